@@ -1,0 +1,1 @@
+//! Fibre Channel buffer-to-buffer credit gateware.

@@ -1,0 +1,1 @@
+//! Host side of bbcredit: one driver for the simulator and for boards, and the tools round it.
