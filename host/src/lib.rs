@@ -1,1 +1,4 @@
 //! Host side of bbcredit: one driver for the simulator and for boards, and the tools round it.
+
+pub mod files;
+pub mod units;

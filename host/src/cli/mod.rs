@@ -1,5 +1,44 @@
-//! The command line: one file per subcommand, over the library.
+//! The command line: a thin layer over the library, one file per subcommand.
+//!
+//! A subcommand has an `Args` struct, whose `after_help` holds an example, and a function
+//! `run(args: Args, out: &Output) -> Outcome`.
 
-pub fn main() -> std::process::ExitCode {
-    std::process::ExitCode::SUCCESS
+mod failure;
+mod output;
+
+use clap::{Parser, Subcommand};
+use failure::{Advise, Failure, Outcome, Status};
+use output::Output;
+use std::process::ExitCode;
+
+/// Simulate, drive, size and diagnose Fibre Channel buffer-to-buffer credit
+#[derive(Parser)]
+#[command(name = "bbcredit", version, after_help = EXIT_STATUS)]
+struct Cli {
+    /// Print one JSON object instead of text
+    #[arg(long, global = true, display_order = 900)]
+    json: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+const EXIT_STATUS: &str = "Exit status: 0 success, 1 a check failed, 2 bad input or usage, \
+                           3 a device or an outside tool is missing or failed.";
+
+#[derive(Subcommand)]
+enum Command {
+    // One line each, as in `Size(size::Args),`. The doc comment on `Args` is the summary.
+}
+
+fn dispatch(command: Command, out: &Output) -> Outcome {
+    let _ = out;
+    match command {
+        // Command::Size(args) => size::run(args, out),
+    }
+}
+
+pub(crate) fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let status = dispatch(cli.command, &Output::new(cli.json)).unwrap_or_else(Failure::report);
+    ExitCode::from(status as u8)
 }

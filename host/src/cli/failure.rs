@@ -1,0 +1,87 @@
+//! Exit statuses, and errors that name the next step.
+
+use std::io::Write;
+
+/// How a command ended. The values are the exit statuses.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Status {
+    Success = 0,
+    CheckFailed = 1,
+    BadInput = 2,
+    /// A device or an outside tool is missing or failed.
+    Unavailable = 3,
+}
+
+impl Status {
+    pub(crate) fn of_check(passed: bool) -> Self {
+        if passed {
+            Self::Success
+        } else {
+            Self::CheckFailed
+        }
+    }
+}
+
+/// What a subcommand returns. One that printed a failed check is `Ok(Status::CheckFailed)`.
+pub(crate) type Outcome = Result<Status, Failure>;
+
+/// An error with advice. `?` makes one from any error, with the status for bad input.
+#[derive(Debug)]
+pub(crate) struct Failure {
+    error: anyhow::Error,
+    help: Vec<String>,
+    status: Status,
+}
+
+impl Failure {
+    pub(crate) fn new(message: impl Into<String>) -> Self {
+        anyhow::Error::msg(message.into()).into()
+    }
+
+    /// Adds a `help:` line.
+    pub(crate) fn help(mut self, help: impl Into<String>) -> Self {
+        self.help.push(help.into());
+        self
+    }
+
+    pub(crate) fn status(self, status: Status) -> Self {
+        Self { status, ..self }
+    }
+
+    /// Prints the error, its causes and the advice to standard error.
+    pub(super) fn report(self) -> Status {
+        let mut stderr = std::io::stderr().lock();
+        // With standard error closed there is nobody left to tell.
+        let _ = writeln!(stderr, "error: {}", format!("{:#}", self.error).trim_end());
+        for help in &self.help {
+            let _ = writeln!(stderr, "  help: {help}");
+        }
+        self.status
+    }
+}
+
+impl<E: Into<anyhow::Error>> From<E> for Failure {
+    fn from(error: E) -> Self {
+        Self {
+            error: error.into(),
+            help: Vec::new(),
+            status: Status::BadInput,
+        }
+    }
+}
+
+/// Advice on a result: `open().help("plug the board in").status(Status::Unavailable)?`.
+pub(crate) trait Advise<T> {
+    fn help(self, help: impl Into<String>) -> Result<T, Failure>;
+    fn status(self, status: Status) -> Result<T, Failure>;
+}
+
+impl<T, E: Into<Failure>> Advise<T> for Result<T, E> {
+    fn help(self, help: impl Into<String>) -> Result<T, Failure> {
+        self.map_err(|error| error.into().help(help))
+    }
+
+    fn status(self, status: Status) -> Result<T, Failure> {
+        self.map_err(|error| error.into().status(status))
+    }
+}

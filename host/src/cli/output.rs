@@ -1,0 +1,86 @@
+//! Standard output, for a person or as JSON. Use this and not `println!`, which panics on a
+//! closed pipe.
+
+use super::{Advise, Failure, Status};
+use anyhow::Context;
+use serde::Serialize;
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+const SCHEMA: u32 = 1;
+
+pub(crate) struct Output {
+    json: bool,
+    closed: AtomicBool,
+}
+
+#[derive(Serialize)]
+struct Versioned<'a, T> {
+    schema: u32,
+    #[serde(flatten)]
+    body: &'a T,
+}
+
+impl Output {
+    pub(super) fn new(json: bool) -> Self {
+        Self {
+            json,
+            closed: AtomicBool::new(false),
+        }
+    }
+
+    /// Whether `--json` was given.
+    pub(crate) fn is_json(&self) -> bool {
+        self.json
+    }
+
+    /// Whether the reader has gone, as after `| head`. Printing then does nothing, so a command
+    /// keeps its exit status; one that prints for ever should stop.
+    pub(crate) fn is_closed(&self) -> bool {
+        self.closed.load(Ordering::Relaxed)
+    }
+
+    /// Prints a command's result: `body` under `--json`, and otherwise `text`.
+    pub(crate) fn result(&self, body: &impl Serialize, text: impl Display) -> Result<(), Failure> {
+        if self.is_json() {
+            self.json(body)
+        } else {
+            self.text(text)
+        }
+    }
+
+    /// Prints a struct or a map as one object, with `schema` in front.
+    pub(crate) fn json(&self, body: &impl Serialize) -> Result<(), Failure> {
+        let object = Versioned {
+            schema: SCHEMA,
+            body,
+        };
+        self.text(serde_json::to_string_pretty(&object)?)
+    }
+
+    /// Prints text, and ends the line if the text does not.
+    pub(crate) fn text(&self, text: impl Display) -> Result<(), Failure> {
+        if self.is_closed() {
+            return Ok(());
+        }
+        let mut text = text.to_string();
+        if !text.ends_with('\n') {
+            text.push('\n');
+        }
+        match io::stdout().lock().write_all(text.as_bytes()) {
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {
+                self.closed.store(true, Ordering::Relaxed);
+                Ok(())
+            }
+            other => other
+                .context("cannot write to standard output")
+                .status(Status::Unavailable),
+        }
+    }
+
+    /// Prints `warning: ...` to standard error.
+    pub(crate) fn warn(&self, warning: impl Display) {
+        let _ = writeln!(io::stderr(), "warning: {warning}");
+    }
+}

@@ -1,0 +1,91 @@
+use super::parse::{Grammar, UnitError, UnitProblem, serde_spelled};
+use super::time::{PICOS_PER_SECOND, TimeSpan};
+use std::{fmt, str::FromStr};
+
+const GRAMMAR: Grammar = Grammar {
+    name: "link speed",
+    example: "4G, 16GFC or 32Gbps",
+    units: &[(&["g", "gfc", "gb", "gbps", "gb/s", "gbit", "gbit/s"], 1)],
+    min: 1,
+    max: 64,
+    range: "1, 2, 4, 8, 16, 32 or 64G",
+};
+
+/// A Fibre Channel link speed. To the gateware, which moves one 32-bit word per clock, it is only
+/// a clock rate.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Speed {
+    /// 1GFC.
+    G1 = 1,
+    /// 2GFC.
+    G2 = 2,
+    /// 4GFC.
+    G4 = 4,
+    /// 8GFC.
+    G8 = 8,
+    /// 16GFC.
+    G16 = 16,
+    /// 32GFC.
+    G32 = 32,
+    /// 64GFC.
+    G64 = 64,
+}
+
+impl Speed {
+    /// Every speed, slowest first.
+    pub const ALL: &[Self] = &[
+        Self::G1,
+        Self::G2,
+        Self::G4,
+        Self::G8,
+        Self::G16,
+        Self::G32,
+        Self::G64,
+    ];
+
+    /// The speed with this number in its name.
+    pub fn from_gfc(gfc: u32) -> Option<Self> {
+        Self::ALL.iter().copied().find(|speed| speed.gfc() == gfc)
+    }
+
+    /// The number in the speed's name: 16 for 16GFC.
+    pub const fn gfc(self) -> u32 {
+        self as u32
+    }
+
+    /// Words, and so clock cycles, per second. Exact.
+    pub const fn word_rate_hz(self) -> u64 {
+        26_562_500 * self as u64
+    }
+
+    /// The cycles in `span`, rounded to the nearest. Saturates at `u64::MAX`.
+    pub fn cycles(self, span: TimeSpan) -> u64 {
+        let scaled = span.picos().saturating_mul(self.word_rate_hz().into());
+        let cycles = scaled.saturating_add(PICOS_PER_SECOND / 2) / PICOS_PER_SECOND;
+        cycles.try_into().unwrap_or(u64::MAX)
+    }
+
+    /// How long `cycles` take, to the nearest picosecond.
+    pub fn time(self, cycles: u64) -> TimeSpan {
+        let rate = u128::from(self.word_rate_hz());
+        TimeSpan::from_picos((u128::from(cycles) * PICOS_PER_SECOND + rate / 2) / rate)
+    }
+}
+
+impl FromStr for Speed {
+    type Err = UnitError;
+
+    fn from_str(text: &str) -> Result<Self, UnitError> {
+        Self::from_gfc(GRAMMAR.parse(text)? as u32)
+            .ok_or_else(|| GRAMMAR.error(text, UnitProblem::OutOfRange(GRAMMAR.range)))
+    }
+}
+
+impl fmt::Display for Speed {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(&format!("{}G", self.gfc()))
+    }
+}
+
+serde_spelled!(Speed, GRAMMAR);

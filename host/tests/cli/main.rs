@@ -1,0 +1,4 @@
+//! End-to-end tests of the `bbcredit` binary, one module per subcommand.
+
+mod support;
+mod usage;
