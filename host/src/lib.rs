@@ -1,4 +1,5 @@
 //! Host side of bbcredit: one driver for the simulator and for boards, and the tools round it.
 
 pub mod files;
+pub mod sizing;
 pub mod units;

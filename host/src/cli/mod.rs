@@ -5,6 +5,7 @@
 
 mod failure;
 mod output;
+mod size;
 
 use clap::{Parser, Subcommand};
 use failure::{Advise, Failure, Outcome, Status};
@@ -27,13 +28,12 @@ const EXIT_STATUS: &str = "Exit status: 0 success, 1 a check failed, 2 bad input
 
 #[derive(Subcommand)]
 enum Command {
-    // One line each, as in `Size(size::Args),`. The doc comment on `Args` is the summary.
+    Size(size::Args),
 }
 
 fn dispatch(command: Command, out: &Output) -> Outcome {
-    let _ = out;
     match command {
-        // Command::Size(args) => size::run(args, out),
+        Command::Size(args) => size::run(args, out),
     }
 }
 

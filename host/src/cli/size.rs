@@ -1,0 +1,228 @@
+//! `bbcredit size`
+
+use super::{Advise, Failure, Outcome, Output, Status};
+use bbcredit::sizing::{self, Answer, BrocadeMode, Link, Rules, SizingError};
+use bbcredit::units::{BitRate, Distance, MeanFrameSize, Percent, Speed, TimeSpan};
+use serde_json::json;
+use std::num::NonZeroU32;
+
+const EXAMPLES: &str = "\
+Examples:
+  bbcredit size --speed 16G --distance 50km --frame-bytes 1323
+  bbcredit size --speed 8G --credits 500
+  bbcredit size --rate 16Gbps --return-time 100us --frame-bytes 2000 --credits 64
+  bbcredit size --fcoe --rate 10Gbps --distance 3km";
+
+/// Work out the credits a link needs, or the reach of a credit count
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    /// Link speed: 1, 2, 4, 8, 16, 32 or 64G
+    #[arg(long)]
+    speed: Option<Speed>,
+    /// Plain bit rate for the ideal window, such as 16Gbps
+    #[arg(long)]
+    rate: Option<BitRate>,
+    /// One-way fibre length, such as 50km
+    #[arg(long, allow_hyphen_values = true)]
+    distance: Option<Distance>,
+    /// Whole time a credit takes to come back, such as 100us
+    #[arg(long, value_name = "TIME", conflicts_with = "processing_time")]
+    return_time: Option<TimeSpan>,
+    /// Time the two ends add to the round trip, for Kembel's rule and the window
+    #[arg(long, value_name = "TIME")]
+    processing_time: Option<TimeSpan>,
+    /// Mean frame size, SOF through EOF: 36 to 2150 [default: full frames]
+    #[arg(long, value_name = "BYTES")]
+    frame_bytes: Option<MeanFrameSize>,
+    /// Extra on top of each rule, such as 20%
+    #[arg(long, default_value = "0%")]
+    margin: Percent,
+    /// Also give the reach and the throughput of this many credits
+    #[arg(long, value_name = "N")]
+    credits: Option<NonZeroU32>,
+
+    /// Long-distance mode
+    #[arg(long, value_name = "MODE", default_value = "ls", ignore_case = true)]
+    #[arg(requires = "speed", help_heading = "Brocade")]
+    brocade_mode: BrocadeMode,
+    /// Distance set on the port, where it differs from the fibre's
+    #[arg(long, value_name = "DISTANCE", requires_all = ["speed", "distance"], help_heading = "Brocade")]
+    configured_distance: Option<Distance>,
+    /// Add the 14 buffers that QoS reserves
+    #[arg(long, requires = "speed", help_heading = "Brocade")]
+    brocade_qos: bool,
+    /// Buffers the port can have; exits 1 if the switch would refuse an LS setting
+    #[arg(long, value_name = "N", requires_all = ["speed", "distance"], help_heading = "Brocade")]
+    brocade_pool: Option<u64>,
+
+    /// Give pause headroom in bytes instead of credits
+    #[arg(long, requires = "rate", conflicts_with_all = ["speed", "credits", "frame_bytes"], help_heading = "FCoE")]
+    fcoe: bool,
+    /// The port's buffer, to place the pause threshold; exits 1 if it is too small
+    #[arg(long, value_name = "BYTES", requires = "fcoe", help_heading = "FCoE")]
+    fcoe_buffer: Option<u64>,
+}
+
+impl Args {
+    fn link(&self) -> Link {
+        let mut link = Link::default();
+        link.speed = self.speed;
+        link.rate = self.rate;
+        link.distance = self.distance;
+        link.return_time = self.return_time;
+        link.processing = self.processing_time.unwrap_or_default();
+        link.frame = self.frame_bytes;
+        link.margin = self.margin;
+        link.credits = self.credits;
+        link.brocade_mode = self.brocade_mode;
+        link.configured_distance = self.configured_distance;
+        link.brocade_qos = self.brocade_qos;
+        link
+    }
+}
+
+pub(crate) fn run(args: Args, out: &Output) -> Outcome {
+    let link = args.link();
+    if args.fcoe {
+        return fcoe(&link, args.fcoe_buffer, out);
+    }
+    let mut rules = sizing::size(&link).map_err(advise)?;
+    let accepted = check_pool(&mut rules, &args);
+    let body = json!({
+        "speed": link.speed,
+        "rate": link.rate,
+        "distance": link.distance,
+        "return_time": link.return_time,
+        "processing_time": link.processing,
+        "frame_bytes": link.frame,
+        "margin": link.margin,
+        "given_credits": link.credits,
+        "rules": rules,
+    });
+    out.result(&body, format!("{}\n\n{}", title(&link), table(&rules)))?;
+    Ok(Status::of_check(accepted))
+}
+
+fn advise(error: SizingError) -> Failure {
+    let help = match error {
+        SizingError::NoRate => "give --speed 16G, or --rate 16Gbps for the ideal window alone",
+        SizingError::NoQuestion => "give --distance 50km, --return-time 100us or --credits 500",
+        _ => "check the unit",
+    };
+    Failure::from(error).help(help)
+}
+
+/// Whether a Brocade switch with this pool accepts the setting.
+fn check_pool(rules: &mut Rules, args: &Args) -> bool {
+    let Some((pool, answer)) = args.brocade_pool.zip(rules.brocade.as_mut()) else {
+        return true;
+    };
+    let Some(credits) = answer.credits.filter(|&credits| credits > pool) else {
+        return true;
+    };
+    let refused = args.brocade_mode == BrocadeMode::Ls;
+    let result = if refused {
+        "the switch refuses this LS setting"
+    } else {
+        "the link cannot reach full rate"
+    };
+    answer.warnings.push(format!(
+        "{credits} buffers are needed and the pool has {pool}: {result}"
+    ));
+    !refused
+}
+
+fn title(link: &Link) -> String {
+    let processing = Some(link.processing).filter(|&time| time != TimeSpan::ZERO);
+    let parts = [
+        link.speed.map(|speed| speed.to_string()),
+        link.rate.map(|rate| rate.to_string()),
+        link.distance
+            .map(|fibre| format!("{fibre} (round trip {})", fibre.round_trip())),
+        link.return_time.map(|time| format!("return time {time}")),
+        processing.map(|time| format!("processing {time}")),
+        Some(
+            link.frame
+                .map_or("full frames".into(), |mean| format!("{mean}-byte frames")),
+        ),
+        (link.margin != Percent::ZERO).then(|| format!("margin {}", link.margin)),
+        link.credits
+            .map(|credits| format!("given {credits} credits")),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
+type Cell = fn(&Answer) -> Option<String>;
+
+const COLUMNS: [(&str, Cell); 4] = [
+    ("Credits", |a| a.credits.map(|credits| credits.to_string())),
+    ("Reach", |a| a.reach_km.map(|km| format!("{km}km"))),
+    ("Of full rate", |a| {
+        a.fraction.map(|share| format!("{:.1}%", share * 100.0))
+    }),
+    ("MB/s", |a| {
+        a.bytes_per_second.map(|rate| format!("{:.1}", rate / 1e6))
+    }),
+];
+
+fn table(rules: &Rules) -> String {
+    let answers = [
+        ("Cisco", rules.cisco.as_ref()),
+        ("Brocade", rules.brocade.as_ref()),
+        ("Kembel", rules.kembel.as_ref()),
+        ("Ideal window", Some(&rules.window)),
+    ];
+    let answers: Vec<_> = answers
+        .into_iter()
+        .filter_map(|(name, answer)| Some((name, answer?)))
+        .collect();
+    let columns: Vec<_> = (COLUMNS.iter())
+        .filter(|(_, cell)| answers.iter().any(|(_, answer)| cell(answer).is_some()))
+        .collect();
+    let row = |name: &str, cell: &dyn Fn(&(&str, Cell)) -> String, assumes: &str| {
+        let cells = columns
+            .iter()
+            .map(|column| format!("{:>1$}  ", cell(column), column.0.len().max(9)));
+        format!("{name:<13}{}{assumes}\n", cells.collect::<String>())
+    };
+
+    let mut text = row("Rule", &|(heading, _)| heading.to_string(), "Assumes");
+    for (name, answer) in &answers {
+        text += &row(
+            name,
+            &|(_, cell)| cell(answer).unwrap_or("-".into()),
+            &answer.assumes,
+        );
+    }
+    for (name, answer) in &answers {
+        for warning in &answer.warnings {
+            text += &format!("\nwarning: {name}: {warning}");
+        }
+    }
+    text
+}
+
+fn fcoe(link: &Link, buffer: Option<u64>, out: &Output) -> Outcome {
+    let room = sizing::pause_headroom(link)
+        .help("--fcoe takes --rate, and --distance or --return-time")?;
+    let mut text = format!(
+        "Pause headroom: {} bytes ({} in flight, two full frames, margin {})\n",
+        room.headroom_bytes, room.in_flight_bytes, link.margin
+    );
+    let mut body = json!({ "fcoe": room });
+    let mut fits = true;
+    if let Some(buffer) = buffer {
+        let threshold = buffer
+            .checked_sub(room.headroom_bytes)
+            .filter(|&bytes| bytes > 0);
+        fits = threshold.is_some();
+        body["fcoe"]["max_pause_threshold_bytes"] = json!(threshold);
+        text += &match threshold {
+            Some(bytes) => format!("With a buffer of {buffer} bytes, pause at {bytes} or below."),
+            None => format!("A buffer of {buffer} bytes is too small: frames would be dropped."),
+        };
+    }
+    out.result(&body, text)?;
+    Ok(Status::of_check(fits))
+}

@@ -1,0 +1,98 @@
+//! The rules that are a straight line: credits grow with distance or with time.
+
+use super::{Answer, Exact, Link, float, km, round_up};
+use crate::units::{BitRate, Distance, Speed};
+
+pub(super) const FULL_FRAME: u128 = 2148;
+const CISCO_FULL_FRAME: u128 = 2150;
+/// Six fill words follow every frame.
+const GAP_BYTES: u128 = 24;
+
+pub(super) fn cisco(link: &Link, speed: Speed) -> Answer {
+    let frame = link.frame_or(CISCO_FULL_FRAME);
+    let at_full_size = Exact::new(speed.gfc().into(), 2);
+    let per_km = at_full_size * CISCO_FULL_FRAME / frame;
+    let needed = link.distance.map(|fibre| km(fibre) * per_km);
+    Answer {
+        reach_km: link
+            .given_credits()
+            .map(|given| whole_metres(given / link.margin_factor() / per_km)),
+        assumes: format!(
+            "{} credits per km, times 2150 / {} bytes",
+            float(at_full_size),
+            float(frame)
+        ),
+        ..covering(link, needed, frame_rate(speed, frame) * frame)
+    }
+}
+
+pub(super) fn kembel(link: &Link, speed: Speed) -> Answer {
+    let frame = link.frame_or(FULL_FRAME);
+    let rate = frame_rate(speed, frame);
+    Answer {
+        assumes: format!(
+            "a frame and its 24-byte gap take {:.3}us",
+            1e6 / float(rate)
+        ),
+        ..in_flight(link, rate, frame)
+    }
+}
+
+pub(super) fn window(link: &Link, rate: BitRate) -> Answer {
+    let frame = link.frame_or(FULL_FRAME);
+    Answer {
+        assumes: format!("{}-byte frames at {rate}, with no gaps", float(frame)),
+        ..in_flight(
+            link,
+            Exact::new(rate.bits_per_second().into(), 8) / frame,
+            frame,
+        )
+    }
+}
+
+/// Frames per second at line rate.
+pub(super) fn frame_rate(speed: Speed, frame: Exact) -> Exact {
+    Exact::from(u128::from(speed.word_rate_hz()) * 4) / (frame + GAP_BYTES)
+}
+
+/// One credit for every frame sent before the first credit is back.
+fn in_flight(link: &Link, frame_rate: Exact, frame: Exact) -> Answer {
+    let reach = |given: Exact| {
+        let covered = given / link.margin_factor() / frame_rate;
+        // Whole picoseconds keep the fractions small, and lose nothing at a metre's resolution.
+        let picos = (covered * 1_000_000_000_000).to_integer();
+        let metres = picos.saturating_sub(link.processing.picos())
+            / Distance::from_metres(1).round_trip().picos();
+        metres as f64 / 1e3
+    };
+    let needed = link.loop_seconds().map(|time| time * frame_rate);
+    Answer {
+        reach_km: link.given_credits().map(reach),
+        ..covering(link, needed, frame_rate * frame)
+    }
+}
+
+fn covering(link: &Link, needed: Option<Exact>, full_bytes_per_second: Exact) -> Answer {
+    let fraction = needed
+        .zip(link.given_credits())
+        .map(|(needed, given)| share(given, needed));
+    Answer {
+        // Even a link of no length needs one credit.
+        credits: needed.map(|needed| round_up(needed * link.margin_factor()).max(1)),
+        fraction,
+        bytes_per_second: fraction.map(|share| share * float(full_bytes_per_second)),
+        ..Answer::default()
+    }
+}
+
+pub(super) fn share(given: Exact, needed: Exact) -> f64 {
+    if given >= needed {
+        1.0
+    } else {
+        float(given / needed)
+    }
+}
+
+pub(super) fn whole_metres(km: Exact) -> f64 {
+    (km * 1_000).to_integer() as f64 / 1e3
+}
