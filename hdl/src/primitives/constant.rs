@@ -1,0 +1,45 @@
+use rust_hdl::prelude::*;
+
+/// A constant that is fixed by its type, so that the block holding it can derive `Default`.
+///
+/// Kernels cannot name a Rust `const` directly.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Const<const WIDTH: usize, const VALUE: u64>;
+
+impl<const WIDTH: usize, const VALUE: u64> Const<WIDTH, VALUE> {
+    /// The value.
+    pub fn val(&self) -> Bits<WIDTH> {
+        VALUE.into()
+    }
+}
+
+impl<const WIDTH: usize, const VALUE: u64> Logic for Const<WIDTH, VALUE> {
+    fn update(&mut self) {}
+}
+
+impl<const WIDTH: usize, const VALUE: u64> Block for Const<WIDTH, VALUE> {
+    fn connect_all(&mut self) {}
+
+    fn update_all(&mut self) {}
+
+    fn has_changed(&self) -> bool {
+        false
+    }
+
+    fn accept(&self, name: &str, probe: &mut dyn Probe) {
+        Constant::new(self.val()).accept(name, probe);
+    }
+}
+
+/// A constant that depends on a build parameter.
+pub fn constant<const WIDTH: usize>(value: usize) -> Constant<Bits<WIDTH>> {
+    Constant::new(value.to_bits())
+}
+
+/// Ones in every bit that values up to `largest` need.
+///
+/// Masking a wide register with this lets synthesis drop the bits above, so that one Rust type
+/// serves every size.
+pub fn mask_for<const WIDTH: usize>(largest: usize) -> Constant<Bits<WIDTH>> {
+    constant((largest + 1).next_power_of_two() - 1)
+}

@@ -1,0 +1,162 @@
+//! Memories. Like rust-hdl's own `RAM` these are inference templates, but their depth is any
+//! number given at build time. Address bits above that depth are ignored.
+
+use std::collections::HashMap;
+
+use rust_hdl::prelude::*;
+
+/// Block RAM with one write port and one registered read port.
+///
+/// Latency: `read_data` follows `read_address` by one `read_clock`.
+/// The caller must not use what it reads from an address that is being written or never was.
+#[derive(LogicBlock)]
+pub struct Ram<const ADDRESS: usize, const WIDTH: usize> {
+    /// Clock of the write port.
+    pub clock: Signal<In, Clock>,
+    /// Strobe: stores `write_data`.
+    pub write: Signal<In, Bit>,
+    /// Where to store.
+    pub write_address: Signal<In, Bits<ADDRESS>>,
+    /// What to store.
+    pub write_data: Signal<In, Bits<WIDTH>>,
+    /// Clock of the read port.
+    pub read_clock: Signal<In, Clock>,
+    /// Where to read.
+    pub read_address: Signal<In, Bits<ADDRESS>>,
+    /// What was there.
+    pub read_data: Signal<Out, Bits<WIDTH>>,
+    _cells: Cells<ADDRESS, WIDTH>,
+}
+
+impl<const ADDRESS: usize, const WIDTH: usize> Ram<ADDRESS, WIDTH> {
+    /// A memory of `depth` words.
+    pub fn new(depth: usize) -> Self {
+        Self {
+            clock: Signal::default(),
+            write: Signal::default(),
+            write_address: Signal::default(),
+            write_data: Signal::default(),
+            read_clock: Signal::default(),
+            read_address: Signal::default(),
+            read_data: Signal::default(),
+            _cells: Cells::new(depth),
+        }
+    }
+
+    /// A memory that holds `words` once the FPGA is configured.
+    pub fn preloaded(words: &[u64]) -> Self {
+        let mut ram = Self::new(words.len());
+        ram._cells.preloaded = words.to_vec();
+        ram._cells.words = words.iter().map(|&word| word.into()).enumerate().collect();
+        ram
+    }
+}
+
+impl<const ADDRESS: usize, const WIDTH: usize> Logic for Ram<ADDRESS, WIDTH> {
+    fn update(&mut self) {
+        if self.read_clock.pos_edge() {
+            self.read_data.next = self._cells.get(self.read_address.val());
+        }
+        if self.clock.pos_edge() && self.write.val() {
+            self._cells.set(self.write_address.val(), self.write_data.val());
+        }
+    }
+
+    fn connect(&mut self) {
+        self.read_data.connect();
+    }
+
+    fn hdl(&self) -> Verilog {
+        // Without the attribute, synthesis adds a bypass for reads that collide with a write.
+        Verilog::Custom(self._cells.verilog("(* no_rw_check *) ", "always @(posedge read_clock) read_data <="))
+    }
+}
+
+/// A small memory in logic cells, with a read port that needs no clock.
+#[derive(LogicBlock)]
+pub struct LutRam<const ADDRESS: usize, const WIDTH: usize> {
+    /// Clock of the write port.
+    pub clock: Signal<In, Clock>,
+    /// Strobe: stores `write_data`.
+    pub write: Signal<In, Bit>,
+    /// Where to store.
+    pub write_address: Signal<In, Bits<ADDRESS>>,
+    /// What to store.
+    pub write_data: Signal<In, Bits<WIDTH>>,
+    /// Where to read.
+    pub read_address: Signal<In, Bits<ADDRESS>>,
+    /// What is there.
+    pub read_data: Signal<Out, Bits<WIDTH>>,
+    _cells: Cells<ADDRESS, WIDTH>,
+}
+
+impl<const ADDRESS: usize, const WIDTH: usize> Default for LutRam<ADDRESS, WIDTH> {
+    fn default() -> Self {
+        Self {
+            clock: Signal::default(),
+            write: Signal::default(),
+            write_address: Signal::default(),
+            write_data: Signal::default(),
+            read_address: Signal::default(),
+            read_data: Signal::default(),
+            _cells: Cells::new(1 << ADDRESS),
+        }
+    }
+}
+
+impl<const ADDRESS: usize, const WIDTH: usize> Logic for LutRam<ADDRESS, WIDTH> {
+    fn update(&mut self) {
+        if self.clock.pos_edge() && self.write.val() {
+            self._cells.set(self.write_address.val(), self.write_data.val());
+        }
+        self.read_data.next = self._cells.get(self.read_address.val());
+    }
+
+    fn connect(&mut self) {
+        self.read_data.connect();
+    }
+
+    fn hdl(&self) -> Verilog {
+        Verilog::Custom(self._cells.verilog("(* ram_style = \"distributed\" *) ", "always @* read_data ="))
+    }
+}
+
+struct Cells<const ADDRESS: usize, const WIDTH: usize> {
+    depth: usize,
+    preloaded: Vec<u64>,
+    words: HashMap<usize, Bits<WIDTH>>,
+}
+
+impl<const ADDRESS: usize, const WIDTH: usize> Cells<ADDRESS, WIDTH> {
+    fn new(depth: usize) -> Self {
+        Self { depth: depth.max(2), preloaded: Vec::new(), words: HashMap::new() }
+    }
+
+    fn index(&self, address: Bits<ADDRESS>) -> usize {
+        address.index() % self.depth.next_power_of_two()
+    }
+
+    fn get(&self, address: Bits<ADDRESS>) -> Bits<WIDTH> {
+        self.words.get(&self.index(address)).copied().unwrap_or_default()
+    }
+
+    fn set(&mut self, address: Bits<ADDRESS>, word: Bits<WIDTH>) {
+        self.words.insert(self.index(address), word);
+    }
+
+    fn verilog(&self, attribute: &str, read: &str) -> String {
+        let bits = clog2(self.depth);
+        let used = if bits < ADDRESS { format!("[{}:0]", bits - 1) } else { String::new() };
+        let mut text = format!("{attribute}reg [{}:0] cells [0:{}];\n", WIDTH - 1, self.depth - 1);
+        for (index, word) in self.preloaded.iter().enumerate() {
+            text += &format!("initial cells[{index}] = {WIDTH}'h{word:x};\n");
+        }
+        text += &format!("always @(posedge clock) if (write) cells[write_address{used}] <= write_data;\n");
+        text += &format!("{read} cells[read_address{used}];\n");
+        if bits < ADDRESS {
+            let above = format!("[{}:{bits}]", ADDRESS - 1);
+            text += &format!("wire unused = &{{1'b0, write_address{above}, read_address{above}}};\n");
+        }
+        text
+    }
+}

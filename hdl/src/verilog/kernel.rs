@@ -1,0 +1,159 @@
+//! Lowers a rust-hdl kernel: unrolls loops, expands links and resolves names.
+
+use evalexpr::{ContextWithMutableVariables, HashMapContext};
+use rust_hdl::prelude::ast::{
+    VerilogBlockOrConditional, VerilogConditional, VerilogExpression, VerilogLink, VerilogMatch, VerilogStatement,
+};
+
+use super::expression::Value;
+use super::nets::{NetId, Nets, Role};
+use super::statement::Statement;
+
+pub(super) struct Kernel {
+    pub nets: Nets,
+    /// Loop variables in scope, with their present values.
+    pub loops: Vec<(String, usize)>,
+    /// Unconditional assignments that the lowering itself needs.
+    preamble: Vec<Statement>,
+}
+
+impl Kernel {
+    pub fn lower(nets: Nets, code: &[VerilogStatement]) -> Result<(Nets, Vec<Statement>), String> {
+        let mut kernel = Self { nets, loops: Vec::new(), preamble: Vec::new() };
+        let body = kernel.block(code)?;
+        kernel.preamble.extend(body);
+        Ok((kernel.nets, kernel.preamble))
+    }
+
+    pub fn temporary(&mut self, value: String, width: usize) -> NetId {
+        let target = self.nets.add("term", width, Role::Wire);
+        self.preamble.push(Statement::Assign { target, value });
+        target
+    }
+
+    /// The name under which [`Nets`] knows a signal, with any array index worked out.
+    pub fn kernel_name(&self, written: &str) -> Result<String, String> {
+        let mut name: String = written.split_whitespace().collect::<String>().replace('.', "$");
+        name = name.trim_start_matches("self$").trim_end_matches("$next").to_owned();
+        while let Some((array, (index, rest))) = name.split_once('[').and_then(|(a, b)| Some((a, b.split_once(']')?))) {
+            let mut variables = HashMapContext::new();
+            for (variable, value) in &self.loops {
+                variables.set_value(variable.clone(), (*value as i64).into()).map_err(|error| error.to_string())?;
+            }
+            let index = evalexpr::eval_int_with_context(index, &variables)
+                .map_err(|_| format!("the index in `{written}` is not a constant"))?;
+            name = format!("{array}${index}{rest}");
+        }
+        Ok(name)
+    }
+
+    fn block(&mut self, code: &[VerilogStatement]) -> Result<Vec<Statement>, String> {
+        let mut out = Vec::new();
+        for statement in code {
+            match statement {
+                VerilogStatement::Assignment(VerilogExpression::Signal(target), value) => {
+                    out.extend(self.assign(target, value)?);
+                }
+                VerilogStatement::Assignment(..) | VerilogStatement::SliceAssignment { .. } => {
+                    return Err("only whole signals can be assigned".to_owned());
+                }
+                VerilogStatement::If(conditional) => out.extend(self.conditional(conditional)?),
+                VerilogStatement::Match(cases) => out.push(self.cases(cases)?),
+                VerilogStatement::Loop(repeat) => {
+                    for index in repeat.from.as_usize()..repeat.to.as_usize() {
+                        self.loops.push((repeat.index.clone(), index));
+                        out.extend(self.block(&repeat.block)?);
+                        self.loops.pop();
+                    }
+                }
+                VerilogStatement::Link(links) => {
+                    for link in links {
+                        out.extend(self.link(link)?);
+                    }
+                }
+                VerilogStatement::Macro(inner) => out.extend(self.block(inner)?),
+                VerilogStatement::Comment(_) => {}
+            }
+        }
+        Ok(out)
+    }
+
+    fn assign(&mut self, target: &str, value: &VerilogExpression) -> Result<Option<Statement>, String> {
+        let name = self.kernel_name(target)?;
+        let mut target = self.nets.find(&name)?;
+        let net = self.nets.all[target].clone();
+        self.nets.all[target].written |= net.role == Role::Register;
+        if net.role == Role::Register && !net.written {
+            // A register holds its value without being told to.
+            if matches!(value, VerilogExpression::Signal(source) if self.nets.find(&self.kernel_name(source)?) == Ok(target))
+            {
+                return Ok(None);
+            }
+        } else if net.role != Role::Register && !net.is_combinational() {
+            return Err(format!("`{name}` cannot be assigned"));
+        }
+        let value = self.text_of(value, net.width)?;
+        if net.is_combinational() && self.nets.all[target].is_read() {
+            let earlier = target;
+            target = self.nets.supersede(&name, earlier);
+            self.preamble.push(Statement::Assign { target, value: self.nets.read_whole(earlier) });
+        }
+        self.nets.all[target].written = true;
+        Ok(Some(Statement::Assign { target, value }))
+    }
+
+    fn link(&mut self, link: &VerilogLink) -> Result<Option<Statement>, String> {
+        let (target, source, member) = match link {
+            VerilogLink::Forward(ends) => (&ends.other_name, &ends.owner_name, &ends.my_name),
+            VerilogLink::Backward(ends) => (&ends.owner_name, &ends.other_name, &ends.my_name),
+            VerilogLink::Bidirectional(_) => return Err("tristate signals are not supported".to_owned()),
+        };
+        self.assign(&format!("{target}{member}"), &VerilogExpression::Signal(format!("{source}{member}")))
+    }
+
+    fn conditional(&mut self, conditional: &VerilogConditional) -> Result<Vec<Statement>, String> {
+        let otherwise = match &conditional.otherwise {
+            VerilogBlockOrConditional::Block(block) => block.as_slice(),
+            VerilogBlockOrConditional::Conditional(next) => std::slice::from_ref(next.as_ref()),
+            VerilogBlockOrConditional::None => &[],
+        };
+        let test = self.text_of(&conditional.test, 1)?;
+        // A test on a loop index picks its branch now: the other may name a signal that is not there.
+        match test.as_str() {
+            "1'd1" => self.block(&conditional.then),
+            "1'd0" => self.block(otherwise),
+            _ => Ok(vec![Statement::If {
+                test,
+                then: self.block(&conditional.then)?,
+                otherwise: self.block(otherwise)?,
+            }]),
+        }
+    }
+
+    fn cases(&mut self, cases: &VerilogMatch) -> Result<Statement, String> {
+        let subject = self.evaluate(&cases.test)?;
+        let width = subject.width().ok_or("a match needs a signal to match on")?;
+        let subject = self.sized(subject, width)?;
+        let mut arms = Vec::new();
+        for (at, case) in cases.cases.iter().enumerate() {
+            // Rust checked that the match is exhaustive, so its last arm takes whatever is left.
+            let label =
+                if at + 1 == cases.cases.len() { "default".to_owned() } else { self.label(&case.condition, width)? };
+            arms.push((label, self.block(&case.block)?));
+        }
+        Ok(Statement::Case { subject, arms })
+    }
+
+    fn label(&mut self, pattern: &str, width: usize) -> Result<String, String> {
+        let digits = pattern.replace('_', "");
+        let number = match digits.split_at_checked(2) {
+            Some(("0x", hex)) => u128::from_str_radix(hex, 16).ok(),
+            Some(("0b", binary)) => u128::from_str_radix(binary, 2).ok(),
+            _ => digits.parse().ok().or(digits.parse::<bool>().ok().map(u128::from)),
+        };
+        match number {
+            Some(number) => self.sized(Value::Integer(number), width),
+            None => self.text_of(&VerilogExpression::Signal(pattern.to_owned()), width),
+        }
+    }
+}

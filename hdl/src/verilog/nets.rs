@@ -1,0 +1,180 @@
+//! The signals of one module: their roles, names and which bits are read.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use rust_hdl::prelude::AtomKind;
+
+use super::instance::{Atom, Instance};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Role {
+    Input,
+    Output,
+    /// A local signal, or an input of a child.
+    Wire,
+    ChildOutput,
+    Register,
+    /// A register's clock input, which becomes the sensitivity list and not a signal.
+    RegisterClock,
+    Constant(String),
+}
+
+#[derive(Clone)]
+pub(super) struct Net {
+    pub name: String,
+    pub width: usize,
+    pub role: Role,
+    pub bits_read: Vec<bool>,
+    pub written: bool,
+}
+
+impl Net {
+    pub fn is_combinational(&self) -> bool {
+        matches!(self.role, Role::Output | Role::Wire | Role::RegisterClock)
+    }
+
+    pub fn is_read(&self) -> bool {
+        self.bits_read.contains(&true)
+    }
+
+    pub fn range(&self) -> String {
+        if self.width == 1 { String::new() } else { format!("[{}:0] ", self.width - 1) }
+    }
+}
+
+/// Index into [`Nets::all`].
+pub(super) type NetId = usize;
+
+#[derive(Default)]
+pub(super) struct Nets {
+    pub all: Vec<Net>,
+    by_kernel_name: HashMap<String, NetId>,
+    taken: HashSet<String>,
+}
+
+impl Nets {
+    pub fn of(instance: &Instance) -> Self {
+        let mut nets = Self::default();
+        // Ports come first, so that they keep their names when something else wants the same one.
+        for atom in instance.pins() {
+            nets.add_atom(&atom.name, atom, if atom.is_input() { Role::Input } else { Role::Output });
+        }
+        for atom in instance.atoms.iter().filter(|atom| !atom.kind.is_parameter()) {
+            let role = match atom.kind {
+                AtomKind::Constant => Role::Constant(atom.digits.clone()),
+                _ => Role::Wire,
+            };
+            nets.add_atom(&atom.name, atom, role);
+        }
+        for child in &instance.children {
+            let name = &child.name;
+            if let Some(data) = child.as_register() {
+                let register = nets.add_atom(name, data, Role::Register);
+                nets.by_kernel_name.insert(format!("{name}$d"), register);
+                nets.by_kernel_name.insert(format!("{name}$q"), register);
+                nets.add_named(&format!("{name}$clock"), 1, Role::RegisterClock);
+                continue;
+            }
+            for atom in child.pins() {
+                let role = if atom.is_input() { Role::Wire } else { Role::ChildOutput };
+                nets.add_atom(&format!("{name}${}", atom.name), atom, role);
+            }
+        }
+        nets
+    }
+
+    fn add_atom(&mut self, name: &str, atom: &Atom, role: Role) -> NetId {
+        for (code, variant) in atom.variants.iter().enumerate() {
+            if !self.by_kernel_name.contains_key(variant) {
+                self.add_named(variant, atom.width, Role::Constant(format!("{code:x}")));
+            }
+        }
+        self.add_named(name, atom.width, role)
+    }
+
+    fn add_named(&mut self, kernel_name: &str, width: usize, role: Role) -> NetId {
+        let id = self.add(&verilog_name(kernel_name), width, role);
+        self.by_kernel_name.insert(kernel_name.to_owned(), id);
+        id
+    }
+
+    /// Adds a net under `wanted`, or the nearest free name.
+    pub fn add(&mut self, wanted: &str, width: usize, role: Role) -> NetId {
+        let mut name = wanted.to_owned();
+        let mut attempt = 1;
+        while !self.taken.insert(name.clone()) {
+            name = format!("{wanted}_{attempt}");
+            attempt += 1;
+        }
+        self.all.push(Net { name, width, role, bits_read: vec![false; width], written: false });
+        self.all.len() - 1
+    }
+
+    pub fn find(&self, kernel_name: &str) -> Result<NetId, String> {
+        let found = self.by_kernel_name.get(kernel_name).copied();
+        found.ok_or_else(|| format!("`{kernel_name}` is not a signal; use a `Const` field for a Rust constant"))
+    }
+
+    /// Moves the name and role of a net that was already read to a new one, so that a later write
+    /// cannot change what the earlier read saw.
+    pub fn supersede(&mut self, kernel_name: &str, old: NetId) -> NetId {
+        let (name, width) = (format!("{}_early", self.all[old].name), self.all[old].width);
+        let new = self.add(&name, width, Role::Wire);
+        let (earlier, later) = self.all.split_at_mut(new);
+        std::mem::swap(&mut earlier[old].name, &mut later[0].name);
+        std::mem::swap(&mut earlier[old].role, &mut later[0].role);
+        self.by_kernel_name.insert(kernel_name.to_owned(), new);
+        new
+    }
+
+    /// Marks bits as read, and returns a placeholder that [`Self::resolve`] turns into the name.
+    pub fn read(&mut self, id: NetId, bits: Range<usize>) -> String {
+        let net = &mut self.all[id];
+        net.bits_read[bits.clone()].fill(true);
+        match bits.len() {
+            whole if whole == net.width => format!("`{id}`"),
+            1 => format!("`{id}`[{}]", bits.start),
+            _ => format!("`{id}`[{}:{}]", bits.end - 1, bits.start),
+        }
+    }
+
+    pub fn read_whole(&mut self, id: NetId) -> String {
+        self.read(id, 0..self.all[id].width)
+    }
+
+    pub fn resolve(&self, text: &str) -> String {
+        let name = |piece: &str| piece.parse().map(|id: NetId| self.all[id].name.as_str()).unwrap_or_default();
+        text.split('`').enumerate().map(|(at, piece)| if at % 2 == 1 { name(piece) } else { piece }).collect()
+    }
+}
+
+pub(super) fn verilog_name(kernel_name: &str) -> String {
+    let name = kernel_name.replace('$', "_");
+    if is_keyword(&name) { name + "_" } else { name }
+}
+
+/// Whether Verilog or SystemVerilog reserves `name`.
+pub(super) fn is_keyword(name: &str) -> bool {
+    const KEYWORDS: &str = "accept_on alias always always_comb always_ff always_latch and assert assign assume \
+        automatic before begin bind bins binsof bit break buf bufif0 bufif1 byte case casex casez cell chandle \
+        checker class clocking cmos config const constraint context continue cover covergroup coverpoint cross \
+        deassign default defparam design disable dist do edge else end endcase endchecker endclass endclocking \
+        endconfig endfunction endgenerate endgroup endinterface endmodule endpackage endprimitive endprogram \
+        endproperty endsequence endspecify endtable endtask enum event eventually expect export extends extern \
+        final first_match for force foreach forever fork forkjoin function generate genvar global highz0 highz1 \
+        if iff ifnone ignore_bins illegal_bins implements implies import incdir include initial inout input \
+        inside instance int integer interconnect interface intersect join join_any join_none large let liblist \
+        library local localparam logic longint macromodule mailbox matches medium modport module nand negedge \
+        nettype new nexttime nmos nor noshowcancelled not notif0 notif1 null or output package packed parameter \
+        pmos posedge primitive priority process program property protected pull0 pull1 pulldown pullup \
+        pulsestyle_ondetect pulsestyle_onevent pure rand randc randcase randsequence rcmos real realtime ref reg \
+        reject_on release repeat restrict return rnmos rpmos rtran rtranif0 rtranif1 s_always s_eventually \
+        s_nexttime s_until s_until_with scalared semaphore sequence shortint shortreal showcancelled signed small \
+        soft solve specify specparam static string strong strong0 strong1 struct super supply0 supply1 \
+        sync_accept_on sync_reject_on table tagged task this throughout time timeprecision timeunit tran tranif0 \
+        tranif1 tri tri0 tri1 triand trior trireg type typedef union unique unique0 unsigned until until_with \
+        untyped use uwire var vectored virtual void wait wait_order wand weak weak0 weak1 while wildcard wire \
+        with within wor xnor xor";
+    KEYWORDS.split_whitespace().any(|keyword| keyword == name)
+}
