@@ -1,1 +1,13 @@
-//! Fibre Channel buffer-to-buffer credit gateware.
+//! Fibre Channel buffer-to-buffer credit gateware, written in rust-hdl.
+//!
+//! Modules hidden from these docs are public only so that tests can reach single blocks. They may
+//! change in any release.
+
+mod engine;
+pub mod interfaces;
+#[doc(hidden)]
+pub mod primitives;
+pub mod protocol;
+pub mod verilog;
+
+pub use engine::CreditEngine;

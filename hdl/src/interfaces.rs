@@ -1,0 +1,128 @@
+//! Bundles of pins that several blocks share.
+
+#![allow(missing_docs, reason = "rust-hdl derives undocumented `join` methods")]
+
+use rust_hdl::prelude::*;
+
+/// Words to the line, one every clock.
+#[derive(LogicInterface, Default)]
+#[join = "LineTxIn"]
+pub struct LineTx {
+    /// First byte in bits 7:0. EOFs come in their form for a negative running disparity.
+    pub data: Signal<Out, Bits<32>>,
+    /// The first byte is K28.5, so the word is an ordered set.
+    pub control: Signal<Out, Bit>,
+}
+
+/// The other end of [`LineTx`].
+#[derive(LogicInterface, Default)]
+#[join = "LineTx"]
+pub struct LineTxIn {
+    /// See [`LineTx::data`].
+    pub data: Signal<In, Bits<32>>,
+    /// See [`LineTx::control`].
+    pub control: Signal<In, Bit>,
+}
+
+/// Words from the line, one every clock.
+#[derive(LogicInterface, Default)]
+#[join = "LineRxOut"]
+pub struct LineRx {
+    /// First byte in bits 7:0. An EOF may come in either form.
+    pub data: Signal<In, Bits<32>>,
+    /// The first byte is a control character.
+    pub control: Signal<In, Bit>,
+    /// The word broke the line code.
+    pub error: Signal<In, Bit>,
+    /// The receiver has word sync. Words mean nothing without it.
+    pub sync: Signal<In, Bit>,
+    /// There is light. Tie high if the transceiver cannot tell.
+    pub signal: Signal<In, Bit>,
+}
+
+/// The other end of [`LineRx`].
+#[derive(LogicInterface, Default)]
+#[join = "LineRx"]
+pub struct LineRxOut {
+    /// See [`LineRx::data`].
+    pub data: Signal<Out, Bits<32>>,
+    /// See [`LineRx::control`].
+    pub control: Signal<Out, Bit>,
+    /// See [`LineRx::error`].
+    pub error: Signal<Out, Bit>,
+    /// See [`LineRx::sync`].
+    pub sync: Signal<Out, Bit>,
+    /// See [`LineRx::signal`].
+    pub signal: Signal<Out, Bit>,
+}
+
+/// The receiving end of an AXI4-Stream of frames. A packet is a whole frame, SOF through EOF.
+#[derive(LogicInterface, Default)]
+#[join = "StreamOut"]
+pub struct StreamIn {
+    /// One word, first byte in bits 7:0.
+    pub tdata: Signal<In, Bits<32>>,
+    /// A word is offered.
+    pub tvalid: Signal<In, Bit>,
+    /// It is the frame's EOF.
+    pub tlast: Signal<In, Bit>,
+    /// With `tlast`: the frame is bad.
+    pub tuser: Signal<In, Bit>,
+    /// The word is taken.
+    pub tready: Signal<Out, Bit>,
+}
+
+/// The other end of [`StreamIn`].
+#[derive(LogicInterface, Default)]
+#[join = "StreamIn"]
+pub struct StreamOut {
+    /// See [`StreamIn::tdata`].
+    pub tdata: Signal<Out, Bits<32>>,
+    /// See [`StreamIn::tvalid`].
+    pub tvalid: Signal<Out, Bit>,
+    /// See [`StreamIn::tlast`].
+    pub tlast: Signal<Out, Bit>,
+    /// See [`StreamIn::tuser`].
+    pub tuser: Signal<Out, Bit>,
+    /// See [`StreamIn::tready`].
+    pub tready: Signal<In, Bit>,
+}
+
+/// The answering end of the register bus.
+///
+/// One access at a time: the caller strobes `read` or `write`, and holds `address` and
+/// `write_data` until `done`, which comes a few cycles later for every address.
+#[derive(LogicInterface, Default)]
+#[join = "BusInitiator"]
+pub struct BusTarget {
+    /// Counts 32-bit registers. A target ignores the bits above its own window.
+    pub address: Signal<In, Bits<16>>,
+    /// Strobe: start a read.
+    pub read: Signal<In, Bit>,
+    /// Strobe: start a write.
+    pub write: Signal<In, Bit>,
+    /// What to write.
+    pub write_data: Signal<In, Bits<32>>,
+    /// What was read, valid with `done`. An unused address reads as zero.
+    pub read_data: Signal<Out, Bits<32>>,
+    /// Strobe: the access is over.
+    pub done: Signal<Out, Bit>,
+}
+
+/// The other end of [`BusTarget`].
+#[derive(LogicInterface, Default)]
+#[join = "BusTarget"]
+pub struct BusInitiator {
+    /// See [`BusTarget::address`].
+    pub address: Signal<Out, Bits<16>>,
+    /// See [`BusTarget::read`].
+    pub read: Signal<Out, Bit>,
+    /// See [`BusTarget::write`].
+    pub write: Signal<Out, Bit>,
+    /// See [`BusTarget::write_data`].
+    pub write_data: Signal<Out, Bits<32>>,
+    /// See [`BusTarget::read_data`].
+    pub read_data: Signal<In, Bits<32>>,
+    /// See [`BusTarget::done`].
+    pub done: Signal<In, Bit>,
+}
