@@ -1,0 +1,6 @@
+//! Tests of single gateware blocks, each run as generated Verilog in Verilator.
+
+mod bench;
+mod engine;
+mod equivalence;
+mod exporter;

@@ -1,0 +1,7 @@
+//! The table of linked models. Single blocks are not here: tests compile those as they need them.
+
+use bbcredit_hdl::verilog::{Design, ExportError};
+
+pub fn all() -> Result<Vec<Design>, ExportError> {
+    Ok(vec![])
+}

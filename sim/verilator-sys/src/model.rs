@@ -1,0 +1,176 @@
+//! One running instance of a design.
+
+use std::collections::HashMap;
+use std::ffi::c_void;
+use std::marker::PhantomData;
+
+use crate::Blueprint;
+
+/// A pin that is not there as asked for.
+#[derive(Debug, thiserror::Error)]
+#[error("the model has no {wanted} named {name}")]
+pub struct PinError {
+    name: String,
+    wanted: String,
+}
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+/// The integer in which Verilator keeps a pin: the smallest that holds it.
+pub trait PinValue: sealed::Sealed + Copy + std::ops::BitAnd<Output = Self> + TryFrom<u64> {}
+
+macro_rules! pin_values {
+    ($($integer:ty),*) => {$(
+        impl sealed::Sealed for $integer {}
+        impl PinValue for $integer {}
+    )*};
+}
+pin_values!(u8, u16, u32, u64);
+
+/// A quick handle on an input. It serves every model of the same design.
+#[derive(Clone, Copy, Debug)]
+pub struct Input<T> {
+    index: usize,
+    mask: T,
+}
+
+/// A quick handle on a pin to read. It serves every model of the same design.
+#[derive(Clone, Copy, Debug)]
+pub struct Output<T> {
+    index: usize,
+    value: PhantomData<T>,
+}
+
+/// A Verilated design in motion.
+pub struct Model {
+    blueprint: Blueprint,
+    instance: *mut c_void,
+    /// Pin addresses, apart by size, so that no handle can reach past a pin's storage.
+    addresses: [Vec<*mut c_void>; 4],
+    /// Each pin's place in the blueprint, and in its list of addresses.
+    places: HashMap<String, (usize, usize)>,
+}
+
+// SAFETY: an instance has its own Verilator context and shares no state with any other.
+unsafe impl Send for Model {}
+
+fn size_class(width: usize) -> usize {
+    width.div_ceil(8).next_power_of_two().ilog2() as usize
+}
+
+impl Model {
+    pub(crate) fn new(blueprint: Blueprint) -> Self {
+        let mut pins = vec![std::ptr::null_mut(); blueprint.pins.len()];
+        // SAFETY: the shim writes one address per pin of the blueprint.
+        let instance = unsafe { (blueprint.api.create)(pins.as_mut_ptr()) };
+        let (mut addresses, mut places) = (<[Vec<_>; 4]>::default(), HashMap::new());
+        for (at, (shape, address)) in blueprint.pins.iter().zip(pins).enumerate() {
+            let list = &mut addresses[size_class(shape.width)];
+            places.insert(shape.name.clone(), (at, list.len()));
+            list.push(address);
+        }
+        Self { blueprint, instance, addresses, places }
+    }
+
+    fn place<T>(&self, name: &str, must_be_input: bool) -> Result<(usize, usize), PinError> {
+        let bits = 8 * size_of::<T>();
+        let found = self.places.get(name).map(|&(at, index)| (&self.blueprint.pins[at], index));
+        let fits =
+            found.filter(|(pin, _)| size_class(pin.width) == size_class(bits) && (pin.is_input || !must_be_input));
+        fits.map(|(pin, index)| (index, pin.width)).ok_or_else(|| PinError {
+            name: name.to_owned(),
+            wanted: format!("u{bits} {}", if must_be_input { "input" } else { "pin" }),
+        })
+    }
+
+    /// A handle on the input `name`.
+    ///
+    /// # Errors
+    /// If there is none, or `T` is not the smallest integer that holds it.
+    pub fn input<T: PinValue>(&self, name: &str) -> Result<Input<T>, PinError> {
+        let (index, width) = self.place::<T>(name, true)?;
+        let mask = T::try_from(u64::MAX >> (64 - width)).unwrap_or_else(|_| unreachable!("the size was checked"));
+        Ok(Input { index, mask })
+    }
+
+    /// A handle for reading the pin `name`.
+    ///
+    /// # Errors
+    /// If there is none, or `T` is not the smallest integer that holds it.
+    pub fn output<T: PinValue>(&self, name: &str) -> Result<Output<T>, PinError> {
+        Ok(Output { index: self.place::<T>(name, false)?.0, value: PhantomData })
+    }
+
+    #[inline]
+    fn address<T: PinValue>(&self, index: usize) -> *mut T {
+        self.addresses[size_of::<T>().ilog2() as usize][index].cast()
+    }
+
+    /// Drives an input. Bits above its width are dropped.
+    #[inline]
+    pub fn write<T: PinValue>(&mut self, pin: Input<T>, value: T) {
+        // SAFETY: the address is of a `T` inside the live instance, which `&mut self` holds alone.
+        unsafe { self.address::<T>(pin.index).write(value & pin.mask) }
+    }
+
+    /// A pin's value as of the last [`Self::settle`] or [`Self::pulse`].
+    #[inline]
+    pub fn read<T: PinValue>(&self, pin: Output<T>) -> T {
+        // SAFETY: the address is of a `T` inside the live instance.
+        unsafe { self.address::<T>(pin.index).read() }
+    }
+
+    /// Lets the design react to its inputs.
+    #[inline]
+    pub fn settle(&mut self) {
+        // SAFETY: the instance is live and came from the same shim.
+        unsafe { (self.blueprint.api.settle)(self.instance) }
+    }
+
+    /// One cycle of `clock`: the rising edge samples the inputs as they are now.
+    #[inline]
+    pub fn pulse(&mut self, clock: Input<u8>) {
+        // SAFETY: as in `settle` and `write`.
+        unsafe { (self.blueprint.api.pulse)(self.instance, self.address(clock.index)) }
+    }
+
+    fn size_class_of(&self, name: &str) -> usize {
+        self.places.get(name).map_or(0, |&(at, _)| size_class(self.blueprint.pins[at].width))
+    }
+
+    /// [`Self::write`] by name: slower, and handy in tests.
+    ///
+    /// # Errors
+    /// If there is no such input.
+    pub fn set(&mut self, name: &str, value: u64) -> Result<(), PinError> {
+        match self.size_class_of(name) {
+            0 => self.write(self.input(name)?, value as u8),
+            1 => self.write(self.input(name)?, value as u16),
+            2 => self.write(self.input(name)?, value as u32),
+            _ => self.write(self.input(name)?, value),
+        }
+        Ok(())
+    }
+
+    /// [`Self::read`] by name: slower, and handy in tests.
+    ///
+    /// # Errors
+    /// If there is no such pin.
+    pub fn get(&self, name: &str) -> Result<u64, PinError> {
+        Ok(match self.size_class_of(name) {
+            0 => self.read::<u8>(self.output(name)?).into(),
+            1 => self.read::<u16>(self.output(name)?).into(),
+            2 => self.read::<u32>(self.output(name)?).into(),
+            _ => self.read(self.output(name)?),
+        })
+    }
+}
+
+impl Drop for Model {
+    fn drop(&mut self) {
+        // SAFETY: the instance is live, and nothing uses it afterwards.
+        unsafe { (self.blueprint.api.destroy)(self.instance) }
+    }
+}
