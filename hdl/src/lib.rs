@@ -8,6 +8,7 @@ pub mod interfaces;
 #[doc(hidden)]
 pub mod primitives;
 pub mod protocol;
+pub mod registers;
 pub mod verilog;
 
 pub use engine::CreditEngine;

@@ -1,0 +1,101 @@
+//! The macro that turns a register table into constants for the host and a decoder for the gateware.
+
+/// Defines a constant per register, the list `ALL`, and a block that decodes them.
+///
+/// Each row is `address name: width`, under its doc comment. The block has an input per status
+/// register, an output per setting, and a strobe per command, during which `argument` holds the
+/// written value. It looks at the low `address_bits` of the address.
+macro_rules! register_table {
+    (
+        block $block:ident, address_bits $address_bits:tt;
+        status { $($(#[doc = $status_doc:literal])+ $status_at:tt $status:ident: $status_width:tt;)* }
+        settings { $($(#[doc = $setting_doc:literal])+ $setting_at:tt $setting:ident: $setting_width:tt = $reset:expr;)* }
+        commands { $($(#[doc = $command_doc:literal])+ $command_at:tt $command:ident: $command_width:tt;)* }
+    ) => { pastey::paste! {
+        $(register_table!(@constant Status, $status_at, $status, $status_width, 0, $($status_doc)+);)*
+        $(register_table!(@constant Setting, $setting_at, $setting, $setting_width, $reset, $($setting_doc)+);)*
+        $(register_table!(@constant Command, $command_at, $command, $command_width, 0, $($command_doc)+);)*
+
+        /// Every register of this table: status, then settings, then commands.
+        pub const ALL: &[$crate::registers::Register] =
+            &[$([<$status:upper>],)* $([<$setting:upper>],)* $([<$command:upper>],)*];
+
+        pub(crate) use decoder::$block;
+
+        mod decoder {
+            use rust_hdl::prelude::*;
+
+            /// Latency: `done` comes 2 cycles after the strobe. Reset loads every setting's default.
+            #[derive(LogicBlock, Default)]
+            pub(crate) struct $block {
+                pub clock: Signal<In, Clock>,
+                pub reset: Signal<In, Bit>,
+                pub bus: $crate::interfaces::BusTarget,
+                pub argument: Signal<Out, Bits<32>>,
+                $(pub $status: Signal<In, Bits<$status_width>>,)*
+                $(pub $setting: Signal<Out, Bits<$setting_width>>,)*
+                $(pub $command: Signal<Out, Bit>,)*
+                $([<$setting _value>]: DFF<Bits<$setting_width>>,)*
+                $([<$setting _default>]: $crate::primitives::Const<$setting_width, { super::[<$setting:upper>].default as u64 }>,)*
+                $([<$command _strobe>]: DFF<Bit>,)*
+                address: DFF<Bits<$address_bits>>,
+                written: DFF<Bits<32>>,
+                reading: DFF<Bit>,
+                writing: DFF<Bit>,
+                answer: DFF<Bits<32>>,
+                answered: DFF<Bit>,
+            }
+
+            impl Logic for $block {
+                #[hdl_gen]
+                fn update(&mut self) {
+                    dff_setup!(self, clock, address, written, reading, writing, answer, answered);
+                    $(dff_setup!(self, clock, [<$setting _value>]);)*
+                    $(dff_setup!(self, clock, [<$command _strobe>]);)*
+                    self.address.d.next = self.bus.address.val().get_bits::<$address_bits>(0);
+                    self.written.d.next = self.bus.write_data.val();
+                    self.reading.d.next = self.bus.read.val() & !self.reset.val();
+                    self.writing.d.next = self.bus.write.val() & !self.reset.val();
+                    self.answered.d.next = (self.reading.q.val() | self.writing.q.val()) & !self.reset.val();
+                    if self.reading.q.val() {
+                        match self.address.q.val().index() {
+                            $($status_at => self.answer.d.next = bit_cast::<32, $status_width>(self.$status.val()),)*
+                            $($setting_at => self.answer.d.next = bit_cast::<32, $setting_width>(self.[<$setting _value>].q.val()),)*
+                            _ => self.answer.d.next = 0.into(),
+                        }
+                    }
+                    if self.reset.val() {
+                        $(self.[<$setting _value>].d.next = self.[<$setting _default>].val();)*
+                        $(self.[<$command _strobe>].d.next = false;)*
+                    } else if self.writing.q.val() {
+                        match self.address.q.val().index() {
+                            $($setting_at => self.[<$setting _value>].d.next = self.written.q.val().get_bits::<$setting_width>(0),)*
+                            $($command_at => self.[<$command _strobe>].d.next = true,)*
+                            _ => {}
+                        }
+                    } else if self.answered.q.val() {
+                        $(self.[<$command _strobe>].d.next = false;)*
+                    }
+                    self.bus.read_data.next = self.answer.q.val();
+                    self.bus.done.next = self.answered.q.val();
+                    self.argument.next = self.written.q.val();
+                    $(self.$setting.next = self.[<$setting _value>].q.val();)*
+                    $(self.$command.next = self.[<$command _strobe>].q.val();)*
+                }
+            }
+        }
+    }};
+    (@constant $access:ident, $at:tt, $name:ident, $width:tt, $default:expr, $($doc:literal)+) => { pastey::paste! {
+        $(#[doc = $doc])+
+        pub const [<$name:upper>]: $crate::registers::Register = $crate::registers::Register {
+            name: stringify!($name),
+            offset: $at,
+            width: $width,
+            access: $crate::registers::Access::$access,
+            default: $default,
+            description: concat!($($doc),+).trim_ascii(),
+        };
+    }};
+}
+
+pub(crate) use register_table;
