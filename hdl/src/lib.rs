@@ -3,8 +3,11 @@
 //! Modules hidden from these docs are public only so that tests can reach single blocks. They may
 //! change in any release.
 
+#[doc(hidden)]
+pub mod crossing;
 mod engine;
 pub mod interfaces;
+mod line;
 #[doc(hidden)]
 pub mod primitives;
 pub mod protocol;
@@ -12,3 +15,4 @@ pub mod registers;
 pub mod verilog;
 
 pub use engine::CreditEngine;
+pub use line::LineCode;

@@ -2,6 +2,8 @@
 
 mod constant;
 mod memory;
+mod table;
 
 pub use constant::{Const, constant, mask_for};
 pub use memory::{LutRam, Ram};
+pub(crate) use table::Table;

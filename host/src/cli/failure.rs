@@ -14,11 +14,7 @@ pub(crate) enum Status {
 
 impl Status {
     pub(crate) fn of_check(passed: bool) -> Self {
-        if passed {
-            Self::Success
-        } else {
-            Self::CheckFailed
-        }
+        if passed { Self::Success } else { Self::CheckFailed }
     }
 }
 
@@ -62,11 +58,7 @@ impl Failure {
 
 impl<E: Into<anyhow::Error>> From<E> for Failure {
     fn from(error: E) -> Self {
-        Self {
-            error: error.into(),
-            help: Vec::new(),
-            status: Status::BadInput,
-        }
+        Self { error: error.into(), help: Vec::new(), status: Status::BadInput }
     }
 }
 

@@ -24,10 +24,7 @@ struct Versioned<'a, T> {
 
 impl Output {
     pub(super) fn new(json: bool) -> Self {
-        Self {
-            json,
-            closed: AtomicBool::new(false),
-        }
+        Self { json, closed: AtomicBool::new(false) }
     }
 
     /// Whether `--json` was given.
@@ -43,19 +40,12 @@ impl Output {
 
     /// Prints a command's result: `body` under `--json`, and otherwise `text`.
     pub(crate) fn result(&self, body: &impl Serialize, text: impl Display) -> Result<(), Failure> {
-        if self.is_json() {
-            self.json(body)
-        } else {
-            self.text(text)
-        }
+        if self.is_json() { self.json(body) } else { self.text(text) }
     }
 
     /// Prints a struct or a map as one object, with `schema` in front.
     pub(crate) fn json(&self, body: &impl Serialize) -> Result<(), Failure> {
-        let object = Versioned {
-            schema: SCHEMA,
-            body,
-        };
+        let object = Versioned { schema: SCHEMA, body };
         self.text(serde_json::to_string_pretty(&object)?)
     }
 
@@ -73,9 +63,7 @@ impl Output {
                 self.closed.store(true, Ordering::Relaxed);
                 Ok(())
             }
-            other => other
-                .context("cannot write to standard output")
-                .status(Status::Unavailable),
+            other => other.context("cannot write to standard output").status(Status::Unavailable),
         }
     }
 

@@ -122,14 +122,8 @@ fn check_pool(rules: &mut Rules, args: &Args) -> bool {
         return true;
     };
     let refused = args.brocade_mode == BrocadeMode::Ls;
-    let result = if refused {
-        "the switch refuses this LS setting"
-    } else {
-        "the link cannot reach full rate"
-    };
-    answer.warnings.push(format!(
-        "{credits} buffers are needed and the pool has {pool}: {result}"
-    ));
+    let result = if refused { "the switch refuses this LS setting" } else { "the link cannot reach full rate" };
+    answer.warnings.push(format!("{credits} buffers are needed and the pool has {pool}: {result}"));
     !refused
 }
 
@@ -138,17 +132,12 @@ fn title(link: &Link) -> String {
     let parts = [
         link.speed.map(|speed| speed.to_string()),
         link.rate.map(|rate| rate.to_string()),
-        link.distance
-            .map(|fibre| format!("{fibre} (round trip {})", fibre.round_trip())),
+        link.distance.map(|fibre| format!("{fibre} (round trip {})", fibre.round_trip())),
         link.return_time.map(|time| format!("return time {time}")),
         processing.map(|time| format!("processing {time}")),
-        Some(
-            link.frame
-                .map_or("full frames".into(), |mean| format!("{mean}-byte frames")),
-        ),
+        Some(link.frame.map_or("full frames".into(), |mean| format!("{mean}-byte frames"))),
         (link.margin != Percent::ZERO).then(|| format!("margin {}", link.margin)),
-        link.credits
-            .map(|credits| format!("given {credits} credits")),
+        link.credits.map(|credits| format!("given {credits} credits")),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }
@@ -158,12 +147,8 @@ type Cell = fn(&Answer) -> Option<String>;
 const COLUMNS: [(&str, Cell); 4] = [
     ("Credits", |a| a.credits.map(|credits| credits.to_string())),
     ("Reach", |a| a.reach_km.map(|km| format!("{km}km"))),
-    ("Of full rate", |a| {
-        a.fraction.map(|share| format!("{:.1}%", share * 100.0))
-    }),
-    ("MB/s", |a| {
-        a.bytes_per_second.map(|rate| format!("{:.1}", rate / 1e6))
-    }),
+    ("Of full rate", |a| a.fraction.map(|share| format!("{:.1}%", share * 100.0))),
+    ("MB/s", |a| a.bytes_per_second.map(|rate| format!("{:.1}", rate / 1e6))),
 ];
 
 fn table(rules: &Rules) -> String {
@@ -173,27 +158,17 @@ fn table(rules: &Rules) -> String {
         ("Kembel", rules.kembel.as_ref()),
         ("Ideal window", Some(&rules.window)),
     ];
-    let answers: Vec<_> = answers
-        .into_iter()
-        .filter_map(|(name, answer)| Some((name, answer?)))
-        .collect();
-    let columns: Vec<_> = (COLUMNS.iter())
-        .filter(|(_, cell)| answers.iter().any(|(_, answer)| cell(answer).is_some()))
-        .collect();
+    let answers: Vec<_> = answers.into_iter().filter_map(|(name, answer)| Some((name, answer?))).collect();
+    let columns: Vec<_> =
+        (COLUMNS.iter()).filter(|(_, cell)| answers.iter().any(|(_, answer)| cell(answer).is_some())).collect();
     let row = |name: &str, cell: &dyn Fn(&(&str, Cell)) -> String, assumes: &str| {
-        let cells = columns
-            .iter()
-            .map(|column| format!("{:>1$}  ", cell(column), column.0.len().max(9)));
+        let cells = columns.iter().map(|column| format!("{:>1$}  ", cell(column), column.0.len().max(9)));
         format!("{name:<13}{}{assumes}\n", cells.collect::<String>())
     };
 
     let mut text = row("Rule", &|(heading, _)| heading.to_string(), "Assumes");
     for (name, answer) in &answers {
-        text += &row(
-            name,
-            &|(_, cell)| cell(answer).unwrap_or("-".into()),
-            &answer.assumes,
-        );
+        text += &row(name, &|(_, cell)| cell(answer).unwrap_or("-".into()), &answer.assumes);
     }
     for (name, answer) in &answers {
         for warning in &answer.warnings {
@@ -204,8 +179,7 @@ fn table(rules: &Rules) -> String {
 }
 
 fn fcoe(link: &Link, buffer: Option<u64>, out: &Output) -> Outcome {
-    let room = sizing::pause_headroom(link)
-        .help("--fcoe takes --rate, and --distance or --return-time")?;
+    let room = sizing::pause_headroom(link).help("--fcoe takes --rate, and --distance or --return-time")?;
     let mut text = format!(
         "Pause headroom: {} bytes ({} in flight, two full frames, margin {})\n",
         room.headroom_bytes, room.in_flight_bytes, link.margin
@@ -213,9 +187,7 @@ fn fcoe(link: &Link, buffer: Option<u64>, out: &Output) -> Outcome {
     let mut body = json!({ "fcoe": room });
     let mut fits = true;
     if let Some(buffer) = buffer {
-        let threshold = buffer
-            .checked_sub(room.headroom_bytes)
-            .filter(|&bytes| bytes > 0);
+        let threshold = buffer.checked_sub(room.headroom_bytes).filter(|&bytes| bytes > 0);
         fits = threshold.is_some();
         body["fcoe"]["max_pause_threshold_bytes"] = json!(threshold);
         text += &match threshold {

@@ -68,8 +68,7 @@ impl<R: Read> TextLines<R> {
             (Encoding::Utf16(unit), _) => {
                 let units = self.bytes.as_chunks().0.iter().map(|&pair| unit(pair));
                 let chars = char::decode_utf16(units);
-                self.line
-                    .extend(chars.map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)));
+                self.line.extend(chars.map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)));
             }
         }
         Ok(Some(&self.line))

@@ -24,10 +24,7 @@ pub fn read_text(path: &Path, max_bytes: u64) -> Result<String, ReadError> {
     let io_error = |error| ReadError::Io(path.into(), error);
     let mut bytes = Vec::new();
     File::open(path)
-        .and_then(|file| {
-            file.take(max_bytes.saturating_add(1))
-                .read_to_end(&mut bytes)
-        })
+        .and_then(|file| file.take(max_bytes.saturating_add(1)).read_to_end(&mut bytes))
         .map_err(io_error)?;
     if bytes.len() as u64 > max_bytes {
         return Err(ReadError::TooLarge(path.into(), max_bytes));

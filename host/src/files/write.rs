@@ -34,11 +34,7 @@ impl OutputFile {
             return Err(WriteError::IsInput(path.into()));
         }
         let (file, temporary) = open(&destination).map_err(|e| WriteError::Io(path.into(), e))?;
-        Ok(Self {
-            file: BufWriter::new(file),
-            temporary,
-            destination,
-        })
+        Ok(Self { file: BufWriter::new(file), temporary, destination })
     }
 
     /// Where the content is until the commit, for a tool that writes by name.
@@ -63,10 +59,8 @@ fn open(destination: &Path) -> io::Result<(File, Option<TempPath>)> {
     }
     let folder = destination.parent().unwrap_or(Path::new("."));
     // Opened like any new file, since the default for temporary ones is private to the owner.
-    let (file, path) = tempfile::Builder::new()
-        .prefix(".bbcredit-")
-        .make_in(folder, |path| File::create_new(path))?
-        .into_parts();
+    let (file, path) =
+        tempfile::Builder::new().prefix(".bbcredit-").make_in(folder, |path| File::create_new(path))?.into_parts();
     if let Some(existing) = existing {
         file.set_permissions(existing.permissions())?;
     }
@@ -86,8 +80,7 @@ impl Write for OutputFile {
 /// Writes a whole file through an [`OutputFile`].
 pub fn write_file(path: &Path, inputs: &[&Path], content: &[u8]) -> Result<(), WriteError> {
     let mut file = OutputFile::create(path, inputs)?;
-    file.write_all(content)
-        .map_err(|error| WriteError::Io(path.into(), error))?;
+    file.write_all(content).map_err(|error| WriteError::Io(path.into(), error))?;
     file.commit()
 }
 

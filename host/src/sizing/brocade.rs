@@ -48,32 +48,20 @@ pub(super) fn answer(link: &Link, speed: Speed) -> Answer {
     let stretch = Exact::from(FULL_PAYLOAD) / payload;
     let is_scaled = stretch > 1.into();
     let scaled_km = |fibre| {
-        if is_scaled {
-            (km(fibre) * stretch).ceil()
-        } else {
-            km(fibre)
-        }
+        if is_scaled { (km(fibre) * stretch).ceil() } else { km(fibre) }
     };
     let per_km = Exact::new(speed.gfc().into(), 2);
-    let reserved = RESERVED
-        + if link.brocade_qos {
-            RESERVED_FOR_QOS
-        } else {
-            0
-        };
+    let reserved = RESERVED + if link.brocade_qos { RESERVED_FOR_QOS } else { 0 };
 
-    let mut answer = Answer {
-        assumes: format!("{} credits per km, plus {reserved} reserved", float(per_km)),
-        ..Answer::default()
-    };
+    let mut answer =
+        Answer { assumes: format!("{} credits per km, plus {reserved} reserved", float(per_km)), ..Answer::default() };
     if let Some(measured) = link.distance {
         let configured = link.configured_distance.unwrap_or(measured);
         let sized = match link.brocade_mode {
             BrocadeMode::Ld => configured.min(measured),
             _ => configured,
         };
-        answer.credits =
-            Some(round_up(scaled_km(sized) * per_km * link.margin_factor()) + reserved);
+        answer.credits = Some(round_up(scaled_km(sized) * per_km * link.margin_factor()) + reserved);
         if is_scaled {
             let (km, payload) = (scaled_km(sized), float(payload));
             answer.assumes += &format!("; {payload}-byte payloads make {sized} count as {km}km");
@@ -90,15 +78,9 @@ pub(super) fn answer(link: &Link, speed: Speed) -> Answer {
     if let Some(given) = link.credits {
         let usable = Exact::from(u128::from(u64::from(given.get()).saturating_sub(reserved)));
         let covered = usable / link.margin_factor() / per_km;
-        answer.reach_km = Some(whole_metres(if is_scaled {
-            covered.floor() / stretch
-        } else {
-            covered
-        }));
+        answer.reach_km = Some(whole_metres(if is_scaled { covered.floor() / stretch } else { covered }));
         // Reserved buffers carry frames too, so the share is of the rule's whole figure.
-        let needed = link
-            .distance
-            .map(|fibre| scaled_km(fibre) * per_km + u128::from(reserved));
+        let needed = link.distance.map(|fibre| scaled_km(fibre) * per_km + u128::from(reserved));
         answer.fraction = needed.map(|needed| share(u128::from(given.get()).into(), needed));
         let full = float(frame_rate(speed, frame) * frame);
         answer.bytes_per_second = answer.fraction.map(|share| share * full);
@@ -108,9 +90,7 @@ pub(super) fn answer(link: &Link, speed: Speed) -> Answer {
 
 fn l0(link: &Link, speed: Speed) -> Answer {
     let rating = l0_rating(speed);
-    let exceeded = rating
-        .zip(link.distance)
-        .filter(|(rated, fibre)| fibre > rated);
+    let exceeded = rating.zip(link.distance).filter(|(rated, fibre)| fibre > rated);
     Answer {
         credits: Some(L0_BUFFERS),
         reach_km: rating.map(Distance::km),

@@ -124,9 +124,7 @@ pub fn size(link: &Link) -> Result<Rules, SizingError> {
         return Err(SizingError::NoQuestion);
     }
     // The vendors' rules know distances only.
-    let vendor_speed = link
-        .speed
-        .filter(|_| link.distance.is_some() || link.credits.is_some());
+    let vendor_speed = link.speed.filter(|_| link.distance.is_some() || link.credits.is_some());
     Ok(Rules {
         cisco: vendor_speed.map(|speed| rules::cisco(link, speed)),
         brocade: vendor_speed.map(|speed| brocade::answer(link, speed)),
@@ -142,29 +140,20 @@ impl Link {
         if time > LONGEST_TIME {
             return Err(SizingError::TooSlow(time));
         }
-        let distance = self
-            .distance
-            .max(self.configured_distance)
-            .unwrap_or_default();
+        let distance = self.distance.max(self.configured_distance).unwrap_or_default();
         if distance > LONGEST_FIBRE {
             return Err(SizingError::TooFar(distance));
         }
-        self.rate
-            .or(self.speed.map(BitRate::from))
-            .ok_or(SizingError::NoRate)
+        self.rate.or(self.speed.map(BitRate::from)).ok_or(SizingError::NoRate)
     }
 
     fn loop_seconds(&self) -> Option<Exact> {
         let by_fibre = |fibre: Distance| seconds(fibre.round_trip()) + seconds(self.processing);
-        self.return_time
-            .map(seconds)
-            .or(self.distance.map(by_fibre))
+        self.return_time.map(seconds).or(self.distance.map(by_fibre))
     }
 
     fn frame_or(&self, full: u128) -> Exact {
-        self.frame.map_or(full.into(), |mean| {
-            Exact::new(mean.millibytes().into(), 1_000)
-        })
+        self.frame.map_or(full.into(), |mean| Exact::new(mean.millibytes().into(), 1_000))
     }
 
     fn margin_factor(&self) -> Exact {

@@ -14,14 +14,8 @@ pub(super) fn cisco(link: &Link, speed: Speed) -> Answer {
     let per_km = at_full_size * CISCO_FULL_FRAME / frame;
     let needed = link.distance.map(|fibre| km(fibre) * per_km);
     Answer {
-        reach_km: link
-            .given_credits()
-            .map(|given| whole_metres(given / link.margin_factor() / per_km)),
-        assumes: format!(
-            "{} credits per km, times 2150 / {} bytes",
-            float(at_full_size),
-            float(frame)
-        ),
+        reach_km: link.given_credits().map(|given| whole_metres(given / link.margin_factor() / per_km)),
+        assumes: format!("{} credits per km, times 2150 / {} bytes", float(at_full_size), float(frame)),
         ..covering(link, needed, frame_rate(speed, frame) * frame)
     }
 }
@@ -30,10 +24,7 @@ pub(super) fn kembel(link: &Link, speed: Speed) -> Answer {
     let frame = link.frame_or(FULL_FRAME);
     let rate = frame_rate(speed, frame);
     Answer {
-        assumes: format!(
-            "a frame and its 24-byte gap take {:.3}us",
-            1e6 / float(rate)
-        ),
+        assumes: format!("a frame and its 24-byte gap take {:.3}us", 1e6 / float(rate)),
         ..in_flight(link, rate, frame)
     }
 }
@@ -42,11 +33,7 @@ pub(super) fn window(link: &Link, rate: BitRate) -> Answer {
     let frame = link.frame_or(FULL_FRAME);
     Answer {
         assumes: format!("{}-byte frames at {rate}, with no gaps", float(frame)),
-        ..in_flight(
-            link,
-            Exact::new(rate.bits_per_second().into(), 8) / frame,
-            frame,
-        )
+        ..in_flight(link, Exact::new(rate.bits_per_second().into(), 8) / frame, frame)
     }
 }
 
@@ -61,21 +48,15 @@ fn in_flight(link: &Link, frame_rate: Exact, frame: Exact) -> Answer {
         let covered = given / link.margin_factor() / frame_rate;
         // Whole picoseconds keep the fractions small, and lose nothing at a metre's resolution.
         let picos = (covered * 1_000_000_000_000).to_integer();
-        let metres = picos.saturating_sub(link.processing.picos())
-            / Distance::from_metres(1).round_trip().picos();
+        let metres = picos.saturating_sub(link.processing.picos()) / Distance::from_metres(1).round_trip().picos();
         metres as f64 / 1e3
     };
     let needed = link.loop_seconds().map(|time| time * frame_rate);
-    Answer {
-        reach_km: link.given_credits().map(reach),
-        ..covering(link, needed, frame_rate * frame)
-    }
+    Answer { reach_km: link.given_credits().map(reach), ..covering(link, needed, frame_rate * frame) }
 }
 
 fn covering(link: &Link, needed: Option<Exact>, full_bytes_per_second: Exact) -> Answer {
-    let fraction = needed
-        .zip(link.given_credits())
-        .map(|(needed, given)| share(given, needed));
+    let fraction = needed.zip(link.given_credits()).map(|(needed, given)| share(given, needed));
     Answer {
         // Even a link of no length needs one credit.
         credits: needed.map(|needed| round_up(needed * link.margin_factor()).max(1)),
@@ -86,11 +67,7 @@ fn covering(link: &Link, needed: Option<Exact>, full_bytes_per_second: Exact) ->
 }
 
 pub(super) fn share(given: Exact, needed: Exact) -> f64 {
-    if given >= needed {
-        1.0
-    } else {
-        float(given / needed)
-    }
+    if given >= needed { 1.0 } else { float(given / needed) }
 }
 
 pub(super) fn whole_metres(km: Exact) -> f64 {

@@ -7,10 +7,7 @@ const GRAMMAR: Grammar = Grammar {
     example: "300m, 10km or 6mi",
     units: &[
         (&["m", "metre", "metres", "meter", "meters"], 1_000),
-        (
-            &["km", "kilometre", "kilometres", "kilometer", "kilometers"],
-            1_000_000,
-        ),
+        (&["km", "kilometre", "kilometres", "kilometer", "kilometers"], 1_000_000),
         (&["mi", "mile", "miles"], 1_609_344),
     ],
     min: 0,

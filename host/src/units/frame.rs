@@ -81,9 +81,7 @@ impl MeanFrameSize {
     /// `bytes / frames` to the nearest byte, unless no frames can have that mean.
     pub fn from_totals(bytes: u64, frames: u64) -> Option<Self> {
         let mean = (u128::from(bytes) + u128::from(frames / 2)).checked_div(frames.into())? * 1_000;
-        (MEAN.min..=MEAN.max)
-            .contains(&mean)
-            .then_some(Self(mean as u32))
+        (MEAN.min..=MEAN.max).contains(&mean).then_some(Self(mean as u32))
     }
 
     /// The exact size, in thousandths of a byte.

@@ -58,26 +58,18 @@ pub(super) struct Grammar {
 impl Grammar {
     /// The value of `text` in base units.
     pub fn parse(&self, text: &str) -> Result<u128, UnitError> {
-        self.value(text.trim())
-            .map_err(|problem| self.error(text, problem))
+        self.value(text.trim()).map_err(|problem| self.error(text, problem))
     }
 
     pub fn error(&self, text: &str, problem: UnitProblem) -> UnitError {
-        UnitError {
-            text: text.chars().take(40).collect(),
-            quantity: self.name,
-            problem,
-            example: self.example,
-        }
+        UnitError { text: text.chars().take(40).collect(), quantity: self.name, problem, example: self.example }
     }
 
     fn value(&self, text: &str) -> Result<u128, UnitProblem> {
         if text.starts_with(['-', '\u{2212}']) {
             return Err(UnitProblem::Negative);
         }
-        let end = text
-            .find(|c: char| !c.is_ascii_digit() && c != '.')
-            .unwrap_or(text.len());
+        let end = text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len());
         let (number, unit) = text.split_at(end);
         let (whole, decimals) = number.split_once('.').unwrap_or((number, ""));
         if decimals.contains('.') || (whole.is_empty() && decimals.is_empty()) {
@@ -92,9 +84,7 @@ impl Grammar {
         }
         let out_of_range = UnitProblem::OutOfRange(self.range);
         let digits = (whole.bytes().chain(decimals.bytes()))
-            .try_fold(0u128, |sum, digit| {
-                sum.checked_mul(10)?.checked_add((digit - b'0').into())
-            })
+            .try_fold(0u128, |sum, digit| sum.checked_mul(10)?.checked_add((digit - b'0').into()))
             .ok_or(out_of_range)?;
 
         let unit = unit.trim_start().to_lowercase();
@@ -157,10 +147,7 @@ macro_rules! deserialize_spelled {
     ($type:ty, $grammar:expr) => {
         impl<'de> serde::Deserialize<'de> for $type {
             fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-                from.deserialize_any(super::parse::Spelled(
-                    $grammar.example,
-                    std::marker::PhantomData,
-                ))
+                from.deserialize_any(super::parse::Spelled($grammar.example, std::marker::PhantomData))
             }
         }
     };

@@ -46,11 +46,7 @@ impl FromStr for BitRate {
 
 impl fmt::Display for BitRate {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        print(
-            f,
-            self.0.into(),
-            &[("Gbps", 9), ("Mbps", 6), ("kbps", 3), ("bps", 0)],
-        )
+        print(f, self.0.into(), &[("Gbps", 9), ("Mbps", 6), ("kbps", 3), ("bps", 0)])
     }
 }
 

@@ -34,15 +34,7 @@ pub enum Speed {
 
 impl Speed {
     /// Every speed, slowest first.
-    pub const ALL: &[Self] = &[
-        Self::G1,
-        Self::G2,
-        Self::G4,
-        Self::G8,
-        Self::G16,
-        Self::G32,
-        Self::G64,
-    ];
+    pub const ALL: &[Self] = &[Self::G1, Self::G2, Self::G4, Self::G8, Self::G16, Self::G32, Self::G64];
 
     /// The speed with this number in its name.
     pub fn from_gfc(gfc: u32) -> Option<Self> {

@@ -63,9 +63,6 @@ fn cycles_survive_a_round_trip_through_time() {
 fn a_stored_bare_number_is_refused_with_an_example() {
     let error = serde_json::from_str::<Distance>("10").unwrap_err();
     assert!(error.to_string().contains("10km"), "{error}");
-    assert_eq!(
-        serde_json::from_str::<FrameSize>("36").unwrap(),
-        FrameSize::MIN
-    );
+    assert_eq!(serde_json::from_str::<FrameSize>("36").unwrap(), FrameSize::MIN);
     assert_eq!(serde_json::to_string(&Speed::G8).unwrap(), "\"8G\"");
 }

@@ -8,21 +8,12 @@ fn rule(name: &str, flags: &str) -> Value {
 }
 
 fn credits(name: &str, speed: u32, km: u32, frame: u32) -> Value {
-    rule(
-        name,
-        &format!("--speed {speed}G --distance {km}km --frame-bytes {frame}"),
-    )["credits"]
-        .take()
+    rule(name, &format!("--speed {speed}G --distance {km}km --frame-bytes {frame}"))["credits"].take()
 }
 
 #[test]
 fn cisco_matches_its_guide() {
-    for (speed, frame, expected) in [
-        (16, 2150, 400),
-        (16, 1075, 800),
-        (16, 1323, 651),
-        (8, 1323, 326),
-    ] {
+    for (speed, frame, expected) in [(16, 2150, 400), (16, 1075, 800), (16, 1323, 651), (8, 1323, 326)] {
         assert_eq!(credits("cisco", speed, 50, frame), expected);
     }
     assert_eq!(rule("cisco", "--speed 16G --distance 50km")["credits"], 400);
@@ -41,10 +32,7 @@ fn brocade_matches_its_guide() {
         assert_eq!(credits("brocade", speed, 50, 2150), expected);
     }
     assert_eq!(credits("brocade", 8, 100, 1024 + 36), 828 + 6);
-    assert_eq!(
-        rule("brocade", "--speed 4G --distance 50km --brocade-qos")["credits"],
-        120
-    );
+    assert_eq!(rule("brocade", "--speed 4G --distance 50km --brocade-qos")["credits"], 120);
 }
 
 #[test]
@@ -55,14 +43,8 @@ fn brocade_has_no_answer_without_a_payload() {
 #[test]
 fn ls_takes_the_configured_distance_and_ld_the_lesser() {
     let with = |flags| rule("brocade", &format!("--speed 8G --distance 50km {flags}"));
-    assert_eq!(
-        with("--brocade-mode LS --configured-distance 100km")["credits"],
-        406
-    );
-    assert_eq!(
-        with("--brocade-mode ld --configured-distance 100km")["credits"],
-        206
-    );
+    assert_eq!(with("--brocade-mode LS --configured-distance 100km")["credits"], 406);
+    assert_eq!(with("--brocade-mode ld --configured-distance 100km")["credits"], 206);
     let short = with("--brocade-mode ld --configured-distance 25km");
     assert_eq!(short["credits"], 106);
     assert!(short["warnings"][0].as_str().unwrap().contains("degraded"));
@@ -71,9 +53,7 @@ fn ls_takes_the_configured_distance_and_ld_the_lesser() {
 #[test]
 fn an_ls_setting_beyond_the_pool_is_refused() {
     bbcredit("size --speed 8G --distance 50km --brocade-pool 206").exits(0);
-    bbcredit("size --speed 8G --distance 50km --brocade-pool 205")
-        .exits(1)
-        .prints("refuses");
+    bbcredit("size --speed 8G --distance 50km --brocade-pool 205").exits(1).prints("refuses");
 }
 
 #[test]
@@ -90,10 +70,7 @@ fn kembel_matches_the_published_table() {
 
 #[test]
 fn the_window_matches_the_published_table() {
-    let long = rule(
-        "window",
-        "--rate 57.8Gbps --distance 100km --frame-bytes 2000",
-    );
+    let long = rule("window", "--rate 57.8Gbps --distance 100km --frame-bytes 2000");
     assert_eq!(long["credits"], 3613);
     for (gbps, frame, us, given, needed, fraction) in [
         (16, 2000, 100, 64, 100, 0.64),
@@ -102,9 +79,7 @@ fn the_window_matches_the_published_table() {
         (16, 2000, 150, 64, 150, 64.0 / 150.0),
         (16, 2000, 100, 100, 100, 1.0),
     ] {
-        let flags = format!(
-            "--rate {gbps}Gbps --return-time {us}us --frame-bytes {frame} --credits {given}"
-        );
+        let flags = format!("--rate {gbps}Gbps --return-time {us}us --frame-bytes {frame} --credits {given}");
         let window = rule("window", &flags);
         assert_eq!(window["credits"], needed);
         assert!((window["fraction"].as_f64().unwrap() - fraction).abs() < 1e-12);
@@ -122,8 +97,7 @@ fn twice_the_credits_give_twice_the_rate_at_100_km() {
 
 #[test]
 fn margin_and_processing_time_count_before_rounding() {
-    let flags =
-        "--rate 16Gbps --distance 10km --frame-bytes 2000 --processing-time 0.5us --margin 10%";
+    let flags = "--rate 16Gbps --distance 10km --frame-bytes 2000 --processing-time 0.5us --margin 10%";
     assert_eq!(rule("window", flags)["credits"], 111);
 }
 
@@ -138,14 +112,7 @@ fn ciscos_fcoe_settings_for_3_km_leave_enough_headroom() {
 
 #[test]
 fn reach_is_the_last_metre_that_the_credits_cover() {
-    let answers = |r: Rules| {
-        [
-            r.cisco.unwrap(),
-            r.brocade.unwrap(),
-            r.kembel.unwrap(),
-            r.window,
-        ]
-    };
+    let answers = |r: Rules| [r.cisco.unwrap(), r.brocade.unwrap(), r.kembel.unwrap(), r.window];
     for case in 0..300u32 {
         let given = 100 + case * 13;
         let mut link = Link::default();
@@ -181,14 +148,8 @@ fn extreme_figures_do_not_overflow() {
 
 #[test]
 fn an_incomplete_question_says_what_to_add() {
-    bbcredit("size --distance 10km")
-        .exits(2)
-        .complains("  help: give --speed");
+    bbcredit("size --distance 10km").exits(2).complains("  help: give --speed");
     bbcredit("size --speed 4G").exits(2).complains("--distance");
-    bbcredit("size --speed 4G --distance 10")
-        .exits(2)
-        .complains("10km");
-    bbcredit("size --speed 4G --return-time 1h")
-        .exits(2)
-        .complains("limit");
+    bbcredit("size --speed 4G --distance 10").exits(2).complains("10km");
+    bbcredit("size --speed 4G --return-time 1h").exits(2).complains("limit");
 }

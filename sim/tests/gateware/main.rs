@@ -4,3 +4,4 @@ mod bench;
 mod engine;
 mod equivalence;
 mod exporter;
+mod line;

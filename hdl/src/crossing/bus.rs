@@ -1,0 +1,118 @@
+use rust_hdl::prelude::*;
+
+use super::Synchronizer;
+use crate::interfaces::{BusInitiator, BusTarget};
+use crate::primitives::Const;
+
+/// What a read gives when the clock of its register is stopped or held in reset.
+pub const NO_ANSWER: u32 = u32::MAX;
+
+/// Carries the register bus to another clock, and answers by itself if that clock is dead.
+///
+/// An access that is not answered in 1024 cycles ends with `timed_out` and reads as [`NO_ANSWER`]. It
+/// stays on offer, and takes effect if the far side comes back. Until then, later accesses fail at once
+/// and never take effect. Latency: about four cycles of each clock, plus the far target's own.
+/// Either side may be reset alone: the two toggles have no reset, as every state of theirs is valid.
+#[derive(LogicBlock, Default)]
+pub struct BusCrossing {
+    /// The caller's clock.
+    pub clock: Signal<In, Clock>,
+    /// Synchronous reset of the caller's side.
+    pub reset: Signal<In, Bit>,
+    /// From the caller.
+    pub near: BusTarget,
+    /// Strobe, with `done`: the far side did not answer.
+    pub timed_out: Signal<Out, Bit>,
+    /// The target's clock.
+    pub far_clock: Signal<In, Clock>,
+    /// Synchronous reset of the target's side.
+    pub far_reset: Signal<In, Bit>,
+    /// To the target.
+    pub far: BusInitiator,
+    request: DFF<Bit>,
+    address: DFF<Bits<16>>,
+    write_data: DFF<Bits<32>>,
+    is_write: DFF<Bit>,
+    waiting: DFF<Bit>,
+    waited: DFF<Bits<11>>,
+    done: DFF<Bit>,
+    failed: DFF<Bit>,
+    read_data: DFF<Bits<32>>,
+    request_seen: Synchronizer,
+    answer_seen: Synchronizer,
+    answer: DFF<Bit>,
+    far_busy: DFF<Bit>,
+    far_read: DFF<Bit>,
+    far_write: DFF<Bit>,
+    far_address: DFF<Bits<16>>,
+    far_write_data: DFF<Bits<32>>,
+    far_read_data: DFF<Bits<32>>,
+    answered: Signal<Local, Bit>,
+    started: Signal<Local, Bit>,
+    no_answer: Const<32, { NO_ANSWER as u64 }>,
+}
+
+impl Logic for BusCrossing {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, request, address, write_data, is_write, waiting, waited, done, failed, read_data);
+        dff_setup!(self, far_clock, answer, far_busy, far_read, far_write, far_address, far_write_data, far_read_data);
+        clock!(self, clock, answer_seen);
+        clock!(self, far_clock, request_seen);
+        self.request_seen.level.next = self.request.q.val();
+        self.answer_seen.level.next = self.answer.q.val();
+
+        self.answered.next = self.answer_seen.synchronized.val() == self.request.q.val();
+        self.started.next = self.near.read.val() | self.near.write.val();
+        self.done.d.next = false;
+        self.failed.d.next = false;
+        if self.reset.val() {
+            self.waiting.d.next = false;
+        } else if self.started.val() & self.answered.val() {
+            self.request.d.next = !self.request.q.val();
+            self.address.d.next = self.near.address.val();
+            self.write_data.d.next = self.near.write_data.val();
+            self.is_write.d.next = self.near.write.val();
+            self.waiting.d.next = true;
+            self.waited.d.next = 0.into();
+        } else if self.started.val() | self.waiting.q.val() {
+            self.waited.d.next = self.waited.q.val() + 1;
+            if self.answered.val() {
+                self.waiting.d.next = false;
+                self.done.d.next = true;
+                self.read_data.d.next = self.far_read_data.q.val();
+            } else if self.started.val() | self.waited.q.val().get_bit(10) {
+                self.waiting.d.next = false;
+                self.done.d.next = true;
+                self.failed.d.next = true;
+                self.read_data.d.next = self.no_answer.val();
+            }
+        }
+
+        self.far_read.d.next = false;
+        self.far_write.d.next = false;
+        if self.far_reset.val() {
+            self.far_busy.d.next = false;
+        } else if self.far_busy.q.val() {
+            if self.far.done.val() {
+                self.far_busy.d.next = false;
+                self.far_read_data.d.next = self.far.read_data.val();
+                self.answer.d.next = !self.answer.q.val();
+            }
+        } else if self.request_seen.synchronized.val() != self.answer.q.val() {
+            self.far_busy.d.next = true;
+            self.far_read.d.next = !self.is_write.q.val();
+            self.far_write.d.next = self.is_write.q.val();
+            self.far_address.d.next = self.address.q.val();
+            self.far_write_data.d.next = self.write_data.q.val();
+        }
+
+        self.near.done.next = self.done.q.val();
+        self.near.read_data.next = self.read_data.q.val();
+        self.timed_out.next = self.failed.q.val();
+        self.far.read.next = self.far_read.q.val();
+        self.far.write.next = self.far_write.q.val();
+        self.far.address.next = self.far_address.q.val();
+        self.far.write_data.next = self.far_write_data.q.val();
+    }
+}

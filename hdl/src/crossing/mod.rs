@@ -1,0 +1,12 @@
+//! Clock crossings. No signal passes between clocks except through one of these blocks, or through a
+//! memory whose addresses they guard.
+
+mod bus;
+mod counter;
+mod phase_buffer;
+mod synchronizer;
+
+pub use bus::{BusCrossing, NO_ANSWER};
+pub use counter::CounterCrossing;
+pub use phase_buffer::PhaseBuffer;
+pub use synchronizer::Synchronizer;

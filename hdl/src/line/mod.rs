@@ -1,0 +1,100 @@
+//! The line code: between a port's words and a transceiver's raw bits.
+
+mod aligner;
+mod code;
+mod decoder;
+mod elastic;
+mod encoder;
+mod eof;
+mod slack;
+mod word_sync;
+
+use rust_hdl::prelude::*;
+
+use crate::crossing::Synchronizer;
+use crate::interfaces::{LineRxOut, LineTxIn};
+use aligner::Aligner;
+use decoder::Decoder;
+use elastic::ElasticBuffer;
+use encoder::Encoder;
+use word_sync::WordSync;
+
+/// 8b/10b coding, comma alignment, word sync and clock compensation for one port.
+///
+/// Join `line_tx` and `line_rx` to the port, which runs on `clock`. Send `tx_bits` on every `clock`. Give
+/// `rx_bits` on every `rx_clock`, the clock recovered from the line, cut from the stream at any bit.
+/// To join two of these, one's `tx_bits` and `clock` become the other's `rx_bits` and `rx_clock`.
+///
+/// Latency: two cycles to `tx_bits`, and about seventeen to `line_rx`. Sync comes about 25 cycles after
+/// the first ordered sets. A stopped `rx_clock` shows as a loss of sync.
+/// Reset loses sync and empties the elastic buffer; the caller holds it for at least four cycles.
+#[derive(LogicBlock, Default)]
+pub struct LineCode {
+    /// The local word clock. Every pin but the three `rx_` ones belongs to it.
+    pub clock: Signal<In, Clock>,
+    /// Synchronous reset.
+    pub reset: Signal<In, Bit>,
+    /// Words from the port.
+    pub line_tx: LineTxIn,
+    /// Words to the port.
+    pub line_rx: LineRxOut,
+    /// Four encoded characters. Bit 0 goes first.
+    pub tx_bits: Signal<Out, Bits<40>>,
+    /// The peer's word clock, as recovered from the line.
+    pub rx_clock: Signal<In, Clock>,
+    /// The next 40 bits from the line. Bit 0 came first.
+    pub rx_bits: Signal<In, Bits<40>>,
+    /// There is light. It may change at any time. Tie high if the transceiver cannot tell.
+    pub rx_signal: Signal<In, Bit>,
+    /// Strobe: a word was repeated, as the peer's clock is slower.
+    pub word_added: Signal<Out, Bit>,
+    /// Strobe: a word was dropped, as the peer's clock is faster.
+    pub word_dropped: Signal<Out, Bit>,
+    /// Strobe: the elastic buffer ran dry or over, so words were lost and sync is down for a moment.
+    pub slipped: Signal<Out, Bit>,
+    encoder: Encoder,
+    aligner: Aligner,
+    decoder: Decoder,
+    word_sync: WordSync,
+    elastic: ElasticBuffer,
+    rx_reset: Synchronizer,
+    light: Synchronizer,
+    rx_light: Synchronizer,
+}
+
+impl Logic for LineCode {
+    #[hdl_gen]
+    fn update(&mut self) {
+        clock!(self, clock, encoder, elastic, light);
+        clock!(self, rx_clock, aligner, decoder, word_sync, rx_reset, rx_light);
+        self.encoder.reset.next = self.reset.val();
+        LineTxIn::link(&mut self.line_tx, &mut self.encoder.line);
+        self.tx_bits.next = self.encoder.code.val();
+
+        self.rx_reset.level.next = self.reset.val();
+        self.rx_light.level.next = self.rx_signal.val();
+        self.light.level.next = self.rx_signal.val();
+        self.aligner.reset.next = self.rx_reset.synchronized.val();
+        self.aligner.hunt.next = !self.word_sync.sync.val();
+        self.aligner.raw.next = self.rx_bits.val();
+        self.decoder.code.next = self.aligner.aligned.val();
+        self.word_sync.reset.next = self.rx_reset.synchronized.val() | !self.rx_light.synchronized.val();
+        self.word_sync.ordered_set.next = self.decoder.ordered_set.val();
+        self.word_sync.invalid.next = self.decoder.invalid.val();
+
+        self.elastic.write_clock.next = self.rx_clock.val();
+        self.elastic.reset.next = self.reset.val();
+        self.elastic.word_in.next = bit_cast::<35, 32>(self.decoder.data.val())
+            | (bit_cast::<35, 1>(self.decoder.control.val().into()) << 32)
+            | (bit_cast::<35, 1>(self.decoder.invalid.val().into()) << 33)
+            | (bit_cast::<35, 1>(self.word_sync.sync.val().into()) << 34);
+        self.line_rx.data.next = self.elastic.word_out.val().get_bits::<32>(0);
+        self.line_rx.control.next = self.elastic.word_out.val().get_bit(32);
+        self.line_rx.error.next = self.elastic.word_out.val().get_bit(33);
+        self.line_rx.sync.next = self.elastic.word_out.val().get_bit(34);
+        self.line_rx.signal.next = self.light.synchronized.val();
+        self.word_added.next = self.elastic.added.val();
+        self.word_dropped.next = self.elastic.dropped.val();
+        self.slipped.next = self.elastic.slipped.val();
+    }
+}
