@@ -3,8 +3,10 @@
 //!
 //! Addresses count 32-bit registers. The board's own come first, then one window per port.
 
+pub mod board;
 mod codes;
 pub mod counters;
+pub mod lab;
 pub mod node;
 mod table;
 

@@ -1,0 +1,90 @@
+//! The registers of a board's emulated fibre, line code and trace buffer. They run on the word clock.
+//! Their offsets are whole addresses.
+//!
+//! To read the trace, write [`TRACE_STOP`] and read [`TRACE_COUNT`] entries, oldest first, from
+//! [`TRACE_BASE`]. An entry is [`TRACE_STRIDE`] registers: the time in cycles, which wraps; the word
+//! sent; the word received; and zero. A word has the three bytes after K28.5 in bits 31:8, and
+//! [`TRACE_ORDERED_SET`] and the other flags below them. With no flag, that direction had nothing new.
+
+use super::Code;
+use super::codes::codes;
+use super::table::register_table;
+use crate::protocol::BB_SCR;
+use rust_hdl::prelude::*;
+
+/// Address of the trace's oldest entry.
+pub const TRACE_BASE: u16 = 0x800;
+/// Registers from one entry to the next.
+pub const TRACE_STRIDE: u16 = 4;
+/// Entries that the trace holds.
+pub const TRACE_DEPTH: u16 = 512;
+/// An ordered set began. Repeats are left out, and so is fill unless it ends a primitive sequence.
+pub const TRACE_ORDERED_SET: u32 = 1;
+/// A run of words that broke the line code began.
+pub const TRACE_INVALID: u32 = 2;
+/// Word sync was lost.
+pub const TRACE_SYNC_LOST: u32 = 4;
+
+codes! {
+    /// What triggers the trace buffer.
+    TraceTrigger {
+        Manual "manual" "only the `trace_force` command",
+        Sent "sent" "the port sends `trace_word`",
+        Received "received" "the port receives `trace_word`",
+        Invalid "invalid" "the port receives an invalid word or loses sync",
+        LinkDown "link-down" "the link goes down or is reset",
+        CreditWait "credit-wait" "a frame starts to wait for credit",
+    }
+
+    /// What the trace buffer is doing.
+    TraceState {
+        Armed "armed" "recording over the oldest entries, and waiting for the trigger",
+        Triggered "triggered" "recording what follows the trigger",
+        Done "done" "stopped after the trigger",
+        Stopped "stopped" "stopped with no trigger",
+    }
+}
+
+register_table! {
+    block LabRegisters, address_bits 11;
+    status {
+        /// The longest emulated fibre, in words one way. 0 on a board with a real one.
+        0x100 fibre_max_words: 20;
+        /// Words that the line code repeated because the peer's clock is slower. It wraps, as the next two do.
+        0x101 words_added: 32;
+        /// Words that it dropped because the peer's clock is faster.
+        0x102 words_dropped: 32;
+        /// Times its elastic buffer ran dry or over.
+        0x103 elastic_slips: 16;
+
+        /// A `TraceState` code. Reset arms the trace.
+        0x110 trace_state: 2;
+        /// Entries in the trace.
+        0x111 trace_count: 10;
+        /// Once triggered, the entry made at the trigger, counted from the oldest.
+        0x112 trace_trigger_entry: 9;
+    }
+    settings {
+        /// Length of the emulated fibre, in words one way: 4 to `fibre_max_words`. A change darkens it until it has refilled.
+        0x140 fibre_words: 20 = 2656;
+        /// 1 pulls the emulated fibre.
+        0x141 fibre_cut: 1 = 0;
+
+        /// The port to trace: 0 is `a`.
+        0x150 trace_port: 3 = 0;
+        /// A `TraceTrigger` code.
+        0x151 trace_trigger: 3 = 0;
+        /// The ordered set to trigger on, K28.5 in bits 7:0.
+        0x152 trace_word: 32 = BB_SCR;
+        /// Entries to record after the trigger's own.
+        0x153 trace_after: 9 = 256;
+    }
+    commands {
+        /// Empties the trace and starts recording.
+        0x180 trace_arm: 0;
+        /// Triggers an armed trace now.
+        0x181 trace_force: 0;
+        /// Stops recording, so that the entries hold still.
+        0x182 trace_stop: 0;
+    }
+}
