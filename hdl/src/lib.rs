@@ -5,6 +5,7 @@
 
 #[doc(hidden)]
 pub mod crossing;
+pub mod bridge;
 mod engine;
 pub mod interfaces;
 mod line;
