@@ -1,0 +1,193 @@
+//! `./dev prove`: runs the proofs in `tests/formal/` on freshly generated Verilog.
+
+use std::fs;
+use std::num::NonZero;
+use std::path::Path;
+use std::process::Command;
+use std::time::Instant;
+
+use anyhow::{Context, Result, bail, ensure};
+use bbcredit_hdl::CreditEngine;
+use bbcredit_hdl::verilog::{Design, export};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use crate::support::{self, attempt, in_parallel, repo_root, work_folder};
+
+/// Prove the gateware, reach every cover, and see each proof fail on a broken design
+#[derive(clap::Args)]
+pub struct Args {
+    /// Only the proofs whose names contain this
+    #[arg(default_value = "")]
+    filter: String,
+    /// Solvers to run at once [default: one per core]
+    #[arg(long, short)]
+    jobs: Option<NonZero<usize>>,
+}
+
+/// An entry of `proofs.toml`, which explains the fields.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Proof {
+    pub name: String,
+    top: String,
+    #[serde(default)]
+    defines: Vec<String>,
+    pub block: Block,
+    induction_depth: u32,
+    search_depth: u32,
+}
+
+/// The gateware under proof.
+#[derive(Deserialize, Clone, Copy, PartialEq)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub enum Block {
+    Engine,
+}
+
+impl Block {
+    pub fn design(self) -> Result<Design> {
+        Ok(match self {
+            Self::Engine => export(&CreditEngine::default(), "engine")?,
+        })
+    }
+}
+
+/// An entry of `internals/faults.toml`.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Fault {
+    name: String,
+    proof: String,
+    replace: String,
+    with: String,
+    breaks: String,
+}
+
+fn read_list<T: DeserializeOwned>(file: &str, key: &str) -> Result<Vec<T>> {
+    let text = fs::read_to_string(repo_root().join("tests/formal").join(file))?;
+    let list = text.parse::<toml::Table>()?.remove(key).with_context(|| format!("{file} has no [[{key}]]"))?;
+    list.try_into().with_context(|| format!("in {file}"))
+}
+
+pub fn proofs() -> Result<Vec<Proof>> {
+    read_list("proofs.toml", "proof")
+}
+
+enum Step<'a> {
+    Prove,
+    Cover,
+    Break(&'a Fault),
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let (proofs, faults) = (proofs()?, read_list::<Fault>("internals/faults.toml", "fault")?);
+    let mut steps = Vec::new();
+    for proof in proofs.iter().filter(|proof| proof.name.contains(&args.filter)) {
+        let own: Vec<_> = faults.iter().filter(|fault| fault.proof == proof.name).map(Step::Break).collect();
+        ensure!(!own.is_empty(), "no fault shows that the proof {} can fail", proof.name);
+        steps.extend([Step::Prove, Step::Cover].into_iter().chain(own).map(|step| (proof, step)));
+    }
+    ensure!(!steps.is_empty(), "no proof's name contains {:?}", args.filter);
+
+    let passed = in_parallel(&steps, args.jobs, |(proof, step)| {
+        let started = Instant::now();
+        let outcome = proof.take(step);
+        let (word, text) = match &outcome {
+            Ok(text) => ("ok", text.clone()),
+            Err(error) => ("FAILED", format!("{error:#}")),
+        };
+        println!("{word:6} {:22} {:5.1} s  {text}", proof.name, started.elapsed().as_secs_f64());
+        Ok(outcome.is_ok())
+    })?;
+    let failures = passed.iter().filter(|passed| !**passed).count();
+    ensure!(failures == 0, "{failures} of {} steps failed", steps.len());
+    Ok(())
+}
+
+impl Proof {
+    fn take(&self, step: &Step) -> Result<String> {
+        let source = self.block.design()?.source;
+        let folder = |step: &str| work_folder(&format!("formal/{}/{}", self.name, step.replace(' ', "-")));
+        match step {
+            Step::Prove => {
+                let folder = folder("prove")?;
+                let assertions = self.elaborate(&folder, &source, "INDUCTION")?.matches("; yosys-smt2-assert").count();
+                ensure!(assertions > 0, "nothing is asserted");
+                // The base case covers the cycle before reset takes hold as well.
+                solve(&folder, self.induction_depth + 1, &[])?.passed("from reset", &folder)?;
+                solve(&folder, self.induction_depth, &["-i"])?.passed("in the induction step", &folder)?;
+                Ok(format!("{assertions} assertions hold for all time"))
+            }
+            Step::Cover => {
+                let folder = folder("cover")?;
+                self.elaborate(&folder, &source, "COVER")?;
+                let log = solve(&folder, self.search_depth, &["-c"])?.passed("to be reached", &folder)?;
+                let reached = log.matches("Reached cover statement").count();
+                ensure!(reached > 0, "nothing is covered");
+                Ok(format!("{reached} covers reached"))
+            }
+            Step::Break(fault) => {
+                let Fault { name, replace, with, breaks, .. } = fault;
+                ensure!(source.contains(replace), "{name}: the Verilog no longer has `{replace}`; update faults.toml");
+                let folder = folder(name)?;
+                self.elaborate(&folder, &source.replace(replace, with), "SEARCH")?;
+                // Only the named assertion is left in, or another might fail first.
+                self.write_model(&folder, &format!("chformal -assert -remove t:$assert c:*{breaks} %d"))?;
+                let failed = solve(&folder, self.search_depth, &[])?.failed;
+                ensure!(!failed.is_empty(), "{name}: {breaks} still holds");
+                Ok(format!("{name}: {breaks} fails, as it should"))
+            }
+        }
+    }
+
+    /// Reads `source` and the properties with `mode` defined, and returns the solver's model.
+    fn elaborate(&self, folder: &Path, source: &str, mode: &str) -> Result<String> {
+        fs::write(folder.join("design.v"), source)?;
+        let mut yosys = Command::new("yosys");
+        let defines: String = self.defines.iter().map(|define| format!(" -D{define}")).collect();
+        // Relative, since Yosys splits a path at its spaces.
+        let work = folder.strip_prefix(repo_root())?.display();
+        let script = format!(
+            "read_verilog {work}/design.v; read_verilog -formal -sv -D{mode}{defines} tests/formal/{top}.sv; \
+             hierarchy -check -top {top}; proc; flatten; memory; opt_clean; check -assert; \
+             opt -keepdc -fast; write_rtlil {work}/model.il",
+            top = self.top
+        );
+        support::run(yosys.current_dir(repo_root()).args(["-q", "-p", &script]))?;
+        self.write_model(folder, "")
+    }
+
+    fn write_model(&self, folder: &Path, edit: &str) -> Result<String> {
+        let script = format!("read_rtlil model.il; {edit}; opt_clean; dffunmap; write_smt2 -wires model.smt2");
+        support::run(Command::new("yosys").current_dir(folder).args(["-q", "-p", &script]))?;
+        Ok(fs::read_to_string(folder.join("model.smt2"))?)
+    }
+}
+
+struct Answer {
+    log: String,
+    /// Assertions that failed, or covers that were not reached.
+    failed: Vec<String>,
+}
+
+impl Answer {
+    fn passed(self, when: &str, folder: &Path) -> Result<String> {
+        ensure!(self.failed.is_empty(), "{} failed {when}; see {}", self.failed.join(", "), folder.display());
+        Ok(self.log)
+    }
+}
+
+fn solve(folder: &Path, depth: u32, mode: &[&str]) -> Result<Answer> {
+    let mut solver = Command::new("yosys-smtbmc");
+    solver.current_dir(folder).args(["-s", "yices", "--unroll", "--noprogress", "--dump-vcd", "trace.vcd"]);
+    let (succeeded, log) = attempt(solver.args(mode).args(["-t", &depth.to_string(), "model.smt2"]))?;
+    fs::write(folder.join("solver.log"), &log)?;
+    let failures = log.lines().filter(|line| line.contains("Assert failed") || line.contains("Unreached cover"));
+    let failed: Vec<_> =
+        failures.filter_map(|line| line.trim_end_matches('.').rsplit(' ').next()).map(String::from).collect();
+    if failed.is_empty() && !(succeeded && log.contains("Status: PASSED")) {
+        bail!("the solver gave no answer:\n{log}");
+    }
+    Ok(Answer { log, failed })
+}
