@@ -127,8 +127,8 @@ fn reach_is_the_last_metre_that_the_credits_cover() {
                 link.distance = Some(Distance::from_metres(metres));
                 answers(size(&link).unwrap())[rule].credits.unwrap()
             };
-            assert!(needed(reach) <= given.into(), "case {case}, rule {rule}");
-            assert!(needed(reach + 1) > given.into(), "case {case}, rule {rule}");
+            assert!(needed(reach) <= u64::from(given), "case {case}, rule {rule}");
+            assert!(needed(reach + 1) > u64::from(given), "case {case}, rule {rule}");
         }
     }
 }

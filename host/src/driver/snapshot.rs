@@ -1,0 +1,201 @@
+use bbcredit_hdl::registers::counters::{self, Counter};
+use bbcredit_hdl::registers::node;
+use serde::{Serialize, Serializer};
+
+use super::settings::span_of_ticks;
+use super::{Code, DriverError, FailureCause, LinkState, LoginStatus, Port, PortId, ResetCause};
+use crate::units::TimeSpan;
+
+fn by_name<S: Serializer>(code: &impl Code, to: S) -> Result<S::Ok, S::Error> {
+    to.serialize_str(code.name())
+}
+
+/// Where a port's link stands.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct LinkStatus {
+    /// The link state machine's state.
+    #[serde(serialize_with = "by_name")]
+    pub link_state: LinkState,
+    /// Active and logged in, so that user frames flow.
+    pub link_up: bool,
+    /// How far login has got.
+    #[serde(serialize_with = "by_name")]
+    pub login_status: LoginStatus,
+    /// Why the link was last reset.
+    #[serde(serialize_with = "by_name")]
+    pub reset_cause: ResetCause,
+    /// Why the link last failed.
+    #[serde(serialize_with = "by_name")]
+    pub failure_cause: FailureCause,
+    /// The peer's receive credits.
+    pub tx_credits: u32,
+    /// The receive credits in force.
+    pub rx_credits: u32,
+    /// The BB_SC_N in force.
+    pub bb_sc_n: u32,
+    /// The largest data field that the peer takes, in bytes.
+    pub data_field_size: u32,
+    /// Receive buffers that hold a frame.
+    pub buffers_used: u32,
+    /// A frame waits for credit.
+    pub tx_waiting: bool,
+    /// The generator has frames left to offer.
+    pub traffic_busy: bool,
+}
+
+/// What the sink made of the frames delivered to it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct SinkCounts {
+    /// Frames found right.
+    pub sink_good_frames: u32,
+    /// Frames delivered as good with the wrong content or length.
+    pub sink_content_errors: u32,
+    /// Frames that came again, or after a later one.
+    pub sink_order_errors: u32,
+    /// Frames missing before the last one that arrived.
+    pub sink_missing_frames: u32,
+}
+
+/// A port's counters as of one clock cycle, and its status just after.
+///
+/// It serializes as one flat object, and displays in a switch operator's wording.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Snapshot {
+    /// The port.
+    #[serde(skip)]
+    pub port: PortId,
+    #[serde(flatten, serialize_with = "counters_by_name")]
+    counters: Vec<u64>,
+    /// The peer's credits less the frames not yet answered.
+    pub tx_credit_remaining: u32,
+    /// Our credits less the frames received whose R_RDY has not left.
+    pub rx_credit_remaining: u32,
+    /// The longest spell at zero transmit credit, in ticks of 2.5 us.
+    pub longest_zero_credit_ticks: u32,
+    /// The counters' age.
+    pub seconds_since_clear: f64,
+    /// The share of a timed run spent on frames and their gaps. The port itself does not know it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub utilization: Option<f64>,
+    /// Frames that the port has taken from its generator since traffic started.
+    pub traffic_taken: u32,
+    /// The link.
+    #[serde(flatten)]
+    pub status: LinkStatus,
+    /// The sink.
+    #[serde(flatten)]
+    pub sink: SinkCounts,
+}
+
+fn counters_by_name<S: Serializer>(values: &[u64], to: S) -> Result<S::Ok, S::Error> {
+    to.collect_map(counters::ALL.iter().map(|counter| counter.name).zip(values))
+}
+
+impl Snapshot {
+    /// One counter of [`bbcredit_hdl::registers::counters`].
+    pub fn get(&self, counter: Counter) -> u64 {
+        self.counters().find(|(known, _)| known.offset == counter.offset).map_or(0, |(_, value)| value)
+    }
+
+    /// Every counter with its value.
+    pub fn counters(&self) -> impl Iterator<Item = (Counter, u64)> {
+        counters::ALL.iter().copied().zip(self.counters.iter().copied())
+    }
+
+    /// A counter of ticks, as time.
+    pub fn time(&self, counter: Counter) -> TimeSpan {
+        span_of_ticks(self.get(counter))
+    }
+
+    /// A port that has seen nothing.
+    pub fn blank(port: PortId) -> Self {
+        Self {
+            port,
+            counters: vec![0; counters::ALL.len()],
+            tx_credit_remaining: 0,
+            rx_credit_remaining: 0,
+            longest_zero_credit_ticks: 0,
+            seconds_since_clear: 0.0,
+            utilization: None,
+            traffic_taken: 0,
+            status: LinkStatus {
+                link_state: LinkState::Lf2,
+                link_up: false,
+                login_status: LoginStatus::Waiting,
+                reset_cause: ResetCause::Never,
+                failure_cause: FailureCause::Never,
+                tx_credits: 0,
+                rx_credits: 0,
+                bb_sc_n: 0,
+                data_field_size: 0,
+                buffers_used: 0,
+                tx_waiting: false,
+                traffic_busy: false,
+            },
+            sink: SinkCounts {
+                sink_good_frames: 0,
+                sink_content_errors: 0,
+                sink_order_errors: 0,
+                sink_missing_frames: 0,
+            },
+        }
+    }
+}
+
+impl Port<'_> {
+    /// Where the link stands now.
+    ///
+    /// # Errors
+    /// If the bus fails.
+    pub fn status(&mut self) -> Result<LinkStatus, DriverError> {
+        let block = self.read_block(node::LINK_STATE.offset, node::TRAFFIC_BUSY.offset)?;
+        Ok(LinkStatus {
+            link_state: block.code(node::LINK_STATE)?,
+            link_up: block.flag(node::LINK_UP),
+            login_status: block.code(node::LOGIN_STATUS)?,
+            reset_cause: block.code(node::RESET_CAUSE)?,
+            failure_cause: block.code(node::FAILURE_CAUSE)?,
+            tx_credits: block.get(node::AGREED_TX_CREDITS),
+            rx_credits: block.get(node::AGREED_RX_CREDITS),
+            bb_sc_n: block.get(node::AGREED_BB_SC_N),
+            data_field_size: block.get(node::AGREED_DATA_FIELD_SIZE),
+            buffers_used: block.get(node::BUFFERS_USED),
+            tx_waiting: block.flag(node::TX_WAITING),
+            traffic_busy: block.flag(node::TRAFFIC_BUSY),
+        })
+    }
+
+    /// Freezes every counter in one clock cycle, and reads them.
+    ///
+    /// # Errors
+    /// If the bus fails.
+    pub fn snapshot(&mut self) -> Result<Snapshot, DriverError> {
+        self.counter_command(node::SNAPSHOT)?;
+        let status = self.status()?;
+        let instruments = self.read_block(node::TRAFFIC_TAKEN.offset, node::SINK_MISSING_FRAMES.offset)?;
+        let last = counters::ALL.iter().map(|counter| counter.offset + 1).max().unwrap_or(counters::FIRST_OFFSET);
+        let frozen = self.read_block(node::TX_CREDIT_REMAINING.offset, last)?;
+        let value =
+            |counter: &Counter| u64::from(frozen.at(counter.offset + 1)) << 32 | u64::from(frozen.at(counter.offset));
+        Ok(Snapshot {
+            port: self.info.id,
+            counters: counters::ALL.iter().map(value).collect(),
+            tx_credit_remaining: frozen.get(node::TX_CREDIT_REMAINING),
+            rx_credit_remaining: frozen.get(node::RX_CREDIT_REMAINING),
+            longest_zero_credit_ticks: frozen.get(node::LONGEST_ZERO_CREDIT_TICKS),
+            seconds_since_clear: span_of_ticks(value(&counters::ELAPSED_TICKS)).seconds(),
+            utilization: None,
+            traffic_taken: instruments.get(node::TRAFFIC_TAKEN),
+            status,
+            sink: SinkCounts {
+                sink_good_frames: instruments.get(node::SINK_GOOD_FRAMES),
+                sink_content_errors: instruments.get(node::SINK_CONTENT_ERRORS),
+                sink_order_errors: instruments.get(node::SINK_ORDER_ERRORS),
+                sink_missing_frames: instruments.get(node::SINK_MISSING_FRAMES),
+            },
+        })
+    }
+}
