@@ -3,4 +3,5 @@
 pub mod driver;
 pub mod files;
 pub mod sizing;
+pub mod transport;
 pub mod units;

@@ -21,7 +21,8 @@ impl Status {
 /// What a subcommand returns. One that printed a failed check is `Ok(Status::CheckFailed)`.
 pub(crate) type Outcome = Result<Status, Failure>;
 
-/// An error with advice. `?` makes one from any error, with the status for bad input.
+/// An error with advice. `?` makes one from any error, with the status for bad input,
+/// except that an error from a device or its driver brings its own status and advice.
 #[derive(Debug)]
 pub(crate) struct Failure {
     error: anyhow::Error,
@@ -58,7 +59,9 @@ impl Failure {
 
 impl<E: Into<anyhow::Error>> From<E> for Failure {
     fn from(error: E) -> Self {
-        Self { error: error.into(), help: Vec::new(), status: Status::BadInput }
+        let error = error.into();
+        let (status, help) = super::cure::of(&error).unwrap_or((Status::BadInput, Vec::new()));
+        Self { error, help, status }
     }
 }
 

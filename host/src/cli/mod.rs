@@ -3,6 +3,7 @@
 //! A subcommand has an `Args` struct, whose `after_help` holds an example, and a function
 //! `run(args: Args, out: &Output) -> Outcome`.
 
+mod cure;
 mod failure;
 mod output;
 mod size;

@@ -1,0 +1,48 @@
+//! The next step for each way in which a device can fail.
+
+use bbcredit::driver::DriverError;
+use bbcredit::transport::TransportError;
+
+use super::Status;
+
+const LOAD: &str = "load a bitstream built by this version of `bbcredit bitstream`";
+const VIRTUAL: &str = "or start a virtual board with `bbcredit serve`, and add --device tcp:127.0.0.1:7878";
+
+/// The exit status and the advice, if `error` came from a device or its driver.
+pub(super) fn of(error: &anyhow::Error) -> Option<(Status, Vec<String>)> {
+    if let Some(error) = error.chain().find_map(TransportError::inside) {
+        return Some((Status::Unavailable, for_transport(error).iter().map(|&line| line.into()).collect()));
+    }
+    let error = error.chain().find_map(|cause| cause.downcast_ref::<DriverError>())?;
+    let status = if error.is_bad_input() { Status::BadInput } else { Status::Unavailable };
+    Some((status, error.help().into_iter().collect()))
+}
+
+pub(super) fn for_transport(error: &TransportError) -> &'static [&'static str] {
+    use TransportError as E;
+    match error {
+        E::NoUsb(_) => &["in a container or WSL, pass /dev/bus/usb through", VIRTUAL],
+        E::NoBoard => &["plug in a ULX3S (socket US1) or a powered Versa, with a cable that carries data", VIRTUAL],
+        E::NoSuchSerial { .. } | E::SeveralBoards(_) => {
+            &["pick one with --device usb:SERIAL; `bbcredit devices` lists them"]
+        }
+        E::NoPermission(_) => &[
+            "copy packaging/70-bbcredit.rules to /etc/udev/rules.d/, run `sudo udevadm control --reload`, and replug the board",
+            "over SSH, also join the group plugdev",
+        ],
+        E::NoDriver(_) => &["on Windows, bind the board's UART interface to WinUSB, for instance with Zadig"],
+        E::Busy(_) => &["close the terminal program, FPGA loader or other bbcredit command that holds it"],
+        E::Disconnected(_) => &["check the cable and the board's power, or that the server still runs, and try again"],
+        E::Connect(..) => {
+            &["check the address, or start a virtual board there with `bbcredit serve --listen HOST:PORT`"]
+        }
+        E::Silent(_) => &[
+            "load a bitstream from `bbcredit bitstream`; one loaded into SRAM is lost when the power goes",
+            "on a Versa, channel B of the FT2232H must be set up as a UART and not as a FIFO",
+        ],
+        E::Garbled { .. } => &["the device runs another design or is another product, or the cable is bad", LOAD],
+        E::Refused(_) | E::WrongGateware(..) | E::WrongVersion { .. } => &[LOAD],
+        E::NoWordClock(..) => &["try `bbcredit set --restart`, then check the PLL and the reference clock"],
+        _ => &["replug the board, without a hub if you can"],
+    }
+}

@@ -1,0 +1,162 @@
+use std::time::{Duration, Instant};
+
+use bbcredit_hdl::registers::board::{BoardKind, NO_ANSWER};
+use bbcredit_hdl::registers::{Register, counters, node};
+
+use super::connection::{Connection, UartStatistics};
+use super::link::Link;
+use super::tcp::TcpLink;
+use super::{BoardHealth, BoardInfo, DeviceAddress, TransportError, usb};
+use crate::driver::{Bus, BusError, Driver, DriverError, PortId};
+use crate::units::TimeSpan;
+
+/// Registers from here up are behind the crossing to the word clock.
+const FIRST_CROSSED_ADDRESS: u16 = 0x100;
+/// Less link time than any board takes for a request and its reply.
+const SHORTEST_EXCHANGE: TimeSpan = TimeSpan::from_micros(10);
+/// How long a virtual board's time may stand still.
+const STALL_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// A board with its ports checked. [`Driver::bus`] gives the board's own side.
+pub type Board = Driver<BoardBus>;
+
+/// Opens a board, and checks its identity and that of each port.
+///
+/// # Errors
+/// If there is no such board, or it is not ours. [`TransportError::inside`] finds the cause.
+pub fn open(address: &DeviceAddress) -> Result<Board, DriverError> {
+    BoardBus::open(address)?.into_board()
+}
+
+/// A board's registers, over USB or TCP.
+pub struct BoardBus {
+    connection: Connection,
+    info: BoardInfo,
+    bus_timeouts: u32,
+}
+
+impl BoardBus {
+    /// Opens a board without looking at its ports, which works even if their clock is dead.
+    ///
+    /// # Errors
+    /// If there is no such board, or it is not ours.
+    pub fn open(address: &DeviceAddress) -> Result<Self, TransportError> {
+        let link: Box<dyn Link> = match address {
+            DeviceAddress::Usb(serial) => Box::new(usb::open(serial.as_deref())?),
+            DeviceAddress::Tcp(address) => Box::new(TcpLink::new(address)),
+        };
+        let mut connection = Connection::new(link);
+        let info = BoardInfo::read(&mut connection)?;
+        let bus_timeouts = BoardHealth::read(&mut connection, info)?.bus_timeouts;
+        Ok(Self { connection, info, bus_timeouts })
+    }
+
+    /// Checks the ports.
+    ///
+    /// # Errors
+    /// If one does not answer, or is not ours.
+    pub fn into_board(self) -> Result<Board, DriverError> {
+        let port_count = self.info.port_count;
+        Driver::connect(self, port_count)
+    }
+
+    /// The address that picks this very board.
+    pub fn address(&self) -> &str {
+        self.connection.name()
+    }
+
+    /// What the gateware was built with.
+    pub fn info(&self) -> BoardInfo {
+        self.info
+    }
+
+    /// The board's clocks, SERDES and SFP now.
+    ///
+    /// # Errors
+    /// If the board does not answer.
+    pub fn health(&mut self) -> Result<BoardHealth, TransportError> {
+        BoardHealth::read(&mut self.connection, self.info)
+    }
+
+    /// What has crossed the UART so far.
+    pub fn statistics(&self) -> UartStatistics {
+        self.connection.statistics()
+    }
+
+    /// Lets other programs use the board until the next access, which waits for its turn.
+    pub fn release(&mut self) {
+        self.connection.release();
+    }
+
+    /// Reads one of the board's or the lab's registers.
+    ///
+    /// # Errors
+    /// If the board does not answer.
+    pub fn get(&mut self, register: Register) -> Result<u32, BusError> {
+        let mut value = [0];
+        self.read(register.offset, &mut value)?;
+        Ok(value[0])
+    }
+
+    /// Writes one of the board's or the lab's registers.
+    ///
+    /// # Errors
+    /// If the board does not answer.
+    pub fn set(&mut self, register: Register, value: u32) -> Result<(), BusError> {
+        self.write(register.offset, value)
+    }
+
+    /// Port `a`'s own time. It replaces that port's snapshot.
+    fn elapsed_ticks(&mut self) -> Result<u32, BusError> {
+        let (base, mut ticks) = (PortId::A.base(), [0]);
+        self.write(base + node::SNAPSHOT.offset, 0)?;
+        self.read(base + counters::ELAPSED_TICKS.offset, &mut ticks)?;
+        Ok(ticks[0])
+    }
+
+    /// A virtual board runs far behind the wall clock, so only it can tell how much time has passed.
+    fn wait_for_ticks(&mut self, mut ticks: u128) -> Result<(), BusError> {
+        let (mut last, mut moved) = (self.elapsed_ticks()?, Instant::now());
+        while ticks > 0 {
+            std::thread::sleep(Duration::from_millis(1));
+            let now = self.elapsed_ticks()?;
+            if now != last {
+                moved = Instant::now();
+            } else if moved.elapsed() > STALL_TIMEOUT {
+                return Err(TransportError::NoWordClock(self.address().into(), self.health()?).into());
+            }
+            ticks = ticks.saturating_sub(now.wrapping_sub(last).into());
+            last = now;
+        }
+        Ok(())
+    }
+}
+
+impl Bus for BoardBus {
+    fn read(&mut self, address: u16, values: &mut [u32]) -> Result<(), BusError> {
+        self.connection.read(address, values)?;
+        // A register may truly hold all ones, so the board's count of time-outs decides.
+        if address >= FIRST_CROSSED_ADDRESS && values.contains(&NO_ANSWER) {
+            let health = self.health()?;
+            if std::mem::replace(&mut self.bus_timeouts, health.bus_timeouts) != health.bus_timeouts {
+                return Err(TransportError::NoWordClock(self.address().into(), health).into());
+            }
+        }
+        Ok(())
+    }
+
+    fn write(&mut self, address: u16, value: u32) -> Result<(), BusError> {
+        Ok(self.connection.write(address, value)?)
+    }
+
+    fn wait(&mut self, span: TimeSpan) -> Result<(), BusError> {
+        if self.info.kind != Some(BoardKind::Virtual) {
+            std::thread::sleep(span.into());
+            Ok(())
+        } else if span <= SHORTEST_EXCHANGE {
+            Ok(self.connection.read(0, &mut [0])?)
+        } else {
+            self.wait_for_ticks(span.picos().div_ceil(TimeSpan::TXWAIT_TICK.picos()) + 1)
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! What a board says about itself.
+
+use std::fmt;
+
+use bbcredit_hdl::registers::board::{self, BoardKind, SerdesState};
+use bbcredit_hdl::registers::{Code, Register};
+use serde::{Serialize, Serializer};
+
+use super::TransportError;
+use super::connection::Connection;
+use crate::units::Speed;
+
+/// A code from newer gateware may have no name here.
+fn by_name<S: Serializer>(code: &Option<impl Code>, to: S) -> Result<S::Ok, S::Error> {
+    to.serialize_str(code.map_or("unknown", Code::name))
+}
+
+fn read_block(
+    connection: &mut Connection,
+    first: Register,
+    last: Register,
+) -> Result<impl Fn(Register) -> u32 + use<>, TransportError> {
+    let mut values = vec![0; usize::from(last.offset - first.offset) + 1];
+    connection.read(first.offset, &mut values)?;
+    Ok(move |register: Register| values[usize::from(register.offset - first.offset)])
+}
+
+/// What a board's gateware was built with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct BoardInfo {
+    /// Which board, unless it is one that this tool does not know.
+    #[serde(serialize_with = "by_name")]
+    pub kind: Option<BoardKind>,
+    /// Its ports.
+    pub port_count: usize,
+    /// The rate of their word clock.
+    pub word_clock_hz: u32,
+    /// The link speed that has this word clock.
+    pub speed: Option<Speed>,
+}
+
+impl BoardInfo {
+    pub(super) fn read(connection: &mut Connection) -> Result<Self, TransportError> {
+        let get = read_block(connection, board::BOARD_KIND, board::WORD_CLOCK_HZ)?;
+        let word_clock_hz = get(board::WORD_CLOCK_HZ);
+        Ok(Self {
+            kind: BoardKind::from_code(get(board::BOARD_KIND)),
+            port_count: get(board::PORT_COUNT) as usize,
+            word_clock_hz,
+            speed: Speed::ALL.iter().copied().find(|speed| speed.word_rate_hz() == u64::from(word_clock_hz)),
+        })
+    }
+}
+
+impl fmt::Display for BoardInfo {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let plural = if self.port_count == 1 { "" } else { "s" };
+        write!(f, "{} board, {} port{plural}", self.kind.map_or("unknown", Code::name), self.port_count)?;
+        self.speed.map_or(Ok(()), |speed| write!(f, " at {speed}"))
+    }
+}
+
+/// A board's clocks, SERDES and SFP. They can be read even when the ports cannot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct BoardHealth {
+    /// The PLL behind the word clock is locked.
+    pub pll_locked: bool,
+    /// Register accesses that got no answer from the word clock's side. It wraps.
+    pub bus_timeouts: u32,
+    /// The local word clock, as counted.
+    pub tx_clock_khz: u32,
+    /// The recovered word clock, as counted.
+    pub rx_clock_khz: u32,
+    /// How far the SERDES reset sequence has got.
+    #[serde(serialize_with = "by_name")]
+    pub serdes_state: Option<SerdesState>,
+    /// The SFP reports no light, or the pin is not wired.
+    pub sfp_rx_los: bool,
+    /// There is no SFP, or the pin is not wired.
+    pub sfp_absent: bool,
+    /// The SFP reports a laser fault, or the pin is not wired.
+    pub sfp_tx_fault: bool,
+    #[serde(skip)]
+    has_serdes: bool,
+}
+
+impl BoardHealth {
+    pub(super) fn read(connection: &mut Connection, info: BoardInfo) -> Result<Self, TransportError> {
+        let get = read_block(connection, board::PLL_LOCKED, board::SFP_TX_FAULT)?;
+        Ok(Self {
+            pll_locked: get(board::PLL_LOCKED) != 0,
+            bus_timeouts: get(board::BUS_TIMEOUTS),
+            tx_clock_khz: get(board::TX_CLOCK_KHZ),
+            rx_clock_khz: get(board::RX_CLOCK_KHZ),
+            serdes_state: SerdesState::from_code(get(board::SERDES_STATE)),
+            sfp_rx_los: get(board::SFP_RX_LOS) != 0,
+            sfp_absent: get(board::SFP_ABSENT) != 0,
+            sfp_tx_fault: get(board::SFP_TX_FAULT) != 0,
+            has_serdes: !matches!(info.kind, Some(BoardKind::Virtual | BoardKind::Ulx3s)),
+        })
+    }
+}
+
+impl fmt::Display for BoardHealth {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let mut line = |label: &str, value: &str| writeln!(f, "    {label:<46} {value}");
+        let megahertz = |kilohertz: u32| format!("{:.3} MHz", f64::from(kilohertz) / 1e3);
+        line("PLL:", if self.pll_locked { "locked" } else { "not locked" })?;
+        line("Word clock, as counted:", &megahertz(self.tx_clock_khz))?;
+        if self.has_serdes {
+            let pin = |high, trouble| if high { format!("{trouble}, or not wired") } else { "ok".into() };
+            line("Recovered clock, as counted:", &megahertz(self.rx_clock_khz))?;
+            line("SERDES:", self.serdes_state.map_or("unknown", Code::name))?;
+            line("SFP module:", &pin(self.sfp_absent, "absent"))?;
+            line("SFP light:", &pin(self.sfp_rx_los, "none"))?;
+            line("SFP laser:", &pin(self.sfp_tx_fault, "faulty"))?;
+        }
+        Ok(())
+    }
+}
