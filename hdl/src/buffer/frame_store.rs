@@ -1,0 +1,113 @@
+use rust_hdl::prelude::*;
+
+use crate::primitives::Ram;
+
+/// The memory's end of the connection between a receive buffer and its slots.
+///
+/// A word is 32 bits of data under a mark for the frame's last word. Latency: 4 cycles from a read
+/// address to `read_word`. A word can be read from the cycle after it is written.
+#[derive(LogicInterface, Default)]
+#[join = "SlotsInitiator"]
+pub struct SlotsTarget {
+    pub write: Signal<In, Bit>,
+    pub write_slot: Signal<In, Bits<16>>,
+    pub write_index: Signal<In, Bits<10>>,
+    pub write_word: Signal<In, Bits<33>>,
+    pub read_slot: Signal<In, Bits<16>>,
+    pub read_index: Signal<In, Bits<10>>,
+    pub read_word: Signal<Out, Bits<33>>,
+}
+
+/// The other end of [`SlotsTarget`].
+#[derive(LogicInterface, Default)]
+#[join = "SlotsTarget"]
+pub struct SlotsInitiator {
+    pub write: Signal<Out, Bit>,
+    pub write_slot: Signal<Out, Bits<16>>,
+    pub write_index: Signal<Out, Bits<10>>,
+    pub write_word: Signal<Out, Bits<33>>,
+    pub read_slot: Signal<Out, Bits<16>>,
+    pub read_index: Signal<Out, Bits<10>>,
+    pub read_word: Signal<In, Bits<33>>,
+}
+
+/// Slots of 544 words in block RAM: 512 in one memory and 32 in another, since a slot of 1024 would
+/// waste half. Registers on both sides leave a whole cycle for the routes to far-flung RAMs.
+#[derive(LogicBlock)]
+pub struct FrameStore {
+    pub clock: Signal<In, Clock>,
+    pub slots: SlotsTarget,
+    heads: Ram<25, 33>,
+    tails: Ram<21, 33>,
+    write_head: DFF<Bit>,
+    write_tail: DFF<Bit>,
+    write_address: DFF<Bits<25>>,
+    write_word: DFF<Bits<33>>,
+    read_address: DFF<Bits<25>>,
+    /// Whether each read in flight is from a tail, newest lowest.
+    from_tail: DFF<Bits<3>>,
+    head_word: DFF<Bits<33>>,
+    tail_word: DFF<Bits<33>>,
+    read_word: DFF<Bits<33>>,
+}
+
+impl FrameStore {
+    pub fn new(slots: usize) -> Self {
+        Self {
+            clock: Signal::default(),
+            slots: SlotsTarget::default(),
+            heads: Ram::new(slots * 512),
+            tails: Ram::new(slots * 32),
+            write_head: DFF::default(),
+            write_tail: DFF::default(),
+            write_address: DFF::default(),
+            write_word: DFF::default(),
+            read_address: DFF::default(),
+            from_tail: DFF::default(),
+            head_word: DFF::default(),
+            tail_word: DFF::default(),
+            read_word: DFF::default(),
+        }
+    }
+}
+
+impl Logic for FrameStore {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, write_head, write_tail, write_address, write_word);
+        dff_setup!(self, clock, read_address, from_tail, head_word, tail_word, read_word);
+        clock!(self, clock, heads, tails);
+
+        self.write_head.d.next = self.slots.write.val() & !self.slots.write_index.val().get_bit(9);
+        self.write_tail.d.next = self.slots.write.val() & self.slots.write_index.val().get_bit(9);
+        self.write_address.d.next = (bit_cast::<25, 16>(self.slots.write_slot.val()) << 9)
+            | bit_cast::<25, 9>(self.slots.write_index.val().get_bits::<9>(0));
+        self.write_word.d.next = self.slots.write_word.val();
+        self.read_address.d.next = (bit_cast::<25, 16>(self.slots.read_slot.val()) << 9)
+            | bit_cast::<25, 9>(self.slots.read_index.val().get_bits::<9>(0));
+        self.from_tail.d.next =
+            (self.from_tail.q.val() << 1) | bit_cast::<3, 1>(self.slots.read_index.val().get_bits::<1>(9));
+
+        self.heads.write.next = self.write_head.q.val();
+        self.heads.write_address.next = self.write_address.q.val();
+        self.heads.write_data.next = self.write_word.q.val();
+        self.heads.read_clock.next = self.clock.val();
+        self.heads.read_address.next = self.read_address.q.val();
+        self.tails.write.next = self.write_tail.q.val();
+        self.tails.write_address.next = (bit_cast::<21, 16>(self.write_address.q.val().get_bits::<16>(9)) << 5)
+            | bit_cast::<21, 5>(self.write_address.q.val().get_bits::<5>(0));
+        self.tails.write_data.next = self.write_word.q.val();
+        self.tails.read_clock.next = self.clock.val();
+        self.tails.read_address.next = (bit_cast::<21, 16>(self.read_address.q.val().get_bits::<16>(9)) << 5)
+            | bit_cast::<21, 5>(self.read_address.q.val().get_bits::<5>(0));
+
+        self.head_word.d.next = self.heads.read_data.val();
+        self.tail_word.d.next = self.tails.read_data.val();
+        if self.from_tail.q.val().get_bit(2) {
+            self.read_word.d.next = self.tail_word.q.val();
+        } else {
+            self.read_word.d.next = self.head_word.q.val();
+        }
+        self.slots.read_word.next = self.read_word.q.val();
+    }
+}

@@ -1,0 +1,134 @@
+//! The receive buffer: a queue of frames, one to a slot whatever its size.
+
+#![allow(missing_docs, reason = "not part of the public interface")]
+
+mod frame_store;
+mod reader;
+mod writer;
+
+use rust_hdl::prelude::*;
+
+use crate::interfaces::StreamOut;
+use crate::primitives::{constant, mask_for};
+pub use frame_store::{FrameStore, SlotsInitiator, SlotsTarget};
+use reader::Reader;
+use writer::Writer;
+
+/// Frames as the receiver finds them: 1 to 544 words on consecutive cycles.
+#[derive(LogicInterface, Default)]
+#[join = "FrameOut"]
+pub struct FrameIn {
+    pub data: Signal<In, Bits<32>>,
+    /// Strobe: this word starts a frame. The frame before it has ended.
+    pub first: Signal<In, Bit>,
+    /// Strobe: this word ends the frame.
+    pub last: Signal<In, Bit>,
+    /// With `last`: the frame is sound, and this word is its EOFn or EOFt.
+    pub good: Signal<In, Bit>,
+}
+
+/// The other end of [`FrameIn`].
+#[derive(LogicInterface, Default)]
+#[join = "FrameIn"]
+pub struct FrameOut {
+    pub data: Signal<Out, Bits<32>>,
+    pub first: Signal<Out, Bit>,
+    pub last: Signal<Out, Bit>,
+    pub good: Signal<Out, Bit>,
+}
+
+/// Keeps frames until the user has read them.
+///
+/// Each frame ends in exactly one strobe: `freed` once its last word is taken, or `dropped`. A bad
+/// frame is dropped; with `cut_through` it is delivered instead, ending in EOFni with `tuser` high.
+/// A frame that finds `limit` slots in use is dropped and harms no other. So is one that starts
+/// within 3 cycles of the one before, which only line noise can cause.
+/// Latency: 10 cycles from a frame's last word, or with `cut_through` its first, to `tvalid`;
+/// 1 from `tlast` to `freed`. Reset empties the buffer.
+/// The caller must keep `limit` at most the number of slots, and lower it only while `empty`.
+#[derive(LogicBlock)]
+pub struct ReceiveBuffer {
+    pub clock: Signal<In, Clock>,
+    pub reset: Signal<In, Bit>,
+    pub limit: Signal<In, Bits<16>>,
+    pub cut_through: Signal<In, Bit>,
+    pub frame: FrameIn,
+    pub stream: StreamOut,
+    pub freed: Signal<Out, Bit>,
+    /// Strobe: with `freed`, the frame was not flagged.
+    pub delivered: Signal<Out, Bit>,
+    pub dropped: Signal<Out, Bit>,
+    /// Strobe: with `dropped`, the frame was sound and found no slot.
+    pub overrun: Signal<Out, Bit>,
+    pub used: Signal<Out, Bits<16>>,
+    pub empty: Signal<Out, Bit>,
+    last_slot: Constant<Bits<16>>,
+    slot_mask: Constant<Bits<16>>,
+    count_mask: Constant<Bits<16>>,
+    writer: Writer,
+    reader: Reader,
+    store: FrameStore,
+}
+
+impl ReceiveBuffer {
+    /// A buffer for 1 to 65535 frames.
+    pub fn new(slots: usize) -> Self {
+        Self {
+            clock: Signal::default(),
+            reset: Signal::default(),
+            limit: Signal::default(),
+            cut_through: Signal::default(),
+            frame: FrameIn::default(),
+            stream: StreamOut::default(),
+            freed: Signal::default(),
+            delivered: Signal::default(),
+            dropped: Signal::default(),
+            overrun: Signal::default(),
+            used: Signal::default(),
+            empty: Signal::default(),
+            last_slot: constant(slots - 1),
+            slot_mask: mask_for(slots - 1),
+            count_mask: mask_for(slots),
+            writer: Writer::default(),
+            reader: Reader::default(),
+            store: FrameStore::new(slots),
+        }
+    }
+}
+
+impl Logic for ReceiveBuffer {
+    #[hdl_gen]
+    fn update(&mut self) {
+        clock!(self, clock, writer, reader, store);
+        self.writer.reset.next = self.reset.val();
+        self.writer.limit.next = self.limit.val();
+        self.writer.last_slot.next = self.last_slot.val();
+        self.writer.slot_mask.next = self.slot_mask.val();
+        self.writer.count_mask.next = self.count_mask.val();
+        self.writer.cut_through.next = self.cut_through.val();
+        self.writer.freed.next = self.reader.freed.val();
+        FrameIn::link(&mut self.frame, &mut self.writer.frame);
+
+        self.store.slots.write.next = self.writer.write.val();
+        self.store.slots.write_slot.next = self.writer.write_slot.val();
+        self.store.slots.write_index.next = self.writer.write_index.val();
+        self.store.slots.write_word.next = self.writer.write_word.val();
+        self.store.slots.read_slot.next = self.reader.read_slot.val();
+        self.store.slots.read_index.next = self.reader.read_index.val();
+
+        self.reader.reset.next = self.reset.val();
+        self.reader.last_slot.next = self.last_slot.val();
+        self.reader.slot_mask.next = self.slot_mask.val();
+        self.reader.count_mask.next = self.count_mask.val();
+        self.reader.offered.next = self.writer.offered.val();
+        self.reader.read_word.next = self.store.slots.read_word.val();
+        StreamOut::link(&mut self.stream, &mut self.reader.stream);
+
+        self.freed.next = self.reader.freed.val();
+        self.delivered.next = self.reader.delivered.val();
+        self.dropped.next = self.writer.dropped.val();
+        self.overrun.next = self.writer.overrun.val();
+        self.used.next = self.writer.used.val();
+        self.empty.next = self.writer.empty.val();
+    }
+}

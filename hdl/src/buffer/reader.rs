@@ -1,0 +1,121 @@
+use rust_hdl::prelude::*;
+
+use crate::interfaces::StreamOut;
+use crate::primitives::LutRam;
+
+/// Reads frames out of their slots, oldest first, onto a stream.
+///
+/// Reads run ahead into a small queue, so that `tready` never has to reach the block RAM. A frame's
+/// end shows only when its marked word comes back, and the 4 reads after that one are thrown away.
+#[derive(LogicBlock, Default)]
+pub(super) struct Reader {
+    pub clock: Signal<In, Clock>,
+    pub reset: Signal<In, Bit>,
+    pub last_slot: Signal<In, Bits<16>>,
+    pub slot_mask: Signal<In, Bits<16>>,
+    pub count_mask: Signal<In, Bits<16>>,
+    /// Strobe: one more frame may be read.
+    pub offered: Signal<In, Bit>,
+    pub read_slot: Signal<Out, Bits<16>>,
+    pub read_index: Signal<Out, Bits<10>>,
+    pub read_word: Signal<In, Bits<33>>,
+    pub stream: StreamOut,
+    pub freed: Signal<Out, Bit>,
+    pub delivered: Signal<Out, Bit>,
+    offers: DFF<Bits<16>>,
+    starts: DFF<Bits<16>>,
+    waiting: DFF<Bit>,
+    reading: DFF<Bit>,
+    slot: DFF<Bits<16>>,
+    on_last_slot: DFF<Bit>,
+    index: DFF<Bits<10>>,
+    /// Which of the reads in flight are wanted, newest lowest.
+    in_flight: DFF<Bits<4>>,
+    queue: LutRam<4, 33>,
+    pushed: DFF<Bits<4>>,
+    popped: DFF<Bits<4>>,
+    /// The queue is under half full, which leaves room for every read in flight.
+    roomy: DFF<Bit>,
+    word: DFF<Bits<33>>,
+    valid: DFF<Bit>,
+    finished: DFF<Bit>,
+    finished_good: DFF<Bit>,
+    ended: Signal<Local, Bit>,
+    issue: Signal<Local, Bit>,
+    flagged: Signal<Local, Bit>,
+}
+
+impl Logic for Reader {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, offers, starts, waiting, reading, slot, on_last_slot, index, in_flight);
+        dff_setup!(self, clock, pushed, popped, roomy, word, valid, finished, finished_good);
+        clock!(self, clock, queue);
+        self.ended.next = self.in_flight.q.val().get_bit(3) & self.read_word.val().get_bit(32);
+        self.issue.next = self.reading.q.val() & self.roomy.q.val();
+
+        if self.offered.val() {
+            self.offers.d.next = (self.offers.q.val() + 1) & self.count_mask.val();
+        }
+        self.waiting.d.next = self.offers.q.val() != self.starts.q.val();
+        if self.ended.val() | !self.reading.q.val() {
+            self.reading.d.next = self.waiting.q.val();
+            if self.waiting.q.val() {
+                self.starts.d.next = (self.starts.q.val() + 1) & self.count_mask.val();
+            }
+        }
+        self.on_last_slot.d.next = self.slot.q.val() == self.last_slot.val();
+        self.index.d.next = self.index.q.val() + self.issue.val();
+        self.in_flight.d.next = (self.in_flight.q.val() << 1) | bit_cast::<4, 1>(self.issue.val().into());
+        if self.ended.val() {
+            self.slot.d.next = (self.slot.q.val() + 1) & self.slot_mask.val();
+            if self.on_last_slot.q.val() {
+                self.slot.d.next = 0.into();
+            }
+            self.index.d.next = 0.into();
+            self.in_flight.d.next = 0.into();
+        }
+
+        self.queue.write.next = self.in_flight.q.val().get_bit(3);
+        self.queue.write_address.next = self.pushed.q.val();
+        self.queue.write_data.next = self.read_word.val();
+        self.queue.read_address.next = self.popped.q.val();
+        self.pushed.d.next = self.pushed.q.val() + self.in_flight.q.val().get_bit(3);
+        self.roomy.d.next = !(self.pushed.q.val() - self.popped.q.val()).get_bit(3);
+        if !self.valid.q.val() | self.stream.tready.val() {
+            self.word.d.next = self.queue.read_data.val();
+            self.valid.d.next = self.pushed.q.val() != self.popped.q.val();
+            if self.pushed.q.val() != self.popped.q.val() {
+                self.popped.d.next = self.popped.q.val() + 1;
+            }
+        }
+
+        // Bit 8 is low in EOFni, and high in the EOFs of a good frame.
+        self.flagged.next = self.word.q.val().get_bit(32) & !self.word.q.val().get_bit(8);
+        self.finished.d.next = self.valid.q.val() & self.stream.tready.val() & self.word.q.val().get_bit(32);
+        self.finished_good.d.next = !self.flagged.val();
+
+        if self.reset.val() {
+            self.offers.d.next = 0.into();
+            self.starts.d.next = 0.into();
+            self.waiting.d.next = false;
+            self.reading.d.next = false;
+            self.slot.d.next = 0.into();
+            self.index.d.next = 0.into();
+            self.in_flight.d.next = 0.into();
+            self.pushed.d.next = 0.into();
+            self.popped.d.next = 0.into();
+            self.valid.d.next = false;
+            self.finished.d.next = false;
+        }
+
+        self.read_slot.next = self.slot.q.val();
+        self.read_index.next = self.index.q.val();
+        self.stream.tdata.next = self.word.q.val().get_bits::<32>(0);
+        self.stream.tvalid.next = self.valid.q.val();
+        self.stream.tlast.next = self.word.q.val().get_bit(32);
+        self.stream.tuser.next = self.flagged.val();
+        self.freed.next = self.finished.q.val();
+        self.delivered.next = self.finished.q.val() & self.finished_good.q.val();
+    }
+}
