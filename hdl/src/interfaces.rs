@@ -126,3 +126,20 @@ pub struct BusInitiator {
     /// See [`BusTarget::done`].
     pub done: Signal<In, Bit>,
 }
+
+/// Access to a port's counters.
+#[derive(LogicInterface, Default)]
+pub struct CounterAccess {
+    /// Strobe: copy every counter, as of one cycle, to where `address` reads it.
+    pub snapshot: Signal<In, Bit>,
+    /// Strobe: zero every counter. With `snapshot`, the copy is taken first.
+    pub clear: Signal<In, Bit>,
+    /// High from 2 cycles after either strobe until it has taken effect, at most 262 cycles later.
+    pub busy: Signal<Out, Bit>,
+    /// Strobe: this is the moment of the snapshot, for keeping other values beside it.
+    pub sampled: Signal<Out, Bit>,
+    /// A counter's register offset less 0x100. Even addresses hold the low halves.
+    pub address: Signal<In, Bits<7>>,
+    /// What is there, 2 cycles later.
+    pub data: Signal<Out, Bits<32>>,
+}

@@ -2,8 +2,14 @@
 
 mod constant;
 mod memory;
+mod random;
 mod table;
+mod ticker;
+mod timer;
 
 pub use constant::{Const, constant, mask_for};
 pub use memory::{LutRam, Ram};
+pub use random::Random;
 pub(crate) use table::Table;
+pub use ticker::Ticker;
+pub use timer::Timer;

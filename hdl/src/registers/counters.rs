@@ -70,7 +70,7 @@ macro_rules! with_counters {
                 /// Frames that arrived with EOFa or EOFni.
                 4 aborted_in: 1, 7;
                 /// Frames sent with EOFa or EOFni, or dropped for having a single word.
-                5 aborted_out: 1, 7;
+                5 aborted_out: 2, 7;
                 /// Frames dropped while waiting to be sent: for age, or by the no-credit drop.
                 6 timeout_discards: 1, 7;
                 /// Words that broke the line code, and unknown ordered sets.
@@ -78,7 +78,7 @@ macro_rules! with_counters {
             }
             3 {
                 /// Times the transmit credit stayed at zero for the credit-loss time-out.
-                0 credit_loss: 1, 4;
+                0 credit_loss: 1, 5;
                 /// Link resets of an active link, started by either end.
                 1 link_resets: 1, 3;
                 /// Times the link failed.

@@ -1,0 +1,146 @@
+use rust_hdl::prelude::*;
+
+use super::accumulators::{Accumulators, Events};
+use crate::interfaces::CounterAccess;
+use crate::primitives::Ram;
+
+/// Two block RAMs: the running totals, and their copy at the last snapshot.
+#[derive(LogicBlock)]
+struct Totals {
+    clock: Signal<In, Clock>,
+    write_address: Signal<In, Bits<7>>,
+    write_data: Signal<In, Bits<32>>,
+    write_copy: Signal<In, Bit>,
+    running_address: Signal<In, Bits<7>>,
+    running_data: Signal<Out, Bits<32>>,
+    copy_address: Signal<In, Bits<7>>,
+    copy_data: Signal<Out, Bits<32>>,
+    running: Ram<7, 32>,
+    copy: Ram<7, 32>,
+}
+
+impl Default for Totals {
+    fn default() -> Self {
+        Self {
+            clock: Signal::default(),
+            write_address: Signal::default(),
+            write_data: Signal::default(),
+            write_copy: Signal::default(),
+            running_address: Signal::default(),
+            running_data: Signal::default(),
+            copy_address: Signal::default(),
+            copy_data: Signal::default(),
+            running: Ram::new(128),
+            copy: Ram::new(128),
+        }
+    }
+}
+
+impl Logic for Totals {
+    #[hdl_gen]
+    fn update(&mut self) {
+        clock!(self, clock, running, copy);
+        self.running.write.next = true;
+        self.running.write_address.next = self.write_address.val();
+        self.running.write_data.next = self.write_data.val();
+        self.running.read_clock.next = self.clock.val();
+        self.running.read_address.next = self.running_address.val();
+        self.running_data.next = self.running.read_data.val();
+        self.copy.write.next = self.write_copy.val();
+        self.copy.write_address.next = self.write_address.val();
+        self.copy.write_data.next = self.write_data.val();
+        self.copy.read_clock.next = self.clock.val();
+        self.copy.read_address.next = self.copy_address.val();
+        self.copy_data.next = self.copy.read_data.val();
+    }
+}
+
+/// The 64-bit counters. One adder sweeps them every 128 cycles, half a counter per cycle.
+///
+/// A snapshot or a clear takes effect at the start of a sweep, for all counters in one cycle.
+/// Both at once read and clear, losing nothing. Reset clears.
+#[derive(LogicBlock, Default)]
+pub(super) struct CounterBank {
+    pub clock: Signal<In, Clock>,
+    pub reset: Signal<In, Bit>,
+    pub events: Events,
+    pub access: CounterAccess,
+    /// Strobe: a clear is taking effect.
+    pub cleared: Signal<Out, Bit>,
+    accumulators: Accumulators,
+    totals: Totals,
+    phase: DFF<Bits<7>>,
+    /// The half that the adder has just finished: `phase`, 3 cycles ago.
+    summed_phase: DFF<Bits<7>>,
+    roll: DFF<Bit>,
+    wants_snapshot: DFF<Bit>,
+    wants_clear: DFF<Bit>,
+    /// This sweep is copied. The higher bits follow it down the pipeline.
+    copying: DFF<Bits<4>>,
+    /// This sweep adds what came before a clear, so the next one starts from zero.
+    stale: DFF<Bit>,
+    from_zero: DFF<Bits<2>>,
+    old: DFF<Bits<32>>,
+    sum: DFF<Bits<33>>,
+    occupied: DFF<Bit>,
+    taking: DFF<Bit>,
+    clearing: DFF<Bit>,
+    read_data: DFF<Bits<32>>,
+}
+
+impl Logic for CounterBank {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, phase, summed_phase, roll, wants_snapshot, wants_clear, copying, stale, from_zero);
+        dff_setup!(self, clock, old, sum, occupied, taking, clearing, read_data);
+        clock!(self, clock, accumulators, totals);
+        Events::link(&mut self.events, &mut self.accumulators.events);
+        self.accumulators.roll.next = self.roll.q.val();
+        self.accumulators.fetch.next = !self.phase.q.val().get_bit(0);
+        self.accumulators.slot.next = self.phase.q.val().get_bits::<6>(1);
+
+        self.phase.d.next = self.phase.q.val() + 1;
+        self.summed_phase.d.next = self.phase.q.val() - 2;
+        self.roll.d.next = self.phase.q.val() == 126;
+        self.copying.d.next = (self.copying.q.val() << 1) | (self.copying.q.val() & 1);
+        self.from_zero.d.next = (self.from_zero.q.val() << 1) | (self.from_zero.q.val() & 1);
+        self.wants_snapshot.d.next = self.access.snapshot.val() | (self.wants_snapshot.q.val() & !self.roll.q.val());
+        self.wants_clear.d.next = self.access.clear.val() | (self.wants_clear.q.val() & !self.roll.q.val());
+        self.taking.d.next = self.roll.q.val() & self.wants_snapshot.q.val();
+        self.clearing.d.next = self.roll.q.val() & self.wants_clear.q.val();
+        if self.roll.q.val() {
+            self.copying.d.next = (self.copying.q.val() << 1) | bit_cast::<4, 1>(self.wants_snapshot.q.val().into());
+            self.stale.d.next = self.wants_clear.q.val();
+            self.from_zero.d.next = (self.from_zero.q.val() << 1) | bit_cast::<2, 1>(self.stale.q.val().into());
+        }
+        self.occupied.d.next = self.wants_snapshot.q.val() | self.wants_clear.q.val() | self.copying.q.val().any();
+
+        self.totals.running_address.next = self.phase.q.val();
+        self.old.d.next = self.totals.running_data.val();
+        if self.from_zero.q.val().get_bit(1) {
+            self.old.d.next = 0.into();
+        }
+        // Only a low half, whose address is even, passes its carry on.
+        self.sum.d.next = bit_cast::<33, 32>(self.old.q.val())
+            + bit_cast::<33, 17>(self.accumulators.gain.val())
+            + (self.sum.q.val().get_bit(32) & !self.summed_phase.q.val().get_bit(0));
+        self.totals.write_address.next = self.summed_phase.q.val();
+        self.totals.write_data.next = self.sum.q.val().get_bits::<32>(0);
+        self.totals.write_copy.next = self.copying.q.val().get_bit(3);
+        self.totals.copy_address.next = self.access.address.val();
+        self.read_data.d.next = self.totals.copy_data.val();
+
+        if self.reset.val() {
+            self.phase.d.next = 127.into();
+            self.roll.d.next = true;
+            self.wants_snapshot.d.next = false;
+            self.wants_clear.d.next = true;
+            self.copying.d.next = 0.into();
+        }
+
+        self.access.data.next = self.read_data.q.val();
+        self.access.busy.next = self.occupied.q.val();
+        self.access.sampled.next = self.taking.q.val();
+        self.cleared.next = self.clearing.q.val();
+    }
+}

@@ -1,0 +1,50 @@
+//! A port's settings and status. Each pin means what the register of the same name does.
+
+#![allow(missing_docs, reason = "the register table documents these")]
+
+use rust_hdl::prelude::*;
+
+/// What a [`Port`](super::Port) is told. See [`registers::node`](crate::registers::node) for each.
+#[derive(LogicInterface, Default)]
+pub struct PortSettings {
+    pub online: Signal<In, Bit>,
+    pub login_mode: Signal<In, Bits<3>>,
+    pub rx_credits: Signal<In, Bits<16>>,
+    pub tx_credits: Signal<In, Bits<16>>,
+    pub bb_sc_n: Signal<In, Bits<4>>,
+    pub data_field_size: Signal<In, Bits<12>>,
+    pub port_name: Signal<In, Bits<64>>,
+    pub node_name: Signal<In, Bits<64>>,
+    pub fill_arbff: Signal<In, Bit>,
+    pub cut_through: Signal<In, Bit>,
+    pub reset_on_credit_loss: Signal<In, Bit>,
+    pub reset_on_overrun: Signal<In, Bit>,
+    pub reset_on_false_checkpoint: Signal<In, Bit>,
+    pub tick_period: Signal<In, Bits<20>>,
+    pub r_t_tov: Signal<In, Bits<24>>,
+    pub ols_time: Signal<In, Bits<24>>,
+    pub drain_timeout: Signal<In, Bits<24>>,
+    pub login_timeout: Signal<In, Bits<24>>,
+    pub credit_loss_timeout: Signal<In, Bits<24>>,
+    pub congestion_drop_timeout: Signal<In, Bits<24>>,
+    pub no_credit_drop_timeout: Signal<In, Bits<24>>,
+}
+
+/// What a [`Port`](super::Port) reports, as it is now. See [`registers::node`](crate::registers::node) for each.
+#[derive(LogicInterface, Default)]
+pub struct PortStatus {
+    pub link_state: Signal<Out, Bits<4>>,
+    pub link_up: Signal<Out, Bit>,
+    pub login_status: Signal<Out, Bits<2>>,
+    pub reset_cause: Signal<Out, Bits<3>>,
+    pub failure_cause: Signal<Out, Bits<3>>,
+    pub agreed_tx_credits: Signal<Out, Bits<16>>,
+    pub agreed_rx_credits: Signal<Out, Bits<16>>,
+    pub agreed_bb_sc_n: Signal<Out, Bits<4>>,
+    pub agreed_data_field_size: Signal<Out, Bits<12>>,
+    pub tx_credit_remaining: Signal<Out, Bits<16>>,
+    pub rx_credit_remaining: Signal<Out, Bits<16>>,
+    pub buffers_used: Signal<Out, Bits<16>>,
+    pub tx_waiting: Signal<Out, Bit>,
+    pub longest_zero_credit_ticks: Signal<Out, Bits<24>>,
+}

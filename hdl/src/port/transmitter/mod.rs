@@ -1,0 +1,59 @@
+//! From frames and credit events to words on the line.
+
+mod encoder;
+mod scheduler;
+
+use rust_hdl::prelude::*;
+
+pub(super) use encoder::Encoder;
+pub(super) use scheduler::Scheduler;
+
+/// What a word on the line is. Ordered sets travel down the transmitter as these.
+#[derive(Clone, Copy, Debug, PartialEq, LogicState)]
+pub(super) enum Symbol {
+    Nos,
+    Ols,
+    Lr,
+    Lrr,
+    Idle,
+    ArbFf,
+    Rrdy,
+    BbScs,
+    BbScr,
+    EofN,
+    EofT,
+    EofA,
+    EofNi,
+    SofI3,
+    SofN3,
+    SofI2,
+    SofN2,
+    SofF,
+}
+
+/// One slot on the line: a word of a frame, or else `symbol`.
+#[derive(LogicInterface, Default)]
+#[join = "SlotIn"]
+pub(super) struct SlotOut {
+    pub symbol: Signal<Out, Symbol>,
+    pub in_frame: Signal<Out, Bit>,
+    pub data: Signal<Out, Bits<32>>,
+    pub first: Signal<Out, Bit>,
+    pub last: Signal<Out, Bit>,
+    /// With `last`: the frame is cut short, or too short.
+    pub aborted: Signal<Out, Bit>,
+    /// With `last`: its sender marked it bad.
+    pub flagged: Signal<Out, Bit>,
+}
+
+/// The other end of [`SlotOut`].
+#[derive(LogicInterface, Default)]
+pub(super) struct SlotIn {
+    pub symbol: Signal<In, Symbol>,
+    pub in_frame: Signal<In, Bit>,
+    pub data: Signal<In, Bits<32>>,
+    pub first: Signal<In, Bit>,
+    pub last: Signal<In, Bit>,
+    pub aborted: Signal<In, Bit>,
+    pub flagged: Signal<In, Bit>,
+}
