@@ -3,12 +3,16 @@
 //! Modules hidden from these docs are public only so that tests can reach single blocks. They may
 //! change in any release.
 
+pub mod bridge;
+#[doc(hidden)]
+pub mod buffer;
 #[doc(hidden)]
 pub mod crossing;
-pub mod bridge;
 mod engine;
 pub mod interfaces;
 mod line;
+mod node;
+mod port;
 #[doc(hidden)]
 pub mod primitives;
 pub mod protocol;
@@ -17,3 +21,5 @@ pub mod verilog;
 
 pub use engine::CreditEngine;
 pub use line::LineCode;
+pub use node::{Node, NodeOptions};
+pub use port::{Port, PortSettings, PortStatus};

@@ -6,3 +6,4 @@ mod engine;
 mod equivalence;
 mod exporter;
 mod line;
+mod node;

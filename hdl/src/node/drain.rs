@@ -1,0 +1,69 @@
+use rust_hdl::prelude::*;
+
+use crate::primitives::Timer;
+
+/// Paces the sink: a share of line rate, and an optional wait before each frame.
+///
+/// Below the full rate each frame is also charged its six-word gap, so the share is of frames per
+/// second at any size. Latency: 1 cycle. Reset forgets the frame in progress.
+#[derive(LogicBlock, Default)]
+pub(super) struct Drain {
+    pub clock: Signal<In, Clock>,
+    pub reset: Signal<In, Bit>,
+    pub tick: Signal<In, Bit>,
+    /// Out of 65536.
+    pub rate: Signal<In, Bits<17>>,
+    pub hold: Signal<In, Bits<24>>,
+    pub tvalid: Signal<In, Bit>,
+    pub tlast: Signal<In, Bit>,
+    pub tready: Signal<Out, Bit>,
+    timer: Timer,
+    /// Its carry is a word's turn.
+    share: DFF<Bits<17>>,
+    /// A one for each turn of the gap still to pass.
+    gap: DFF<Bits<6>>,
+    in_frame: DFF<Bit>,
+    offered: DFF<Bit>,
+    holds: DFF<Bit>,
+    ready: DFF<Bit>,
+    finishing: Signal<Local, Bit>,
+    turn: Signal<Local, Bit>,
+}
+
+impl Logic for Drain {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, share, gap, in_frame, offered, holds, ready);
+        clock!(self, clock, timer);
+        self.timer.tick.next = self.tick.val();
+        self.timer.run.next = self.offered.q.val();
+        self.timer.limit.next = self.hold.val();
+        self.finishing.next = self.tvalid.val() & self.ready.q.val() & self.tlast.val();
+        self.turn.next = self.share.q.val().get_bit(16);
+
+        self.share.d.next = (self.share.q.val() & 0xFFFF) + self.rate.val();
+        self.holds.d.next = self.hold.val().any();
+        self.offered.d.next = (self.offered.q.val() | self.tvalid.val()) & !self.finishing.val();
+        self.in_frame.d.next = self.offered.q.val() & self.timer.reached.val() & !self.finishing.val();
+        self.ready.d.next =
+            self.turn.val() & !self.gap.q.val().get_bit(0) & (!self.holds.q.val() | self.in_frame.q.val());
+        if self.turn.val() {
+            self.gap.d.next = self.gap.q.val() >> 1;
+        }
+        if self.rate.val().get_bit(16) {
+            self.share.d.next = 0x1_0000.into();
+        } else if self.finishing.val() {
+            self.ready.d.next = false;
+            self.gap.d.next = 0x3F.into();
+            if self.turn.val() {
+                self.gap.d.next = 0x1F.into();
+            }
+        }
+        if self.reset.val() {
+            self.share.d.next = 0.into();
+            self.gap.d.next = 0.into();
+            self.offered.d.next = false;
+        }
+        self.tready.next = self.ready.q.val();
+    }
+}

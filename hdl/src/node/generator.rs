@@ -1,0 +1,158 @@
+use rust_hdl::prelude::*;
+
+use super::PATTERN_STEP;
+use crate::interfaces::StreamOut;
+use crate::primitives::{Const, Random};
+use crate::protocol::{EOF_T, SOF_I3};
+
+/// Offers frames that a sink can check, each a class 3 sequence of its own.
+///
+/// RX_ID holds the frame's length in words and Parameter its serial number, both low byte first.
+/// Each later word is the one before plus a constant. Serial numbers run on from one start to the
+/// next. Latency: 5 cycles from `start` to `tvalid`. Reset stops it and zeroes the serial number.
+#[derive(LogicBlock, Default)]
+pub(super) struct Generator {
+    pub clock: Signal<In, Clock>,
+    pub reset: Signal<In, Bit>,
+    pub start: Signal<In, Bit>,
+    pub stop: Signal<In, Bit>,
+    /// Zero is no limit.
+    pub frames: Signal<In, Bits<32>>,
+    pub min_words: Signal<In, Bits<10>>,
+    pub max_words: Signal<In, Bits<10>>,
+    /// The most that the peer takes.
+    pub peer_data_words: Signal<In, Bits<10>>,
+    pub gap: Signal<In, Bits<24>>,
+    pub seed: Signal<In, Bits<32>>,
+    pub source: Signal<In, Bits<24>>,
+    pub destination: Signal<In, Bits<24>>,
+    pub stream: StreamOut,
+    pub busy: Signal<Out, Bit>,
+    pub taken: Signal<Out, Bits<32>>,
+    sof: Const<32, { SOF_I3 as u64 }>,
+    eof: Const<32, { EOF_T as u64 }>,
+    pattern_step: Const<32, PATTERN_STEP>,
+    random: Random,
+    running: DFF<Bit>,
+    /// One bit per cycle since the size last changed; it takes 3 to work out.
+    sizing: DFF<Bits<3>>,
+    spread: DFF<Bits<10>>,
+    scaled: DFF<Bits<32>>,
+    drawn: DFF<Bits<10>>,
+    longest: DFF<Bits<10>>,
+    all_taken: DFF<Bit>,
+    pause: DFF<Bits<24>>,
+    rested: DFF<Bit>,
+    count: DFF<Bits<32>>,
+    serial: DFF<Bits<32>>,
+    length: DFF<Bits<10>>,
+    /// Words offered so far, this one included.
+    index: DFF<Bits<10>>,
+    next_is_last: DFF<Bit>,
+    word: DFF<Bits<32>>,
+    valid: DFF<Bit>,
+    last: DFF<Bit>,
+    finish: Signal<Local, Bit>,
+}
+
+impl Logic for Generator {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, running, sizing, spread, scaled, drawn, longest, all_taken, pause, rested, count);
+        dff_setup!(self, clock, serial, length, index, next_is_last, word, valid, last);
+        clock!(self, clock, random);
+        self.finish.next = self.valid.q.val() & self.last.q.val() & self.stream.tready.val();
+        self.random.load.next = self.start.val();
+        self.random.seed.next = self.seed.val();
+        self.random.step.next = self.finish.val();
+
+        if !self.valid.q.val() {
+            if self.running.q.val() {
+                self.sizing.d.next = (self.sizing.q.val() << 1) | 1;
+                self.spread.d.next = self.max_words.val() - self.min_words.val() + 1;
+                self.scaled.d.next =
+                    self.random.value.val().get_bits::<16>(0) * bit_cast::<16, 10>(self.spread.q.val());
+                self.drawn.d.next = self.min_words.val() + self.scaled.q.val().get_bits::<10>(16);
+                self.longest.d.next = self.peer_data_words.val() + 9;
+                self.all_taken.d.next = self.frames.val().any() & (self.count.q.val() >= self.frames.val());
+                self.pause.d.next = self.pause.q.val() + 1;
+                self.rested.d.next = self.rested.q.val() | (self.pause.q.val() >= self.gap.val());
+                if self.sizing.q.val().get_bit(2) {
+                    self.running.d.next = !self.all_taken.q.val();
+                    self.valid.d.next = self.rested.q.val() & !self.all_taken.q.val();
+                }
+                self.length.d.next = self.drawn.q.val();
+                if self.drawn.q.val() > self.longest.q.val() {
+                    self.length.d.next = self.longest.q.val();
+                } else if self.drawn.q.val() < 9 {
+                    self.length.d.next = 9.into();
+                }
+                self.word.d.next = self.sof.val();
+                self.index.d.next = 1.into();
+                self.next_is_last.d.next = false;
+                self.last.d.next = false;
+            }
+        } else if self.stream.tready.val() {
+            self.index.d.next = self.index.q.val() + 1;
+            self.next_is_last.d.next = (self.index.q.val() + 2) == self.length.q.val();
+            self.last.d.next = self.next_is_last.q.val();
+            if self.next_is_last.q.val() {
+                self.word.d.next = self.eof.val();
+            } else if self.index.q.val() > 6 {
+                self.word.d.next = self.word.q.val() + self.pattern_step.val();
+            } else {
+                match self.index.q.val().get_bits::<3>(0).index() {
+                    1 => {
+                        self.word.d.next = (bit_cast::<32, 8>(self.destination.val().get_bits::<8>(16)) << 8)
+                            | (bit_cast::<32, 8>(self.destination.val().get_bits::<8>(8)) << 16)
+                            | (bit_cast::<32, 8>(self.destination.val().get_bits::<8>(0)) << 24);
+                    }
+                    2 => {
+                        self.word.d.next = (bit_cast::<32, 8>(self.source.val().get_bits::<8>(16)) << 8)
+                            | (bit_cast::<32, 8>(self.source.val().get_bits::<8>(8)) << 16)
+                            | (bit_cast::<32, 8>(self.source.val().get_bits::<8>(0)) << 24);
+                    }
+                    // TYPE FF, vendor specific, and F_CTL for an exchange of one frame.
+                    3 => self.word.d.next = 0x38FF.into(),
+                    4 => self.word.d.next = 0.into(),
+                    5 => {
+                        self.word.d.next =
+                            (bit_cast::<32, 10>(self.length.q.val()) << 16) | (self.serial.q.val() & 0x7FFF)
+                    }
+                    _ => self.word.d.next = self.serial.q.val(),
+                }
+            }
+            if self.last.q.val() {
+                self.valid.d.next = false;
+                self.sizing.d.next = 0.into();
+                // The words that the gap has before this counter can end it.
+                self.pause.d.next = 4.into();
+                self.rested.d.next = false;
+                self.count.d.next = self.count.q.val() + 1;
+                self.serial.d.next = self.serial.q.val() + 1;
+            }
+        }
+
+        if self.start.val() {
+            self.running.d.next = true;
+            self.sizing.d.next = 0.into();
+            self.rested.d.next = true;
+            self.count.d.next = 0.into();
+        }
+        if self.stop.val() | self.reset.val() {
+            self.running.d.next = false;
+        }
+        if self.reset.val() {
+            self.valid.d.next = false;
+            self.count.d.next = 0.into();
+            self.serial.d.next = 0.into();
+        }
+
+        self.stream.tdata.next = self.word.q.val();
+        self.stream.tvalid.next = self.valid.q.val();
+        self.stream.tlast.next = self.last.q.val();
+        self.stream.tuser.next = false;
+        self.busy.next = self.running.q.val() | self.valid.q.val();
+        self.taken.next = self.count.q.val();
+    }
+}

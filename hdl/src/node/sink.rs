@@ -1,0 +1,109 @@
+use rust_hdl::prelude::*;
+
+use super::PATTERN_STEP;
+use crate::primitives::Const;
+
+/// Checks the order, length and content of one generator's frames. It ignores flagged frames.
+///
+/// Latency: 3 cycles from a frame's last word to the counts. `clear` zeroes them; reset also expects
+/// serial number 0 again.
+#[derive(LogicBlock, Default)]
+pub(super) struct Sink {
+    pub clock: Signal<In, Clock>,
+    pub reset: Signal<In, Bit>,
+    pub clear: Signal<In, Bit>,
+    /// Strobe: a word is being taken.
+    pub beat: Signal<In, Bit>,
+    pub tdata: Signal<In, Bits<32>>,
+    pub tlast: Signal<In, Bit>,
+    pub tuser: Signal<In, Bit>,
+    pub good_frames: Signal<Out, Bits<32>>,
+    pub content_errors: Signal<Out, Bits<32>>,
+    pub order_errors: Signal<Out, Bits<32>>,
+    pub missing_frames: Signal<Out, Bits<32>>,
+    pattern_step: Const<32, PATTERN_STEP>,
+    /// Words taken before this one.
+    index: DFF<Bits<10>>,
+    last_index: DFF<Bits<10>>,
+    serial: DFF<Bits<32>>,
+    pattern: DFF<Bits<32>>,
+    /// The word before this one broke the pattern, as the CRC is bound to.
+    previous_wrong: DFF<Bit>,
+    wrong: DFF<Bit>,
+    ended_right: DFF<Bit>,
+    ended_wrong: DFF<Bit>,
+    expected: DFF<Bits<32>>,
+    skipped: DFF<Bits<32>>,
+    judging: DFF<Bit>,
+    good: DFF<Bits<32>>,
+    damaged: DFF<Bits<32>>,
+    disordered: DFF<Bits<32>>,
+    missing: DFF<Bits<32>>,
+}
+
+impl Logic for Sink {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, index, last_index, serial, pattern, previous_wrong, wrong, ended_right, ended_wrong);
+        dff_setup!(self, clock, expected, skipped, judging, good, damaged, disordered, missing);
+        self.ended_right.d.next = false;
+        self.ended_wrong.d.next = false;
+        if self.beat.val() {
+            self.index.d.next = self.index.q.val() + 1;
+            self.pattern.d.next = self.tdata.val() + self.pattern_step.val();
+            self.previous_wrong.d.next = (self.index.q.val() > 6) & (self.tdata.val() != self.pattern.q.val());
+            self.wrong.d.next = self.wrong.q.val() | self.previous_wrong.q.val();
+            if self.index.q.val() == 5 {
+                self.last_index.d.next = self.tdata.val().get_bits::<10>(16) - 1;
+            }
+            if self.index.q.val() == 6 {
+                self.serial.d.next = self.tdata.val();
+            }
+            if self.tlast.val() {
+                self.index.d.next = 0.into();
+                self.previous_wrong.d.next = false;
+                self.wrong.d.next = false;
+                if !self.wrong.q.val() & (self.index.q.val() == self.last_index.q.val()) {
+                    self.ended_right.d.next = !self.tuser.val();
+                } else {
+                    self.ended_wrong.d.next = !self.tuser.val();
+                }
+            }
+        }
+
+        self.judging.d.next = self.ended_right.q.val();
+        if self.ended_right.q.val() {
+            self.skipped.d.next = self.serial.q.val() - self.expected.q.val();
+            self.expected.d.next = self.serial.q.val() + 1;
+        }
+        if self.ended_wrong.q.val() {
+            self.damaged.d.next = self.damaged.q.val() + 1;
+        }
+        if self.judging.q.val() {
+            if self.skipped.q.val().get_bit(31) {
+                self.disordered.d.next = self.disordered.q.val() + 1;
+            } else {
+                self.good.d.next = self.good.q.val() + 1;
+                self.missing.d.next = self.missing.q.val() + self.skipped.q.val();
+            }
+        }
+
+        if self.reset.val() | self.clear.val() {
+            self.good.d.next = 0.into();
+            self.damaged.d.next = 0.into();
+            self.disordered.d.next = 0.into();
+            self.missing.d.next = 0.into();
+        }
+        if self.reset.val() {
+            self.index.d.next = 0.into();
+            self.previous_wrong.d.next = false;
+            self.wrong.d.next = false;
+            self.expected.d.next = 0.into();
+        }
+
+        self.good_frames.next = self.good.q.val();
+        self.content_errors.next = self.damaged.q.val();
+        self.order_errors.next = self.disordered.q.val();
+        self.missing_frames.next = self.missing.q.val();
+    }
+}

@@ -1,0 +1,348 @@
+//! One node facing a scripted peer, one looped to itself, or two facing each other.
+
+use std::collections::VecDeque;
+
+use bbcredit_hdl::protocol::{EOF_N, EOF_POSITIVE_FORM, EOFS, IDLE, LR, LRR, NOS, SOF_I3, SOFS};
+use bbcredit_hdl::registers::counters::Counter;
+use bbcredit_hdl::registers::{Code, FaultKind, LinkState, LoginMode, Register, node as reg};
+use verilator_sys::{Blueprint, Input, Model, Output};
+
+pub const A: usize = 0;
+pub const B: usize = 1;
+
+/// Ticks are as short as they can be, so that timers run out soon.
+pub const CYCLES_PER_TICK: u32 = 8;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Word {
+    Set(u32),
+    Data(u32),
+    Damaged,
+    NoSync,
+    Dark,
+}
+
+/// A frame with `body` between its delimiters, CRC added.
+pub fn frame_of(sof: u32, body: &[u32], eof: u32) -> Vec<u32> {
+    let bytes: Vec<u8> = body.iter().flat_map(|word| word.to_le_bytes()).collect();
+    [&[sof], body, &[crc32fast::hash(&bytes), eof]].concat()
+}
+
+/// A frame of `words` words in all, whose content depends on `tag`.
+pub fn frame(words: u32, tag: u32) -> Vec<u32> {
+    frame_of(SOF_I3, &(0..words - 3).map(|at| (tag << 16) | at).collect::<Vec<_>>(), EOF_N)
+}
+
+pub fn on_the_line(frame: &[u32]) -> Vec<Word> {
+    let delimiter = |at| at == 0 || at == frame.len() - 1;
+    frame.iter().enumerate().map(|(at, &word)| if delimiter(at) { Word::Set(word) } else { Word::Data(word) }).collect()
+}
+
+pub struct End {
+    pub model: Model,
+    /// Words on their way to this end.
+    pub inbound: VecDeque<Word>,
+    /// Everything sent since the test last emptied this.
+    pub sent: Vec<Word>,
+    /// What the user offers, a cycle each: a word with its `tlast` and `tuser`, or a stall.
+    pub outbox: VecDeque<Option<(u32, bool, bool)>>,
+    /// Frames delivered to the user, with their `tuser`.
+    pub delivered: Vec<(Vec<u32>, bool)>,
+    pub reading: bool,
+    partial: Vec<u32>,
+    clock: Input<u8>,
+    rx_data: Input<u32>,
+    rx_flags: [Input<u8>; 4],
+    tx: (Output<u32>, Output<u8>),
+    uses_streams: bool,
+}
+
+impl End {
+    fn new() -> Self {
+        let model = Blueprint::linked("node").unwrap().instantiate();
+        Self {
+            clock: model.input("clock").unwrap(),
+            rx_data: model.input("line_rx_data").unwrap(),
+            rx_flags: ["control", "error", "sync", "signal"].map(|pin| model.input(&format!("line_rx_{pin}")).unwrap()),
+            tx: (model.output("line_tx_data").unwrap(), model.output("line_tx_control").unwrap()),
+            model,
+            inbound: VecDeque::new(),
+            sent: Vec::new(),
+            outbox: VecDeque::new(),
+            delivered: Vec::new(),
+            reading: true,
+            partial: Vec::new(),
+            uses_streams: false,
+        }
+    }
+
+    pub fn pin(&self, name: &str) -> u64 {
+        self.model.get(name).unwrap()
+    }
+
+    fn drive(&mut self, name: &str, value: impl Into<u64>) {
+        self.model.set(name, value.into()).unwrap();
+    }
+
+    fn move_streams(&mut self) {
+        let offer = self.outbox.front().copied().flatten();
+        let (data, last, user) = offer.unwrap_or_default();
+        self.drive("s_axis_tvalid", offer.is_some());
+        self.drive("s_axis_tdata", data);
+        self.drive("s_axis_tlast", last);
+        self.drive("s_axis_tuser", user);
+        if offer.is_none() || self.pin("s_axis_tready") == 1 {
+            self.outbox.pop_front();
+        }
+        self.drive("m_axis_tready", self.reading);
+        if self.reading && self.pin("m_axis_tvalid") == 1 {
+            self.partial.push(self.pin("m_axis_tdata") as u32);
+            if self.pin("m_axis_tlast") == 1 {
+                self.delivered.push((std::mem::take(&mut self.partial), self.model.get("m_axis_tuser").unwrap() == 1));
+            }
+        }
+    }
+
+    fn cycle(&mut self, word: Word) -> Word {
+        let (data, flags) = match word {
+            Word::Set(data) => (data, [1, 0, 1, 1]),
+            Word::Data(data) => (data, [0, 0, 1, 1]),
+            Word::Damaged => (0, [0, 1, 1, 1]),
+            Word::NoSync => (IDLE, [1, 0, 0, 1]),
+            Word::Dark => (0, [0; 4]),
+        };
+        self.model.write(self.rx_data, data);
+        self.rx_flags.into_iter().zip(flags).for_each(|(pin, level)| self.model.write(pin, level));
+        if self.uses_streams {
+            self.move_streams();
+        }
+        self.model.pulse(self.clock);
+        let data = self.model.read(self.tx.0);
+        let out = if self.model.read(self.tx.1) == 1 { Word::Set(data) } else { Word::Data(data) };
+        self.sent.push(out);
+        out
+    }
+
+    pub fn offer(&mut self, frame: &[u32]) {
+        self.outbox.extend(frame.iter().enumerate().map(|(at, &word)| Some((word, at == frame.len() - 1, false))));
+    }
+
+    pub fn count_sent(&self, set: u32) -> usize {
+        self.sent.iter().filter(|word| **word == Word::Set(set)).count()
+    }
+
+    /// The finished frames in `sent`.
+    pub fn frames_sent(&self) -> Vec<Vec<u32>> {
+        let (mut frames, mut open) = (Vec::new(), Vec::new());
+        for word in &self.sent {
+            match *word {
+                Word::Set(sof) if SOFS.contains(&sof) => open = vec![sof],
+                Word::Set(eof) if EOFS.contains(&(eof & !EOF_POSITIVE_FORM)) => {
+                    frames.push([&open[..], &[eof]].concat())
+                }
+                Word::Data(data) => open.push(data),
+                _ => {}
+            }
+        }
+        frames
+    }
+}
+
+pub struct Rig {
+    pub ends: Vec<End>,
+    /// Which end hears each end. With none, the test is the peer.
+    peers: Vec<usize>,
+    /// What a scripted end hears once `inbound` is empty.
+    pub hearing: Word,
+    pub cable_in: bool,
+    pub cycle: u64,
+}
+
+impl Rig {
+    fn new(ends: usize, peers: Vec<usize>, delay: usize) -> Self {
+        let ends = (0..ends).map(|_| End::new()).collect();
+        let mut rig = Self { ends, peers, hearing: Word::Dark, cable_in: false, cycle: 0 };
+        rig.ends.iter_mut().for_each(|end| end.inbound.resize(delay, Word::Dark));
+        for level in [true, false] {
+            rig.ends.iter_mut().for_each(|end| end.drive("reset", level));
+            rig.run(10);
+        }
+        rig.write_all(reg::TICK_PERIOD, CYCLES_PER_TICK * reg::TICK_PERIOD_SCALE);
+        rig.write_all(reg::OLS_TIME, 10);
+        // The first tick still has the default period.
+        rig.run(150);
+        rig.cable_in = true;
+        rig
+    }
+
+    /// Two ends with different names, `delay` cycles apart.
+    pub fn pair(delay: usize) -> Self {
+        let mut rig = Self::new(2, vec![B, A], delay);
+        rig.write(B, reg::NODE_NAME_LOW, 2);
+        rig
+    }
+
+    pub fn looped(delay: usize) -> Self {
+        Self::new(1, vec![A], delay)
+    }
+
+    pub fn scripted() -> Self {
+        Self::new(1, Vec::new(), 0)
+    }
+
+    /// A scripted end on an active link that needs no login, with its user streams in use.
+    pub fn scripted_and_up(settings: &[(Register, u32)]) -> Self {
+        let mut rig = Self::scripted();
+        rig.write(A, reg::LOGIN_MODE, LoginMode::Off.code());
+        rig.write(A, reg::BB_SC_N, 0);
+        settings.iter().for_each(|(register, value)| rig.write(A, *register, *value));
+        rig.use_streams(A);
+        rig.activate();
+        rig.clear();
+        rig
+    }
+
+    /// Plays the peer's part in bringing the link to the active state.
+    pub fn activate(&mut self) {
+        for set in [NOS, LR, LRR, IDLE] {
+            self.hear(Word::Set(set), 300);
+        }
+        assert_eq!(self.state(A), LinkState::Active);
+    }
+
+    pub fn use_streams(&mut self, end: usize) {
+        self.write(end, reg::TX_FROM_USER, 1);
+        self.write(end, reg::RX_TO_USER, 1);
+        self.ends[end].uses_streams = true;
+    }
+
+    pub fn run(&mut self, cycles: u32) {
+        for _ in 0..cycles {
+            for at in 0..self.ends.len() {
+                let heard = self.ends[at].inbound.pop_front().unwrap_or(self.hearing);
+                let sent = self.ends[at].cycle(heard);
+                if let Some(&peer) = self.peers.get(at) {
+                    self.ends[peer].inbound.push_back(if self.cable_in { sent } else { Word::Dark });
+                }
+            }
+            self.cycle += 1;
+        }
+    }
+
+    #[track_caller]
+    pub fn run_until(&mut self, most: u32, done: impl Fn(&Self) -> bool) -> u32 {
+        let cycles = (0..most).find(|_| {
+            done(self) || {
+                self.run(1);
+                false
+            }
+        });
+        let states: Vec<_> = (0..self.ends.len()).map(|end| self.state(end)).collect();
+        cycles.unwrap_or_else(|| panic!("not done after {most} cycles, in {states:?}"))
+    }
+
+    pub fn is_up(&self) -> bool {
+        self.ends.iter().all(|end| end.pin("status_link_up") == 1)
+    }
+
+    /// Waits for a link that is up and stays up, then clears the counters and the record of words.
+    #[track_caller]
+    pub fn bring_up(&mut self) {
+        self.run(50);
+        self.run_until(400_000, Self::is_up);
+        self.run(2 * self.ends[A].inbound.len() as u32 + 100);
+        assert!(self.is_up());
+        self.clear();
+    }
+
+    pub fn hear(&mut self, word: Word, cycles: u32) {
+        self.hearing = word;
+        self.run(cycles);
+    }
+
+    /// Sends `words` to a scripted end, and lets it act on them.
+    pub fn play(&mut self, words: &[Word]) {
+        self.ends[A].inbound.extend(words);
+        self.run(words.len() as u32 + 60);
+    }
+
+    pub fn state(&self, end: usize) -> LinkState {
+        LinkState::from_code(self.ends[end].pin("status_link_state") as u32).unwrap()
+    }
+
+    fn access(&mut self, end: usize, strobe: &str, offset: u16, value: u32) -> u32 {
+        self.ends[end].drive("bus_address", offset);
+        self.ends[end].drive("bus_write_data", value);
+        self.ends[end].drive(strobe, true);
+        self.run(1);
+        self.ends[end].drive(strobe, false);
+        self.run_until(8, |rig| rig.ends[end].pin("bus_done") == 1);
+        self.ends[end].pin("bus_read_data") as u32
+    }
+
+    pub fn write(&mut self, end: usize, register: Register, value: u32) {
+        self.access(end, "bus_write", register.offset, value);
+    }
+
+    pub fn write_all(&mut self, register: Register, value: u32) {
+        (0..self.ends.len()).for_each(|end| self.write(end, register, value));
+    }
+
+    pub fn read(&mut self, end: usize, register: Register) -> u32 {
+        self.access(end, "bus_read", register.offset, 0)
+    }
+
+    pub fn read_code<C: Code>(&mut self, end: usize, register: Register) -> C {
+        C::from_code(self.read(end, register)).unwrap()
+    }
+
+    fn command_counters(&mut self, end: usize, command: Register) {
+        self.write(end, command, 0);
+        while self.read(end, reg::COUNTERS_BUSY) == 1 {}
+    }
+
+    pub fn clear(&mut self) {
+        for end in 0..self.ends.len() {
+            self.command_counters(end, reg::CLEAR);
+            self.ends[end].sent.clear();
+        }
+    }
+
+    /// These counters, from one snapshot.
+    pub fn counters<const N: usize>(&mut self, end: usize, counters: [Counter; N]) -> [u64; N] {
+        self.command_counters(end, reg::SNAPSHOT);
+        counters.map(|counter| {
+            let [low, high] = [0, 1].map(|half| u64::from(self.access(end, "bus_read", counter.offset + half, 0)));
+            (high << 32) | low
+        })
+    }
+
+    pub fn counter(&mut self, end: usize, counter: Counter) -> u64 {
+        self.counters(end, [counter])[0]
+    }
+
+    pub fn strike(&mut self, end: usize, kind: FaultKind, occurrences: &[u32]) {
+        self.write(end, reg::FAULT_KIND, kind.code());
+        occurrences.iter().for_each(|number| self.write(end, reg::FAULT_SCHEDULE, *number));
+    }
+
+    /// Starts the generator. No frames means no limit.
+    pub fn generate(&mut self, end: usize, frames: u32, words: std::ops::RangeInclusive<u32>) {
+        self.write(end, reg::TRAFFIC_FRAMES, frames);
+        self.write(end, reg::TRAFFIC_MIN_WORDS, *words.start());
+        self.write(end, reg::TRAFFIC_MAX_WORDS, *words.end());
+        self.write(end, reg::TRAFFIC_START, 0);
+    }
+
+    /// The closing check: nothing is held, and each end has all of its peer's credit.
+    #[track_caller]
+    pub fn assert_all_credit_home(&mut self) {
+        assert!(self.is_up());
+        for (end, &peer) in self.ends.iter().zip(&self.peers) {
+            let advertised = self.ends[peer].pin("status_agreed_rx_credits");
+            assert_eq!(end.pin("status_tx_credit_remaining"), advertised);
+            assert_eq!(self.ends[peer].pin("status_rx_credit_remaining"), advertised);
+            assert_eq!(end.pin("status_buffers_used"), 0);
+        }
+    }
+}
