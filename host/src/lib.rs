@@ -1,5 +1,6 @@
 //! Host side of bbcredit: one driver for the simulator and for boards, and the tools round it.
 
+pub mod check;
 pub mod driver;
 pub mod files;
 pub mod sizing;

@@ -3,6 +3,7 @@
 //! A subcommand has an `Args` struct, whose `after_help` holds an example, and a function
 //! `run(args: Args, out: &Output) -> Outcome`.
 
+mod check;
 mod cure;
 mod failure;
 mod output;
@@ -30,11 +31,13 @@ const EXIT_STATUS: &str = "Exit status: 0 success, 1 a check failed, 2 bad input
 #[derive(Subcommand)]
 enum Command {
     Size(size::Args),
+    Check(check::Args),
 }
 
 fn dispatch(command: Command, out: &Output) -> Outcome {
     match command {
         Command::Size(args) => size::run(args, out),
+        Command::Check(args) => check::run(args, out),
     }
 }
 

@@ -1,5 +1,6 @@
 //! End-to-end tests of the `bbcredit` binary, one module per subcommand.
 
+mod check;
 mod size;
 mod support;
 mod usage;
