@@ -1,0 +1,205 @@
+use std::collections::BTreeMap;
+use std::time::SystemTime;
+
+use bbcredit_hdl::registers::TICKS_PER_SECOND;
+use bbcredit_hdl::registers::counters::{self as c, Counter};
+
+use super::{Interval, Record, Sample};
+use crate::driver::PortId;
+use crate::plot::{Chart, Marks, Panel, Series, Style};
+
+/// Beyond this many points a port's neighbouring points are merged. It also limits the gaps drawn.
+const MAX_POINTS: usize = 1000;
+
+const TRAFFIC: [Counter; 4] = [c::ELAPSED_TICKS, c::BYTES_OUT, c::TXWAIT_TICKS, c::TX_TRANSITIONS_TO_ZERO];
+const EVENTS: [(&str, Counter); 6] = [
+    ("credits restored", c::BB_SCR_CREDITS_RESTORED),
+    ("credits resent", c::BB_SCS_CREDITS_RESENT),
+    ("excess credits", c::CREDIT_EXCESS),
+    ("link resets", c::LINK_RESETS),
+    ("CRC errors", c::CRC_ERRORS),
+    ("discards", c::TIMEOUT_DISCARDS),
+];
+
+/// One or more intervals of a port.
+#[derive(Clone, Debug)]
+struct Point {
+    /// Seconds from the first record to its start and its end.
+    start: f64,
+    end: f64,
+    after_gap: bool,
+    intervals: u64,
+    traffic: [f64; TRAFFIC.len()],
+    events: [f64; EVENTS.len()],
+    lowest_credit: u64,
+}
+
+impl Point {
+    fn absorb(&mut self, later: &Self) {
+        self.end = later.end;
+        self.intervals += later.intervals;
+        self.traffic.iter_mut().zip(later.traffic).for_each(|(sum, more)| *sum += more);
+        self.events.iter_mut().zip(later.events).for_each(|(sum, more)| *sum += more);
+        self.lowest_credit = self.lowest_credit.min(later.lowest_credit);
+    }
+
+    fn per_tick(&self, counter: Counter) -> f64 {
+        TRAFFIC.iter().position(|&known| known == counter).map_or(f64::NAN, |at| self.traffic[at] / self.traffic[0])
+    }
+}
+
+#[derive(Debug, Default)]
+struct Track {
+    last: Option<Sample>,
+    in_run: bool,
+    points: Vec<Point>,
+    halvings: u32,
+}
+
+impl Track {
+    fn push(&mut self, point: Point) {
+        match self.points.last_mut() {
+            Some(last) if last.intervals >> self.halvings == 0 && !point.after_gap => last.absorb(&point),
+            _ => self.points.push(point),
+        }
+        if self.points.len() > MAX_POINTS {
+            self.halvings = (self.halvings + 1).min(40);
+            let merge = |pair: &[Point]| {
+                let mut first = pair[0].clone();
+                pair[1..].iter().for_each(|later| first.absorb(later));
+                first.after_gap = pair.iter().any(|point| point.after_gap);
+                first
+            };
+            self.points = self.points.chunks(2).map(merge).collect();
+        }
+    }
+}
+
+/// Turns the records of a watch of any length into a chart, in bounded memory.
+#[derive(Debug, Default)]
+pub struct SoakGraph {
+    start: Option<SystemTime>,
+    tracks: BTreeMap<PortId, Track>,
+    last_sample: f64,
+    gaps: Vec<(f64, f64)>,
+    in_gap: bool,
+}
+
+impl SoakGraph {
+    /// Takes the next record.
+    pub fn add(&mut self, record: &Record) {
+        let (Record::Sample(Sample { time, .. }) | Record::Gap { time, .. }) = *record;
+        let start = *self.start.get_or_insert(time);
+        let since_start = |time: SystemTime| time.duration_since(start).unwrap_or_default().as_secs_f64();
+        let now = since_start(time);
+        if let Some(gap) = self.gaps.last_mut().filter(|_| self.in_gap) {
+            gap.1 = now;
+        }
+        let Record::Sample(sample) = record else {
+            self.tracks.values_mut().for_each(|track| (track.last, track.in_run) = (None, false));
+            if !self.in_gap && self.gaps.len() < MAX_POINTS {
+                self.gaps.push((self.last_sample, now));
+                self.in_gap = true;
+            }
+            return;
+        };
+        (self.in_gap, self.last_sample) = (false, now);
+        let track = self.tracks.entry(sample.port).or_default();
+        if let Some(last) = track.last.replace(sample.clone()) {
+            let interval = Interval::between(&last, sample);
+            let after_gap = !std::mem::replace(&mut track.in_run, true);
+            track.push(Point {
+                start: since_start(last.time),
+                end: now,
+                after_gap,
+                intervals: 1,
+                traffic: TRAFFIC.map(|counter| interval.count(counter) as f64),
+                events: EVENTS.map(|(_, counter)| interval.count(counter) as f64),
+                lowest_credit: sample.get("tx_credit_remaining"),
+            });
+        }
+    }
+
+    /// Whether any port has two samples in a row, and so something to draw.
+    pub fn has_intervals(&self) -> bool {
+        self.tracks.values().any(|track| !track.points.is_empty())
+    }
+
+    /// Throughput, TxWait, transitions to zero, credit and recovery against time, with the gaps shaded.
+    pub fn chart(&self, title: &str) -> Chart {
+        let (unit, seconds) = match self.last_sample {
+            ..300.0 => ("seconds", 1.0),
+            ..18_000.0 => ("minutes", 60.0),
+            _ => ("hours", 3600.0),
+        };
+        // A figure describes its whole interval, so it is drawn as a level across it.
+        let levels = |track: &Track, value: &mut dyn FnMut(&Point) -> f64| {
+            let mut line = Vec::new();
+            for point in &track.points {
+                line.extend(point.after_gap.then_some((f64::NAN, f64::NAN)));
+                let y = value(point);
+                line.extend([(point.start / seconds, y), (point.end / seconds, y)]);
+            }
+            line
+        };
+        let per_port = |label: &str, top, mut value: &dyn Fn(&Point) -> f64| {
+            let series = (self.tracks.iter())
+                .map(|(port, track)| Series::new(format!("port {port}"), Style::Line, levels(track, &mut value)));
+            Panel { top, ..Panel::new(label, series.collect()) }
+        };
+        let mut events = Vec::new();
+        for (port, track) in &self.tracks {
+            for (at, (name, _)) in EVENTS.iter().enumerate() {
+                let mut total = 0.0;
+                let line = levels(track, &mut |point| {
+                    total += point.events[at];
+                    total
+                });
+                if total > 0.0 {
+                    let series = Series::new(format!("{port}: {name}"), Style::Line, line);
+                    events.push(Series { colour: Some(self.tracks.len() + events.len()), ..series });
+                }
+            }
+        }
+        let ticks = f64::from(TICKS_PER_SECOND);
+        let panels = vec![
+            per_port("sent, MB/s", 0.0, &|point| point.per_tick(c::BYTES_OUT) * ticks / 1e6),
+            per_port("TxWait, %", 100.0, &|point| point.per_tick(c::TXWAIT_TICKS) * 100.0),
+            per_port("Tx to zero, per s", 0.0, &|point| point.per_tick(c::TX_TRANSITIONS_TO_ZERO) * ticks),
+            per_port("Tx credit left", 0.0, &|point| point.lowest_credit as f64),
+            Panel { top: 5.0, ..Panel::new("events so far", events) },
+        ];
+        let since = humantime::format_rfc3339_seconds(self.start.unwrap_or(SystemTime::UNIX_EPOCH));
+        let mut chart = Chart::new(title, format!("{unit} since {since}"), panels);
+        let gaps = self.gaps.iter().map(|&(from, to)| (from / seconds, to / seconds));
+        chart.marks.push(Marks::new("not watched", gaps.collect()));
+        chart
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn a_long_soak_keeps_its_events_and_its_gap_in_few_points() {
+        let mut graph = SoakGraph::default();
+        for second in 0..=36_000 {
+            let time = SystemTime::UNIX_EPOCH + Duration::from_secs(second);
+            let counts = [("elapsed_ticks", 400_000 * second), ("txwait_ticks", 100_000 * second)];
+            let restored = ("bb_scr_credits_restored", if second > 777 { 3 } else { 0 });
+            let values = counts.into_iter().chain([restored]).map(|(key, value)| (key.into(), value)).collect();
+            graph.add(&match second {
+                3601..7200 => Record::Gap { time, cause: String::new() },
+                _ => Record::Sample(Sample { time, port: PortId::A, speed: None, distance: None, values }),
+            });
+        }
+        let chart = graph.chart("");
+        let txwait = &chart.panels[1].series[0].points;
+        assert!(txwait.len() < 2 * MAX_POINTS + 4 && txwait.iter().all(|(_, y)| *y == 25.0 || y.is_nan()));
+        assert_eq!(chart.panels[4].series[0].points.last(), Some(&(10.0, 3.0)));
+        assert_eq!(chart.marks[0].spans, [(1.0, 2.0)]);
+    }
+}

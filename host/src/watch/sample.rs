@@ -1,0 +1,88 @@
+use std::collections::BTreeMap;
+use std::time::SystemTime;
+
+use bbcredit_hdl::registers::TICKS_PER_SECOND;
+use bbcredit_hdl::registers::counters::{self, Counter};
+use serde_json::Value;
+
+use crate::driver::{PortId, Snapshot};
+use crate::units::{Distance, Speed};
+
+/// One line of a watch.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Record {
+    /// A port was read.
+    Sample(Sample),
+    /// Nothing is known from here until the next sample.
+    Gap {
+        /// When the board was missed.
+        time: SystemTime,
+        /// Why.
+        cause: String,
+    },
+}
+
+/// One port's figures at one moment, read from a board or from a log.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Sample {
+    /// By the watching computer's clock.
+    pub time: SystemTime,
+    /// The port.
+    pub port: PortId,
+    /// The link's speed.
+    pub speed: Option<Speed>,
+    /// The length of an emulated fibre.
+    pub distance: Option<Distance>,
+    /// Every whole-number key of `show --json`, with 1 and 0 for true and false.
+    pub values: BTreeMap<String, u64>,
+}
+
+impl Sample {
+    /// A snapshot taken at `time`, with no speed or distance.
+    pub fn of(snapshot: &Snapshot, time: SystemTime) -> Self {
+        let whole = |(key, value): (String, Value)| Some((key, value.as_u64().or(value.as_bool().map(u64::from))?));
+        let values = flat(snapshot).into_iter().filter_map(whole).collect();
+        Self { time, port: snapshot.port, speed: None, distance: None, values }
+    }
+
+    /// One value, or zero if the sample lacks it.
+    pub fn get(&self, key: &str) -> u64 {
+        self.values.get(key).copied().unwrap_or(0)
+    }
+}
+
+/// A snapshot's JSON keys and values, in order.
+pub(super) fn flat(snapshot: &Snapshot) -> serde_json::Map<String, Value> {
+    match serde_json::to_value(snapshot) {
+        Ok(Value::Object(map)) => map,
+        _ => unreachable!("a snapshot serializes as an object"),
+    }
+}
+
+/// What a port counted between two samples.
+#[derive(Clone, Copy, Debug)]
+pub struct Interval<'a> {
+    /// Absent if the counters started again in between.
+    before: Option<&'a Sample>,
+    after: &'a Sample,
+}
+
+impl<'a> Interval<'a> {
+    /// If any counter fell, they were cleared, and the interval runs from the clear.
+    pub fn between(before: &'a Sample, after: &'a Sample) -> Self {
+        let cleared = counters::ALL.iter().any(|counter| after.get(counter.name) < before.get(counter.name));
+        Self { before: (!cleared).then_some(before), after }
+    }
+
+    /// How far a counter rose.
+    pub fn count(&self, counter: Counter) -> u64 {
+        self.after.get(counter.name) - self.before.map_or(0, |before| before.get(counter.name))
+    }
+
+    /// Its length by the port's own clock, which on a virtual board runs slower than the computer's.
+    pub fn seconds(&self) -> f64 {
+        self.count(counters::ELAPSED_TICKS) as f64 / f64::from(TICKS_PER_SECOND)
+    }
+}
