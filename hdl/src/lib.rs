@@ -3,6 +3,8 @@
 //! Modules hidden from these docs are public only so that tests can reach single blocks. They may
 //! change in any release.
 
+#[doc(hidden)]
+pub mod board;
 pub mod bridge;
 #[doc(hidden)]
 pub mod buffer;

@@ -4,6 +4,7 @@ pub mod check;
 pub mod driver;
 pub mod files;
 pub mod plot;
+pub mod fpga;
 pub mod sizing;
 pub mod transport;
 pub mod units;

@@ -4,6 +4,7 @@
 //! `run(args: Args, out: &Output) -> Outcome`.
 
 mod check;
+mod bitstream;
 mod cure;
 mod failure;
 mod output;
@@ -32,12 +33,14 @@ const EXIT_STATUS: &str = "Exit status: 0 success, 1 a check failed, 2 bad input
 enum Command {
     Size(size::Args),
     Check(check::Args),
+    Bitstream(bitstream::Args),
 }
 
 fn dispatch(command: Command, out: &Output) -> Outcome {
     match command {
         Command::Size(args) => size::run(args, out),
         Command::Check(args) => check::run(args, out),
+        Command::Bitstream(args) => bitstream::run(args, out),
     }
 }
 

@@ -7,3 +7,5 @@ mod equivalence;
 mod exporter;
 mod line;
 mod node;
+mod board;
+mod crossing;

@@ -1,0 +1,69 @@
+use rust_hdl::prelude::*;
+
+use crate::crossing::CounterCrossing;
+use crate::primitives::constant;
+
+/// Counts the cycles of one clock in each millisecond of another, which gives its rate in kHz.
+///
+/// The measured clock may be stopped, or up to 100 times faster. Reset reads as zero for a millisecond.
+#[derive(LogicBlock)]
+pub struct FrequencyMeter {
+    /// The clock of known rate.
+    pub clock: Signal<In, Clock>,
+    /// Synchronous reset.
+    pub reset: Signal<In, Bit>,
+    /// The clock to measure.
+    pub measured: Signal<In, Clock>,
+    /// The last whole count.
+    pub khz: Signal<Out, Bits<20>>,
+    cycles: CounterCrossing<8>,
+    seen: DFF<Bits<8>>,
+    step: DFF<Bits<8>>,
+    sum: DFF<Bits<20>>,
+    result: DFF<Bits<20>>,
+    elapsed: DFF<Bits<18>>,
+    last_cycle: Constant<Bits<18>>,
+}
+
+impl FrequencyMeter {
+    /// A meter whose own clock runs at `clock_hz`.
+    pub fn new(clock_hz: u32) -> Self {
+        Self {
+            clock: Signal::default(),
+            reset: Signal::default(),
+            measured: Signal::default(),
+            khz: Signal::default(),
+            cycles: CounterCrossing::default(),
+            seen: DFF::default(),
+            step: DFF::default(),
+            sum: DFF::default(),
+            result: DFF::default(),
+            elapsed: DFF::default(),
+            last_cycle: constant(clock_hz as usize / 1000 - 1),
+        }
+    }
+}
+
+impl Logic for FrequencyMeter {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, seen, step, sum, result, elapsed);
+        clock!(self, clock, cycles);
+        self.cycles.source_clock.next = self.measured.val();
+        self.cycles.step.next = true;
+        self.seen.d.next = self.cycles.count.val();
+        self.step.d.next = self.cycles.count.val() - self.seen.q.val();
+        self.sum.d.next = self.sum.q.val() + bit_cast::<20, 8>(self.step.q.val());
+        self.elapsed.d.next = self.elapsed.q.val() + 1;
+        if self.reset.val() {
+            self.result.d.next = 0.into();
+            self.sum.d.next = 0.into();
+            self.elapsed.d.next = 0.into();
+        } else if self.elapsed.q.val() == self.last_cycle.val() {
+            self.result.d.next = self.sum.q.val();
+            self.sum.d.next = bit_cast::<20, 8>(self.step.q.val());
+            self.elapsed.d.next = 0.into();
+        }
+        self.khz.next = self.result.q.val();
+    }
+}

@@ -1,0 +1,35 @@
+//! Tops for the lab boards. `constraints/` holds their pins and clocks.
+
+mod console;
+mod fibre;
+mod frequency;
+mod pll;
+mod rig;
+mod trace;
+mod ulx3s;
+mod versa;
+
+use std::num::NonZeroU16;
+
+use crate::{Node, NodeOptions};
+pub use fibre::Fibre;
+pub use frequency::FrequencyMeter;
+pub use trace::Trace;
+pub use ulx3s::{Ulx3s, Ulx3sSize, VirtualBoard};
+pub use versa::{Gearbox, Sequencer, Versa, VersaSpeed};
+
+const WORD_HZ_PER_GFC: u32 = 26_562_500;
+
+/// What fits in a board's block RAM.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Capacity {
+    /// Receive buffers of each port, and so the most credits that it can advertise.
+    pub buffers: u16,
+    /// The longest emulated fibre, in words one way.
+    pub fibre_words: usize,
+}
+
+fn node(capacity: Capacity) -> Node {
+    Node::new(NodeOptions::new(NonZeroU16::new(capacity.buffers).unwrap_or(NonZeroU16::MIN)))
+}

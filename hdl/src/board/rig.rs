@@ -1,0 +1,192 @@
+use rust_hdl::prelude::*;
+
+use super::trace::Trace;
+use crate::Node;
+use crate::crossing::Synchronizer;
+use crate::interfaces::{BusTarget, LineRx, LineTx};
+use crate::primitives::constant;
+use crate::registers::lab::{LabRegisters, TRACE_BASE};
+use crate::registers::{FIRST_PORT_BASE, PORT_WINDOW};
+
+/// A board's nodes, its trace buffer and the lab registers, behind one bus on the word clock.
+///
+/// Latency: `done` comes one cycle after the addressed block's. It is in reset while `run` is low.
+#[derive(LogicBlock)]
+pub(super) struct Rig {
+    pub clock: Signal<In, Clock>,
+    /// From a flip-flop on any clock.
+    pub run: Signal<In, Bit>,
+    /// For the rest of the word clock's logic.
+    pub reset: Signal<Out, Bit>,
+    pub bus: BusTarget,
+    pub line_tx: Vec<LineTx>,
+    pub line_rx: Vec<LineRx>,
+    pub link_up: Vec<Signal<Out, Bit>>,
+    pub tx_waiting: Vec<Signal<Out, Bit>>,
+    pub fibre_words: Signal<Out, Bits<20>>,
+    pub fibre_cut: Signal<Out, Bit>,
+    /// Strobes from the line code.
+    pub word_added: Signal<In, Bit>,
+    pub word_dropped: Signal<In, Bit>,
+    pub slipped: Signal<In, Bit>,
+    nodes: Vec<Node>,
+    registers: LabRegisters,
+    trace: Trace,
+    running: Synchronizer,
+    in_reset: DFF<Bit>,
+    added: DFF<Bits<32>>,
+    dropped: DFF<Bits<32>>,
+    slips: DFF<Bits<16>>,
+    done: DFF<Bit>,
+    read_data: DFF<Bits<32>>,
+    /// Which port's window the address is in, counting the board's own windows too.
+    window: Signal<Local, Bits<7>>,
+    selected: Signal<Local, Bit>,
+    fibre_max_words: Constant<Bits<20>>,
+    end_window: Constant<Bits<7>>,
+}
+
+// The kernel spells these out as bit positions.
+const _: () = assert!(TRACE_BASE == 1 << 11 && PORT_WINDOW == 1 << 9 && FIRST_PORT_BASE == 8 * PORT_WINDOW);
+
+impl Rig {
+    pub fn new(nodes: Vec<Node>, fibre_max_words: usize) -> Self {
+        fn each<T: Default>(count: usize) -> Vec<T> {
+            (0..count).map(|_| T::default()).collect()
+        }
+        Self {
+            clock: Signal::default(),
+            run: Signal::default(),
+            reset: Signal::default(),
+            bus: BusTarget::default(),
+            line_tx: each(nodes.len()),
+            line_rx: each(nodes.len()),
+            link_up: each(nodes.len()),
+            tx_waiting: each(nodes.len()),
+            fibre_words: Signal::default(),
+            fibre_cut: Signal::default(),
+            word_added: Signal::default(),
+            word_dropped: Signal::default(),
+            slipped: Signal::default(),
+            registers: LabRegisters::default(),
+            trace: Trace::default(),
+            running: Synchronizer::default(),
+            in_reset: DFF::default(),
+            added: DFF::default(),
+            dropped: DFF::default(),
+            slips: DFF::default(),
+            done: DFF::default(),
+            read_data: DFF::default(),
+            window: Signal::default(),
+            selected: Signal::default(),
+            fibre_max_words: constant(fibre_max_words),
+            end_window: constant(8 + nodes.len()),
+            nodes,
+        }
+    }
+}
+
+impl Logic for Rig {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, in_reset, added, dropped, slips, done, read_data);
+        clock!(self, clock, registers, trace, running);
+        self.running.level.next = self.run.val();
+        self.in_reset.d.next = !self.running.synchronized.val();
+        self.reset.next = self.in_reset.q.val();
+        self.window.next = self.bus.address.val().get_bits::<7>(9);
+
+        // Addresses past the last port belong to nobody, and read as zero.
+        self.done.d.next = (self.bus.read.val() | self.bus.write.val()) & (self.window.val() >= self.end_window.val());
+        self.read_data.d.next = 0.into();
+        self.selected.next = self.window.val() < 4;
+        self.registers.reset.next = self.in_reset.q.val();
+        self.registers.bus.address.next = self.bus.address.val();
+        self.registers.bus.write_data.next = self.bus.write_data.val();
+        self.registers.bus.read.next = self.bus.read.val() & self.selected.val();
+        self.registers.bus.write.next = self.bus.write.val() & self.selected.val();
+        if self.registers.bus.done.val() {
+            self.done.d.next = true;
+            self.read_data.d.next = self.registers.bus.read_data.val();
+        }
+        self.selected.next = self.window.val().get_bits::<5>(2) == 1;
+        self.trace.bus.address.next = self.bus.address.val();
+        self.trace.bus.write_data.next = self.bus.write_data.val();
+        self.trace.bus.read.next = self.bus.read.val() & self.selected.val();
+        self.trace.bus.write.next = self.bus.write.val() & self.selected.val();
+        if self.trace.bus.done.val() {
+            self.done.d.next = true;
+            self.read_data.d.next = self.trace.bus.read_data.val();
+        }
+
+        self.trace.sent.data.next = self.nodes[0].line_tx.data.val();
+        self.trace.sent.control.next = self.nodes[0].line_tx.control.val();
+        LineRx::link(&mut self.line_rx[0], &mut self.trace.received);
+        self.trace.link_up.next = self.nodes[0].status.link_up.val();
+        self.trace.tx_waiting.next = self.nodes[0].status.tx_waiting.val();
+        for i in 0..self.nodes.len() {
+            self.nodes[i].clock.next = self.clock.val();
+            self.nodes[i].reset.next = self.in_reset.q.val();
+            self.selected.next = self.window.val().index() == 8 + i;
+            self.nodes[i].bus.address.next = self.bus.address.val();
+            self.nodes[i].bus.write_data.next = self.bus.write_data.val();
+            self.nodes[i].bus.read.next = self.bus.read.val() & self.selected.val();
+            self.nodes[i].bus.write.next = self.bus.write.val() & self.selected.val();
+            if self.nodes[i].bus.done.val() {
+                self.done.d.next = true;
+                self.read_data.d.next = self.nodes[i].bus.read_data.val();
+            }
+            LineTx::link(&mut self.line_tx[i], &mut self.nodes[i].line_tx);
+            LineRx::link(&mut self.line_rx[i], &mut self.nodes[i].line_rx);
+            self.link_up[i].next = self.nodes[i].status.link_up.val();
+            self.tx_waiting[i].next = self.nodes[i].status.tx_waiting.val();
+            self.nodes[i].s_axis.tdata.next = 0.into();
+            self.nodes[i].s_axis.tvalid.next = false;
+            self.nodes[i].s_axis.tlast.next = false;
+            self.nodes[i].s_axis.tuser.next = false;
+            self.nodes[i].m_axis.tready.next = true;
+
+            if self.registers.trace_port.val().index() == i {
+                self.trace.sent.data.next = self.nodes[i].line_tx.data.val();
+                self.trace.sent.control.next = self.nodes[i].line_tx.control.val();
+                LineRx::link(&mut self.line_rx[i], &mut self.trace.received);
+                self.trace.link_up.next = self.nodes[i].status.link_up.val();
+                self.trace.tx_waiting.next = self.nodes[i].status.tx_waiting.val();
+            }
+        }
+        self.bus.done.next = self.done.q.val();
+        self.bus.read_data.next = self.read_data.q.val();
+
+        self.trace.reset.next = self.in_reset.q.val();
+        self.trace.trigger.next = self.registers.trace_trigger.val();
+        self.trace.word.next = self.registers.trace_word.val();
+        self.trace.after.next = self.registers.trace_after.val();
+        self.trace.arm.next = self.registers.trace_arm.val();
+        self.trace.trigger_now.next = self.registers.trace_force.val();
+        self.trace.stop.next = self.registers.trace_stop.val();
+        self.registers.trace_state.next = self.trace.state.val();
+        self.registers.trace_count.next = self.trace.count.val();
+        self.registers.trace_trigger_entry.next = self.trace.trigger_entry.val();
+
+        if self.word_added.val() {
+            self.added.d.next = self.added.q.val() + 1;
+        }
+        if self.word_dropped.val() {
+            self.dropped.d.next = self.dropped.q.val() + 1;
+        }
+        if self.slipped.val() {
+            self.slips.d.next = self.slips.q.val() + 1;
+        }
+        if self.in_reset.q.val() {
+            self.added.d.next = 0.into();
+            self.dropped.d.next = 0.into();
+            self.slips.d.next = 0.into();
+        }
+        self.registers.words_added.next = self.added.q.val();
+        self.registers.words_dropped.next = self.dropped.q.val();
+        self.registers.elastic_slips.next = self.slips.q.val();
+        self.registers.fibre_max_words.next = self.fibre_max_words.val();
+        self.fibre_words.next = self.registers.fibre_words.val();
+        self.fibre_cut.next = self.registers.fibre_cut.val().any();
+    }
+}
