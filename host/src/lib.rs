@@ -3,8 +3,8 @@
 pub mod check;
 pub mod driver;
 pub mod files;
-pub mod plot;
 pub mod fpga;
+pub mod plot;
 pub mod sizing;
 pub mod transport;
 pub mod units;

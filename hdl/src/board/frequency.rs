@@ -57,7 +57,7 @@ impl Logic for FrequencyMeter {
         self.elapsed.d.next = self.elapsed.q.val() + 1;
         if self.reset.val() {
             self.result.d.next = 0.into();
-            self.sum.d.next = 0.into();
+            self.sum.d.next = bit_cast::<20, 8>(self.step.q.val());
             self.elapsed.d.next = 0.into();
         } else if self.elapsed.q.val() == self.last_cycle.val() {
             self.result.d.next = self.sum.q.val();

@@ -3,8 +3,8 @@
 //! A subcommand has an `Args` struct, whose `after_help` holds an example, and a function
 //! `run(args: Args, out: &Output) -> Outcome`.
 
-mod check;
 mod bitstream;
+mod check;
 mod cure;
 mod failure;
 mod output;

@@ -1,7 +1,7 @@
 //! End-to-end tests of the `bbcredit` binary, one module per subcommand.
 
-mod check;
 mod bitstream;
+mod check;
 mod size;
 mod support;
 mod usage;

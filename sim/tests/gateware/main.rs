@@ -1,11 +1,11 @@
 //! Tests of single gateware blocks, each run as generated Verilog in Verilator.
 
 mod bench;
+mod board;
 mod bridge;
+mod crossing;
 mod engine;
 mod equivalence;
 mod exporter;
 mod line;
 mod node;
-mod board;
-mod crossing;

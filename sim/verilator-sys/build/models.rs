@@ -2,6 +2,7 @@
 
 use std::num::NonZeroU16;
 
+use bbcredit_hdl::board::VirtualBoard;
 use bbcredit_hdl::verilog::{Design, ExportError, export};
 use bbcredit_hdl::{LineCode, Node, NodeOptions};
 
@@ -11,5 +12,9 @@ pub fn all() -> Result<Vec<Design>, ExportError> {
     let mut node = NodeOptions::new(NODE_BUFFERS);
     node.fault_schedule_depth = 1024;
     node.return_delay_depth = 2 * NODE_BUFFERS.get();
-    Ok(vec![export(&Node::new(node), "node")?, export(&LineCode::default(), "line_code")?])
+    Ok(vec![
+        export(&Node::new(node), "node")?,
+        export(&LineCode::default(), "line_code")?,
+        export(&VirtualBoard::default(), "virtual_board")?,
+    ])
 }

@@ -65,7 +65,8 @@ impl Logic for Tap {
                 | (self.word.q.val() == self.ols.val())
                 | (self.word.q.val() == self.lr.val())
                 | (self.word.q.val() == self.lrr.val());
-            if (self.was_sequence.q.val() & !self.is_repeat.val()) | (!self.was_sequence.q.val() & !self.is_fill.val()) {
+            if (self.was_sequence.q.val() & !self.is_repeat.val()) | (!self.was_sequence.q.val() & !self.is_fill.val())
+            {
                 self.noted.d.next = (self.word.q.val() & 0xFFFF_FF00_u64) | self.ordered_set_flag.val();
                 self.did_match.d.next = self.word.q.val() == self.wanted.val();
             }

@@ -20,7 +20,8 @@ impl Logic for ClockHalver {
 
     fn hdl(&self) -> Verilog {
         // Synthesis must keep the name, as the clock's constraint uses it.
-        let code = "(* keep *) reg divided = 1'b0;\nalways @(posedge clock) divided <= ~divided;\nassign halved = divided;";
+        let code =
+            "(* keep *) reg divided = 1'b0;\nalways @(posedge clock) divided <= ~divided;\nassign halved = divided;";
         Verilog::Wrapper(Wrapper { code: code.to_owned(), cores: String::new() })
     }
 }

@@ -168,7 +168,8 @@ impl Logic for Sequencer {
                 }
             }
         }
-        self.sending.next = (self.step.q.val() != SerdesState::NoReference) & (self.step.q.val() != SerdesState::TxUnlocked);
+        self.sending.next =
+            (self.step.q.val() != SerdesState::NoReference) & (self.step.q.val() != SerdesState::TxUnlocked);
         if self.reset.val() | (self.sending.val() & self.tx_lost.synchronized.val()) {
             self.step.d.next = SerdesState::NoReference;
             self.timer.d.next = self.steady.val();

@@ -40,14 +40,16 @@ fn with_stand_ins(top: &dyn Block) -> Design {
         (pin.name, pin.width, pin.is_input) = (name.to_owned(), width, is_input);
         design.pins.push(pin);
     }
-    let port = |pin: &Pin| format!("{} [{}:0] {}", if pin.is_input { "input" } else { "output" }, pin.width - 1, pin.name);
+    let port =
+        |pin: &Pin| format!("{} [{}:0] {}", if pin.is_input { "input" } else { "output" }, pin.width - 1, pin.name);
     let ports: Vec<_> = design.pins.iter().map(port).collect();
     // The analogue settings mean nothing to the stand-in. Yosys checks their names.
     let settings = design.source.split("DCUA #(").nth(1).and_then(|rest| rest.split(") dcu").next()).unwrap_or("");
     let names = settings.split('.').skip(2).filter_map(|setting| setting.split('(').next());
     let others: String = names.map(|name| format!(", {name} = \"\"")).collect();
     design.source += &include_str!("primitives.v").replace("/* other parameters */", &others);
-    design.source += &format!("module bench({});\nboard top({});\nendmodule\n", ports.join(", "), connections.join(", "));
+    design.source +=
+        &format!("module bench({});\nboard top({});\nendmodule\n", ports.join(", "), connections.join(", "));
     design.name = "bench".to_owned();
     design
 }

@@ -51,7 +51,8 @@ fn a_ulx3s_comes_up_alone_and_restores_three_lost_credits() {
 
     let [state, _, trigger] = lab.burst(lab::TRACE_STATE.offset, 3)[..] else { unreachable!() };
     assert_eq!(state, TraceState::Done.code());
-    let entries: Vec<_> = (0..=trigger as u16).map(|at| lab.burst(lab::TRACE_BASE + at * lab::TRACE_STRIDE + 1, 1)[0]).collect();
+    let entries: Vec<_> =
+        (0..=trigger as u16).map(|at| lab.burst(lab::TRACE_BASE + at * lab::TRACE_STRIDE + 1, 1)[0]).collect();
     let noted = |word: u32| word & !0xFF | TRACE_ORDERED_SET;
     assert_eq!(entries.last(), Some(&noted(BB_SCR)));
     assert_eq!(entries.iter().filter(|&&word| word == noted(R_RDY)).count(), 16 - 3);
@@ -159,7 +160,8 @@ fn the_virtual_board_is_the_same_in_both_simulators() {
     // One read that spans the trace's last registers and a port's first.
     let body = [READ, 1, 0, 0xFF, 0x0F, 3, 0, 0, 0];
     let bytes = [&[DELIMITER][..], &body, &crc32fast::hash(&body).to_le_bytes(), &[DELIMITER]].concat();
-    let level = |bit: usize| bytes.get(bit / 10).is_none_or(|&byte| (u16::from(byte) << 1 | 0x200) >> (bit % 10) & 1 == 1);
+    let level =
+        |bit: usize| bytes.get(bit / 10).is_none_or(|&byte| (u16::from(byte) << 1 | 0x200) >> (bit % 10) & 1 == 1);
     let clock = |board: &mut VirtualBoard, level| board.clock.next = level;
     assert_equivalent("virtual_board", VirtualBoard::default(), 9000, &[], clock, |board, _, cycle| {
         board.uart_rx.next = cycle.checked_sub(64).is_none_or(|cycle| level(cycle / VirtualBoard::CYCLES_PER_BIT));
