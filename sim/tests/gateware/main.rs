@@ -4,6 +4,7 @@ mod bench;
 mod board;
 mod bridge;
 mod crossing;
+mod buffer;
 mod engine;
 mod equivalence;
 mod exporter;
