@@ -4,7 +4,10 @@ pub mod check;
 pub mod driver;
 pub mod files;
 pub mod fpga;
+pub mod lab;
 pub mod plot;
+#[cfg(feature = "sim")]
+pub mod serve;
 pub mod sizing;
 pub mod transport;
 pub mod units;

@@ -4,11 +4,21 @@
 //! `run(args: Args, out: &Output) -> Outcome`.
 
 mod bitstream;
+mod board;
 mod check;
+mod clear;
 mod cure;
+mod devices;
 mod failure;
+mod inject;
 mod output;
+#[cfg(feature = "sim")]
+mod serve;
+mod set;
+mod show;
 mod size;
+mod trace;
+mod watch;
 
 use clap::{Parser, Subcommand};
 use failure::{Advise, Failure, Outcome, Status};
@@ -34,6 +44,15 @@ enum Command {
     Size(size::Args),
     Check(check::Args),
     Bitstream(bitstream::Args),
+    Devices(devices::Args),
+    Show(show::Args),
+    Watch(watch::Args),
+    Clear(clear::Args),
+    Set(set::Args),
+    Inject(inject::Args),
+    Trace(trace::Args),
+    #[cfg(feature = "sim")]
+    Serve(serve::Args),
 }
 
 fn dispatch(command: Command, out: &Output) -> Outcome {
@@ -41,6 +60,15 @@ fn dispatch(command: Command, out: &Output) -> Outcome {
         Command::Size(args) => size::run(args, out),
         Command::Check(args) => check::run(args, out),
         Command::Bitstream(args) => bitstream::run(args, out),
+        Command::Devices(args) => devices::run(args, out),
+        Command::Show(args) => show::run(args, out),
+        Command::Watch(args) => watch::run(args, out),
+        Command::Clear(args) => clear::run(args, out),
+        Command::Set(args) => set::run(args, out),
+        Command::Inject(args) => inject::run(args, out),
+        Command::Trace(args) => trace::run(args, out),
+        #[cfg(feature = "sim")]
+        Command::Serve(args) => serve::run(args, out),
     }
 }
 

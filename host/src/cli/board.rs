@@ -1,0 +1,60 @@
+//! What the commands for a board share.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use bbcredit::driver::{DriverError, PortId, Snapshot};
+use bbcredit::transport::{Board, DeviceAddress};
+
+use super::{Advise, Failure, Status};
+
+#[derive(clap::Args)]
+pub(super) struct DeviceArg {
+    /// The board: usb, usb:SERIAL or tcp:HOST:PORT
+    #[arg(long, short, default_value = "usb", env = "BBCREDIT_DEVICE")]
+    pub device: DeviceAddress,
+}
+
+/// A board, and some of its ports.
+#[derive(clap::Args)]
+pub(super) struct Target {
+    #[command(flatten)]
+    pub board: DeviceArg,
+    /// Only these ports, such as a or a,b [default: all]
+    #[arg(long, short, value_delimiter = ',')]
+    pub port: Vec<PortId>,
+}
+
+impl Target {
+    pub fn open(&self) -> Result<(Board, Vec<PortId>), DriverError> {
+        let mut board = bbcredit::transport::open(&self.board.device)?;
+        let ports = self.ports_of(&mut board)?;
+        Ok((board, ports))
+    }
+
+    pub fn ports_of(&self, board: &mut Board) -> Result<Vec<PortId>, DriverError> {
+        self.port.iter().try_for_each(|&port| board.port(port).map(drop))?;
+        Ok(board.port_ids().filter(|port| self.port.is_empty() || self.port.contains(port)).collect())
+    }
+}
+
+pub(super) fn snapshots(board: &mut Board, ports: &[PortId]) -> Result<Vec<Snapshot>, DriverError> {
+    ports.iter().map(|&port| board.port(port)?.snapshot()).collect()
+}
+
+/// The value of the JSON key `ports`.
+pub(super) fn by_port(snapshots: &[Snapshot]) -> BTreeMap<PortId, &Snapshot> {
+    snapshots.iter().map(|snapshot| (snapshot.port, snapshot)).collect()
+}
+
+/// A flag that Ctrl-C or a termination request raises. A second one ends the program at once.
+pub(super) fn stop_flag() -> Result<Arc<AtomicBool>, Failure> {
+    use signal_hook::consts::{SIGINT, SIGTERM};
+    let stop = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register_conditional_default(signal, Arc::clone(&stop)).status(Status::Unavailable)?;
+        signal_hook::flag::register(signal, Arc::clone(&stop)).status(Status::Unavailable)?;
+    }
+    Ok(stop)
+}

@@ -1,0 +1,89 @@
+//! `bbcredit inject`
+
+use bbcredit::driver::{Code, DriverError, Fault, FaultKind, PortId, Trigger};
+use bbcredit::transport::{self, Board};
+use serde_json::{Map, json};
+
+use super::board::DeviceArg;
+use super::{Outcome, Output, Status};
+
+const EXAMPLES: &str = "\
+A fault is KIND@next=N, KIND@5,6,21 or KIND@rate=1e-3. Kinds: rrdy-lost, rrdy-extra, sof-lost, bbscr-lost, \
+bbscs-lost, crc. Listed occurrences count from this command, which then also cancels earlier faults.
+
+Examples:
+  bbcredit inject rrdy-lost@next=3
+  bbcredit inject sof-lost@5,6,21 crc@rate=1e-4
+  bbcredit inject --clear
+  bbcredit inject               (prints how often each kind has struck)";
+
+/// Damage R_RDYs, frames or checkpoints on a board's link
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    board: DeviceArg,
+    /// What to damage, and when
+    #[arg(value_name = "FAULT")]
+    faults: Vec<Fault>,
+    /// The same, spelled as for `sim`; repeatable
+    #[arg(long, value_name = "FAULT")]
+    fault: Vec<Fault>,
+    /// The faults hit the credit loop of the traffic that this port sends
+    #[arg(long, short, default_value = "a")]
+    port: PortId,
+    /// First cancel every fault on the board
+    #[arg(long)]
+    clear: bool,
+    /// Seed for faults with a rate
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    seed: u64,
+}
+
+/// The port at the far end of the fibre. A board's only port has just its own words to damage.
+fn far_end(board: &Board, port: PortId) -> PortId {
+    board.port_ids().nth(port.index() ^ 1).unwrap_or(port)
+}
+
+pub(crate) fn run(args: Args, out: &Output) -> Outcome {
+    let mut board = transport::open(&args.board.device)?;
+    let ids: Vec<_> = board.port_ids().collect();
+    let faults = [args.faults, args.fault].concat();
+    let sending = board.port(args.port)?.status()?.traffic_busy;
+    let far_end = far_end(&board, args.port);
+    let share_of = |id| -> Vec<_> {
+        let injector = |fault: &Fault| if fault.strikes_returns() { far_end } else { args.port };
+        faults.iter().filter(|fault| injector(fault) == id).cloned().collect()
+    };
+
+    ids.iter().try_for_each(|&id| board.port(id)?.check_faults(&share_of(id)))?;
+    if args.clear || faults.iter().any(|fault| matches!(fault.trigger, Trigger::At(_))) {
+        ids.iter().try_for_each(|&id| board.port(id)?.clear_faults())?;
+    }
+    ids.iter().try_for_each(|&id| board.port(id)?.inject(&share_of(id), args.seed))?;
+    if !faults.is_empty() && !sending {
+        let port = args.port;
+        out.warn(format_args!("port {port} is not sending; start it with `bbcredit set --port {port} --traffic on`"));
+    }
+
+    let (mut text, mut ports) = (String::new(), Map::new());
+    if args.clear {
+        text += "Every earlier fault is cancelled\n";
+    }
+    for &id in &ids {
+        let (armed, strikes) = (share_of(id), strikes(&mut board, id)?);
+        armed.iter().for_each(|fault| text += &format!("Armed {fault} on the words that port {id} sends\n"));
+        if faults.is_empty() && !args.clear {
+            let counts: Vec<_> = strikes.iter().map(|(kind, count)| format!("{kind} {count}")).collect();
+            text += &format!("Struck in the words that port {id} sent: {}\n", counts.join(", "));
+        }
+        ports.insert(id.to_string(), json!({"armed": armed, "strikes": strikes}));
+    }
+    out.result(&json!({"device": board.bus().address(), "ports": ports}), text)?;
+    Ok(Status::Success)
+}
+
+fn strikes(board: &mut Board, id: PortId) -> Result<Map<String, serde_json::Value>, DriverError> {
+    let mut port = board.port(id)?;
+    FaultKind::ALL.iter().map(|&(kind, name, _)| Ok((name.into(), port.fault_strikes(kind)?.into()))).collect()
+}

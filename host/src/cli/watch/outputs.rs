@@ -1,0 +1,139 @@
+//! The files that a watch keeps.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant, SystemTime};
+
+use anyhow::Context;
+use bbcredit::driver::{PortId, Snapshot};
+use bbcredit::files::{OutputFile, write_file};
+use bbcredit::watch::log::{LogError, LogFormat, LogReader, LogWriter};
+use bbcredit::watch::{Record, SoakGraph, prometheus_text};
+use serde_json::json;
+
+use super::{Args, Reading};
+use crate::cli::{Advise, Failure, Outcome, Output, Status};
+
+const REDRAW_PERIOD: Duration = Duration::from_secs(10);
+
+pub(super) struct Outputs {
+    device: String,
+    log: Option<LogWriter>,
+    prometheus: Option<PathBuf>,
+    plot: Option<PathBuf>,
+    graph: SoakGraph,
+    drawn: Instant,
+}
+
+fn log_format(path: &Path) -> Result<LogFormat, Failure> {
+    let unknown = || Failure::new(format!("the name {} does not tell the log's format", path.display()));
+    LogFormat::of_path(path).ok_or_else(unknown).help("end it in .csv or .jsonl")
+}
+
+fn check_plot(path: &Path, inputs: &[&Path]) -> Result<(), Failure> {
+    OutputFile::create(path, inputs)?;
+    if path.extension().is_some_and(|extension| !extension.eq_ignore_ascii_case("svg")) {
+        return Err(Failure::new(format!("cannot draw {}: plots are SVG", path.display())).help("end the name in .svg"));
+    }
+    Ok(())
+}
+
+impl Outputs {
+    /// Finds bad paths before the board is opened.
+    pub fn check(args: &Args) -> Result<(), Failure> {
+        args.log.as_deref().map(log_format).transpose()?;
+        let log: Vec<_> = args.log.as_deref().into_iter().collect();
+        args.plot.iter().try_for_each(|plot| check_plot(plot, &log))?;
+        args.prometheus.iter().try_for_each(|path| OutputFile::create(path, &log).map(drop))?;
+        if args.prometheus.is_some() && [&args.log, &args.plot].contains(&&args.prometheus) {
+            return Err(Failure::new("--prometheus needs a file of its own"));
+        }
+        Ok(())
+    }
+
+    pub fn open(args: &Args, device: &str) -> Result<Self, Failure> {
+        let open = |path: &Path| match LogWriter::open(path, log_format(path)?, device) {
+            Err(error @ LogError::OtherContent(_)) => Err(error).help("give the log a new name"),
+            other => Ok(other?),
+        };
+        let log = args.log.as_deref().map(open).transpose()?;
+        // Now that the log exists, it is also found under another name.
+        Self::check(args)?;
+        let (prometheus, plot) = (args.prometheus.clone(), args.plot.clone());
+        Ok(Self { device: device.into(), log, prometheus, plot, graph: SoakGraph::default(), drawn: Instant::now() })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.log.is_none() && self.prometheus.is_none() && self.plot.is_none()
+    }
+
+    pub fn sample(&mut self, reading: &Reading) -> Result<(), Failure> {
+        for (sample, snapshot) in reading {
+            self.log.iter_mut().try_for_each(|log| log.sample(sample, snapshot))?;
+            self.graph.add(&Record::Sample(sample.clone()));
+        }
+        self.export(&reading.iter().map(|(_, snapshot)| snapshot.clone()).collect::<Vec<_>>())?;
+        if self.drawn.elapsed() >= REDRAW_PERIOD {
+            self.draw()?;
+        }
+        Ok(())
+    }
+
+    pub fn gap(&mut self, cause: &str) -> Result<(), Failure> {
+        let time = SystemTime::now();
+        self.log.iter_mut().try_for_each(|log| log.gap(time, cause))?;
+        self.graph.add(&Record::Gap { time, cause: cause.into() });
+        self.export(&[])
+    }
+
+    pub fn finish(mut self) -> Result<(), Failure> {
+        self.draw()
+    }
+
+    fn export(&self, ports: &[Snapshot]) -> Result<(), Failure> {
+        let write = |path: &PathBuf| write_file(path, &[], prometheus_text(&self.device, ports).as_bytes());
+        Ok(self.prometheus.iter().try_for_each(write)?)
+    }
+
+    fn draw(&mut self) -> Result<(), Failure> {
+        self.drawn = Instant::now();
+        if let Some(path) = &self.plot {
+            write_file(path, &[], self.graph.chart(&self.device).svg()?.as_bytes())?;
+        }
+        Ok(())
+    }
+}
+
+/// Graphs the `ports` of a log, or all if none is named.
+pub(super) fn plot_log(log: &Path, plot: &Path, ports: &[PortId], out: &Output) -> Outcome {
+    check_plot(plot, &[log])?;
+    let reading = || format!("cannot graph {}", log.display());
+    let (mut graph, mut samples, mut gaps) = (SoakGraph::default(), 0_u64, 0_u64);
+    let (mut skipped, mut first_skipped) = (0_u64, None);
+    for record in LogReader::new(File::open(log).with_context(reading)?).with_context(reading)? {
+        match record {
+            Ok(Record::Sample(sample)) if !ports.is_empty() && !ports.contains(&sample.port) => {}
+            Ok(record) => {
+                *if matches!(record, Record::Sample(_)) { &mut samples } else { &mut gaps } += 1;
+                graph.add(&record);
+            }
+            Err(error @ LogError::Line { .. }) => {
+                skipped += 1;
+                first_skipped.get_or_insert(error);
+            }
+            Err(error) => Err(error).with_context(reading)?,
+        }
+    }
+    if !graph.has_intervals() {
+        let cause = first_skipped.map_or("no port has two samples in a row".into(), |error| error.to_string());
+        return Err(Failure::new(format!("{}: {cause}", reading())));
+    }
+    if let Some(error) = first_skipped {
+        out.warn(format_args!("damaged lines skipped: {skipped}; the first is {error}"));
+    }
+    let title = log.file_name().unwrap_or_default().to_string_lossy();
+    write_file(plot, &[log], graph.chart(&title).svg()?.as_bytes())?;
+    let body = json!({"plot": plot.to_string_lossy(), "samples": samples, "gaps": gaps, "skipped_lines": skipped});
+    out.result(&body, format_args!("Wrote {} (samples: {samples}, gaps: {gaps})", plot.display()))?;
+    Ok(Status::Success)
+}

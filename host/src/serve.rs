@@ -1,0 +1,116 @@
+//! A virtual board on a TCP port, which carries the bytes of its UART as they are.
+//!
+//! ```
+//! use std::sync::atomic::{AtomicBool, Ordering};
+//!
+//! use bbcredit::{driver::PortId, serve::Server, transport, units::Percent};
+//!
+//! let server = Server::bind("127.0.0.1:0")?;
+//! let device = format!("tcp:{}", server.address()).parse()?;
+//! let stop = AtomicBool::new(false);
+//! let status = std::thread::scope(|scope| {
+//!     scope.spawn(|| server.run(Percent::FULL, &stop));
+//!     let status = transport::open(&device).and_then(|mut board| board.port(PortId::A)?.status());
+//!     stop.store(true, Ordering::Relaxed);
+//!     status
+//! });
+//! assert!(status?.link_up);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+use std::io::{self, ErrorKind, Read, Write};
+use std::net::{SocketAddr, TcpListener, TcpStream, ToSocketAddrs};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use bbcredit_sim::SerialBoard;
+
+use crate::units::Percent;
+
+/// Cycles between two looks at the socket: a few bytes' time on the UART.
+const BATCH_CYCLES: u64 = 1000;
+/// The most bytes taken from a client ahead of the UART. The rest waits in the socket.
+const BACKLOG_BYTES: usize = 256;
+const IDLE_SLEEP: Duration = Duration::from_millis(2);
+/// A client that says nothing for this long gives way to a new one.
+const SILENT_CLIENT: Duration = Duration::from_secs(60);
+
+/// The Verilated board and its listening socket. It serves one client at a time, as a USB
+/// interface does, and closes on any other.
+pub struct Server {
+    listener: TcpListener,
+    address: SocketAddr,
+    board: SerialBoard,
+    client: Option<TcpStream>,
+    last_heard: Instant,
+}
+
+impl Server {
+    /// Listens on `address`, powers the board up, and waits for its link. Port 0 picks a free port.
+    ///
+    /// # Errors
+    /// If the address cannot be used.
+    pub fn bind(address: impl ToSocketAddrs) -> io::Result<Self> {
+        let listener = TcpListener::bind(address)?;
+        listener.set_nonblocking(true)?;
+        let address = listener.local_addr()?;
+        Ok(Self { listener, address, board: SerialBoard::power_up(), client: None, last_heard: Instant::now() })
+    }
+
+    /// Where it listens.
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// Clocks the board until `stop` is raised. With no client it uses the share `idle_cpu` of a core.
+    pub fn run(mut self, idle_cpu: Percent, stop: &AtomicBool) {
+        let (share, mut owed_sleep) = (idle_cpu.fraction(), 0.0);
+        while !stop.load(Ordering::Relaxed) {
+            if self.exchange().is_err() {
+                self.client = None;
+            }
+            self.accept();
+            let idle = self.client.is_none() && !self.board.is_talking();
+            let start = Instant::now();
+            if idle && (owed_sleep > 0.0 || share == 0.0) {
+                std::thread::sleep(IDLE_SLEEP);
+                owed_sleep -= start.elapsed().min(2 * IDLE_SLEEP).as_secs_f64();
+            } else {
+                self.board.run(BATCH_CYCLES);
+                owed_sleep += if idle { start.elapsed().as_secs_f64() * (1.0 / share - 1.0) } else { 0.0 };
+            }
+        }
+    }
+
+    fn accept(&mut self) {
+        // A connection that fails here is the client's loss, and no reason to stop the board.
+        let Ok((stream, _)) = self.listener.accept() else { return };
+        let is_free = self.client.is_none() || self.last_heard.elapsed() > SILENT_CLIENT;
+        if is_free && stream.set_nonblocking(true).and(stream.set_nodelay(true)).is_ok() {
+            (self.client, self.last_heard) = (Some(stream), Instant::now());
+        }
+    }
+
+    /// Moves bytes both ways. An error means that the client has gone.
+    fn exchange(&mut self) -> io::Result<()> {
+        let is_pause = |error: &io::Error| matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted);
+        let sent = self.board.take_output();
+        let Some(client) = &mut self.client else { return Ok(()) };
+        // Like a UART, it loses what the host does not read in time.
+        client.write_all(&sent).or_else(|error| if is_pause(&error) { Ok(()) } else { Err(error) })?;
+        if self.board.backlog() < BACKLOG_BYTES {
+            let mut bytes = [0; BACKLOG_BYTES];
+            match client.read(&mut bytes) {
+                Ok(0) if self.board.is_talking() => {}
+                Ok(0) => return Err(ErrorKind::UnexpectedEof.into()),
+                Ok(length) => {
+                    self.board.send(&bytes[..length]);
+                    self.last_heard = Instant::now();
+                }
+                Err(error) if is_pause(&error) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(())
+    }
+}

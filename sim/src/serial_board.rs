@@ -1,0 +1,110 @@
+//! The Verilated board with a host's UART on its pins.
+
+use std::collections::VecDeque;
+
+use bbcredit_hdl::board::VirtualBoard;
+use verilator_sys::{Blueprint, Input, Model, Output};
+
+const CYCLES_PER_BIT: u32 = VirtualBoard::CYCLES_PER_BIT as u32;
+/// A start bit, eight data bits and a stop bit.
+const CYCLES_PER_BYTE: u32 = 10 * CYCLES_PER_BIT;
+/// The LEDs that say that each port's link is up.
+const LINK_LEDS: u8 = 0b1_1000;
+/// About 40 ms of link time, several times what the link needs.
+const POWER_UP_CYCLES: u64 = 1 << 21;
+
+/// The virtual board, seen through its serial port.
+pub struct SerialBoard {
+    model: Model,
+    clock: Input<u8>,
+    to_board: Input<u8>,
+    from_board: Output<u8>,
+    input: VecDeque<u8>,
+    /// Cycles for which the first byte of `input` has been on the line.
+    input_cycle: u32,
+    output: Vec<u8>,
+    /// Cycles since the start bit of the byte now arriving, and its bits so far.
+    arriving: Option<(u32, u8)>,
+    quiet_cycles: u32,
+}
+
+impl SerialBoard {
+    /// Powers the board up, and runs it until its link is up.
+    pub fn power_up() -> Self {
+        const PINS: &str = "the model has the virtual board's pins";
+        let model = Blueprint::linked("virtual_board").expect("the build links this model").instantiate();
+        let leds: Output<u8> = model.output("leds").expect(PINS);
+        let mut board = Self {
+            clock: model.input("clock").expect(PINS),
+            to_board: model.input("uart_rx").expect(PINS),
+            from_board: model.output("uart_tx").expect(PINS),
+            model,
+            input: VecDeque::new(),
+            input_cycle: 0,
+            output: Vec::new(),
+            arriving: None,
+            quiet_cycles: 0,
+        };
+        for _ in (0..POWER_UP_CYCLES).step_by(1024) {
+            board.run(1024);
+            if board.model.read(leds) & LINK_LEDS == LINK_LEDS {
+                break;
+            }
+        }
+        board
+    }
+
+    /// Queues bytes for the board's UART.
+    pub fn send(&mut self, bytes: &[u8]) {
+        self.input.extend(bytes);
+    }
+
+    /// Bytes queued and not yet sent.
+    pub fn backlog(&self) -> usize {
+        self.input.len()
+    }
+
+    /// The bytes that the board has sent since the last call.
+    pub fn take_output(&mut self) -> Vec<u8> {
+        std::mem::take(&mut self.output)
+    }
+
+    /// Whether bytes are moving either way, or did a moment ago.
+    pub fn is_talking(&self) -> bool {
+        !self.input.is_empty() || self.quiet_cycles < 4 * CYCLES_PER_BYTE
+    }
+
+    /// Runs this many word clock cycles.
+    pub fn run(&mut self, cycles: u64) {
+        for _ in 0..cycles {
+            self.quiet_cycles = self.quiet_cycles.saturating_add(1);
+            let level = self.next_level();
+            self.model.write(self.to_board, level);
+            self.model.pulse(self.clock);
+            self.listen(self.model.read(self.from_board));
+        }
+    }
+
+    fn next_level(&mut self) -> u8 {
+        let Some(&byte) = self.input.front() else { return 1 };
+        let level = (0x200 | u16::from(byte) << 1) >> (self.input_cycle / CYCLES_PER_BIT) & 1;
+        (self.input_cycle, self.quiet_cycles) = ((self.input_cycle + 1) % CYCLES_PER_BYTE, 0);
+        if self.input_cycle == 0 {
+            self.input.pop_front();
+        }
+        level as u8
+    }
+
+    fn listen(&mut self, level: u8) {
+        let Some((cycle, bits)) = self.arriving.or((level == 0).then_some((0, 0))) else { return };
+        self.quiet_cycles = 0;
+        self.arriving = match (cycle / CYCLES_PER_BIT, cycle % CYCLES_PER_BIT == CYCLES_PER_BIT / 2) {
+            (9, true) => {
+                self.output.extend((level == 1).then_some(bits));
+                None
+            }
+            (_, true) => Some((cycle + 1, bits >> 1 | level << 7)),
+            (_, false) => Some((cycle + 1, bits)),
+        };
+    }
+}
