@@ -1,6 +1,7 @@
 //! Host side of bbcredit: one driver for the simulator and for boards, and the tools round it.
 
 pub mod check;
+pub mod diagnose;
 pub mod driver;
 pub mod files;
 pub mod fpga;

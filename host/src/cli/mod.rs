@@ -9,6 +9,7 @@ mod check;
 mod clear;
 mod cure;
 mod devices;
+mod diagnose;
 mod failure;
 mod inject;
 mod output;
@@ -41,6 +42,7 @@ const EXIT_STATUS: &str = "Exit status: 0 success, 1 a check failed, 2 bad input
 
 #[derive(Subcommand)]
 enum Command {
+    Diagnose(diagnose::Args),
     Size(size::Args),
     Check(check::Args),
     Bitstream(bitstream::Args),
@@ -57,6 +59,7 @@ enum Command {
 
 fn dispatch(command: Command, out: &Output) -> Outcome {
     match command {
+        Command::Diagnose(args) => diagnose::run(args, out),
         Command::Size(args) => size::run(args, out),
         Command::Check(args) => check::run(args, out),
         Command::Bitstream(args) => bitstream::run(args, out),

@@ -2,6 +2,8 @@
 
 mod bitstream;
 mod check;
+mod diagnose;
 mod size;
 mod support;
 mod usage;
+mod verdicts;

@@ -1,0 +1,249 @@
+//! `bbcredit diagnose`
+
+use super::{Failure, Outcome, Output, Status};
+use anyhow::Context;
+use bbcredit::diagnose::{Diagnosis, Port, PortFigures, Reading, Skipped, TextReader, Verdict, judge};
+use bbcredit::units::{Distance, MeanFrameSize, Speed, TimeSpan};
+use serde::Serialize;
+use std::fmt::{self, Display};
+use std::num::NonZeroU32;
+use std::{fs::File, io, path::PathBuf, str::FromStr};
+
+const EXAMPLES: &str = "\
+Examples:
+  bbcredit diagnose counters.txt --speed 16G --distance 80km
+  bbcredit diagnose before.txt after.txt --interval 60s --distance fc1/1=40km
+  ssh admin@switch porterrshow | bbcredit diagnose -";
+
+/// Read switch output and say why each port is slow
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    /// Saved Cisco or Brocade output, oldest first; - is standard input
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Link speed, where the text lacks it; repeat as PORT=SPEED for single ports
+    #[arg(long, value_name = "[PORT=]SPEED")]
+    speed: Vec<ForPort<Speed>>,
+    /// One-way fibre length; repeat as PORT=DISTANCE for single ports
+    #[arg(long, value_name = "[PORT=]DISTANCE")]
+    distance: Vec<ForPort<Distance>>,
+    /// The peer's receive credits, where the text lacks them
+    #[arg(long, value_name = "[PORT=]N")]
+    credits: Vec<ForPort<NonZeroU32>>,
+    /// Time between two snapshots, in place of the clocks in the text
+    #[arg(long, value_name = "TIME")]
+    interval: Option<TimeSpan>,
+}
+
+/// A flag's value, for one port or for all.
+#[derive(Clone)]
+struct ForPort<T> {
+    port: Option<String>,
+    value: T,
+}
+
+impl<T: FromStr> FromStr for ForPort<T> {
+    type Err = T::Err;
+
+    fn from_str(text: &str) -> Result<Self, T::Err> {
+        let (port, value) = text.split_once('=').map_or((None, text), |(port, value)| (Some(port), value));
+        Ok(Self { port: port.map(str::to_lowercase), value: value.parse()? })
+    }
+}
+
+/// A value for this port beats the text, which beats a value for all ports.
+fn choose<T: Copy, V: From<T>>(flags: &[ForPort<T>], port: &str, in_text: Option<V>) -> Option<V> {
+    let given = |name| flags.iter().rfind(|flag| flag.port.as_deref() == name).map(|flag| flag.value.into());
+    given(Some(port)).or(in_text).or_else(|| given(None))
+}
+
+impl Args {
+    fn supply(&self, port: &str, figures: &mut PortFigures) {
+        figures.speed = choose(&self.speed, port, figures.speed);
+        figures.distance = choose(&self.distance, port, figures.distance);
+        let in_text = figures.tx_credits.and_then(std::num::NonZeroU64::new);
+        figures.tx_credits = choose(&self.credits, port, in_text).map(u64::from);
+    }
+
+    fn named_ports(&self) -> impl Iterator<Item = &String> {
+        (self.speed.iter().flat_map(|flag| &flag.port))
+            .chain(self.distance.iter().flat_map(|flag| &flag.port))
+            .chain(self.credits.iter().flat_map(|flag| &flag.port))
+    }
+}
+
+pub(crate) fn run(args: Args, out: &Output) -> Outcome {
+    let Reading { ports, skipped, .. } = read(&args)?;
+    if let Some(name) = args.named_ports().find(|&name| ports.iter().all(|port| port.name != *name)) {
+        let help = format!("name ports as the report does, such as {}", ports[0].name);
+        return Err(Failure::new(format!("the text has no port {name:?}")).help(help));
+    }
+    let mut ports: Vec<_> = ports.into_iter().map(|port| PortReport::new(port, &args)).collect();
+    ports.sort_by_key(|port| port.diagnosis.verdict);
+    let report = Report { ports, skipped };
+    out.result(&report, &report)?;
+    Ok(Status::Success)
+}
+
+fn read(args: &Args) -> Result<Reading, Failure> {
+    let mut reader = TextReader::default();
+    for path in &args.files {
+        let read = match path.to_str() {
+            Some("-") => reader.read(io::stdin().lock()),
+            _ => File::open(path).map_err(Into::into).and_then(|file| reader.read(file)),
+        };
+        read.with_context(|| format!("cannot read {}", path.display()))?;
+    }
+    let reading = reader.finish(args.interval);
+    if !reading.ports.is_empty() {
+        return Ok(reading);
+    }
+    let mut failure = Failure::new("found no Fibre Channel port in the text");
+    if reading.skipped.unusable_counter_lines > 0 {
+        failure = failure.help("it has counters, but no port's name: include the command that printed them");
+    }
+    Err(failure
+        .help("from Cisco, give `show interface`, alone or with `counters`, `counters detailed` or `bbcredit`")
+        .help("from Brocade, give `portstatsshow` or `porterrshow`"))
+}
+
+#[derive(Serialize)]
+struct Report {
+    #[serde(serialize_with = "by_name")]
+    ports: Vec<PortReport>,
+    skipped: Skipped,
+}
+
+fn by_name<S: serde::Serializer>(ports: &[PortReport], to: S) -> Result<S::Ok, S::Error> {
+    to.collect_map(ports.iter().map(|port| (&port.name, port)))
+}
+
+#[derive(Serialize)]
+struct PortReport {
+    #[serde(skip)]
+    name: String,
+    #[serde(flatten)]
+    diagnosis: Diagnosis,
+    #[serde(flatten)]
+    totals: Derived,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    interval: Option<Derived>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    notes: Vec<String>,
+}
+
+impl PortReport {
+    fn new(mut port: Port, args: &Args) -> Self {
+        for figures in [&mut port.figures].into_iter().chain(&mut port.interval) {
+            args.supply(&port.name, figures);
+        }
+        Self {
+            diagnosis: judge(port.interval.as_ref().unwrap_or(&port.figures)),
+            name: port.name,
+            totals: port.figures.into(),
+            interval: port.interval.map(Derived::from),
+            notes: port.notes,
+        }
+    }
+}
+
+/// Figures, and what follows from them.
+#[derive(Serialize)]
+struct Derived {
+    #[serde(flatten)]
+    figures: PortFigures,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    mean_frame_bytes_in: Option<MeanFrameSize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    mean_frame_bytes_out: Option<MeanFrameSize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    txwait_seconds: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    txwait_share: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    frames_in_per_second: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    frames_out_per_second: Option<f64>,
+}
+
+impl From<PortFigures> for Derived {
+    fn from(figures: PortFigures) -> Self {
+        let seconds = figures.seconds_since_clear.filter(|&seconds| seconds > 0.0 && !figures.has_wrapped());
+        let rate = |frames: Option<u64>| Some(frames? as f64 / seconds?);
+        Self {
+            mean_frame_bytes_in: figures.mean_frame_in(),
+            mean_frame_bytes_out: figures.mean_frame_out(),
+            txwait_seconds: figures.txwait_seconds(),
+            txwait_share: figures.txwait_share(),
+            frames_in_per_second: rate(figures.frames_in),
+            frames_out_per_second: rate(figures.frames_out),
+            figures,
+        }
+    }
+}
+
+impl Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let (idle, busy): (Vec<_>, Vec<_>) =
+            self.ports.iter().partition(|port| port.diagnosis.verdict == Verdict::Idle);
+        let mut paragraphs: Vec<_> = busy.iter().map(|port| port.to_string()).collect();
+        if !idle.is_empty() {
+            let names: Vec<_> = idle.iter().map(|port| port.name.as_str()).collect();
+            paragraphs.push(format!("Down or idle: {}\n", names.join(", ")));
+        }
+        let Skipped { lines, unusable_counter_lines: unusable, interfaces, .. } = &self.skipped;
+        let skipped = [
+            (*lines > 0).then(|| format!("lines with nothing to read: {lines}")),
+            (*unusable > 0).then(|| format!("counter lines that are damaged, repeated or without a port: {unusable}")),
+            (!interfaces.is_empty()).then(|| format!("not Fibre Channel: {}", interfaces.join(", "))),
+        ];
+        paragraphs.extend(joined(skipped, "; ").map(|list| format!("Skipped {list}\n")));
+        f.write_str(&paragraphs.join("\n"))
+    }
+}
+
+impl Display for PortReport {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let judged = self.interval.as_ref().unwrap_or(&self.totals);
+        let figures = &judged.figures;
+        let traffic = |frames: Option<u64>, mean: Option<MeanFrameSize>, rate: Option<f64>| {
+            let parts = [
+                frames.map(|frames| format!("{frames} frames")),
+                mean.map(|mean| format!("mean {mean} bytes")),
+                rate.map(|rate| format!("{rate:.0} a second")),
+            ];
+            joined(parts, ", ")
+        };
+        let credit = |way, left: Option<u64>, all: Option<u64>| {
+            let of = all.map(|all| format!(" of {all}")).unwrap_or_default();
+            left.map(|left| format!("{left}{of} to {way}"))
+        };
+        let credits = [
+            credit("transmit", figures.tx_credit_remaining, figures.tx_credits),
+            credit("receive", figures.rx_credit_remaining, figures.rx_credits),
+        ];
+        let period = self.interval.as_ref().and(figures.seconds_since_clear);
+        let rows = [
+            ("Period", period.map(|seconds| format!("the {}s between two snapshots", (seconds * 1e6).round() / 1e6))),
+            ("In", traffic(figures.frames_in, judged.mean_frame_bytes_in, judged.frames_in_per_second)),
+            ("Out", traffic(figures.frames_out, judged.mean_frame_bytes_out, judged.frames_out_per_second)),
+            ("Credits", joined(credits, ", ")),
+            ("Evidence", joined(self.diagnosis.evidence.iter().cloned().map(Some), "\n")),
+            ("Notes", joined(self.notes.iter().cloned().map(Some), "\n")),
+            ("Next", self.diagnosis.next_step.clone()),
+        ];
+        writeln!(f, "{}: {}", self.name, self.diagnosis.verdict)?;
+        for (mut label, text) in rows {
+            for line in text.iter().flat_map(|text| text.lines()) {
+                writeln!(f, "  {:<10}{line}", std::mem::take(&mut label))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The parts that are present, if any is.
+fn joined(parts: impl IntoIterator<Item = Option<String>>, separator: &str) -> Option<String> {
+    parts.into_iter().flatten().reduce(|list, part| list + separator + &part)
+}

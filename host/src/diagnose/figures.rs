@@ -1,0 +1,198 @@
+//! What is known about one port.
+
+use crate::units::{Distance, FrameSize, MeanFrameSize, Speed, TimeSpan};
+use serde::{Deserialize, Serialize};
+
+macro_rules! figures {
+    (
+        counters { $($(#[$counter_doc:meta])* $counter:ident,)* }
+        others { $($(#[$other_doc:meta])* $other:ident: $type:ty,)* }
+    ) => {
+        /// One port's figures. Each is optional, since a missing value is not zero.
+        ///
+        /// The field names are the per-port JSON keys, and other keys are ignored on reading.
+        #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+        #[serde(default)]
+        #[non_exhaustive]
+        pub struct PortFigures {
+            $($(#[$counter_doc])* #[serde(skip_serializing_if = "Option::is_none")] pub $counter: Option<u64>,)*
+            $($(#[$other_doc])* #[serde(skip_serializing_if = "Option::is_none")] pub $other: Option<$type>,)*
+        }
+
+        /// The figures that only rise, until they wrap or are cleared.
+        pub(super) const COUNTERS: &[Field] = &[$(field!($counter),)*];
+
+        impl PortFigures {
+            /// Takes from `other` every figure that is missing here.
+            pub fn fill_from(&mut self, other: &Self) {
+                $(self.$counter = self.$counter.or(other.$counter);)*
+                $(self.$other = self.$other.or(other.$other);)*
+            }
+        }
+    };
+}
+
+/// Leads to one whole-number figure.
+pub(super) type Field = fn(&mut PortFigures) -> &mut Option<u64>;
+
+macro_rules! field {
+    ($name:ident) => {
+        (|figures| &mut figures.$name) as $crate::diagnose::figures::Field
+    };
+}
+pub(super) use field;
+
+figures! {
+    counters {
+        /// Frames received.
+        frames_in,
+        /// Frames sent.
+        frames_out,
+        /// Bytes received.
+        bytes_in,
+        /// Bytes sent.
+        bytes_out,
+        /// Times a frame took the last transmit credit.
+        tx_transitions_to_zero,
+        /// Times a frame took the last receive credit.
+        rx_transitions_to_zero,
+        /// Time without transmit credit, in units of 2.5 us.
+        txwait_ticks,
+        /// BB_SCs checkpoints that found frames lost.
+        bb_scs_actions,
+        /// R_RDYs sent for those frames.
+        bb_scs_credits_resent,
+        /// BB_SCr checkpoints that found R_RDYs lost.
+        bb_scr_actions,
+        /// Credits put back for those R_RDYs.
+        bb_scr_credits_restored,
+        /// Surplus R_RDYs and provably false checkpoints.
+        credit_excess,
+        /// Frames that found no buffer.
+        overruns,
+        /// Frames with a bad CRC.
+        crc_errors,
+        /// Frames with a bad EOF.
+        bad_eof,
+        /// Invalid words; on Brocade, those outside frames.
+        invalid_words,
+        /// Invalid words inside frames, where they are counted apart.
+        encoding_errors,
+        /// Bad 64b/66b blocks.
+        pcs_errors,
+        /// Blocks that forward error correction could not repair.
+        fec_uncorrected,
+        /// Frames that were too long.
+        too_long,
+        /// Frames that were too short.
+        too_short,
+        /// Time-outs at zero credit.
+        credit_loss,
+        /// Link resets.
+        link_resets,
+        /// Frames dropped for age while waiting to be sent.
+        timeout_discards,
+        /// Frames received here and dropped for age, waiting for another port.
+        rx_timeout_discards,
+        /// OLS sequences seen.
+        ols_in,
+        /// OLS sequences sent.
+        ols_out,
+        /// LRR sequences seen.
+        lrr_in,
+        /// LRR sequences sent.
+        lrr_out,
+        /// NOS sequences seen.
+        nos_in,
+        /// NOS sequences sent.
+        nos_out,
+    }
+    others {
+        /// The peer's credits less the frames not yet answered.
+        tx_credit_remaining: u64,
+        /// Our credits less the frames whose R_RDY has not left.
+        rx_credit_remaining: u64,
+        /// The credits that the peer advertises.
+        tx_credits: u64,
+        /// The credits that this port advertises.
+        rx_credits: u64,
+        /// The time that the counters cover.
+        seconds_since_clear: f64,
+        /// The share of the last minute spent without transmit credit, 0 to 1.
+        recent_txwait_share: f64,
+        /// Frames received per second, as the switch averages them.
+        recent_frames_in_per_second: u64,
+        /// Frames sent per second, as the switch averages them.
+        recent_frames_out_per_second: u64,
+        /// The link speed.
+        speed: Speed,
+        /// The one-way fibre length.
+        distance: Distance,
+        /// Whether the link is up.
+        link_up: bool,
+        /// What sort of port this is. Absent for an end of a link that forwards nothing.
+        kind: PortKind,
+        /// Whether `timeout_discards` may count received frames too, as on old Brocade releases.
+        timeouts_lack_direction: bool,
+    }
+}
+
+/// The sorts of switch port.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum PortKind {
+    /// A Fibre Channel port of a Cisco switch.
+    Cisco,
+    /// A port of a Brocade switch.
+    Brocade,
+    /// Several links, whose counters it repeats.
+    PortChannel,
+    /// A tunnel over IP, which has no credits.
+    Fcip,
+}
+
+impl PortFigures {
+    /// The mean received frame, unless the counters cannot be right.
+    pub fn mean_frame_in(&self) -> Option<MeanFrameSize> {
+        self.mean_frame(self.bytes_in, self.frames_in)
+    }
+
+    /// The mean sent frame, unless the counters cannot be right.
+    pub fn mean_frame_out(&self) -> Option<MeanFrameSize> {
+        self.mean_frame(self.bytes_out, self.frames_out)
+    }
+
+    fn mean_frame(&self, bytes: Option<u64>, frames: Option<u64>) -> Option<MeanFrameSize> {
+        // After a wrap one way, a likely mean the other way is luck.
+        MeanFrameSize::from_totals(bytes?, frames?).filter(|_| !self.has_wrapped())
+    }
+
+    /// Whether a mean frame is one that no frames can have, which shows that a counter wrapped.
+    pub fn has_wrapped(&self) -> bool {
+        let possible = f64::from(FrameSize::MIN.bytes())..=f64::from(FrameSize::MAX.bytes());
+        [self.bytes_in.zip(self.frames_in), self.bytes_out.zip(self.frames_out)]
+            .into_iter()
+            .flatten()
+            .any(|(bytes, frames)| frames > 0 && !possible.contains(&(bytes as f64 / frames as f64).round()))
+    }
+
+    /// The time spent without transmit credit.
+    pub fn txwait_seconds(&self) -> Option<f64> {
+        Some(self.txwait_ticks? as f64 * TimeSpan::TXWAIT_TICK.seconds())
+    }
+
+    /// That time as a share, 0 to 1, of the time that the counters cover.
+    pub fn txwait_share(&self) -> Option<f64> {
+        Some((self.txwait_seconds()? / self.age()?).min(1.0))
+    }
+
+    pub(super) fn age(&self) -> Option<f64> {
+        self.seconds_since_clear.filter(|age| age.is_normal() && *age > 0.0)
+    }
+
+    pub(super) fn counters(&self) -> Vec<Option<u64>> {
+        let mut copy = self.clone();
+        COUNTERS.iter().map(|field| *field(&mut copy)).collect()
+    }
+}

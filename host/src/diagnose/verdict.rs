@@ -1,0 +1,232 @@
+//! The verdict on one port, with its evidence and the next step.
+
+use super::credit_loop::{self, Cause, WAIT_SHARE};
+use super::{PortFigures, PortKind, rough_time};
+use crate::sizing::{self, Link};
+use serde::Serialize;
+use std::fmt;
+
+/// With no age to compare them with, fewer frames than this are next to no traffic.
+const HANDFUL: u64 = 100;
+/// More frames than this are traffic, however long they took.
+const MANY: u64 = 100_000;
+
+/// What ails a port. The order is the order of a report: problems first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Verdict {
+    /// BB_SC actions, or stalls together with bit errors.
+    LostCredits,
+    /// It waits for credit, and the fibre's round trip explains the wait.
+    TooFewCredits,
+    /// Credits take far longer than the round trip, or it times out without bit errors.
+    SlowDrain,
+    /// It holds its peer back, or drops received frames, because of another port.
+    Victim,
+    /// It waits, and the figures cannot say why.
+    Undecided,
+    /// Nothing in the figures shows trouble.
+    Healthy,
+    /// Down, or next to no traffic.
+    Idle,
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(match self {
+            Self::LostCredits => "lost-credits",
+            Self::TooFewCredits => "too-few-credits",
+            Self::SlowDrain => "slow-drain",
+            Self::Victim => "victim",
+            Self::Undecided => "undecided",
+            Self::Healthy => "healthy",
+            Self::Idle => "idle",
+        })
+    }
+}
+
+/// A verdict and what stands behind it.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Diagnosis {
+    /// The first verdict that fits.
+    pub verdict: Verdict,
+    /// The figures that led to it.
+    pub evidence: Vec<String>,
+    /// What to do about it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_step: Option<String>,
+    /// With too few credits, what the peer should advertise by Cisco's rule for the frames sent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub peer_credits_needed: Option<u64>,
+}
+
+/// Judges one port. Any figure may be missing; the verdict is then `Undecided` sooner than a guess.
+pub fn judge(port: &PortFigures) -> Diagnosis {
+    let mut evidence = Vec::new();
+    let verdict = decide(port, &mut evidence);
+    if verdict != Verdict::Idle {
+        evidence.extend(remarks(port));
+    }
+    let peer_credits_needed = needed_credits(port).filter(|_| verdict == Verdict::TooFewCredits);
+    Diagnosis { verdict, evidence, next_step: next_step(verdict, port, peer_credits_needed), peer_credits_needed }
+}
+
+fn decide(port: &PortFigures, evidence: &mut Vec<String>) -> Verdict {
+    let recoveries = counted(&[
+        (port.bb_scs_actions, "BB_SCs actions for lost frames"),
+        (port.bb_scr_actions, "BB_SCr actions for lost R_RDYs"),
+    ]);
+    let timeouts =
+        counted(&[(port.timeout_discards, "time-out discards"), (port.credit_loss, "time-outs at zero credit")]);
+    let bit_errors = counted(&[
+        (port.crc_errors, "CRC errors"),
+        (port.bad_eof, "bad EOFs"),
+        (port.invalid_words, "invalid words"),
+        (port.encoding_errors, "encoding errors"),
+        (port.pcs_errors, "PCS errors"),
+        (port.fec_uncorrected, "uncorrected FEC blocks"),
+    ]);
+    let dropped = counted(&[(port.rx_timeout_discards, "received frames timed out inside the switch")]);
+    let waits = credit_loop::waits(port);
+
+    let timed_wait = waits && (port.txwait_ticks.is_some() || port.recent_txwait_share.is_some());
+    let in_distress = timed_wait || recoveries.is_some() || timeouts.is_some() || dropped.is_some();
+    if let Some(reason) = idle_reason(port, in_distress) {
+        evidence.push(reason.into());
+        return Verdict::Idle;
+    }
+
+    evidence.extend(describe_wait(port));
+    evidence.extend([&recoveries, &timeouts, &dropped, &bit_errors].into_iter().flatten().cloned());
+    if recoveries.is_some() || (bit_errors.is_some() && (timed_wait || timeouts.is_some())) {
+        return Verdict::LostCredits;
+    }
+    match waits.then(|| credit_loop::cause(port, evidence)) {
+        Some(Cause::Fibre) => return Verdict::TooFewCredits,
+        Some(Cause::Peer) => return Verdict::SlowDrain,
+        Some(Cause::Unknown) | None => {}
+    }
+    if timeouts.is_some() {
+        if port.timeouts_lack_direction != Some(true) || port.credit_loss > Some(0) {
+            return Verdict::SlowDrain;
+        }
+        evidence.push("this release does not say which way the discarded frames were going".into());
+    }
+
+    let held_back = (port.rx_transitions_to_zero).filter(|&times| credit_loop::is_frequent(times, port.frames_in));
+    evidence.extend(held_back.map(|times| format!("it held its peer back: receive credit ran out {times} times")));
+    // Only a switch port's buffers wait for another port. An end device's wait for its own user.
+    if dropped.is_some() || (held_back.is_some() && port.kind.is_some()) {
+        Verdict::Victim
+    } else if waits || timeouts.is_some() {
+        Verdict::Undecided
+    } else {
+        Verdict::Healthy
+    }
+}
+
+/// Lists the counters that are above zero, if any is.
+fn counted(counters: &[(Option<u64>, &str)]) -> Option<String> {
+    let listed: Vec<_> = (counters.iter())
+        .filter_map(|&(count, what)| count.filter(|&n| n > 0).map(|n| format!("{what}: {n}")))
+        .collect();
+    (!listed.is_empty()).then(|| listed.join(", "))
+}
+
+fn idle_reason(port: &PortFigures, in_distress: bool) -> Option<&'static str> {
+    if port.link_up == Some(false) {
+        return Some("the link is down");
+    }
+    let frames = [port.frames_in, port.frames_out].into_iter().flatten().reduce(u64::saturating_add);
+    // A rate, where the age is known: a few frames in a millisecond are traffic.
+    let quiet = frames.map(|frames| match port.age() {
+        Some(seconds) => frames < MANY && (frames as f64) < seconds,
+        None => frames < HANDFUL,
+    });
+    let before_login = port.tx_credit_remaining == Some(0) && port.rx_credit_remaining == Some(1);
+    if before_login && quiet.unwrap_or(!in_distress) {
+        Some("its credits are those of a port that has not logged in")
+    } else {
+        (quiet == Some(true) && !in_distress).then_some("next to no traffic")
+    }
+}
+
+fn describe_wait(port: &PortFigures) -> Vec<String> {
+    let total = match (port.txwait_seconds(), port.txwait_share().zip(port.age())) {
+        (Some(0.0), _) => "no time at zero transmit credit".into(),
+        (Some(waited), Some((share, age))) => {
+            format!("{} at zero transmit credit, {:.1}% of {}", rough_time(waited), share * 100.0, rough_time(age))
+        }
+        (Some(waited), None) => format!("{} at zero transmit credit, over an unknown time", rough_time(waited)),
+        (None, _) => match (port.tx_transitions_to_zero, port.tx_credit_remaining) {
+            (Some(times), _) => format!("transmit credit ran out {times} times, for an unknown time"),
+            (None, Some(0)) => "no transmit credit remained at this instant".into(),
+            (None, _) => "the figures do not include time at zero credit".into(),
+        },
+    };
+    let recent = (port.recent_txwait_share.filter(|&share| share >= WAIT_SHARE))
+        .map(|share| format!("{:.0}% of the last minute at zero transmit credit", share * 100.0));
+    [total].into_iter().chain(recent).collect()
+}
+
+fn remarks(port: &PortFigures) -> impl Iterator<Item = String> {
+    let wrapped = port
+        .has_wrapped()
+        .then_some("a mean frame outside 36 to 2148 bytes shows that a counter wrapped, so nothing is sized from it");
+    let kind = match port.kind {
+        Some(PortKind::PortChannel) => Some("a port-channel repeats its members' counters"),
+        Some(PortKind::Fcip) => Some("an FCIP tunnel has no buffer-to-buffer credits"),
+        _ => None,
+    };
+    let surplus = counted(&[(port.credit_excess, "surplus credits"), (port.overruns, "overruns")]);
+    [wrapped, kind].into_iter().flatten().map(String::from).chain(surplus)
+}
+
+fn needed_credits(port: &PortFigures) -> Option<u64> {
+    let link =
+        Link { speed: port.speed, distance: port.distance, frame: Some(port.mean_frame_out()?), ..Link::default() };
+    // On a short fibre the rule, which ignores turnaround, may ask for no more than there are.
+    let has = port.tx_credits.or(port.tx_credit_remaining);
+    sizing::size(&link).ok()?.cisco?.credits.filter(|&needed| Some(needed) > has)
+}
+
+fn next_step(verdict: Verdict, port: &PortFigures, needed: Option<u64>) -> Option<String> {
+    Some(match verdict {
+        Verdict::Idle | Verdict::Healthy => return None,
+        Verdict::LostCredits => "check the optics, connectors and fibre at both ends, and keep BB_SC on; more credits would only hide the loss".into(),
+        Verdict::TooFewCredits => match needed.zip(port.mean_frame_out()) {
+            Some((credits, frame)) => format!("raise the peer's receive credits to {credits} or more (Cisco's rule for the {frame}-byte frames that this port sends)"),
+            None => "raise the peer's receive credits".into(),
+        },
+        Verdict::SlowDrain => "look at the device on this port or, if it is a switch, follow the wait to that switch's ports; more credits will not help".into(),
+        Verdict::Victim => "find the port that these frames leave by: it will show time at zero credit or time-outs".into(),
+        Verdict::Undecided => what_would_decide(port),
+    })
+}
+
+fn what_would_decide(port: &PortFigures) -> String {
+    if port.kind == Some(PortKind::PortChannel) {
+        return "diagnose the member ports".into();
+    }
+    let lacks_counters = port.txwait_ticks.is_none() || port.mean_frame_out().is_none();
+    let command = match port.kind {
+        Some(PortKind::Brocade) => "`date; portstatsshow PORT`",
+        Some(_) => "`show clock` and `show interface PORT counters detailed`",
+        None => "the port's counters",
+    };
+    let paste = (lacks_counters || port.age().is_none()).then(|| format!("paste {command} twice, a minute apart"));
+    let flags = [
+        (port.speed.is_none(), "--speed"),
+        (port.distance.is_none(), "--distance"),
+        (port.tx_credits.is_none(), "--credits (the peer's receive credits)"),
+    ];
+    let flags: Vec<_> = flags.iter().filter(|(missing, _)| *missing).map(|&(_, flag)| flag).collect();
+    let give = (!flags.is_empty()).then(|| format!("give {}", flags.join(", ")));
+    let steps: Vec<_> = paste.into_iter().chain(give).collect();
+    if steps.is_empty() {
+        return "check the fibre's length, and diagnose the peer's counters".into();
+    }
+    steps.join("; ")
+}

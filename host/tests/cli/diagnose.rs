@@ -1,0 +1,190 @@
+//! Reading switch text. The verdicts themselves are tested in `verdicts`.
+
+use crate::support::{bbcredit, repo_root, run};
+use serde_json::Value;
+
+const SAMPLES: &str = "tests/fixtures/switch-output";
+
+fn samples() -> Vec<(String, Value)> {
+    let files = repo_root().join(SAMPLES).read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let read = |path| std::fs::read_to_string(path).unwrap();
+    let samples: Vec<_> = files
+        .filter(|path| path.extension().unwrap() == "txt")
+        .map(|path| (read(path.clone()), serde_json::from_str(&read(path.with_extension("json"))).unwrap()))
+        .collect();
+    assert!(samples.len() >= 10);
+    samples
+}
+
+fn ports_in(text: impl AsRef<[u8]>, flags: &[&str]) -> Value {
+    let args = [&["diagnose", "--json", "-"], flags].concat();
+    run(&args, text.as_ref()).exits(0).json()["ports"].take()
+}
+
+fn sample(name: &str, flags: &str) -> Value {
+    bbcredit(&format!("diagnose --json {SAMPLES}/{name}.txt {flags}")).exits(0).json()["ports"].take()
+}
+
+#[test]
+fn every_sample_gives_its_ports_and_their_figures() {
+    for (text, answers) in samples() {
+        let (found, expected) = (ports_in(text, &[]), answers["ports"].as_object().unwrap());
+        assert_eq!(found.as_object().unwrap().len(), expected.len(), "{found}");
+        for (port, figures) in expected {
+            for (key, value) in figures.as_object().unwrap() {
+                assert_eq!(&found[port][key], value, "{port} {key}");
+            }
+        }
+    }
+}
+
+#[test]
+fn every_sample_port_gets_its_verdict() {
+    for (name, port, verdict) in [
+        ("fos5_portstatsshow_wrapped", "3/14", "undecided"),
+        ("fos7_txcrdz_two_snapshots", "6", "undecided"),
+        ("fos_porterrshow_suffixes", "1", "healthy"),
+        ("fos_porterrshow_suffixes", "10", "slow-drain"),
+        ("fos_porterrshow_suffixes", "11", "victim"),
+        ("fos_portstatsshow_multiport", "20", "victim"),
+        ("fos_portstatsshow_multiport", "21", "slow-drain"),
+        ("mds_bbcredit_port_resources", "fc7/2", "healthy"),
+        ("mds_counters_9x", "fc3/12", "undecided"),
+        ("mds_counters_from_zero", "fc4/6", "undecided"),
+        ("mds_counters_from_zero", "fc4/7", "idle"),
+        ("mds_counters_from_zero", "fc4/8", "healthy"),
+        ("mds_detailed_842", "fc1/17", "lost-credits"),
+        ("mds_detailed_pre842_excerpt", "fc1/5", "lost-credits"),
+        ("mds_show_interface", "fc1/21", "healthy"),
+        ("mds_show_interface", "fc1/22", "idle"),
+    ] {
+        assert_eq!(sample(name, "")[port]["verdict"], verdict, "{name} {port}");
+    }
+}
+
+#[test]
+fn a_starved_long_link_is_sized_from_its_output_frames() {
+    for credits in ["", "--credits fc3/12=500"] {
+        let port = &sample("mds_counters_9x", &format!("--speed 16G --distance 80km {credits}"))["fc3/12"];
+        assert_eq!(port["verdict"], "too-few-credits");
+        assert_eq!(port["peer_credits_needed"], 1147);
+        assert_eq!(port["seconds_since_clear"], 93_600.0);
+    }
+    let near = sample("mds_counters_9x", "--speed 16G --distance 1km --credits 500");
+    assert_eq!(near["fc3/12"]["verdict"], "slow-drain");
+}
+
+#[test]
+fn a_missing_value_is_absent_and_a_wrapped_one_sizes_nothing() {
+    let port = &sample("fos5_portstatsshow_wrapped", "--speed 4G --distance 1km --credits 8")["3/14"];
+    for key in ["credit_loss", "mean_frame_bytes_in", "mean_frame_bytes_out", "peer_credits_needed"] {
+        assert!(port.get(key).is_none(), "{key}");
+    }
+    assert!(port["evidence"].to_string().contains("wrapped"));
+}
+
+#[test]
+fn other_counters_tell_a_wrap_from_a_clear() {
+    let wrapped = &sample("fos7_txcrdz_two_snapshots", "")["6"]["interval"];
+    assert_eq!(wrapped["txwait_ticks"], 7_200_000);
+    assert!((wrapped["txwait_share"].as_f64().unwrap() - 0.3).abs() < 1e-9);
+
+    for (before, after, note) in [("stat_ftx 9000\n", "stat_ftx 200\n", "cleared"), ("", "", "nothing tells")] {
+        let text = format!("portstatsshow 6\n{before}tim_txcrd_z 5000\nportstatsshow 6\n{after}tim_txcrd_z 7\n");
+        let port = &ports_in(text, &["--interval", "60s"])["6"];
+        assert!(port.get("interval").is_none());
+        assert!(port["notes"][0].as_str().unwrap().contains(note));
+    }
+}
+
+#[test]
+fn two_snapshots_judge_the_time_between_them_in_either_order() {
+    let snapshot = |clock, frames| {
+        format!(
+            "sw# show clock\n{clock}\nsw# sh int fc1/1 counters | i frames|loss\n{frames} frames output\n4 credit loss\n"
+        )
+    };
+    let first = snapshot("23:59:30.000 UTC Thu Feb 29 2024", 1_000);
+    let second = snapshot("00:00:30.000 UTC Fri Mar 01 2024", 61_000);
+    assert_eq!(ports_in(&second, &[])["fc1/1"]["verdict"], "slow-drain");
+    for text in [format!("{first}{second}"), format!("{second}{first}")] {
+        let port = &ports_in(text, &[])["fc1/1"];
+        assert_eq!(port["frames_out"], 61_000);
+        assert_eq!(port["interval"]["frames_out_per_second"], 1000.0);
+        assert_eq!(port["verdict"], "healthy");
+    }
+}
+
+#[test]
+fn ports_of_one_name_on_two_switches_stay_apart() {
+    let ports = ports_in("east# sh int\nfc1/1\n500 frames input\nwest# sh int\nfc1/1\n900 frames input\n", &[]);
+    assert_eq!(ports["east:fc1/1"]["frames_in"], 500);
+    assert_eq!(ports["west:fc1/1"]["frames_in"], 900);
+}
+
+#[test]
+fn lanes_and_low_priority_credits_do_not_replace_the_totals() {
+    let text = "fc1/1\n 1,234,567 frames output,2,469,134,000 bytes\n\
+                0 low priority transmit B2B credit remaining\n\
+                Transmit B2B credit remaining for VL 0-3: 0, 1, 2, 3\n\
+                TxWait 2.5us for VL 0-3: 9, 9, 9, 9\n\
+                16 transmit B2B credit remaining\n";
+    let port = &ports_in(text, &[])["fc1/1"];
+    assert_eq!(port["tx_credit_remaining"], 16);
+    assert_eq!(port["mean_frame_bytes_out"], 2000);
+    assert!(port.get("txwait_ticks").is_none());
+    assert_eq!(port["verdict"], "healthy");
+}
+
+#[test]
+fn text_as_people_save_it_reads_like_clean_text() {
+    for (text, _) in samples() {
+        let each_line = |before: &str, after: &str| -> Vec<u8> {
+            text.lines().flat_map(|line| format!("{before}{line}{after}\n").into_bytes()).collect()
+        };
+        let clean = ports_in(&text, &[]);
+        for saved in [
+            each_line("", "\r"),
+            each_line("\x1b[1;32m", "\x1b[0m"),
+            each_line("\x1b[7m--More--\x1b[m\r        \r", ""),
+            each_line("--More--\x08\x08\x08\x08\x08\x08\x08\x08", ""),
+            each_line("> ", "\n"),
+            format!("\u{feff}Ticket 4711: slow backups\n\n{text}").into_bytes(),
+            text.replace(' ', "\u{a0}").into_bytes(),
+            format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        ] {
+            assert_eq!(ports_in(saved, &[]), clean);
+        }
+    }
+}
+
+#[test]
+fn damaged_text_never_panics() {
+    use bbcredit::diagnose::{TextReader, judge};
+    let intruders = ["é", "\n", ",", ":", "99999999999999999999", "\x1b[", "#"];
+    for (text, _) in samples() {
+        for (case, at) in (0..text.len()).step_by(13).enumerate() {
+            let damaged = format!("{}{}{}", &text[..at], intruders[case % intruders.len()], &text[at..]);
+            let mut reader = TextReader::default();
+            reader.read(damaged.as_bytes()).unwrap();
+            for port in reader.finish(None).ports {
+                assert!(!judge(&port.figures).evidence.is_empty());
+            }
+        }
+    }
+}
+
+#[test]
+fn problems_come_first_and_idle_ports_fold_into_a_line() {
+    let report = bbcredit(&format!("diagnose {SAMPLES}/mds_counters_from_zero.txt {SAMPLES}/mds_detailed_842.txt"));
+    assert!(report.stdout.starts_with("fc1/17: lost-credits"));
+    report.prints("Down or idle: fc4/7\n").prints("not Fibre Channel: mgmt0");
+}
+
+#[test]
+fn text_with_no_port_lists_the_commands_we_read() {
+    run(&["diagnose", "-"], b"hello\n").exits(2).complains("portstatsshow").complains("show interface");
+    run(&["diagnose", "-"], b"tim_txcrd_z 5\n").exits(2).complains("include the command");
+    bbcredit("diagnose no-such-file").exits(2).complains("cannot read no-such-file");
+    bbcredit(&format!("diagnose {SAMPLES}/mds_counters_9x.txt --speed fc9/9=4G")).exits(2).complains("fc3/12");
+}
