@@ -53,10 +53,12 @@ pub struct FrameStore {
 
 impl FrameStore {
     pub fn new(slots: usize) -> Self {
+        // At these sizes a column fills a 16-kbit block RAM exactly, for the cost of one more block.
+        let column_bits = if matches!(slots, 16 | 32) { 32 / slots } else { 33 };
         Self {
             clock: Signal::default(),
             slots: SlotsTarget::default(),
-            heads: Ram::new(slots * 512),
+            heads: Ram::in_columns(slots * 512, column_bits),
             tails: Ram::new(slots * 32),
             write_head: DFF::default(),
             write_tail: DFF::default(),

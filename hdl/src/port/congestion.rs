@@ -72,7 +72,9 @@ impl Logic for Congestion {
         if self.tick.val() {
             self.uses_default.d.next = !self.credit_loss_timeout.val().any();
             self.drop_enabled.d.next = self.no_credit_drop_timeout.val().any();
-            self.drop_due.d.next = self.spell.elapsed.val() >= bit_cast::<25, 24>(self.no_credit_drop_timeout.val());
+            self.drop_due.d.next = self.spell.elapsed.val().get_bit(24)
+                | !((self.spell.elapsed.val() & 0xFF_FFFF) - bit_cast::<25, 24>(self.no_credit_drop_timeout.val()))
+                    .get_bit(24);
         }
         if self.ticked.q.val() {
             self.timeout.d.next = self.credit_loss_timeout.val();
@@ -81,8 +83,8 @@ impl Logic for Congestion {
             } else if self.uses_default.q.val() {
                 self.timeout.d.next = self.f_port_timeout.val();
             }
-            self.record_broken.d.next = !self.spell.elapsed.val().get_bit(24)
-                & (self.spell.elapsed.val().get_bits::<24>(0) > self.longest.q.val());
+            self.record_broken.d.next =
+                (bit_cast::<25, 24>(self.longest.q.val()) - (self.spell.elapsed.val() & 0xFF_FFFF)).get_bit(24);
         }
         if !self.starved.q.val() {
             self.drop_due.d.next = false;

@@ -43,6 +43,16 @@ impl<const ADDRESS: usize, const WIDTH: usize> Ram<ADDRESS, WIDTH> {
         }
     }
 
+    /// The same, as several memories of `bits` bits side by side.
+    ///
+    /// A column that is one block RAM needs no multiplexer behind it. Left to itself, synthesis
+    /// stacks wider blocks and adds one.
+    pub fn in_columns(depth: usize, bits: usize) -> Self {
+        let mut ram = Self::new(depth);
+        ram._cells.column_bits = bits;
+        ram
+    }
+
     /// A memory that holds `words` once the FPGA is configured.
     pub fn preloaded(words: &[u64]) -> Self {
         let mut ram = Self::new(words.len());
@@ -68,7 +78,7 @@ impl<const ADDRESS: usize, const WIDTH: usize> Logic for Ram<ADDRESS, WIDTH> {
 
     fn hdl(&self) -> Verilog {
         // Without the attribute, synthesis adds a bypass for reads that collide with a write.
-        Verilog::Custom(self._cells.verilog("(* no_rw_check *) ", "always @(posedge read_clock) read_data <="))
+        Verilog::Custom(self._cells.verilog("(* no_rw_check *) ", "always @(posedge read_clock)", "<="))
     }
 }
 
@@ -117,19 +127,20 @@ impl<const ADDRESS: usize, const WIDTH: usize> Logic for LutRam<ADDRESS, WIDTH> 
     }
 
     fn hdl(&self) -> Verilog {
-        Verilog::Custom(self._cells.verilog("(* ram_style = \"distributed\" *) ", "always @* read_data ="))
+        Verilog::Custom(self._cells.verilog("(* ram_style = \"distributed\" *) ", "always @*", "="))
     }
 }
 
 struct Cells<const ADDRESS: usize, const WIDTH: usize> {
     depth: usize,
+    column_bits: usize,
     preloaded: Vec<u64>,
     words: HashMap<usize, Bits<WIDTH>>,
 }
 
 impl<const ADDRESS: usize, const WIDTH: usize> Cells<ADDRESS, WIDTH> {
     fn new(depth: usize) -> Self {
-        Self { depth: depth.max(2), preloaded: Vec::new(), words: HashMap::new() }
+        Self { depth: depth.max(2), column_bits: WIDTH, preloaded: Vec::new(), words: HashMap::new() }
     }
 
     fn index(&self, address: Bits<ADDRESS>) -> usize {
@@ -144,15 +155,24 @@ impl<const ADDRESS: usize, const WIDTH: usize> Cells<ADDRESS, WIDTH> {
         self.words.insert(self.index(address), word);
     }
 
-    fn verilog(&self, attribute: &str, read: &str) -> String {
+    fn verilog(&self, attribute: &str, reading: &str, assign: &str) -> String {
         let bits = clog2(self.depth);
         let used = if bits < ADDRESS { format!("[{}:0]", bits - 1) } else { String::new() };
-        let mut text = format!("{attribute}reg [{}:0] cells [0:{}];\n", WIDTH - 1, self.depth - 1);
+        let mut text = String::new();
+        for low in (0..WIDTH).step_by(self.column_bits) {
+            let width = self.column_bits.min(WIDTH - low);
+            let (cells, part) = if width == WIDTH {
+                ("cells".to_owned(), String::new())
+            } else {
+                (format!("cells_{low}"), format!("[{}:{low}]", low + width - 1))
+            };
+            text += &format!("{attribute}reg [{}:0] {cells} [0:{}];\n", width - 1, self.depth - 1);
+            text += &format!("always @(posedge clock) if (write) {cells}[write_address{used}] <= write_data{part};\n");
+            text += &format!("{reading} read_data{part} {assign} {cells}[read_address{used}];\n");
+        }
         for (index, word) in self.preloaded.iter().enumerate() {
             text += &format!("initial cells[{index}] = {WIDTH}'h{word:x};\n");
         }
-        text += &format!("always @(posedge clock) if (write) cells[write_address{used}] <= write_data;\n");
-        text += &format!("{read} cells[read_address{used}];\n");
         if bits < ADDRESS {
             let above = format!("[{}:{bits}]", ADDRESS - 1);
             text += &format!("wire unused = &{{1'b0, write_address{above}, read_address{above}}};\n");

@@ -34,7 +34,9 @@ impl Logic for Timer {
             self.over.d.next = false;
         } else if self.tick.val() {
             self.count.d.next = self.count.q.val() + !self.count.q.val().get_bit(24);
-            self.over.d.next = self.count.q.val() >= bit_cast::<25, 24>(self.limit.val());
+            // The borrow alone: synthesis builds `>=` from that and a test for equality.
+            self.over.d.next = self.count.q.val().get_bit(24)
+                | !((self.count.q.val() & 0xFF_FFFF) - bit_cast::<25, 24>(self.limit.val())).get_bit(24);
         }
         if self.tick.val() {
             self.enabled.d.next = self.limit.val().any();

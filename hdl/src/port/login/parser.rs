@@ -108,7 +108,8 @@ impl Logic for Parser {
             if self.at.q.val().get_bit(12) {
                 self.own_name.d.next = self.node_name.val().get_bits::<32>(32);
             }
-            self.word_below.d.next = self.word.q.val() < self.own_name.q.val();
+            self.word_below.d.next =
+                (bit_cast::<33, 32>(self.word.q.val()) - bit_cast::<33, 32>(self.own_name.q.val())).get_bit(32);
             self.word_equal.d.next = self.word.q.val() == self.own_name.q.val();
             self.too_many_credits.d.next = self.at.q.val().get_bit(28) & self.word.q.val().get_bits::<16>(16).any();
 
