@@ -1,5 +1,6 @@
 //! Developer tasks, one file each. `./dev TASK` installs their tools and runs them.
 
+mod bench;
 mod prove;
 mod support;
 
@@ -8,11 +9,13 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "./dev")]
 enum Task {
+    Bench(bench::Args),
     Prove(prove::Args),
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
+        Task::Bench(args) => bench::run(&args),
         Task::Prove(args) => prove::run(&args),
     }
 }
