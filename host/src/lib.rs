@@ -5,6 +5,7 @@ pub mod diagnose;
 pub mod driver;
 pub mod files;
 pub mod fpga;
+pub mod generate;
 pub mod lab;
 pub mod plot;
 #[cfg(feature = "sim")]

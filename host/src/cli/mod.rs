@@ -11,6 +11,7 @@ mod cure;
 mod devices;
 mod diagnose;
 mod failure;
+mod generate;
 mod inject;
 mod output;
 #[cfg(feature = "sim")]
@@ -44,6 +45,7 @@ const EXIT_STATUS: &str = "Exit status: 0 success, 1 a check failed, 2 bad input
 enum Command {
     Diagnose(diagnose::Args),
     Size(size::Args),
+    Generate(generate::Args),
     Check(check::Args),
     Bitstream(bitstream::Args),
     Devices(devices::Args),
@@ -61,6 +63,7 @@ fn dispatch(command: Command, out: &Output) -> Outcome {
     match command {
         Command::Diagnose(args) => diagnose::run(args, out),
         Command::Size(args) => size::run(args, out),
+        Command::Generate(args) => generate::run(args, out),
         Command::Check(args) => check::run(args, out),
         Command::Bitstream(args) => bitstream::run(args, out),
         Command::Devices(args) => devices::run(args, out),

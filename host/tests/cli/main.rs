@@ -3,6 +3,7 @@
 mod bitstream;
 mod check;
 mod diagnose;
+mod generate;
 mod size;
 mod support;
 mod usage;

@@ -3,8 +3,8 @@
 mod bench;
 mod board;
 mod bridge;
-mod crossing;
 mod buffer;
+mod crossing;
 mod engine;
 mod equivalence;
 mod exporter;

@@ -1,0 +1,96 @@
+//! `bbcredit generate`
+
+use super::{Advise, Failure, Outcome, Output, Status};
+use anyhow::Context;
+use bbcredit::files::write_file;
+use bbcredit::generate::{self, Block};
+use serde_json::json;
+use std::num::NonZeroU16;
+use std::path::PathBuf;
+
+const EXAMPLES: &str = "\
+Examples:
+  bbcredit generate --out rtl
+  bbcredit generate --out rtl --block node --block line-code --buffers 96 --prefix fc0
+  bbcredit generate --out . --block starter";
+
+const STARTER_FILE: &str = "my_credit.v";
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Choice {
+    /// Credit and BB_SC alone
+    Engine,
+    /// The engine with framing, a receive buffer, link states, login and counters
+    Port,
+    /// The port with the lab instruments and registers
+    Node,
+    /// 8b/10b, alignment and an elastic buffer
+    LineCode,
+    /// A start for your own credit engine, for `bbcredit check`
+    Starter,
+}
+
+impl Choice {
+    fn block(self) -> Option<Block> {
+        match self {
+            Self::Engine => Some(Block::Engine),
+            Self::Port => Some(Block::Port),
+            Self::Node => Some(Block::Node),
+            Self::LineCode => Some(Block::LineCode),
+            Self::Starter => None,
+        }
+    }
+}
+
+/// Write Verilog, a FuseSoC core and the register map
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    /// Folder to write to; made if need be
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// What to write; repeatable
+    #[arg(long, default_value = "port")]
+    block: Vec<Choice>,
+    /// Receive buffers of a port or node: 1 to 65535, each about one block RAM
+    #[arg(long, value_name = "N", default_value = "32", value_parser = buffer_count)]
+    buffers: NonZeroU16,
+    /// Start of every module's and file's name
+    #[arg(long, value_name = "NAME", default_value = "bbcredit")]
+    prefix: String,
+}
+
+fn buffer_count(text: &str) -> Result<NonZeroU16, &'static str> {
+    text.parse().map_err(|_| "give a whole number from 1 to 65535")
+}
+
+pub(crate) fn run(args: Args, out: &Output) -> Outcome {
+    let advice = "--prefix takes up to 48 letters, digits and underscores, starting with a letter";
+    let mut files = Vec::new();
+    if args.block.iter().any(|choice| choice.block().is_some()) {
+        files.extend(generate::register_map(&args.prefix).help(advice)?);
+    }
+    for block in args.block.iter().filter_map(|choice| choice.block()) {
+        files.extend(generate::verilog(block, args.buffers, &args.prefix).help(advice)?);
+    }
+    let mut files: Vec<_> = files.into_iter().map(|file| (args.out.join(file.name), file.content)).collect();
+    if args.block.contains(&Choice::Starter) {
+        let path = args.out.join(STARTER_FILE);
+        // Unlike the rest, this file is meant to be edited.
+        if std::fs::read(&path).is_ok_and(|old| old != bbcredit::check::STARTER.as_bytes()) {
+            return Err(Failure::new(format!("{} exists and has been changed", path.display()))
+                .help("move it, or give another --out"));
+        }
+        files.push((path, bbcredit::check::STARTER.to_owned()));
+    }
+    files.sort();
+    files.dedup();
+
+    std::fs::create_dir_all(&args.out).with_context(|| format!("cannot make the folder {}", args.out.display()))?;
+    for (path, content) in &files {
+        write_file(path, &[], content.as_bytes())?;
+    }
+    let paths: Vec<_> = files.iter().map(|(path, _)| path.display().to_string()).collect();
+    out.result(&json!({ "files": paths }), paths.join("\n"))?;
+    Ok(Status::Success)
+}

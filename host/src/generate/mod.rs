@@ -1,0 +1,96 @@
+//! The files that an integrator needs: Verilog, a FuseSoC core, and the register map.
+
+mod c_header;
+mod map;
+mod markdown;
+
+use std::num::NonZeroU16;
+
+use bbcredit_hdl::verilog::{ExportError, export};
+use bbcredit_hdl::{CreditEngine, LineCode, Node, NodeOptions, Port};
+
+/// Leaves room for the block's name within the exporter's limit.
+const MAX_PREFIX_LENGTH: usize = 48;
+
+/// A layer of the gateware.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Block {
+    /// Credit and BB_SC alone.
+    Engine,
+    /// The engine with framing, a receive buffer, link states, login and counters.
+    Port,
+    /// The port with the lab instruments and registers.
+    Node,
+    /// 8b/10b, alignment and an elastic buffer, for a raw transceiver.
+    LineCode,
+}
+
+/// A file to write.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct File {
+    /// Its name, with no folder.
+    pub name: String,
+    /// Its text.
+    pub content: String,
+}
+
+/// `block` as one Verilog file, whose module names all start with `prefix`, and a FuseSoC core for it.
+///
+/// # Errors
+/// If `prefix` is not a Verilog identifier.
+pub fn verilog(block: Block, buffers: NonZeroU16, prefix: &str) -> Result<[File; 2], ExportError> {
+    check_prefix(prefix)?;
+    let (design, description) = match block {
+        Block::Engine => (export(&CreditEngine::default(), &format!("{prefix}_engine"))?, "credit engine".into()),
+        Block::Port => (export(&Port::new(buffers), &format!("{prefix}_port"))?, format!("port, {buffers} buffers")),
+        Block::Node => {
+            let node = Node::new(NodeOptions::new(buffers));
+            (export(&node, &format!("{prefix}_node"))?, format!("port with lab instruments, {buffers} buffers"))
+        }
+        Block::LineCode => (export(&LineCode::default(), &format!("{prefix}_line_code"))?, "8b/10b line code".into()),
+    };
+    let (top, version) = (&design.name, env!("CARGO_PKG_VERSION"));
+    let core = format!(
+        "CAPI=2:
+name: bbcredit:gateware:{top}:{version}
+description: Fibre Channel {description}
+
+filesets:
+  rtl:
+    files: [{top}.v]
+    file_type: verilogSource
+
+targets:
+  default:
+    filesets: [rtl]
+  lint:
+    filesets: [rtl]
+    toplevel: {top}
+    flow: lint
+    flow_options:
+      tool: verilator
+      verilator_options: [-Wall]
+"
+    );
+    Ok([File { name: format!("{top}.v"), content: design.source }, File { name: format!("{top}.core"), content: core }])
+}
+
+/// The register map as a C header, as JSON and as Markdown.
+///
+/// # Errors
+/// If `prefix` is not an identifier.
+pub fn register_map(prefix: &str) -> Result<[File; 3], ExportError> {
+    check_prefix(prefix)?;
+    let map = map::RegisterMap::new();
+    let file = |ending, content| File { name: format!("{prefix}_registers.{ending}"), content };
+    Ok([file("h", c_header::print(&map, prefix)), file("json", map.to_json()), file("md", markdown::print(&map))])
+}
+
+fn check_prefix(prefix: &str) -> Result<(), ExportError> {
+    let usable = prefix.len() <= MAX_PREFIX_LENGTH
+        && prefix.starts_with(|c: char| c.is_ascii_alphabetic())
+        && prefix.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    if usable { Ok(()) } else { Err(ExportError::Name(prefix.to_owned())) }
+}

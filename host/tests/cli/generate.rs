@@ -1,0 +1,99 @@
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use crate::support::{Run, bbcredit, repo_root};
+
+fn generate(folder: &Path, flags: &str) -> Run {
+    bbcredit(&format!("generate --out {} {flags}", folder.display()))
+}
+
+/// Runs a tool that must succeed and write nothing to standard error, and returns its output.
+#[track_caller]
+fn quietly(folder: &Path, tool: &str, args: &[&str]) -> String {
+    let output = Command::new(tool).current_dir(folder).args(args).output().unwrap();
+    let complaints = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success() && complaints.is_empty(), "{tool} {args:?}: {complaints}");
+    String::from_utf8_lossy(&output.stdout).into_owned()
+}
+
+#[test]
+fn every_block_is_clean_in_verilator_icarus_and_yosys() {
+    let sizes = [("engine", 1), ("line-code", 1), ("port", 1), ("port", 100), ("port", 65535), ("node", 32)];
+    for (block, buffers) in sizes {
+        let folder = tempfile::tempdir().unwrap();
+        generate(folder.path(), &format!("--block {block} --buffers {buffers} --prefix fc")).exits(0);
+        let top = format!("fc_{}", block.replace('-', "_"));
+        let file = format!("{top}.v");
+        quietly(folder.path(), "verilator", &["--lint-only", "-Wall", &file]);
+        let script = format!("read_verilog {file}; hierarchy -check -top {top}; proc; check -assert");
+        quietly(folder.path(), "yosys", &["-q", "-p", &script]);
+        if buffers <= 100 {
+            quietly(folder.path(), "iverilog", &["-g2005", "-o", "compiled", &file]);
+        }
+        let source = fs::read_to_string(folder.path().join(file)).unwrap();
+        assert_eq!(source.matches("lint_off").count(), 1);
+        assert!(source.lines().filter_map(|line| line.strip_prefix("module ")).all(|name| name.starts_with(&top)));
+    }
+}
+
+#[test]
+fn the_port_runs_in_a_plain_verilog_test_bench_with_no_unknown_values() {
+    let folder = tempfile::tempdir().unwrap();
+    generate(folder.path(), "").exits(0);
+    let bench = repo_root().join("examples/testbench/loopback_tb.v");
+    for language in ["-g2005", "-g2012"] {
+        quietly(folder.path(), "iverilog", &[language, "-o", "loopback", "bbcredit_port.v", bench.to_str().unwrap()]);
+        let printed = quietly(folder.path(), "vvp", &["loopback"]);
+        assert!(printed.contains("sent 20, received 20, counted 20, errors 0"), "{printed}");
+    }
+}
+
+#[test]
+fn the_header_compiles_and_agrees_with_the_json() {
+    let folder = tempfile::tempdir().unwrap();
+    generate(folder.path(), "--prefix fc").exits(0);
+    let map: serde_json::Value =
+        serde_json::from_slice(&fs::read(folder.path().join("fc_registers.json")).unwrap()).unwrap();
+    let mut source = String::from("#include \"fc_registers.h\"\n_Static_assert(FC_WINDOW(1) == 0x1200, \"\");\n");
+    for table in map["tables"].as_array().unwrap() {
+        for row in table["registers"].as_array().unwrap() {
+            let name = format!("FC_{}_{}", table["name"].as_str().unwrap(), row["name"].as_str().unwrap());
+            source += &format!("_Static_assert({} == {}, \"\");\n", name.to_uppercase(), row["offset"]);
+        }
+    }
+    assert!(source.contains("FC_COUNTER_FRAMES_IN == 256"));
+    fs::write(folder.path().join("check.c"), source + "_Static_assert(FC_LINK_STATE_AC == 8, \"\");\n").unwrap();
+    quietly(folder.path(), "cc", &["-Wall", "-Wextra", "-pedantic", "-fsyntax-only", "check.c"]);
+}
+
+#[test]
+fn the_manual_has_the_current_register_map() {
+    let folder = tempfile::tempdir().unwrap();
+    generate(folder.path(), "").exits(0);
+    assert!(
+        fs::read(folder.path().join("bbcredit_registers.md")).unwrap()
+            == fs::read(repo_root().join("docs/registers.md")).unwrap(),
+        "stale: run `./dev run generate --out target/rtl && cp target/rtl/bbcredit_registers.md docs/registers.md`"
+    );
+}
+
+#[test]
+fn a_prefix_that_is_not_an_identifier_writes_nothing() {
+    let folder = tempfile::tempdir().unwrap();
+    for prefix in ["../up", "9lives", "a;b", "é", &"x".repeat(60)] {
+        generate(&folder.path().join("rtl"), &format!("--prefix {prefix}")).exits(2).complains("--prefix takes");
+    }
+    generate(folder.path(), "--buffers 0").exits(2).complains("1 to 65535");
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
+}
+
+#[test]
+fn an_edited_starter_is_never_overwritten() {
+    let folder = tempfile::tempdir().unwrap();
+    let written = generate(folder.path(), "--block starter --json").exits(0).json();
+    let path = written["files"][0].as_str().unwrap();
+    fs::write(path, "// mine").unwrap();
+    generate(folder.path(), "--block starter").exits(2).complains("has been changed");
+    assert_eq!(fs::read_to_string(path).unwrap(), "// mine");
+}
