@@ -4,13 +4,15 @@ use super::trace::Trace;
 use crate::Node;
 use crate::crossing::Synchronizer;
 use crate::interfaces::{BusTarget, LineRx, LineTx};
-use crate::primitives::constant;
+use crate::primitives::{Const, constant};
 use crate::registers::lab::{LabRegisters, TRACE_BASE};
-use crate::registers::{FIRST_PORT_BASE, PORT_WINDOW};
+use crate::registers::node::{TICK_PERIOD, TICK_PERIOD_SCALE};
+use crate::registers::{FIRST_PORT_BASE, PORT_WINDOW, TICKS_PER_SECOND};
 
 /// A board's nodes, its trace buffer and the lab registers, behind one bus on the word clock.
 ///
-/// Latency: `done` comes one cycle after the addressed block's. It is in reset while `run` is low.
+/// Latency: `done` comes one cycle after the addressed block's. It is in reset while `run` is low. Then it
+/// sets each node's tick for the word clock, so that timers are true with no host, before it lowers `reset`.
 #[derive(LogicBlock)]
 pub(super) struct Rig {
     pub clock: Signal<In, Clock>,
@@ -34,6 +36,8 @@ pub(super) struct Rig {
     trace: Trace,
     running: Synchronizer,
     in_reset: DFF<Bit>,
+    /// Fills with ones after the reset, which gives the nodes time to take their tick.
+    started: DFF<Bits<8>>,
     added: DFF<Bits<32>>,
     dropped: DFF<Bits<32>>,
     slips: DFF<Bits<16>>,
@@ -44,13 +48,15 @@ pub(super) struct Rig {
     selected: Signal<Local, Bit>,
     fibre_max_words: Constant<Bits<20>>,
     end_window: Constant<Bits<7>>,
+    tick_address: Const<16, { TICK_PERIOD.offset as u64 }>,
+    tick_period: Constant<Bits<32>>,
 }
 
 // The kernel spells these out as bit positions.
 const _: () = assert!(TRACE_BASE == 1 << 11 && PORT_WINDOW == 1 << 9 && FIRST_PORT_BASE == 8 * PORT_WINDOW);
 
 impl Rig {
-    pub fn new(nodes: Vec<Node>, fibre_max_words: usize) -> Self {
+    pub fn new(nodes: Vec<Node>, fibre_max_words: usize, word_clock_hz: u32) -> Self {
         fn each<T: Default>(count: usize) -> Vec<T> {
             (0..count).map(|_| T::default()).collect()
         }
@@ -72,6 +78,7 @@ impl Rig {
             trace: Trace::default(),
             running: Synchronizer::default(),
             in_reset: DFF::default(),
+            started: DFF::default(),
             added: DFF::default(),
             dropped: DFF::default(),
             slips: DFF::default(),
@@ -81,6 +88,8 @@ impl Rig {
             selected: Signal::default(),
             fibre_max_words: constant(fibre_max_words),
             end_window: constant(8 + nodes.len()),
+            tick_address: Const,
+            tick_period: constant((word_clock_hz / (TICKS_PER_SECOND / TICK_PERIOD_SCALE)) as usize),
             nodes,
         }
     }
@@ -89,11 +98,12 @@ impl Rig {
 impl Logic for Rig {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, in_reset, added, dropped, slips, done, read_data);
+        dff_setup!(self, clock, in_reset, started, added, dropped, slips, done, read_data);
         clock!(self, clock, registers, trace, running);
         self.running.level.next = self.run.val();
         self.in_reset.d.next = !self.running.synchronized.val();
-        self.reset.next = self.in_reset.q.val();
+        self.started.d.next = (self.started.q.val() << 1) | 1;
+        self.reset.next = !self.started.q.val().get_bit(7);
         self.window.next = self.bus.address.val().get_bits::<7>(9);
 
         // Addresses past the last port belong to nobody, and read as zero.
@@ -132,6 +142,11 @@ impl Logic for Rig {
             self.nodes[i].bus.write_data.next = self.bus.write_data.val();
             self.nodes[i].bus.read.next = self.bus.read.val() & self.selected.val();
             self.nodes[i].bus.write.next = self.bus.write.val() & self.selected.val();
+            if !self.started.q.val().get_bit(7) {
+                self.nodes[i].bus.address.next = self.tick_address.val();
+                self.nodes[i].bus.write_data.next = self.tick_period.val();
+                self.nodes[i].bus.write.next = self.started.q.val() == 1;
+            }
             if self.nodes[i].bus.done.val() {
                 self.done.d.next = true;
                 self.read_data.d.next = self.nodes[i].bus.read_data.val();
@@ -178,6 +193,7 @@ impl Logic for Rig {
             self.slips.d.next = self.slips.q.val() + 1;
         }
         if self.in_reset.q.val() {
+            self.started.d.next = 0.into();
             self.added.d.next = 0.into();
             self.dropped.d.next = 0.into();
             self.slips.d.next = 0.into();

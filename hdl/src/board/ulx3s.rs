@@ -72,7 +72,11 @@ impl TwoPorts {
             uart_tx: Signal::default(),
             leds: Signal::default(),
             console: Console::new(identity),
-            rig: Rig::new((0..identity.ports).map(|_| node(capacity)).collect(), capacity.fibre_words),
+            rig: Rig::new(
+                (0..identity.ports).map(|_| node(capacity)).collect(),
+                capacity.fibre_words,
+                identity.word_clock_hz,
+            ),
             fibre: Fibre::new(capacity.fibre_words),
             no_serdes: Const,
         }

@@ -64,6 +64,9 @@ impl Args {
 pub(super) fn run(args: Args, out: &Output) -> Outcome {
     let board = args.board()?;
     let tools = Toolchain::find().map_err(advise)?;
+    if Some(board) == Board::ulx3s(12) {
+        out.warn("two ports need more LUTs than Lattice promises of a 12F; nextpnr fills it as it would a 25F");
+    }
     let job = board.job()?;
     let work = args.out.join(format!("{}-work", board.name()));
     progress(&format!("synthesizing with {}", tools.yosys));

@@ -96,7 +96,7 @@ impl Versa {
             sequencer: Sequencer::new(CLOCK_HZ),
             gearbox: Gearbox::default(),
             line: LineCode::default(),
-            rig: Rig::new(vec![node(Self::CAPACITY)], 0),
+            rig: Rig::new(vec![node(Self::CAPACITY)], 0, identity.word_clock_hz),
         }
     }
 }

@@ -107,6 +107,7 @@ fn looped_versa_carries_frames_and_survives_a_pulled_cable(speed: VersaSpeed, kh
     let mut lab = Lab::new(vec![versa(speed, 0)]);
     assert_eq!(lab.burst(board::BOARD_KIND.offset, 3), [BoardKind::Versa.code(), 1, 1000 * khz]);
     lab.write(of_port(0, node::OLS_TIME), 10);
+    assert_eq!(lab.read(of_port(0, node::TICK_PERIOD)), 2125 * speed as u32);
     lab.bench().set("sfp_tx_fault", true);
     for skew in [0, 13] {
         (lab.cable_pulled, lab.skew) = (false, skew);
