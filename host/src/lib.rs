@@ -8,6 +8,7 @@ pub mod fpga;
 pub mod generate;
 pub mod lab;
 pub mod plot;
+pub mod pool;
 #[cfg(feature = "sim")]
 pub mod serve;
 pub mod sizing;

@@ -14,6 +14,7 @@ mod failure;
 mod generate;
 mod inject;
 mod output;
+mod pool;
 #[cfg(feature = "sim")]
 mod serve;
 mod set;
@@ -43,6 +44,7 @@ const EXIT_STATUS: &str = "Exit status: 0 success, 1 a check failed, 2 bad input
 
 #[derive(Subcommand)]
 enum Command {
+    Pool(pool::Args),
     Diagnose(diagnose::Args),
     Size(size::Args),
     Generate(generate::Args),
@@ -61,6 +63,7 @@ enum Command {
 
 fn dispatch(command: Command, out: &Output) -> Outcome {
     match command {
+        Command::Pool(args) => pool::run(args, out),
         Command::Diagnose(args) => diagnose::run(args, out),
         Command::Size(args) => size::run(args, out),
         Command::Generate(args) => generate::run(args, out),

@@ -4,6 +4,7 @@ mod bitstream;
 mod check;
 mod diagnose;
 mod generate;
+mod pool;
 mod size;
 mod support;
 mod usage;

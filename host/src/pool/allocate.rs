@@ -1,0 +1,179 @@
+//! Adds a plan up, and finds ways out when it does not fit.
+
+use super::plan::Group;
+use super::{Mode, Settings, commands};
+use serde::Serialize;
+
+/// A plan, worked out.
+#[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
+pub struct Allocation {
+    /// Whether the hardware can do it.
+    pub fits: bool,
+    /// Every port of the group.
+    pub ports: Vec<PortChange>,
+    /// The buffer pool, if its size is known.
+    pub buffers: Option<Budget>,
+    /// The bandwidth in bits per second, if the ports share any.
+    pub bandwidth: Option<Budget>,
+    /// Why it does not fit.
+    pub problems: Vec<String>,
+    /// Changes that would solve a problem.
+    pub remedies: Vec<String>,
+    /// If it fits, the switch commands, in an order that releases before it takes.
+    pub commands: Vec<String>,
+    /// What to know before typing them.
+    pub warnings: Vec<String>,
+}
+
+/// One port, before and after.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct PortChange {
+    /// The port's name.
+    pub name: String,
+    /// How it is set now.
+    pub now: Settings,
+    /// How the plan sets it.
+    pub planned: Settings,
+}
+
+/// Something that ports share.
+#[derive(Debug, Clone, Copy, Serialize)]
+#[non_exhaustive]
+pub struct Budget {
+    /// What there is.
+    pub total: i64,
+    /// What the plan takes.
+    pub allocated: i64,
+    /// The rest, negative if the plan takes too much.
+    pub left: i64,
+}
+
+impl Budget {
+    fn new(total: i64, allocated: i64) -> Self {
+        Self { total, allocated, left: total - allocated }
+    }
+}
+
+pub(super) fn allocate(group: Group) -> Allocation {
+    let buffers = group.ports.iter().map(|port| port.planned.buffers()).sum();
+    let bandwidth = bandwidth_taken(&group, group.oversubscription_limit);
+    let mut result = Allocation {
+        buffers: group.pool.map(|total| Budget::new(total, buffers)),
+        bandwidth: group.hardware.bandwidth.map(|total| Budget::new(total as i64, bandwidth)),
+        ..Allocation::default()
+    };
+    result.check_ranges(&group);
+    result.check_buffers(&group);
+    result.check_bandwidth(&group);
+    result.fits = result.problems.is_empty();
+    if result.fits {
+        result.commands = commands::commands(&group);
+        result.warnings = warnings(&group);
+    }
+    Allocation { ports: group.ports, ..result }
+}
+
+fn bandwidth_taken(group: &Group, limit: bool) -> i64 {
+    let planned = || group.ports.iter().map(|port| port.planned);
+    let shared = planned().filter(Settings::is_shared).count() as i64;
+    // With the limit off, all the shared ports make do with one port's reserve.
+    let reserves = if limit { shared } else { shared.min(1) };
+    let dedicated: i64 = planned().map(|port| port.dedicated_bandwidth()).sum();
+    dedicated + reserves * group.hardware.shared_reserve.unwrap_or(0) as i64
+}
+
+/// Names the fewest of these ports whose amounts cover `short`, if any do. Later ports go first.
+fn enough<'a>(offers: impl Iterator<Item = (&'a PortChange, i64)>, mut short: i64) -> Option<String> {
+    let mut offers: Vec<_> = offers.filter(|&(_, amount)| amount > 0).collect();
+    offers.sort_by_key(|&(_, amount)| amount);
+    let mut names = Vec::new();
+    while short > 0 {
+        let (port, amount) = offers.pop()?;
+        names.insert(0, port.name.as_str());
+        short -= amount;
+    }
+    Some(names.join(", "))
+}
+
+impl Allocation {
+    fn check_ranges(&mut self, group: &Group) {
+        let (min, max) = (group.hardware.min_credits, group.hardware.max_credits.unwrap_or(u32::MAX));
+        for PortChange { name, planned, .. } in &group.ports {
+            if let Some(credits) = planned.credits.filter(|credits| !(min..=max).contains(credits)) {
+                self.problems.push(format!("{name} cannot have {credits} credits on this hardware"));
+                self.remedies.push(format!("give {name} {} credits", credits.clamp(min, max)));
+            }
+        }
+    }
+
+    fn check_buffers(&mut self, group: &Group) {
+        let Some(short) = self.buffers.map(|pool| -pool.left).filter(|&short| short > 0) else {
+            return;
+        };
+        self.problems.push(format!("the ports need more buffers than the pool has, by {short}"));
+        let (growing, others): (Vec<_>, Vec<_>) =
+            group.ports.iter().partition(|port| port.planned.buffers() > port.now.buffers());
+        for port in growing {
+            let credits = port.planned.buffers() - short;
+            if credits >= group.hardware.min_credits.into() {
+                self.remedies.push(format!("shrink {} to {credits} credits", port.name));
+            }
+        }
+        let above = |floor: u32| others.iter().map(move |&port| (port, port.planned.buffers() - i64::from(floor)));
+        if let Some(floor) = group.hardware.default_for(Mode::F) {
+            let names = enough(above(floor), short);
+            self.remedies.extend(names.map(|names| format!("shrink {names} to {floor} credits, as in F mode")));
+        }
+        if !group.hardware.is_brocade {
+            self.remedies.extend(enough(above(0), short).map(|names| format!("take {names} out of service")));
+        }
+    }
+
+    fn check_bandwidth(&mut self, group: &Group) {
+        let Some(Budget { total, left, .. }) = self.bandwidth.filter(|budget| budget.left < 0) else {
+            return;
+        };
+        self.problems.push(format!("the ports need more bandwidth than the group has, by {}Gbps", -left as f64 / 1e9));
+        if group.oversubscription_limit {
+            let reserve = group.hardware.shared_reserve.unwrap_or(0) as i64;
+            let shared = group.ports.iter().filter(|port| port.planned.is_shared());
+            let names = enough(shared.map(|port| (port, reserve)), -left);
+            self.remedies.extend(names.map(|names| format!("take {names} out of service")));
+            if bandwidth_taken(group, false) <= total {
+                self.remedies.push("set `oversubscription_limit = false`".into());
+            }
+        }
+        let dedicated = group.ports.iter().map(|port| (port, port.planned.dedicated_bandwidth()));
+        self.remedies.extend(
+            enough(dedicated, -left).map(|names| format!("lower the speed of {names}, or use shared rate mode there")),
+        );
+    }
+}
+
+fn warnings(group: &Group) -> Vec<String> {
+    let hardware = &group.hardware;
+    let changed = || group.ports.iter().filter(|port| port.now != port.planned);
+    let about = |test: &dyn Fn(&PortChange) -> bool, warning: &str| {
+        let names: Vec<_> = changed().filter(|port| test(port)).map(|port| port.name.as_str()).collect();
+        (!names.is_empty()).then(|| format!("{}: {warning}", names.join(", ")))
+    };
+    [
+        about(&|port| port.now.in_service && port.planned.in_service, "the change flaps the link"),
+        about(&|port| port.now.in_service && !port.planned.in_service, "the link goes down and stays down"),
+        about(&|port| hardware.is_extended(port.planned.credits), "extended credits need a licence"),
+        about(&|port| hardware.is_brocade && port.planned.buffers() > port.now.buffers(), "long-distance modes may need a licence"),
+        about(
+            &|port| hardware.pool_is_approximate && port.planned.in_service,
+            "the pool belongs to the whole module and its use is no plain sum, so check `show port-resources` afterwards",
+        ),
+        about(
+            &|port| hardware.bandwidth.is_some() && hardware.shared_reserve.is_none() && port.planned.dedicated_bandwidth() > port.now.dedicated_bandwidth(),
+            "what shared ports reserve is not counted; give the group a `profile` or a `shared_reserve`",
+        ),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
+}

@@ -1,0 +1,92 @@
+use crate::support::{Run, bbcredit, run};
+
+const PASTE: &str = "tests/fixtures/switch-output/mds_bbcredit_port_resources.txt";
+
+fn pool(plan: &str, flags: &[&str]) -> Run {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, format!("version = 1\n{plan}")).unwrap();
+    run(&[&["pool", file.path().to_str().unwrap()], flags].concat(), b"")
+}
+
+#[test]
+fn with_300_unallocated_a_port_at_500_reaches_800_and_no_further() {
+    let fits = bbcredit("pool tests/pools/extended-800.toml").exits(0);
+    fits.prints("fcrxbbcredit extended 800").prints("licence").prints("flaps").prints(" 0 left");
+    let short = bbcredit("pool tests/pools/extended-801.toml --json").exits(1).json();
+    assert_eq!(short["buffers"]["left"], -1);
+    assert_eq!(short["remedies"][0], "shrink fc1/1 to 800 credits");
+    assert_eq!(short["commands"], serde_json::json!([]));
+}
+
+#[test]
+fn a_second_dedicated_port_needs_four_out_of_service() {
+    bbcredit("pool tests/pools/two-dedicated.toml").exits(0).prints("12.8 of 12.8Gbps");
+    bbcredit("pool tests/pools/two-dedicated-short.toml").exits(1).prints("take fc1/9 out of service");
+}
+
+#[test]
+fn one_dedicated_port_fits_with_the_limit_on_and_three_with_it_off() {
+    for (limit, dedicated, status) in [(true, 1, 0), (true, 2, 1), (false, 3, 0), (false, 4, 1)] {
+        let plan = format!(
+            "group = {{ profile = 'mds-4g-48-port', oversubscription_limit = {limit} }}\n\
+             port = [{{ name = 'fc2/1-{dedicated}', rate_mode = 'dedicated' }}, {{ name = 'fc2/{}-12' }}]",
+            dedicated + 1
+        );
+        let printed = pool(&plan, &[]).exits(status).stdout;
+        assert_eq!(printed.contains("oversubscription-limit module 2"), !limit && status == 0);
+    }
+}
+
+#[test]
+fn buffers_are_released_before_they_are_taken() {
+    let plan = "group.unallocated = 0\n\
+                port = [{ name = 'fc1/1', speed = '16G', distance = '121km' }, { name = 'fc1/2', mode = 'F' }]";
+    let commands = [
+        "configure terminal",
+        "interface fc1/2",
+        "  switchport mode f",
+        "interface fc1/1",
+        "  switchport fcrxbbcredit extended 968",
+        "end",
+    ];
+    assert_eq!(pool(plan, &["--json"]).exits(0).json()["commands"], serde_json::json!(commands));
+}
+
+#[test]
+fn hardware_limits_hold() {
+    for (profile, others, most) in
+        [("brocade-300", "1-23", 492), ("mds-2g-16-port", "1", 255), ("mds-2g-32-port", "1", 12)]
+    {
+        for (credits, status) in [(most, 0), (most + 1, 1)] {
+            let plan = format!(
+                "group.profile = '{profile}'\nport = [{{ name = '0', credits = {credits} }}, {{ name = '{others}' }}]"
+            );
+            pool(&plan, &[]).exits(status);
+        }
+    }
+}
+
+#[test]
+fn a_plan_can_start_from_pasted_port_resources() {
+    let now = bbcredit(&format!("pool {PASTE} --json")).exits(0).json();
+    assert_eq!(now["buffers"]["left"], 4310);
+    assert_eq!(now["ports"][4]["now"]["in_service"], false);
+    let planned = pool("port = [{ name = 'fc7/2', credits = 1180 }]", &["--resources", PASTE]).exits(0);
+    planned.prints("3310 left").prints("feature fcrxbbcredit extended").prints("no plain sum");
+}
+
+#[test]
+fn a_bad_plan_names_its_fault() {
+    for (plan, complaint) in [
+        ("port = [{ name = 'fc1/1; reload' }]", "write a `name`"),
+        ("port = [{ name = 'fc1/1', credit = 5 }]", "unknown field"),
+        ("port = [{ name = 'fc1/1', distance = 50 }]", "no unit"),
+        ("port = [{ name = 'fc1/1', distance = '50km' }]", "needs a `speed`"),
+        ("port = [{ name = 'fc1/1', credits = 600 }]", "`unallocated`"),
+        ("port = [{ name = 'fc1/1-2' }, { name = 'fc1/2' }]", "twice"),
+        ("group.profile = 'brocade-300'\nport = [{ name = '0' }]", "all 24"),
+    ] {
+        pool(plan, &[]).exits(2).complains(complaint);
+    }
+    bbcredit("pool Cargo.toml").exits(2).complains("version = 1");
+}
