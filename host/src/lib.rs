@@ -1,5 +1,6 @@
 //! Host side of bbcredit: one driver for the simulator and for boards, and the tools round it.
 
+pub mod capture;
 pub mod check;
 pub mod diagnose;
 pub mod driver;
@@ -9,6 +10,7 @@ pub mod generate;
 pub mod lab;
 pub mod plot;
 pub mod pool;
+pub mod scenario;
 #[cfg(feature = "sim")]
 pub mod serve;
 pub mod sizing;

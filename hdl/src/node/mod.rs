@@ -72,6 +72,8 @@ pub struct Node {
     pub status: PortStatus,
     /// The generator has frames left to offer.
     pub traffic_busy: Signal<Out, Bit>,
+    /// The sink takes the word that `m_axis` shows at the next edge. For a capture.
+    pub sink_beat: Signal<Out, Bit>,
     identity: Const<32, { IDENTITY_VALUE as u64 }>,
     version: Const<16, { VERSION_VALUE as u64 }>,
     buffers: Constant<Bits<16>>,
@@ -104,6 +106,7 @@ impl Node {
             bus: BusTarget::default(),
             status: PortStatus::default(),
             traffic_busy: Signal::default(),
+            sink_beat: Signal::default(),
             identity: Const,
             version: Const,
             buffers: constant(options.buffers.get().into()),
@@ -222,6 +225,7 @@ impl Logic for Node {
         self.sink.clear.next = self.registers.clear.val();
         self.sink.beat.next =
             self.port.m_axis.tvalid.val() & self.drain.tready.val() & !self.registers.rx_to_user.val().any();
+        self.sink_beat.next = self.sink.beat.val();
         self.sink.tdata.next = self.port.m_axis.tdata.val();
         self.sink.tlast.next = self.port.m_axis.tlast.val();
         self.sink.tuser.next = self.port.m_axis.tuser.val();

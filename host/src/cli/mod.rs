@@ -15,13 +15,18 @@ mod generate;
 mod inject;
 mod output;
 mod pool;
+mod run;
 #[cfg(feature = "sim")]
 mod serve;
 mod set;
 mod show;
+#[cfg(feature = "sim")]
+mod sim;
 mod size;
 mod trace;
 mod watch;
+#[cfg(feature = "sim")]
+mod wave;
 
 use clap::{Parser, Subcommand};
 use failure::{Advise, Failure, Outcome, Status};
@@ -44,6 +49,8 @@ const EXIT_STATUS: &str = "Exit status: 0 success, 1 a check failed, 2 bad input
 
 #[derive(Subcommand)]
 enum Command {
+    #[cfg(feature = "sim")]
+    Sim(Box<sim::Args>),
     Pool(pool::Args),
     Diagnose(diagnose::Args),
     Size(size::Args),
@@ -63,6 +70,8 @@ enum Command {
 
 fn dispatch(command: Command, out: &Output) -> Outcome {
     match command {
+        #[cfg(feature = "sim")]
+        Command::Sim(args) => sim::run(*args, out),
         Command::Pool(args) => pool::run(args, out),
         Command::Diagnose(args) => diagnose::run(args, out),
         Command::Size(args) => size::run(args, out),

@@ -107,7 +107,7 @@ impl fmt::Display for Snapshot {
             line(f, "Longest spell at zero Tx credit", span_of_ticks(self.longest_zero_credit_ticks.into()))?;
         }
         self.rows(f, ERRORS)?;
-        if !matches!(status.reset_cause, ResetCause::Never | ResetCause::Login) {
+        if status.reset_cause != ResetCause::Never && self.get(c::LINK_RESETS) > 0 {
             line(f, "Last link reset", status.reset_cause.meaning())?;
         }
         if status.failure_cause != FailureCause::Never && self.get(c::LINK_FAILURES) > 0 {

@@ -1,5 +1,5 @@
 use super::parse::{Grammar, UnitError, print, serde_spelled};
-use std::{fmt, str::FromStr, time::Duration};
+use std::{fmt, ops, str::FromStr, time::Duration};
 
 pub(super) const PICOS_PER_SECOND: u128 = 1_000_000_000_000;
 
@@ -63,6 +63,41 @@ impl TimeSpan {
     /// The span in seconds, for display and plots.
     pub fn seconds(self) -> f64 {
         self.0 as f64 / PICOS_PER_SECOND as f64
+    }
+}
+
+/// Saturates, as the other operators do.
+impl ops::Add for TimeSpan {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self(self.0.saturating_add(other.0))
+    }
+}
+
+/// Stops at zero.
+impl ops::Sub for TimeSpan {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        Self(self.0.saturating_sub(other.0))
+    }
+}
+
+impl ops::Mul<u64> for TimeSpan {
+    type Output = Self;
+
+    fn mul(self, factor: u64) -> Self {
+        Self(self.0.saturating_mul(factor.into()))
+    }
+}
+
+/// Rounds down, and panics on zero as integers do.
+impl ops::Div<u64> for TimeSpan {
+    type Output = Self;
+
+    fn div(self, divisor: u64) -> Self {
+        Self(self.0 / u128::from(divisor))
     }
 }
 

@@ -1,0 +1,62 @@
+//! Fibre Channel frames in pcap and pcapng files.
+
+mod decode;
+mod read;
+#[cfg(test)]
+mod tests;
+#[cfg(any(test, feature = "sim"))]
+mod write;
+
+use std::path::PathBuf;
+
+pub use read::{Capture, MAX_CAPTURE_BYTES};
+#[cfg(any(test, feature = "sim"))]
+pub(crate) use write::CaptureWriter;
+
+/// Why a capture cannot be replayed.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot replay {}: {problem}", path.display())]
+#[non_exhaustive]
+pub struct CaptureError {
+    /// The file.
+    pub path: PathBuf,
+    /// What is wrong with it.
+    pub problem: CaptureProblem,
+}
+
+/// The cause of a [`CaptureError`].
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum CaptureProblem {
+    /// The system refused.
+    #[error("{0}")]
+    Io(#[from] std::io::Error),
+    /// It is larger than [`MAX_CAPTURE_BYTES`].
+    #[error("it is larger than the limit of {} MiB; split it with editcap -c", MAX_CAPTURE_BYTES >> 20)]
+    TooLarge,
+    /// It is compressed.
+    #[error("it is compressed; unpack it with gunzip first")]
+    Compressed,
+    /// It is some other kind of file.
+    #[error("it is neither pcap nor pcapng")]
+    NotACapture,
+    /// The file's structure breaks off or is wrong.
+    #[error("it is damaged or cut off after {packets} packets ({cause})")]
+    Damaged {
+        /// Packets read before that.
+        packets: usize,
+        /// What the reader said.
+        cause: String,
+    },
+    /// A packet is Fibre Channel, but no whole frame.
+    #[error("packet {number} {problem}")]
+    BadPacket {
+        /// Its number, from 1.
+        number: usize,
+        /// What is wrong with it.
+        problem: String,
+    },
+    /// No packet is a Fibre Channel frame.
+    #[error("none of its {0} packets is a Fibre Channel frame (link type 224 or 225) or FCoE")]
+    NoFrames(usize),
+}

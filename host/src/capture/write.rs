@@ -1,0 +1,60 @@
+use std::io::{self, Write};
+use std::time::Duration;
+
+use pcap_file::DataLink;
+use pcap_file::pcap::{PcapHeader, PcapPacket, PcapTsResolution, PcapWriter};
+use pcap_file::pcapng::PcapNgWriter;
+use pcap_file::pcapng::blocks::enhanced_packet::EnhancedPacketBlock;
+use pcap_file::pcapng::blocks::interface_description::InterfaceDescriptionOption::{IfName, IfTsResol};
+use pcap_file::pcapng::blocks::interface_description::{InterfaceDescriptionBlock, InterfaceTsResolution};
+
+const LINK: DataLink = DataLink::FC_2_WITH_FRAME_DELIMS;
+const SNAPSHOT_BYTES: u32 = 65_535;
+
+/// Writes frames, SOF through EOF, as link type 225.
+pub(crate) enum CaptureWriter<W: Write> {
+    Pcap(PcapWriter<W>),
+    PcapNg(PcapNgWriter<W>),
+}
+
+impl<W: Write> CaptureWriter<W> {
+    pub fn pcap(out: W) -> io::Result<Self> {
+        let ts_resolution = PcapTsResolution::NanoSecond;
+        let header = PcapHeader { datalink: LINK, snaplen: SNAPSHOT_BYTES, ts_resolution, ..PcapHeader::default() };
+        let header = PcapHeader { endianness: pcap_file::Endianness::Little, ..header };
+        PcapWriter::with_header(out, header).map(Self::Pcap).map_err(io::Error::other)
+    }
+
+    /// The link type has no direction flag, so each direction is an interface.
+    pub fn pcapng(out: W, interfaces: &[String]) -> io::Result<Self> {
+        let mut writer = PcapNgWriter::new(out).map_err(io::Error::other)?;
+        for name in interfaces {
+            let mut interface = InterfaceDescriptionBlock::new(LINK, SNAPSHOT_BYTES);
+            interface.options = vec![IfName(name.into()), IfTsResol(InterfaceTsResolution::NANO)];
+            writer.write_pcapng_block(interface).map_err(io::Error::other)?;
+        }
+        Ok(Self::PcapNg(writer))
+    }
+
+    pub fn add(&mut self, interface: usize, timestamp: Duration, frame: &[u8]) -> io::Result<()> {
+        let original_len = frame.len() as u32;
+        match self {
+            Self::Pcap(writer) => {
+                let packet = PcapPacket::new(timestamp, original_len, frame).map_err(io::Error::other)?;
+                writer.write_packet(&packet).map(drop).map_err(io::Error::other)
+            }
+            Self::PcapNg(writer) => {
+                let (interface_id, data, options) = (interface as u32, frame.into(), Vec::new());
+                let packet = EnhancedPacketBlock { interface_id, timestamp, original_len, data, options };
+                writer.write_pcapng_block(packet).map(drop).map_err(io::Error::other)
+            }
+        }
+    }
+
+    pub fn into_inner(self) -> W {
+        match self {
+            Self::Pcap(writer) => writer.into_inner(),
+            Self::PcapNg(writer) => writer.into_inner(),
+        }
+    }
+}

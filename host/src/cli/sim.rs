@@ -1,0 +1,214 @@
+//! `bbcredit sim`
+
+use std::io::{IsTerminal, Write};
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::PathBuf;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use bbcredit::driver::{Fault, PortId, PortSettings};
+use bbcredit::files::write_file;
+use bbcredit::scenario::{Flow, FrameSizes, Login, PortChoice, Progress, Scenario, SimOptions};
+use bbcredit::units::{Distance, Percent, Speed, TimeSpan};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::wave::WaveArgs;
+use super::{Outcome, Output, Status};
+
+const EXAMPLES: &str = "\
+Examples:
+  bbcredit sim --speed 8G --distance 50km --credits 100
+  bbcredit sim --frames 64 --fault rrdy-lost@5,6,21
+  bbcredit sim --credits 4 --frames 20 --fault rrdy-lost@1-4 --credit-loss-timeout 1ms
+  bbcredit sim --ber 1e-7 --ppm 200 --duplex
+  bbcredit sim --replay frames.pcap --pcap delivered.pcap --wave link.fst";
+
+/// What may reset the link.
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum ResetCause {
+    CreditLoss,
+    Overrun,
+    FalseCheckpoint,
+    All,
+}
+
+/// Run two ports over a fibre, cycle by cycle: port a sends to port b
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES, allow_negative_numbers = true)]
+pub(crate) struct Args {
+    /// Link speed: 1, 2, 4, 8, 16, 32 or 64G
+    #[arg(long, default_value = "4G", help_heading = "Link")]
+    speed: Speed,
+    /// One-way fibre length, 0m to 1000km
+    #[arg(long, default_value = "10km", allow_hyphen_values = true, help_heading = "Link")]
+    distance: Distance,
+    /// Receive credits that each port advertises, up to its 8192 buffers
+    #[arg(long, value_name = "N", default_value_t = 32, help_heading = "Link")]
+    credits: u32,
+    /// Port a's alone, which pace b
+    #[arg(long, value_name = "N", help_heading = "Link")]
+    credits_a: Option<u32>,
+    /// Port b's alone, which pace a
+    #[arg(long, value_name = "N", conflicts_with = "loopback", help_heading = "Link")]
+    credits_b: Option<u32>,
+    /// A checkpoint follows every 2^N frames or R_RDYs: 0 (off) to 15
+    #[arg(long, value_name = "N", default_value_t = 4, help_heading = "Link")]
+    bb_sc_n: u32,
+    /// How the ports log in
+    #[arg(long, value_name = "HOW", default_value = "elp", ignore_case = true, help_heading = "Link")]
+    login: Login,
+    /// Deliver each frame as it arrives, and flag a bad one on its last word
+    #[arg(long, help_heading = "Link")]
+    cut_through: bool,
+    /// Cable port a to itself
+    #[arg(long, conflicts_with = "duplex", help_heading = "Link")]
+    loopback: bool,
+
+    /// Frame size, SOF through EOF: 36 to 2148, or a range such as 36-2148 [default: 2148]
+    #[arg(long, value_name = "N", conflicts_with = "replay", help_heading = "Traffic")]
+    frame_bytes: Option<FrameSizes>,
+    /// Send this many frames
+    #[arg(long, value_name = "N", group = "amount", help_heading = "Traffic")]
+    frames: Option<NonZeroU32>,
+    /// Send for this span of link time [default: 10ms]
+    #[arg(long, value_name = "TIME", group = "amount", allow_hyphen_values = true, help_heading = "Traffic")]
+    duration: Option<TimeSpan>,
+    /// Send the FC or FCoE frames of a pcap or pcapng file
+    #[arg(long, value_name = "FILE", group = "amount", help_heading = "Traffic")]
+    replay: Option<PathBuf>,
+    /// Port b sends the same to port a
+    #[arg(long, help_heading = "Traffic")]
+    duplex: bool,
+    /// Port b empties its buffer at this share of line rate, such as 50%
+    #[arg(long, value_name = "SHARE", help_heading = "Traffic")]
+    drain: Option<Percent>,
+
+    /// KIND@5,6,21 or KIND@rate=1e-3. Kinds: rrdy-lost, rrdy-extra, sof-lost, bbscr-lost, bbscs-lost, crc. Repeatable
+    #[arg(long, value_name = "FAULT", help_heading = "Faults")]
+    fault: Vec<Fault>,
+    /// Run through the 8b/10b line code, and flip each bit with this chance
+    #[arg(long, value_name = "RATE", help_heading = "Faults")]
+    ber: Option<f64>,
+    /// Run through the line code, with b's clock this much faster than a's
+    #[arg(long, value_name = "N", help_heading = "Faults")]
+    ppm: Option<i32>,
+    /// Seed of frame sizes, fault rates and bit errors [default: 1]
+    #[arg(long, value_name = "N", help_heading = "Faults")]
+    seed: Option<u64>,
+
+    /// Time at zero credit before a link reset [default: 1.5s with ELP, otherwise 1s]
+    #[arg(long, value_name = "TIME", help_heading = "Timers")]
+    credit_loss_timeout: Option<TimeSpan>,
+    /// Age at which a frame that waits for credit is dropped; 0s is never [default: 500ms]
+    #[arg(long, value_name = "TIME", help_heading = "Timers")]
+    congestion_drop_timeout: Option<TimeSpan>,
+    /// Time at zero credit after which every frame is dropped [default: never]
+    #[arg(long, value_name = "TIME", help_heading = "Timers")]
+    no_credit_drop_timeout: Option<TimeSpan>,
+    /// Causes that do not reset the link
+    #[arg(long, value_name = "CAUSE", value_delimiter = ',', help_heading = "Timers")]
+    no_reset_on: Vec<ResetCause>,
+    /// Do not shorten the bring-up timers
+    #[arg(long, help_heading = "Timers")]
+    true_timers: bool,
+    /// How long to run on for a timer that can free stuck frames [default: 100ms]
+    #[arg(long, value_name = "TIME", help_heading = "Timers")]
+    patience: Option<TimeSpan>,
+
+    /// Threads, at most one per port; the result is the same [default: automatic]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+
+    #[command(flatten)]
+    wave: WaveArgs,
+    /// Write the frames that b delivered to its user, as pcap of link type 225
+    #[arg(long, value_name = "FILE", help_heading = "Recording")]
+    pcap: Option<PathBuf>,
+    /// Write every frame on the wire, both ways and login included, as pcapng
+    #[arg(long, value_name = "FILE", help_heading = "Recording")]
+    wire_pcap: Option<PathBuf>,
+    /// Write these flags as a scenario file for `bbcredit run`
+    #[arg(long, value_name = "FILE", conflicts_with = "replay", help_heading = "Recording")]
+    save_scenario: Option<PathBuf>,
+}
+
+impl Args {
+    fn scenario(&self) -> Scenario {
+        let mut scenario = Scenario::default();
+        scenario.seed = self.seed;
+        let link = &mut scenario.link;
+        (link.speed, link.distance, link.login) = (Some(self.speed), Some(self.distance), self.login);
+        (link.loopback, link.ber, link.ppm) = (self.loopback, self.ber, self.ppm);
+        (link.true_timers, link.patience) = (self.true_timers, self.patience);
+
+        let switch =
+            |cause| self.no_reset_on.iter().any(|&off| off == cause || off == ResetCause::All).then_some(false);
+        let mut all = PortSettings::default();
+        (all.credits, all.bb_sc_n, all.cut_through) =
+            (Some(self.credits), Some(self.bb_sc_n), self.cut_through.then_some(true));
+        all.credit_loss_timeout = self.credit_loss_timeout;
+        all.congestion_drop_timeout = self.congestion_drop_timeout;
+        all.no_credit_drop_timeout = self.no_credit_drop_timeout;
+        all.reset_on_credit_loss = switch(ResetCause::CreditLoss);
+        all.reset_on_overrun = switch(ResetCause::Overrun);
+        all.reset_on_false_checkpoint = switch(ResetCause::FalseCheckpoint);
+        let (mut a, mut b) = (PortSettings::default(), PortSettings::default());
+        (a.credits, b.credits) = (self.credits_a, self.credits_b);
+        if self.loopback { &mut a } else { &mut b }.drain = self.drain;
+        scenario.ports =
+            [(PortChoice::All, all), (PortChoice::One(PortId::A), a), (PortChoice::One(PortId::B), b)].into();
+        scenario.ports.retain(|_, settings| *settings != PortSettings::default());
+
+        let mut flow = Flow::default();
+        (flow.frames, flow.duration, flow.replay) =
+            (self.frames.map(NonZeroU32::get), self.duration, self.replay.clone());
+        flow.frame_bytes = self.frame_bytes.unwrap_or_default();
+        scenario.traffic.extend(self.duplex.then(|| (PortId::B, flow.clone())));
+        flow.faults = self.fault.clone();
+        scenario.traffic.insert(PortId::A, flow);
+        scenario
+    }
+}
+
+/// A bar on a terminal, and elsewhere a line now and then, for a run that takes a while.
+fn show_progress(bar: ProgressBar) -> impl Fn(Progress) + Send + Sync {
+    const STEPS: u64 = 1000;
+    let interval = if std::io::stderr().is_terminal() { Duration::from_millis(500) } else { Duration::from_secs(5) };
+    bar.set_style(ProgressStyle::with_template("{bar:30} {percent:>3}% {msg}").unwrap_or(ProgressStyle::default_bar()));
+    let due = Mutex::new(Instant::now() + interval);
+    move |Progress { phase, time, fraction, .. }| {
+        let Some(mut due) = due.lock().ok().filter(|due| Instant::now() >= **due) else { return };
+        let message = format!("{phase}, {:.1}ms of link time", time.seconds() * 1e3);
+        if bar.is_hidden() {
+            *due = Instant::now() + interval;
+            let _ = writeln!(std::io::stderr(), "{:3.0}% {message}", fraction * 100.0);
+        } else {
+            bar.set_message(message);
+            bar.update(|state| {
+                state.set_len(STEPS);
+                state.set_pos((fraction * STEPS as f64) as u64);
+            });
+        }
+    }
+}
+
+pub(crate) fn run(args: Args, out: &Output) -> Outcome {
+    let mut scenario = args.scenario();
+    let bar = ProgressBar::no_length();
+    let mut options = SimOptions::default();
+    (options.threads, options.wave) = (args.threads, args.wave.wave());
+    (options.pcap, options.wire_pcap) = (args.pcap, args.wire_pcap);
+    options.progress = Some(Box::new(show_progress(bar.clone())));
+    let outcome = scenario.simulate(&options);
+    bar.finish_and_clear();
+
+    let mut outcome = outcome.map_err(super::run::failure)?;
+    // With no expectations, a stall is a finding and not a failure.
+    outcome.misses.clear();
+    if let Some(path) = &args.save_scenario {
+        scenario.expect_stall = outcome.stall.is_some();
+        write_file(path, &[], scenario.to_toml()?.as_bytes())?;
+    }
+    out.result(&outcome, &outcome)?;
+    Ok(Status::of_check(outcome.came_up && outcome.passed()))
+}

@@ -1,0 +1,103 @@
+//! Scenarios as TOML files.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::{fs, str::FromStr};
+
+use super::model::VERSION;
+use super::{Scenario, ScenarioError};
+use crate::files::{ReadError, read_text};
+
+pub(super) const MAX_FILE_BYTES: u64 = 1 << 20;
+
+/// Turns serde's list of every valid name into the nearest one.
+fn with_nearest_name(message: &str) -> Option<String> {
+    let (what, rest) = [("key", "unknown field `"), ("value", "unknown variant `")]
+        .into_iter()
+        .find_map(|(what, start)| Some((what, message.strip_prefix(start)?)))?;
+    let (unknown, valid) = rest.rsplit_once("`, expected ")?;
+    let likeness =
+        |name: &&str| strsim::jaro_winkler(&unknown.to_lowercase().replace('-', "_"), &name.replace('-', "_"));
+    let nearest = valid.split('`').skip(1).step_by(2).max_by(|a, b| likeness(a).total_cmp(&likeness(b)))?;
+    let others =
+        if likeness(&nearest) < 0.8 && valid.len() < 200 { format!(" Here it must be {valid}") } else { String::new() };
+    Some(format!("unknown {what} `{unknown}`; did you mean `{nearest}`?{others}"))
+}
+
+impl FromStr for Scenario {
+    type Err = ScenarioError;
+
+    fn from_str(text: &str) -> Result<Self, ScenarioError> {
+        let text = text.trim_start_matches('\u{feff}');
+        let located = |error: toml::de::Error| {
+            let line_of = |at| 1 + text.bytes().take(at).filter(|&byte| byte == b'\n').count();
+            let message = with_nearest_name(error.message()).unwrap_or_else(|| match error.message().trim_end() {
+                "missing field `version`" => {
+                    format!("the version is missing: start the file with `version = {VERSION}`")
+                }
+                message => message.into(),
+            });
+            ScenarioError::Invalid { path: None, line: error.span().map(|span| line_of(span.start)), message }
+        };
+        // A newer format's keys would otherwise be reported as mistakes.
+        let version = text.parse::<toml::Table>().map_err(located)?.get("version").and_then(toml::Value::as_integer);
+        if let Some(version) = version.and_then(|version| u32::try_from(version).ok()) {
+            Self { version, ..Self::default() }.validate()?;
+        }
+        let scenario: Self = toml::from_str(text).map_err(located)?;
+        scenario.validate()?;
+        Ok(scenario)
+    }
+}
+
+impl Scenario {
+    /// Reads a scenario file of up to 1 MiB.
+    ///
+    /// # Errors
+    /// If the file cannot be read or is no valid scenario.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, ScenarioError> {
+        let path = path.as_ref();
+        let scenario: Self =
+            read_text(path, MAX_FILE_BYTES)?.parse().map_err(|error: ScenarioError| error.in_file(path))?;
+        Ok(Self { path: Some(path.into()), ..scenario })
+    }
+
+    /// The text of a file that reads back as this scenario.
+    ///
+    /// # Errors
+    /// If a value has no form in TOML, such as a path that is not Unicode.
+    pub fn to_toml(&self) -> Result<String, ScenarioError> {
+        toml::to_string(self).map_err(|error| ScenarioError::invalid(error.to_string()))
+    }
+}
+
+/// The files named, and the `.toml` files under the folders named, each once and in a fixed order.
+/// Hidden files and folders are left out.
+///
+/// # Errors
+/// If a path cannot be read.
+pub fn find_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, ScenarioError> {
+    let (mut files, mut seen) = (Vec::new(), HashSet::new());
+    let mut pending: Vec<_> = paths.iter().rev().cloned().collect();
+    while let Some(path) = pending.pop() {
+        let unreadable = |error| ReadError::Io(path.clone(), error);
+        let is_folder = fs::metadata(&path).map_err(unreadable)?.is_dir();
+        // Real paths, so that a link back up the tree ends the search.
+        if !seen.insert(fs::canonicalize(&path).unwrap_or_else(|_| path.clone())) {
+            continue;
+        }
+        if !is_folder {
+            files.push(path);
+            continue;
+        }
+        let entries = fs::read_dir(&path).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+        let mut inside: Vec<PathBuf> = entries.map_err(unreadable)?;
+        inside.retain(|entry| {
+            let is_hidden = entry.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+            !is_hidden && (entry.is_dir() || entry.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml")))
+        });
+        inside.sort();
+        pending.extend(inside.into_iter().rev());
+    }
+    Ok(files)
+}

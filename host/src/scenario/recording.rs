@@ -1,0 +1,159 @@
+//! The files that a simulation writes as it goes.
+
+use std::io;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use bbcredit_sim::{Frame, Network, WaveFormat, Waveform};
+
+use super::limit::roughly;
+use super::{RunError, Scenario, ScenarioError, SimOptions};
+use crate::capture::CaptureWriter;
+use crate::driver::PortId;
+use crate::files::{OutputFile, WriteError};
+use crate::units::{Speed, TimeSpan};
+
+/// Cycles in a waveform whose end is not given: some 20 MB of VCD.
+const DEFAULT_WAVE_CYCLES: u64 = 100_000;
+
+/// A waveform to write.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Wave {
+    /// The file, ending in `.vcd` or `.fst`.
+    pub path: PathBuf,
+    /// Where it begins, from the start of traffic. `None` is power-up.
+    pub from: Option<TimeSpan>,
+    /// Where it ends, from the start of traffic. `None` is after 100,000 cycles of traffic.
+    pub to: Option<TimeSpan>,
+}
+
+impl Wave {
+    /// The first 100,000 cycles of traffic.
+    pub fn new(path: impl Into<PathBuf>) -> Self {
+        Self { path: path.into(), from: Some(TimeSpan::ZERO), to: None }
+    }
+
+    fn format(&self) -> Result<WaveFormat, ScenarioError> {
+        if let Some((from, to)) = self.from.zip(self.to).filter(|(from, to)| from >= to) {
+            return Err(ScenarioError::invalid(format!("the waveform would end at {to}, before it begins at {from}")));
+        }
+        match self.path.extension().map(|extension| extension.to_ascii_lowercase()) {
+            Some(extension) if extension == "vcd" => Ok(WaveFormat::Vcd),
+            Some(extension) if extension == "fst" => Ok(WaveFormat::Fst),
+            _ => Err(ScenarioError::invalid("a waveform's name must end in .vcd or .fst").in_file(&self.path)),
+        }
+    }
+
+    fn window(&self, speed: Speed, start: u64) -> Range<u64> {
+        let cycle = |time| start.saturating_add(speed.cycles(time));
+        let first = cycle(self.from.unwrap_or_default());
+        self.from.map_or(0, |_| first)..self.to.map_or(first.saturating_add(DEFAULT_WAVE_CYCLES), cycle)
+    }
+}
+
+struct CaptureFile {
+    path: PathBuf,
+    writer: CaptureWriter<OutputFile>,
+}
+
+fn unwritable(path: &Path) -> impl Fn(io::Error) -> WriteError {
+    |error| WriteError::Io(path.into(), error)
+}
+
+impl CaptureFile {
+    fn add(&mut self, speed: Speed, mut frames: Vec<(usize, Frame)>) -> Result<(), WriteError> {
+        frames.sort_by_key(|(_, frame)| frame.cycle);
+        let add = |(interface, frame): &(usize, Frame)| {
+            self.writer.add(*interface, speed.time(frame.cycle).into(), &frame.bytes())
+        };
+        frames.iter().try_for_each(add).map_err(unwritable(&self.path))
+    }
+}
+
+pub(super) struct Recording {
+    speed: Speed,
+    wave: Option<(Wave, OutputFile, Range<u64>)>,
+    /// With the port whose deliveries it holds.
+    delivered: Option<(usize, CaptureFile)>,
+    wire: Option<CaptureFile>,
+}
+
+impl Recording {
+    pub fn start(scenario: &Scenario, options: &SimOptions, network: &mut Network) -> Result<Self, RunError> {
+        let speed = scenario.link.speed();
+        let replays = scenario.traffic.values().filter_map(|flow| Some(scenario.resolve(flow.replay.as_ref()?)));
+        let inputs: Vec<_> = replays.chain(scenario.path.clone()).collect();
+        let inputs: Vec<_> = inputs.iter().map(PathBuf::as_path).collect();
+        let outputs = [options.wave.as_ref().map(|wave| &wave.path), options.pcap.as_ref(), options.wire_pcap.as_ref()];
+        let outputs: Vec<_> =
+            outputs.into_iter().flatten().map(|path| std::path::absolute(path).unwrap_or(path.clone())).collect();
+        if let Some(path) = outputs.iter().find(|path| outputs.iter().filter(|other| other == path).count() > 1) {
+            return Err(ScenarioError::invalid("two outputs cannot share one file").in_file(path).into());
+        }
+
+        let mut recording = Self { speed, wave: None, delivered: None, wire: None };
+        if let Some(wave) = &options.wave {
+            let (format, file) = (wave.format()?, OutputFile::create(&wave.path, &inputs)?);
+            let names: Vec<_> = scenario.port_ids().map(String::from).collect();
+            let waveform = Waveform::create(file.temporary_path(), format, &names, speed.word_rate_hz());
+            let window = if wave.from.is_none() { 0..u64::MAX } else { 0..0 };
+            network.record(waveform.map_err(unwritable(&wave.path))?, window.clone());
+            recording.wave = Some((wave.clone(), file, window));
+        }
+        if let Some(path) = &options.pcap {
+            let writer = CaptureWriter::pcap(OutputFile::create(path, &inputs)?).map_err(unwritable(path))?;
+            recording.delivered = Some((scenario.peer(PortId::A).index(), CaptureFile { path: path.clone(), writer }));
+        }
+        if let Some(path) = &options.wire_pcap {
+            let names: Vec<_> = scenario.port_ids().map(|port| format!("{port} to {}", scenario.peer(port))).collect();
+            let writer = CaptureWriter::pcapng(OutputFile::create(path, &inputs)?, &names).map_err(unwritable(path))?;
+            recording.wire = Some(CaptureFile { path: path.clone(), writer });
+        }
+        recording.flush(network)?;
+        Ok(recording)
+    }
+
+    pub fn traffic_starts(&mut self, network: &mut Network) {
+        if let Some((wave, _, window)) = &mut self.wave {
+            *window = wave.window(self.speed, network.cycle());
+            network.set_wave_window(window.clone());
+        }
+    }
+
+    pub fn flush(&mut self, network: &mut Network) -> Result<(), WriteError> {
+        if let Some((port, file)) = &mut self.delivered {
+            let frames = network.ports_mut()[*port].take_sunk_frames();
+            file.add(self.speed, frames.into_iter().filter(|frame| !frame.bad).map(|frame| (0, frame)).collect())?;
+        }
+        if let Some(file) = &mut self.wire {
+            let ports = network.ports_mut().iter_mut().enumerate();
+            let frames =
+                ports.flat_map(|(port, station)| station.take_wire_frames().into_iter().map(move |it| (port, it)));
+            file.add(self.speed, frames.collect())?;
+        }
+        Ok(())
+    }
+
+    /// Puts the files in place, and returns a note on a waveform that the window cut short.
+    pub fn finish(&mut self, network: &mut Network, traffic_start: u64) -> Result<Option<String>, WriteError> {
+        self.flush(network)?;
+        for file in self.delivered.take().map(|(_, file)| file).into_iter().chain(self.wire.take()) {
+            file.writer.into_inner().commit()?;
+        }
+        let Some(((wave, file, window), waveform)) = self.wave.take().zip(network.take_waveform()) else {
+            return Ok(None);
+        };
+        let cycles = waveform.finish().map_err(unwritable(&wave.path))?;
+        file.commit()?;
+        let time = |cycle: u64| roughly(self.speed.time(cycle.saturating_sub(traffic_start)));
+        Ok(if cycles == 0 {
+            Some(format!("The waveform is empty: the run ended {} after traffic started.", time(network.cycle())))
+        } else {
+            let is_cut = wave.to.is_none() && window.end < network.cycle();
+            is_cut.then(|| {
+                format!("The waveform stops {} after traffic started; --wave-to moves that.", time(window.end))
+            })
+        })
+    }
+}

@@ -1,0 +1,187 @@
+//! The monitor's own account of credit.
+//!
+//! A port acts on a word some cycles after it arrives. So whether it refuses a doubtful claim, such
+//! as a surplus R_RDY, can turn on what it sends meanwhile. The ledger then keeps both outcomes as a
+//! range. Without doubtful claims each range is a single number.
+
+use super::PortStatus;
+use super::login::Terms;
+use super::violation::{Log, Rule};
+
+/// The most cycles that a port may take to act on a word.
+pub(super) const LATENCY: u64 = 24;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct Bounds {
+    least: u32,
+    most: u32,
+}
+
+impl Bounds {
+    fn add(&mut self, count: u32) {
+        *self = Self { least: self.least.saturating_add(count), most: self.most.saturating_add(count) };
+    }
+
+    fn take(&mut self, count: u32) {
+        *self = Self { least: self.least.saturating_sub(count), most: self.most.saturating_sub(count) };
+    }
+}
+
+/// Frames or R_RDYs since their last checkpoint, in each direction.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct Period {
+    sent: u32,
+    received: u32,
+}
+
+impl Period {
+    fn is_due(&self, terms: &Terms) -> bool {
+        terms.period() == Some(self.sent)
+    }
+
+    fn send(&mut self, checkpoint: &str, terms: &Terms, log: &mut Log) {
+        if self.is_due(terms) {
+            log.report(Rule::CheckpointMissing, format_args!("no {checkpoint} went out after {}", self.sent));
+            self.sent = 0;
+        }
+        self.sent = self.sent.wrapping_add(1);
+    }
+
+    fn send_checkpoint(&mut self, checkpoint: &str, terms: &Terms, log: &mut Log) {
+        match terms.period() {
+            None => log.report(Rule::CheckpointEarly, format_args!("{checkpoint} went out with recovery off")),
+            Some(period) if period != self.sent => {
+                log.report(
+                    Rule::CheckpointEarly,
+                    format_args!("{checkpoint} went out after {} of {period}", self.sent),
+                );
+            }
+            Some(_) => {}
+        }
+        self.sent = 0;
+    }
+
+    /// How many the arriving checkpoint says were lost.
+    fn receive_checkpoint(&mut self, terms: &Terms) -> u32 {
+        let received = std::mem::take(&mut self.received);
+        terms.period().map_or(0, |period| received.wrapping_neg() % period)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Ledger {
+    /// Frames sent and not answered.
+    outstanding: Bounds,
+    /// Frames received and not answered.
+    unanswered: Bounds,
+    frames: Period,
+    rrdys: Period,
+    /// A refused claim that a frame sent before `doubt_ends` may yet make good.
+    doubtful_claim: u32,
+    doubt_ends: u64,
+}
+
+impl Ledger {
+    pub fn frame_sent(&mut self, terms: &Terms, log: &mut Log) {
+        if self.outstanding.least >= terms.tx_credits {
+            let (count, credits) = (self.outstanding.least, terms.tx_credits);
+            log.report(Rule::NoCredit, format_args!("a frame started with {count} unanswered, on {credits} credits"));
+        }
+        self.outstanding.add(1);
+        if log.now < self.doubt_ends && self.doubtful_claim <= self.outstanding.most {
+            self.outstanding.least = 0;
+        }
+        self.frames.send("BB_SCs", terms, log);
+    }
+
+    pub fn rrdy_sent(&mut self, buffers_used: u32, terms: &Terms, log: &mut Log) {
+        if self.unanswered.most == 0 {
+            log.report(Rule::UnearnedRrdy, format_args!("an R_RDY went out with every frame already answered"));
+        } else if self.unanswered.most <= buffers_used {
+            log.report(Rule::BufferNotFree, format_args!("all {buffers_used} unanswered frames are still in buffers"));
+        }
+        self.unanswered.take(1);
+        self.rrdys.send("BB_SCr", terms, log);
+    }
+
+    pub fn bb_scs_sent(&mut self, terms: &Terms, log: &mut Log) {
+        self.frames.send_checkpoint("BB_SCs", terms, log);
+    }
+
+    pub fn bb_scr_sent(&mut self, terms: &Terms, log: &mut Log) {
+        self.rrdys.send_checkpoint("BB_SCr", terms, log);
+    }
+
+    pub fn frame_received(&mut self) {
+        self.unanswered.add(1);
+        self.frames.received = self.frames.received.wrapping_add(1);
+    }
+
+    /// `acts_by` is when the port will have acted on it.
+    pub fn rrdy_received(&mut self, now: u64, acts_by: u64) {
+        self.rrdys.received = self.rrdys.received.wrapping_add(1);
+        self.claim(1, now, acts_by);
+    }
+
+    pub fn bb_scr_received(&mut self, terms: &Terms, now: u64, acts_by: u64) {
+        let lost = self.rrdys.receive_checkpoint(terms);
+        self.claim(lost, now, acts_by);
+    }
+
+    fn claim(&mut self, count: u32, now: u64, acts_by: u64) {
+        if count <= self.outstanding.least {
+            return self.outstanding.take(count);
+        }
+        if count == 1 {
+            self.outstanding.take(1);
+        } else if count <= self.outstanding.most {
+            self.outstanding.least = 0;
+        }
+        self.doubtful_claim = if now < self.doubt_ends { self.doubtful_claim.min(count) } else { count };
+        self.doubt_ends = acts_by;
+    }
+
+    pub fn bb_scs_received(&mut self, terms: &Terms) {
+        /// R_RDYs that can leave before the port acts, each making room for one more lost frame.
+        const MEANWHILE: u32 = LATENCY as u32 / 3;
+        let lost = self.frames.receive_checkpoint(terms);
+        if lost <= terms.rx_credits.saturating_sub(self.unanswered.most) {
+            self.unanswered.add(lost);
+        } else if lost <= terms.rx_credits.saturating_sub(self.unanswered.least.saturating_sub(MEANWHILE)) {
+            self.unanswered.most += lost;
+        }
+    }
+
+    /// What would be wrong if the port stayed like this. Any of it is normal for a few cycles.
+    pub fn unsettled(&self, status: &PortStatus, terms: &Terms, sending: bool, receiving: bool) -> Option<Rule> {
+        let remaining = |outstanding| terms.tx_credits.saturating_sub(outstanding);
+        if !(remaining(self.outstanding.most)..=remaining(self.outstanding.least)).contains(&status.tx_credit_remaining)
+        {
+            Some(Rule::CreditCount)
+        } else if sending {
+            None
+        } else if self.frames.is_due(terms) || self.rrdys.is_due(terms) {
+            Some(Rule::CheckpointMissing)
+        } else {
+            (self.unanswered.least > status.buffers_used + u32::from(receiving)).then_some(Rule::RrdyWithheld)
+        }
+    }
+
+    pub fn report_unsettled(&self, rule: Rule, status: &PortStatus, terms: &Terms, log: &mut Log) {
+        match rule {
+            Rule::CreditCount => {
+                let (shown, implied) =
+                    (status.tx_credit_remaining, terms.tx_credits.saturating_sub(self.outstanding.least));
+                log.report(rule, format_args!("the port shows {shown} credits, and the wire implies {implied}"));
+            }
+            Rule::RrdyWithheld => {
+                let (frames, held) = (self.unanswered.least, status.buffers_used);
+                log.report(
+                    rule,
+                    format_args!("{frames} frames are unanswered on an idle line, and {held} are in buffers"),
+                );
+            }
+            _ => log.report(rule, format_args!("a checkpoint is due, and the line is idle")),
+        }
+    }
+}

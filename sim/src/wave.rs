@@ -1,0 +1,212 @@
+//! Waveforms of the nodes' pins, with their words decoded.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use bbcredit_hdl::registers::{Code, LinkState};
+use fst_writer::{FstBodyWriter, FstFileType, FstInfo, FstScopeType, FstSignalId, FstSignalType};
+use fst_writer::{FstVarDirection, FstVarType};
+
+use crate::Word;
+use crate::monitor::PortStatus;
+use crate::word::Meaning;
+
+/// An FST file is written in blocks of about this size, so that memory stays flat.
+const FST_BLOCK_BYTES: usize = 16 << 20;
+
+/// A waveform file's format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum WaveFormat {
+    /// Value change dump, which every viewer reads.
+    Vcd,
+    /// GTKWave's compressed format.
+    Fst,
+}
+
+/// One port in one cycle.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Sample {
+    pub tapped: Word,
+    pub sent: Word,
+    pub received: Word,
+    pub status: PortStatus,
+}
+
+/// Text as a vector, for a viewer's ASCII format.
+fn ascii(text: &str, letters: usize) -> u64 {
+    text.bytes().chain(std::iter::repeat(b' ')).take(letters).fold(0, |bits, letter| bits << 8 | u64::from(letter))
+}
+
+fn is(word: Word, meaning: Meaning) -> u64 {
+    (word.meaning() == meaning).into()
+}
+
+type Probe = (&'static str, u32, fn(&Sample) -> u64);
+
+const PROBES: &[Probe] = &[
+    ("link_state", 24, |s| ascii(LinkState::from_code(s.status.link_state.into()).map_or("?", Code::name), 3)),
+    ("link_up", 1, |s| s.status.link_up.into()),
+    ("tx_credit_remaining", 16, |s| s.status.tx_credit_remaining.into()),
+    ("rx_credit_remaining", 16, |s| s.status.rx_credit_remaining.into()),
+    ("buffers_used", 16, |s| s.status.buffers_used.into()),
+    ("tx_waiting", 1, |s| s.status.tx_waiting.into()),
+    ("tap_word", 64, |s| ascii(s.tapped.name(), 8)),
+    ("tx_word", 64, |s| ascii(s.sent.name(), 8)),
+    ("tx_data", 32, |s| s.sent.data().into()),
+    ("tx_control", 1, |s| s.sent.is_control().into()),
+    ("tx_sof", 1, |s| is(s.sent, Meaning::Sof)),
+    ("tx_r_rdy", 1, |s| is(s.sent, Meaning::Rrdy)),
+    ("tx_bb_scs", 1, |s| is(s.sent, Meaning::BbScs)),
+    ("tx_bb_scr", 1, |s| is(s.sent, Meaning::BbScr)),
+    ("rx_word", 64, |s| ascii(s.received.name(), 8)),
+    ("rx_data", 32, |s| s.received.data().into()),
+    ("rx_control", 1, |s| s.received.is_control().into()),
+    ("rx_error", 1, |s| s.received.has_error().into()),
+    ("rx_sync", 1, |s| s.received.has_sync().into()),
+    ("rx_signal", 1, |s| s.received.has_signal().into()),
+    ("rx_sof", 1, |s| is(s.received, Meaning::Sof)),
+    ("rx_r_rdy", 1, |s| is(s.received, Meaning::Rrdy)),
+    ("rx_bb_scs", 1, |s| is(s.received, Meaning::BbScs)),
+    ("rx_bb_scr", 1, |s| is(s.received, Meaning::BbScr)),
+];
+
+/// Signal 0 is the clock. Each port's probes follow.
+enum Sink {
+    Vcd(vcd::Writer<BufWriter<File>>, Vec<vcd::IdCode>),
+    Fst(Box<FstBodyWriter<BufWriter<File>>>, Vec<FstSignalId>),
+}
+
+impl Sink {
+    fn vcd(file: File, ports: &[String]) -> io::Result<Self> {
+        let mut out = vcd::Writer::new(BufWriter::new(file));
+        out.version("bbcredit")?;
+        out.timescale(1, vcd::TimescaleUnit::PS)?;
+        out.add_module("link")?;
+        let mut ids = vec![out.add_wire(1, "clock")?];
+        for port in ports {
+            out.add_module(port)?;
+            for &(name, width, _) in PROBES {
+                ids.push(out.add_wire(width, name)?);
+            }
+            out.upscope()?;
+        }
+        out.upscope()?;
+        out.enddefinitions()?;
+        Ok(Self::Vcd(out, ids))
+    }
+
+    fn fst(file: File, ports: &[String]) -> fst_writer::Result<Self> {
+        let (version, date) = ("bbcredit".into(), String::new());
+        let info = FstInfo { start_time: 0, timescale_exponent: -12, version, date, file_type: FstFileType::Verilog };
+        let mut out = fst_writer::FstHeaderWriter::new(BufWriter::new(file), &info)?;
+        let wire = |out: &mut fst_writer::FstHeaderWriter<_>, name: &str, width| {
+            out.var(name, FstSignalType::bit_vec(width), FstVarType::Wire, FstVarDirection::Implicit, None)
+        };
+        out.scope("link", "", FstScopeType::Module)?;
+        let mut ids = vec![wire(&mut out, "clock", 1)?];
+        for port in ports {
+            out.scope(port, "node", FstScopeType::Module)?;
+            for &(name, width, _) in PROBES {
+                ids.push(wire(&mut out, name, width)?);
+            }
+            out.up_scope()?;
+        }
+        out.up_scope()?;
+        Ok(Self::Fst(Box::new(out.finish()?), ids))
+    }
+
+    fn time(&mut self, picos: u64) -> io::Result<()> {
+        match self {
+            Self::Vcd(out, _) => out.timestamp(picos),
+            Self::Fst(out, _) => {
+                if out.size() > FST_BLOCK_BYTES {
+                    out.flush().map_err(io::Error::other)?;
+                }
+                out.time_change(picos).map_err(io::Error::other)
+            }
+        }
+    }
+
+    fn change(&mut self, signal: usize, width: u32, value: u64) -> io::Result<()> {
+        let bit = |place: usize| value << (64 - width) << place >> 63 != 0;
+        match self {
+            Self::Vcd(out, ids) if width == 1 => out.change_scalar(ids[signal], value != 0),
+            Self::Vcd(out, ids) => {
+                out.change_vector(ids[signal], (0..width as usize).map(|place| vcd::Value::from(bit(place))))
+            }
+            Self::Fst(out, ids) => {
+                let bits: [u8; 64] = std::array::from_fn(|place| b'0' + u8::from(bit(place)));
+                out.signal_change(ids[signal], &bits[..width as usize]).map_err(io::Error::other)
+            }
+        }
+    }
+}
+
+/// A waveform file in the making. Time counts from power-up.
+pub struct Waveform {
+    sink: Sink,
+    clock_hz: u64,
+    values: Vec<Option<u64>>,
+    cycles: u64,
+    /// The first failure, kept for [`finish`](Self::finish) so that the simulation need not stop.
+    error: Option<io::Error>,
+}
+
+impl Waveform {
+    /// Starts a file with a scope for each of `ports`.
+    ///
+    /// # Errors
+    /// If the file cannot be written.
+    pub fn create(path: &Path, format: WaveFormat, ports: &[String], clock_hz: u64) -> io::Result<Self> {
+        let file = File::create(path)?;
+        let sink = match format {
+            WaveFormat::Vcd => Sink::vcd(file, ports)?,
+            WaveFormat::Fst => Sink::fst(file, ports).map_err(io::Error::other)?,
+        };
+        Ok(Self {
+            sink,
+            clock_hz: clock_hz.max(1),
+            values: vec![None; ports.len() * PROBES.len()],
+            cycles: 0,
+            error: None,
+        })
+    }
+
+    pub(crate) fn add(&mut self, cycle: u64, ports: impl Iterator<Item = Sample>) {
+        if self.error.is_none() {
+            self.error = self.try_add(cycle, ports).err();
+            self.cycles += 1;
+        }
+    }
+
+    fn try_add(&mut self, cycle: u64, ports: impl Iterator<Item = Sample>) -> io::Result<()> {
+        let picos = |half_cycles: u64| (u128::from(half_cycles) * 500_000_000_000 / u128::from(self.clock_hz)) as u64;
+        self.sink.time(picos(2 * cycle))?;
+        self.sink.change(0, 1, 1)?;
+        let probed = ports.flat_map(|sample| PROBES.iter().map(move |&(_, width, probe)| (width, probe(&sample))));
+        for (signal, ((width, value), last)) in probed.zip(&mut self.values).enumerate() {
+            if last.replace(value) != Some(value) {
+                self.sink.change(1 + signal, width, value)?;
+            }
+        }
+        self.sink.time(picos(2 * cycle + 1))?;
+        self.sink.change(0, 1, 0)
+    }
+
+    /// Completes the file, and returns how many cycles it holds.
+    ///
+    /// # Errors
+    /// If any write failed.
+    pub fn finish(self) -> io::Result<u64> {
+        if let Some(error) = self.error {
+            return Err(error);
+        }
+        match self.sink {
+            Sink::Vcd(mut out, _) => out.flush()?,
+            Sink::Fst(out, _) => out.finish().map_err(io::Error::other)?.flush()?,
+        }
+        Ok(self.cycles)
+    }
+}
