@@ -1,6 +1,6 @@
 //! `bbcredit bitstream`
 
-use super::{Advise, Failure, Outcome, Output, Status};
+use super::{Failure, Outcome, Output, Status};
 use bbcredit::files::write_file;
 use bbcredit::fpga::{Board, FpgaError, Report, Toolchain};
 use bbcredit::units::{Distance, Speed};
