@@ -101,7 +101,6 @@ impl Server {
         if self.board.backlog() < BACKLOG_BYTES {
             let mut bytes = [0; BACKLOG_BYTES];
             match client.read(&mut bytes) {
-                Ok(0) if self.board.is_talking() => {}
                 Ok(0) => return Err(ErrorKind::UnexpectedEof.into()),
                 Ok(length) => {
                     self.board.send(&bytes[..length]);

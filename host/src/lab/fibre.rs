@@ -8,7 +8,7 @@ const SHORTEST_WORDS: u32 = 4;
 /// Light takes 5 ns for a metre of fibre.
 const METRES_PER_SECOND: u64 = 200_000_000;
 
-/// A board's emulated fibre. Lengths are one way, to the nearest metre.
+/// A board's emulated fibre. Lengths are one way, and as exact as a word is long: 3.8 m at 2GFC.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Fibre {
@@ -47,13 +47,20 @@ impl BoardBus {
             });
             return Err(DriverError::OutOfRange { setting: "distance", value: distance.to_string(), allowed });
         }
-        let scale = 1000 * METRES_PER_SECOND;
-        let words = (distance.millimetres() * u64::from(self.info().word_clock_hz) + scale / 2) / scale;
-        Ok(self.set(lab::FIBRE_WORDS, (words as u32).max(SHORTEST_WORDS))?)
+        Ok(self.set(lab::FIBRE_WORDS, self.words_in(distance).max(SHORTEST_WORDS))?)
     }
 
+    fn words_in(&self, distance: Distance) -> u32 {
+        let scale = 1000 * METRES_PER_SECOND;
+        (distance.millimetres().saturating_mul(self.info().word_clock_hz.into()).saturating_add(scale / 2) / scale)
+            as u32
+    }
+
+    /// The roundest length that has this many words, so that 10km reads back as 10km.
     fn length_of(&self, words: u32) -> Distance {
-        let hertz = u64::from(self.info().word_clock_hz).max(1);
-        Distance::from_metres((u64::from(words) * METRES_PER_SECOND + hertz / 2) / hertz)
+        let metres = u64::from(words) * METRES_PER_SECOND / u64::from(self.info().word_clock_hz).max(1);
+        let mut rounded =
+            [1000, 100, 10].into_iter().map(|step| Distance::from_metres((metres + step / 2) / step * step));
+        rounded.find(|&length| self.words_in(length) == words).unwrap_or(Distance::from_metres(metres))
     }
 }

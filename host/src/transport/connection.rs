@@ -117,7 +117,8 @@ impl Connection {
         for attempt in 0..ATTEMPTS {
             self.statistics.retries += u64::from(attempt > 0);
             self.statistics.bytes_sent += request.len() as u64;
-            let deadline = Instant::now() + self.link.patience();
+            // A stranger is given up soon. A board that has answered is probably only on a slow way.
+            let deadline = Instant::now() + self.link.patience() * if self.held { attempt + 1 } else { 1 };
             self.link.send(&request, deadline)?;
             match self.await_reply(&mut deframer, deadline)? {
                 Some((status, data)) if status == done && data.len() == size_of_val(values) => {

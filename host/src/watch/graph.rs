@@ -51,6 +51,9 @@ impl Point {
 #[derive(Debug, Default)]
 struct Track {
     last: Option<Sample>,
+    /// The interval after `last` spans a gap, so it has no rates. Its events go to the next point.
+    interrupted: bool,
+    unseen_events: [f64; EVENTS.len()],
     in_run: bool,
     points: Vec<Point>,
     halvings: u32,
@@ -96,7 +99,7 @@ impl SoakGraph {
             gap.1 = now;
         }
         let Record::Sample(sample) = record else {
-            self.tracks.values_mut().for_each(|track| (track.last, track.in_run) = (None, false));
+            self.tracks.values_mut().for_each(|track| (track.interrupted, track.in_run) = (true, false));
             if !self.in_gap && self.gaps.len() < MAX_POINTS {
                 self.gaps.push((self.last_sample, now));
                 self.in_gap = true;
@@ -105,8 +108,14 @@ impl SoakGraph {
         };
         (self.in_gap, self.last_sample) = (false, now);
         let track = self.tracks.entry(sample.port).or_default();
-        if let Some(last) = track.last.replace(sample.clone()) {
-            let interval = Interval::between(&last, sample);
+        let interrupted = std::mem::take(&mut track.interrupted);
+        let Some(last) = track.last.replace(sample.clone()) else { return };
+        let interval = Interval::between(&last, sample);
+        for (unseen, (_, counter)) in track.unseen_events.iter_mut().zip(EVENTS) {
+            *unseen += interval.count(counter) as f64;
+        }
+        if !interrupted {
+            let events = std::mem::take(&mut track.unseen_events);
             let after_gap = !std::mem::replace(&mut track.in_run, true);
             track.push(Point {
                 start: since_start(last.time),
@@ -114,7 +123,7 @@ impl SoakGraph {
                 after_gap,
                 intervals: 1,
                 traffic: TRAFFIC.map(|counter| interval.count(counter) as f64),
-                events: EVENTS.map(|(_, counter)| interval.count(counter) as f64),
+                events,
                 lowest_credit: sample.get("tx_credit_remaining"),
             });
         }
@@ -189,7 +198,7 @@ mod tests {
         for second in 0..=36_000 {
             let time = SystemTime::UNIX_EPOCH + Duration::from_secs(second);
             let counts = [("elapsed_ticks", 400_000 * second), ("txwait_ticks", 100_000 * second)];
-            let restored = ("bb_scr_credits_restored", if second > 777 { 3 } else { 0 });
+            let restored = ("bb_scr_credits_restored", u64::from(second > 777) + 2 * u64::from(second > 5000));
             let values = counts.into_iter().chain([restored]).map(|(key, value)| (key.into(), value)).collect();
             graph.add(&match second {
                 3601..7200 => Record::Gap { time, cause: String::new() },

@@ -1,6 +1,8 @@
 //! End-to-end tests of the `bbcredit` binary, one module per subcommand.
 
 mod bitstream;
+#[cfg(feature = "sim")]
+mod board;
 mod check;
 mod diagnose;
 mod generate;

@@ -28,7 +28,7 @@ Examples:
   bbcredit watch --from-log soak.csv --plot soak.svg";
 
 const SHORTEST_INTERVAL: TimeSpan = TimeSpan::from_millis(10);
-/// The board is left free for at least this long between samples, so that other commands get their turn.
+/// Between samples the board is left free for this long, or as long as a sample took, so that others get their turn.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(30);
 /// How soon a missing board is looked for again, and how soon Ctrl-C is noticed.
 const RETRY_PAUSE: Duration = Duration::from_millis(500);
@@ -111,12 +111,14 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     let end = args.duration.map(|duration| start + duration.into());
     let (mut due, mut missing) = (start, None);
     loop {
+        let began = Instant::now();
         match source.read() {
             Ok(reading) => {
+                let pause = began.elapsed().clamp(SHORTEST_PAUSE, RETRY_PAUSE);
                 outputs.sample(&reading)?;
                 view.sample(reading)?;
                 missing = None;
-                due = (due + interval).max(Instant::now() + SHORTEST_PAUSE);
+                due = (due + interval).max(Instant::now() + pause);
             }
             Err(error) => {
                 if missing.is_none() {

@@ -94,8 +94,9 @@ fn window(port: &Watched, at: usize) -> String {
     let window = port.trend.txwait()[at];
     let so_far = match window.seconds_covered {
         _ if window.full || window.percent.is_none() => return percent(window),
-        seconds @ ..120.0 => format!("{seconds:.1}s"),
-        seconds @ ..7200.0 => format!("{:.0}min", seconds / 60.0),
+        seconds @ ..1.0 => format!("{:.0}ms", seconds * 1e3),
+        seconds @ 1.0..120.0 => format!("{seconds:.1}s"),
+        seconds @ 120.0..7200.0 => format!("{:.0}min", seconds / 60.0),
         seconds => format!("{:.1}h", seconds / 3600.0),
     };
     format!("{} of {so_far} so far", percent(window))
