@@ -1,6 +1,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 use std::str::FromStr;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde_json::Value;
 
@@ -35,7 +36,7 @@ impl<R: Read> LogReader<R> {
     /// # Errors
     /// If the source cannot be read.
     pub fn new(source: R) -> Result<Self, LogError> {
-        let figures = Sample::of(&Snapshot::blank(PortId::A), std::time::UNIX_EPOCH).values.into_keys().collect();
+        let figures = Sample::of(&Snapshot::blank(PortId::A), UNIX_EPOCH).values.into_keys().collect();
         let lines = TextLines::new(source, MAX_LINE_BYTES)?;
         Ok(Self { lines, line: 0, ended: false, header: None, started: false, figures })
     }
@@ -88,8 +89,8 @@ impl<R: Read> LogReader<R> {
 
     fn record(&self, fields: &Fields) -> Result<Record, String> {
         let time: String = parsed(fields, "time")?;
-        let time = humantime::parse_rfc3339_weak(time.trim_end_matches("+00:00"))
-            .map_err(|_| format!("time is {:?}, and not a UTC time like 2030-01-31T12:00:00Z", short(&time)))?;
+        let unreadable = || format!("time is {:?}, and not a time like 2030-01-31T12:00:00Z", short(&time));
+        let time = moment(&time).ok_or_else(unreadable)?;
         match parsed::<String>(fields, "event")?.to_ascii_lowercase().as_str() {
             "gap" => return Ok(Record::Gap { time, cause: fields.get("note").cloned().unwrap_or_default() }),
             "sample" => {}
@@ -137,19 +138,29 @@ fn cells(line: &str, delimiter: u8) -> Vec<String> {
     record.iter().map(|cell| cell.trim().to_owned()).collect()
 }
 
+/// An RFC 3339 time, in UTC unless it has an offset. humantime would take some offsets for a fraction.
+fn moment(text: &str) -> Option<SystemTime> {
+    let (local, zone) =
+        text.split_at(text.rfind(['+', '-']).filter(|&at| at > "2030-01-31".len()).unwrap_or(text.len()));
+    let local = humantime::parse_rfc3339_weak(local.trim_end()).ok()?;
+    let Some(digits) = zone.get(1..).map(|digits| digits.replacen(':', "", 1)) else { return Some(local) };
+    let offset: u64 = digits.parse().ok().filter(|_| digits.len() == 4)?;
+    let offset = Duration::from_mins(offset / 100 * 60 + offset % 100);
+    if zone.starts_with('+') { local.checked_sub(offset) } else { local.checked_add(offset) }
+}
+
 fn short(text: &str) -> String {
     text.chars().take(40).collect()
 }
 
 fn parsed<T: FromStr>(fields: &Fields, key: &str) -> Result<T, String> {
     let text = fields.get(key).ok_or_else(|| format!("it has no {key}"))?;
-    text.parse().map_err(|_| format!("{key} cannot be {:?}", short(text)))
+    // Data-frame libraries write the whole numbers of a column with blanks as 12.0.
+    text.strip_suffix(".0").unwrap_or(text).parse().map_err(|_| format!("{key} cannot be {:?}", short(text)))
 }
 
 #[cfg(test)]
 mod tests {
-    use std::time::{Duration, UNIX_EPOCH};
-
     use super::*;
     use crate::units::{Distance, Speed};
     use crate::watch::log::LogWriter;
@@ -189,6 +200,14 @@ mod tests {
         let records = read(text);
         assert!(matches!(&records[0], Ok(Record::Sample(sample)) if sample.get("elapsed_ticks") == u64::MAX));
         assert_eq!(records[1], Err("line 5: elapsed_ticks cannot be \"1,2E+11\"".into()));
+    }
+
+    #[test]
+    fn a_time_with_an_offset_is_the_same_moment() {
+        for text in ["1970-01-02T05:30:00.5+05:30", "1970-01-01 19:00:00.500-0500", "1970-01-02T00:00:00.5Z"] {
+            assert_eq!(moment(text), Some(UNIX_EPOCH + Duration::from_millis(86_400_500)), "{text}");
+        }
+        assert_eq!(moment("1970-01-02T00:00:00+5"), None);
     }
 
     #[test]
