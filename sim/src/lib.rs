@@ -26,6 +26,8 @@ mod node;
 mod serial_board;
 mod station;
 mod stream;
+#[cfg(test)]
+mod tests;
 mod trace;
 mod wave;
 mod word;

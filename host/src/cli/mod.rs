@@ -51,6 +51,7 @@ const EXIT_STATUS: &str = "Exit status: 0 success, 1 a check failed, 2 bad input
 enum Command {
     #[cfg(feature = "sim")]
     Sim(Box<sim::Args>),
+    Run(run::Args),
     Pool(pool::Args),
     Diagnose(diagnose::Args),
     Size(size::Args),
@@ -72,6 +73,7 @@ fn dispatch(command: Command, out: &Output) -> Outcome {
     match command {
         #[cfg(feature = "sim")]
         Command::Sim(args) => sim::run(*args, out),
+        Command::Run(args) => run::run(args, out),
         Command::Pool(args) => pool::run(args, out),
         Command::Diagnose(args) => diagnose::run(args, out),
         Command::Size(args) => size::run(args, out),

@@ -11,8 +11,6 @@ use crate::units::{Distance, Speed, TimeSpan};
 
 /// A host on USB keeps time to some milliseconds, so it cannot be trusted with anything finer.
 const FINEST_TIMING: TimeSpan = TimeSpan::from_millis(100);
-/// The emulated fibre's own pipeline.
-const SHORTEST_FIBRE_WORDS: u64 = 4;
 
 impl Rig for BoardBus {
     fn set_plugged(&mut self, _: PortId, plugged: bool) -> Result<(), RunError> {
@@ -33,7 +31,7 @@ impl Scenario {
     /// if the scenario is not valid or the board fails.
     pub fn run_on(&self, board: &mut Board) -> Result<Outcome, RunError> {
         self.validate()?;
-        let (info, longest_fibre) = (board.bus().info(), u64::from(board.bus().get(lab::FIBRE_MAX_WORDS)?));
+        let (info, longest_fibre) = (board.bus().info(), board.bus().fibre()?.map(|fibre| fibre.longest));
         let speed =
             info.speed.ok_or_else(|| RunError::Unsupported("the board's clock is no Fibre Channel speed".into()))?;
         if let Some(reason) =
@@ -45,9 +43,8 @@ impl Scenario {
         board.bus().set(board::RESTART, 0)?;
         board.bus().wait(TimeSpan::from_micros(10))?;
         let (mut scenario, distance) = (self.clone(), self.link.distance());
-        if longest_fibre > 0 {
-            let words = speed.cycles(distance.one_way()).max(SHORTEST_FIBRE_WORDS);
-            board.bus().set(lab::FIBRE_WORDS, words as u32)?;
+        if longest_fibre.is_some() {
+            board.bus().set_fibre_length(distance)?;
         } else {
             // A real loopback is as short as a patch cable, so the credit is delayed instead.
             let mut settings = self.stated_settings(PortId::A);
@@ -95,7 +92,7 @@ impl Scenario {
     }
 
     /// Why this board cannot.
-    fn needs_other_board(&self, speed: Speed, ports: usize, longest_fibre: u64) -> Option<String> {
+    fn needs_other_board(&self, speed: Speed, ports: usize, longest_fibre: Option<Distance>) -> Option<String> {
         let (wanted, distance) = (self.link.speed.unwrap_or(speed), self.link.distance());
         let pulls = self.events.iter().any(|event| event.action == Some(Action::PullCable));
         Some(if wanted != speed {
@@ -104,13 +101,11 @@ impl Scenario {
             "it needs a loopback, and the board's ports are joined to each other".into()
         } else if !self.link.loopback && ports < 2 {
             "it needs two ports, and the board has one".into()
-        } else if longest_fibre == 0 && pulls {
+        } else if longest_fibre.is_none() && pulls {
             "the board cannot pull its own cable".into()
-        } else if longest_fibre > 0 && speed.cycles(distance.one_way()) > longest_fibre {
-            let metres = speed.time(longest_fibre).picos() / Distance::from_metres(1).one_way().picos();
-            format!("it needs {distance}, and the board's fibre reaches {}", Distance::from_metres(metres as u64))
         } else {
-            return None;
+            let longest = longest_fibre.filter(|&longest| distance > longest)?;
+            format!("it needs {distance}, and the board's fibre reaches {longest}")
         })
     }
 }

@@ -11,7 +11,7 @@ use crate::units::{Distance, Speed, TimeSpan};
 pub const FIXED_LATENCY_CYCLES: u64 = 34;
 
 /// Utilization from which a link counts as full.
-const FULL: f64 = 0.995;
+const FULL: f64 = 0.999;
 
 /// What held a port's traffic back.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
@@ -102,13 +102,13 @@ impl Direction<'_> {
         let slow_sink = self.slowest_sink(slot).filter(|(pace, _)| *pace < window && (lost == 0 || share > 0.8 * pace));
 
         let (from, to) = (sender.port, receiver.port);
-        let (limit, cause) = if share >= FULL {
+        let (limit, cause) = if share >= FULL && !(starved && window < 1.0) {
             (Limit::LineRate, "only the line rate limited it".into())
         } else if let Some((_, how)) = slow_sink.filter(|_| starved) {
             (Limit::Drain, format!("slow drain limited it, since {to} {how}; more credits would not help"))
         } else if sender.get(c::CREDIT_LOSS) > 0 {
             let timeouts = counted(sender.get(c::CREDIT_LOSS), "credit-loss time-out");
-            (Limit::LostCredits, format!("it stood at zero credit until {timeouts}"))
+            (Limit::LostCredits, format!("time at zero credit limited it, with {timeouts}"))
         } else if interruptions > 0 {
             (Limit::Interruptions, "link resets or time with the link down limited it".into())
         } else if !starved && self.flow.gap > TimeSpan::ZERO {

@@ -166,8 +166,14 @@ impl Outcome {
     }
 
     fn violations_text(&self) -> String {
+        const LISTED: usize = 3;
         let shown = |(index, violation)| if index == 0 { format!("{violation:#}") } else { format!("{violation}") };
-        self.violations.iter().enumerate().map(shown).collect()
+        let more = self
+            .violations
+            .get(LISTED..)
+            .filter(|rest| !rest.is_empty())
+            .map(|rest| format!("and {} more\n", rest.len()));
+        self.violations.iter().take(LISTED).enumerate().map(shown).chain(more).collect()
     }
 }
 

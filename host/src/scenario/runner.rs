@@ -247,10 +247,7 @@ impl<'a, R: Rig> Runner<'a, R> {
             let now = self.now();
             if now > limit || ports.clone().any(|port| self.settings(port).online == Some(false)) {
                 let (state, login) = (status.link_state.meaning(), status.login_status.meaning());
-                let message = format!(
-                    "The link did not come up in {}: port {port} is at \"{state}\", and \"{login}\".",
-                    roughly(now)
-                );
+                let message = format!("The link did not come up in {} (port {port}: {state}; {login}).", roughly(now));
                 return Ok(Some(Stall { port, message, timers: Vec::new() }));
             }
             self.wait_until(now + step.max(now / 32), None)?;

@@ -7,6 +7,10 @@ mod check;
 mod diagnose;
 mod generate;
 mod pool;
+#[cfg(feature = "sim")]
+mod run;
+#[cfg(feature = "sim")]
+mod sim;
 mod size;
 mod support;
 mod usage;

@@ -76,8 +76,8 @@ pub(super) struct Ledger {
     unanswered: Bounds,
     frames: Period,
     rrdys: Period,
-    /// A refused claim that a frame sent before `doubt_ends` may yet make good.
-    doubtful_claim: u32,
+    /// Frames that, if sent before `doubt_ends`, may yet make a refused claim good.
+    shortfall: u32,
     doubt_ends: u64,
 }
 
@@ -88,7 +88,8 @@ impl Ledger {
             log.report(Rule::NoCredit, format_args!("a frame started with {count} unanswered, on {credits} credits"));
         }
         self.outstanding.add(1);
-        if log.now < self.doubt_ends && self.doubtful_claim <= self.outstanding.most {
+        self.shortfall = self.shortfall.saturating_sub(1);
+        if log.now < self.doubt_ends && self.shortfall == 0 {
             self.outstanding.least = 0;
         }
         self.frames.send("BB_SCs", terms, log);
@@ -132,12 +133,13 @@ impl Ledger {
         if count <= self.outstanding.least {
             return self.outstanding.take(count);
         }
+        let shortfall = count.saturating_sub(self.outstanding.most);
         if count == 1 {
             self.outstanding.take(1);
         } else if count <= self.outstanding.most {
             self.outstanding.least = 0;
         }
-        self.doubtful_claim = if now < self.doubt_ends { self.doubtful_claim.min(count) } else { count };
+        self.shortfall = if now < self.doubt_ends { self.shortfall.min(shortfall) } else { shortfall };
         self.doubt_ends = acts_by;
     }
 

@@ -107,6 +107,14 @@ fn a_surplus_rrdy_that_crosses_a_frame_may_count_or_not() {
 }
 
 #[test]
+fn so_may_a_false_checkpoint_with_an_rrdy_behind_it() {
+    for remaining in [6, 8] {
+        let claims_three_of_two = Script::up(8, 2).send("F ...... F ...... F").receive("R_RDY .. BB_SCr .. R_RDY");
+        claims_three_of_two.send("F .. BB_SCs").idle(remaining).breaks(&[]);
+    }
+}
+
+#[test]
 fn a_checkpoint_restores_exactly_what_was_lost() {
     let one_lost = || Script::up(2, 1).send("F ...... F .. BB_SCs ...").receive("R_RDY .. BB_SCr");
     one_lost().idle(2).breaks(&[]);

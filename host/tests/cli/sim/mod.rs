@@ -1,0 +1,26 @@
+//! `bbcredit sim`, and what a whole link must show.
+
+mod files;
+mod flags;
+mod long;
+mod random;
+mod throughput;
+
+use serde_json::Value;
+
+use crate::support::bbcredit;
+
+/// A run in which no port breaks a rule. Tests already run side by side, so it takes one thread.
+#[track_caller]
+fn sim(flags: &str) -> Value {
+    let result = bbcredit(&format!("sim --json --threads 1 {flags}")).exits(0).json();
+    assert_eq!(result["violations"], Value::Array(Vec::new()), "{flags}");
+    result
+}
+
+/// A number from a port's report, named like `a.frames_out`.
+#[track_caller]
+fn figure(result: &Value, name: &str) -> f64 {
+    let (port, key) = name.split_once('.').unwrap();
+    result["ports"][port][key].as_f64().unwrap_or_else(|| panic!("no {name} in {result:#}"))
+}
