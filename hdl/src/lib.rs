@@ -10,6 +10,7 @@ pub mod bridge;
 pub mod buffer;
 #[doc(hidden)]
 pub mod crossing;
+mod end_to_end;
 mod engine;
 pub mod interfaces;
 mod line;
@@ -24,4 +25,4 @@ pub mod verilog;
 pub use engine::CreditEngine;
 pub use line::LineCode;
 pub use node::{Node, NodeOptions};
-pub use port::{Port, PortSettings, PortStatus};
+pub use port::{LaneCount, LaneStreams, Port, PortSettings, PortStatus};

@@ -20,6 +20,11 @@ pub const BB_SCS: u32 = ordered_set(0x95, 0x96, 0x96);
 /// Checkpoint after every 2^N R_RDYs.
 pub const BB_SCR: u32 = ordered_set(0x95, 0xD6, 0xD6);
 
+/// Returns one credit of a lane.
+pub const fn vc_rdy(lane: u8) -> u32 {
+    ordered_set(0xF5, lane, lane)
+}
+
 /// Starts a class 3 sequence.
 pub const SOF_I3: u32 = ordered_set(0xB5, 0x56, 0x56);
 /// Continues a class 3 sequence.

@@ -11,7 +11,6 @@ mod versa;
 
 use std::num::NonZeroU16;
 
-use crate::{Node, NodeOptions};
 pub use fibre::Fibre;
 pub use frequency::FrequencyMeter;
 pub use trace::Trace;
@@ -24,12 +23,14 @@ const WORD_HZ_PER_GFC: u32 = 26_562_500;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Capacity {
-    /// Receive buffers of each port, and so the most credits that it can advertise.
+    /// Receive buffers, which the board's ports share.
     pub buffers: u16,
     /// The longest emulated fibre, in words one way.
     pub fibre_words: usize,
 }
 
-fn node(capacity: Capacity) -> Node {
-    Node::new(NodeOptions::new(NonZeroU16::new(capacity.buffers).unwrap_or(NonZeroU16::MIN)))
+impl Capacity {
+    fn non_zero_buffers(self) -> NonZeroU16 {
+        NonZeroU16::new(self.buffers).unwrap_or(NonZeroU16::MIN)
+    }
 }

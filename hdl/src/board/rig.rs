@@ -2,6 +2,7 @@ use rust_hdl::prelude::*;
 
 use super::trace::Trace;
 use crate::Node;
+use crate::buffer::{BufferPool, PoolInitiator};
 use crate::crossing::Synchronizer;
 use crate::interfaces::{BusTarget, LineRx, LineTx};
 use crate::primitives::{Const, constant};
@@ -32,6 +33,8 @@ pub(super) struct Rig {
     pub word_dropped: Signal<In, Bit>,
     pub slipped: Signal<In, Bit>,
     nodes: Vec<Node>,
+    /// One if the nodes share their buffers.
+    pool: Vec<BufferPool>,
     registers: LabRegisters,
     trace: Trace,
     running: Synchronizer,
@@ -56,7 +59,7 @@ pub(super) struct Rig {
 const _: () = assert!(TRACE_BASE == 1 << 11 && PORT_WINDOW == 1 << 9 && FIRST_PORT_BASE == 8 * PORT_WINDOW);
 
 impl Rig {
-    pub fn new(nodes: Vec<Node>, fibre_max_words: usize, word_clock_hz: u32) -> Self {
+    pub fn new(nodes: Vec<Node>, pool: Option<BufferPool>, fibre_max_words: usize, word_clock_hz: u32) -> Self {
         fn each<T: Default>(count: usize) -> Vec<T> {
             (0..count).map(|_| T::default()).collect()
         }
@@ -91,6 +94,7 @@ impl Rig {
             tick_address: Const,
             tick_period: constant((word_clock_hz / (TICKS_PER_SECOND / TICK_PERIOD_SCALE)) as usize),
             nodes,
+            pool: pool.into_iter().collect(),
         }
     }
 }
@@ -167,6 +171,13 @@ impl Logic for Rig {
                 LineRx::link(&mut self.line_rx[i], &mut self.trace.received);
                 self.trace.link_up.next = self.nodes[i].status.link_up.val();
                 self.trace.tx_waiting.next = self.nodes[i].status.tx_waiting.val();
+            }
+        }
+        for p in 0..self.pool.len() {
+            self.pool[p].clock.next = self.clock.val();
+            self.pool[p].reset.next = self.in_reset.q.val();
+            for i in 0..self.nodes.len() {
+                PoolInitiator::join(&mut self.nodes[i].pool[p], &mut self.pool[p].ports[i]);
             }
         }
         self.bus.done.next = self.done.q.val();

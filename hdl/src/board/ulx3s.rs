@@ -6,13 +6,18 @@ use super::console::{Console, Identity};
 use super::fibre::Fibre;
 use super::pll::{Dividers, Pll};
 use super::rig::Rig;
-use super::{Capacity, WORD_HZ_PER_GFC, node};
+use super::{Capacity, WORD_HZ_PER_GFC};
+use crate::Node;
 use crate::bridge::packet::BAUD;
+use crate::buffer::BufferPool;
 use crate::interfaces::{BusInitiator, LineRxOut, LineTx};
 use crate::primitives::Const;
 use crate::registers::board::{BoardKind, SerdesState};
 
 const CLOCK_HZ: u32 = 25_000_000;
+
+/// The buffer pool has this many banks at every size, so that two ports can halve it.
+const BANKS: usize = 14;
 
 const IDENTITY: Identity = Identity {
     kind: BoardKind::Ulx3s,
@@ -36,10 +41,10 @@ impl Ulx3sSize {
     /// How its block RAM is shared between receive buffers and fibre.
     pub fn capacity(self) -> Capacity {
         let (buffers, fibre_words) = match self {
-            Self::Lfe12 => (7, 1024),
-            Self::Lfe25 => (15, 3072),
-            Self::Lfe45 => (32, 7168),
-            Self::Lfe85 => (64, 14336),
+            Self::Lfe12 => (14, 1024),
+            Self::Lfe25 => (28, 3072),
+            Self::Lfe45 => (56, 7168),
+            Self::Lfe85 => (112, 14336),
         };
         Capacity { buffers, fibre_words }
     }
@@ -63,6 +68,8 @@ struct TwoPorts {
 
 impl TwoPorts {
     fn new(identity: Identity, capacity: Capacity) -> Self {
+        let nodes: Vec<_> = (0..identity.ports).map(|_| Node::pooled(capacity.non_zero_buffers())).collect();
+        let pool = BufferPool::new(nodes.len(), BANKS, usize::from(capacity.buffers) / BANKS);
         Self {
             clock: Signal::default(),
             word_clock: Signal::default(),
@@ -72,11 +79,7 @@ impl TwoPorts {
             uart_tx: Signal::default(),
             leds: Signal::default(),
             console: Console::new(identity),
-            rig: Rig::new(
-                (0..identity.ports).map(|_| node(capacity)).collect(),
-                capacity.fibre_words,
-                identity.word_clock_hz,
-            ),
+            rig: Rig::new(nodes, Some(pool), capacity.fibre_words, identity.word_clock_hz),
             fibre: Fibre::new(capacity.fibre_words),
             no_serdes: Const,
         }

@@ -1,43 +1,26 @@
 use rust_hdl::prelude::*;
 
+use super::pool::HeadsInitiator;
 use crate::primitives::Ram;
-
-/// The memory's end of the connection between a receive buffer and its slots.
-///
-/// A word is 32 bits of data under a mark for the frame's last word. Latency: 4 cycles from a read
-/// address to `read_word`. A word can be read from the cycle after it is written.
-#[derive(LogicInterface, Default)]
-#[join = "SlotsInitiator"]
-pub struct SlotsTarget {
-    pub write: Signal<In, Bit>,
-    pub write_slot: Signal<In, Bits<16>>,
-    pub write_index: Signal<In, Bits<10>>,
-    pub write_word: Signal<In, Bits<33>>,
-    pub read_slot: Signal<In, Bits<16>>,
-    pub read_index: Signal<In, Bits<10>>,
-    pub read_word: Signal<Out, Bits<33>>,
-}
-
-/// The other end of [`SlotsTarget`].
-#[derive(LogicInterface, Default)]
-#[join = "SlotsTarget"]
-pub struct SlotsInitiator {
-    pub write: Signal<Out, Bit>,
-    pub write_slot: Signal<Out, Bits<16>>,
-    pub write_index: Signal<Out, Bits<10>>,
-    pub write_word: Signal<Out, Bits<33>>,
-    pub read_slot: Signal<Out, Bits<16>>,
-    pub read_index: Signal<Out, Bits<10>>,
-    pub read_word: Signal<In, Bits<33>>,
-}
 
 /// Slots of 544 words in block RAM: 512 in one memory and 32 in another, since a slot of 1024 would
 /// waste half. Registers on both sides leave a whole cycle for the routes to far-flung RAMs.
+///
+/// A word is 32 bits of data under a mark for the frame's last word. Latency: 4 cycles from a read
+/// address to `read_data`. A word can be read from the cycle after it is written.
 #[derive(LogicBlock)]
-pub struct FrameStore {
+pub(super) struct FrameStore {
     pub clock: Signal<In, Clock>,
-    pub slots: SlotsTarget,
-    heads: Ram<25, 33>,
+    pub write: Signal<In, Bit>,
+    pub write_slot: Signal<In, Bits<16>>,
+    pub write_index: Signal<In, Bits<10>>,
+    pub write_data: Signal<In, Bits<33>>,
+    pub read_slot: Signal<In, Bits<16>>,
+    pub read_index: Signal<In, Bits<10>>,
+    pub read_data: Signal<Out, Bits<33>>,
+    /// The first 512 words of each slot are in a pool or in `heads`. The other is empty.
+    pub pool: Vec<HeadsInitiator>,
+    heads: Vec<Ram<25, 33>>,
     tails: Ram<21, 33>,
     write_head: DFF<Bit>,
     write_tail: DFF<Bit>,
@@ -52,13 +35,20 @@ pub struct FrameStore {
 }
 
 impl FrameStore {
-    pub fn new(slots: usize) -> Self {
+    pub fn new(slots: usize, pooled: bool) -> Self {
         // At these sizes a column fills a 16-kbit block RAM exactly, for the cost of one more block.
         let column_bits = if matches!(slots, 16 | 32) { 32 / slots } else { 33 };
         Self {
             clock: Signal::default(),
-            slots: SlotsTarget::default(),
-            heads: Ram::in_columns(slots * 512, column_bits),
+            write: Signal::default(),
+            write_slot: Signal::default(),
+            write_index: Signal::default(),
+            write_data: Signal::default(),
+            read_slot: Signal::default(),
+            read_index: Signal::default(),
+            read_data: Signal::default(),
+            pool: pooled.then(HeadsInitiator::default).into_iter().collect(),
+            heads: (!pooled).then(|| Ram::in_columns(slots * 512, column_bits)).into_iter().collect(),
             tails: Ram::new(slots * 32),
             write_head: DFF::default(),
             write_tail: DFF::default(),
@@ -78,23 +68,34 @@ impl Logic for FrameStore {
     fn update(&mut self) {
         dff_setup!(self, clock, write_head, write_tail, write_address, write_word);
         dff_setup!(self, clock, read_address, from_tail, head_word, tail_word, read_word);
-        clock!(self, clock, heads, tails);
+        clock!(self, clock, tails);
 
-        self.write_head.d.next = self.slots.write.val() & !self.slots.write_index.val().get_bit(9);
-        self.write_tail.d.next = self.slots.write.val() & self.slots.write_index.val().get_bit(9);
-        self.write_address.d.next = (bit_cast::<25, 16>(self.slots.write_slot.val()) << 9)
-            | bit_cast::<25, 9>(self.slots.write_index.val().get_bits::<9>(0));
-        self.write_word.d.next = self.slots.write_word.val();
-        self.read_address.d.next = (bit_cast::<25, 16>(self.slots.read_slot.val()) << 9)
-            | bit_cast::<25, 9>(self.slots.read_index.val().get_bits::<9>(0));
+        self.write_head.d.next = self.write.val() & !self.write_index.val().get_bit(9);
+        self.write_tail.d.next = self.write.val() & self.write_index.val().get_bit(9);
+        self.write_address.d.next = (bit_cast::<25, 16>(self.write_slot.val()) << 9)
+            | bit_cast::<25, 9>(self.write_index.val().get_bits::<9>(0));
+        self.write_word.d.next = self.write_data.val();
+        self.read_address.d.next =
+            (bit_cast::<25, 16>(self.read_slot.val()) << 9) | bit_cast::<25, 9>(self.read_index.val().get_bits::<9>(0));
         self.from_tail.d.next =
-            (self.from_tail.q.val() << 1) | bit_cast::<3, 1>(self.slots.read_index.val().get_bits::<1>(9));
+            (self.from_tail.q.val() << 1) | bit_cast::<3, 1>(self.read_index.val().get_bits::<1>(9));
 
-        self.heads.write.next = self.write_head.q.val();
-        self.heads.write_address.next = self.write_address.q.val();
-        self.heads.write_data.next = self.write_word.q.val();
-        self.heads.read_clock.next = self.clock.val();
-        self.heads.read_address.next = self.read_address.q.val();
+        for i in 0..self.heads.len() {
+            self.heads[i].clock.next = self.clock.val();
+            self.heads[i].write.next = self.write_head.q.val();
+            self.heads[i].write_address.next = self.write_address.q.val();
+            self.heads[i].write_data.next = self.write_word.q.val();
+            self.heads[i].read_clock.next = self.clock.val();
+            self.heads[i].read_address.next = self.read_address.q.val();
+            self.head_word.d.next = self.heads[i].read_data.val();
+        }
+        for i in 0..self.pool.len() {
+            self.pool[i].write.next = self.write_head.q.val();
+            self.pool[i].write_address.next = self.write_address.q.val();
+            self.pool[i].write_word.next = self.write_word.q.val();
+            self.pool[i].read_address.next = self.read_address.q.val();
+            self.head_word.d.next = self.pool[i].read_word.val();
+        }
         self.tails.write.next = self.write_tail.q.val();
         self.tails.write_address.next = (bit_cast::<21, 16>(self.write_address.q.val().get_bits::<16>(9)) << 5)
             | bit_cast::<21, 5>(self.write_address.q.val().get_bits::<5>(0));
@@ -103,13 +104,12 @@ impl Logic for FrameStore {
         self.tails.read_address.next = (bit_cast::<21, 16>(self.read_address.q.val().get_bits::<16>(9)) << 5)
             | bit_cast::<21, 5>(self.read_address.q.val().get_bits::<5>(0));
 
-        self.head_word.d.next = self.heads.read_data.val();
         self.tail_word.d.next = self.tails.read_data.val();
         if self.from_tail.q.val().get_bit(2) {
             self.read_word.d.next = self.tail_word.q.val();
         } else {
             self.read_word.d.next = self.head_word.q.val();
         }
-        self.slots.read_word.next = self.read_word.q.val();
+        self.read_data.next = self.read_word.q.val();
     }
 }

@@ -3,6 +3,7 @@
 #![allow(missing_docs, reason = "not part of the public interface")]
 
 mod frame_store;
+mod pool;
 mod reader;
 mod writer;
 
@@ -10,7 +11,8 @@ use rust_hdl::prelude::*;
 
 use crate::interfaces::StreamOut;
 use crate::primitives::{constant, mask_for};
-pub use frame_store::{FrameStore, SlotsInitiator, SlotsTarget};
+use frame_store::FrameStore;
+pub use pool::{BufferPool, HeadsInitiator, PoolInitiator};
 use reader::Reader;
 use writer::Writer;
 
@@ -62,6 +64,9 @@ pub struct ReceiveBuffer {
     pub overrun: Signal<Out, Bit>,
     pub used: Signal<Out, Bits<16>>,
     pub empty: Signal<Out, Bit>,
+    /// In a pool, and otherwise empty: the way to it, and the slots owned. Change those only in reset.
+    pub heads: Vec<HeadsInitiator>,
+    pub owned: Vec<Signal<In, Bits<16>>>,
     last_slot: Constant<Bits<16>>,
     slot_mask: Constant<Bits<16>>,
     count_mask: Constant<Bits<16>>,
@@ -73,6 +78,15 @@ pub struct ReceiveBuffer {
 impl ReceiveBuffer {
     /// A buffer for 1 to 65535 frames.
     pub fn new(slots: usize) -> Self {
+        Self::with_store(slots, false)
+    }
+
+    /// A buffer whose memory is in a pool of `slots` slots.
+    pub fn pooled(slots: usize) -> Self {
+        Self::with_store(slots, true)
+    }
+
+    fn with_store(slots: usize, pooled: bool) -> Self {
         Self {
             clock: Signal::default(),
             reset: Signal::default(),
@@ -86,12 +100,14 @@ impl ReceiveBuffer {
             overrun: Signal::default(),
             used: Signal::default(),
             empty: Signal::default(),
+            heads: pooled.then(HeadsInitiator::default).into_iter().collect(),
+            owned: pooled.then(Signal::default).into_iter().collect(),
             last_slot: constant(slots - 1),
             slot_mask: mask_for(slots - 1),
             count_mask: mask_for(slots),
             writer: Writer::default(),
             reader: Reader::default(),
-            store: FrameStore::new(slots),
+            store: FrameStore::new(slots, pooled),
         }
     }
 }
@@ -109,20 +125,26 @@ impl Logic for ReceiveBuffer {
         self.writer.freed.next = self.reader.freed.val();
         FrameIn::link(&mut self.frame, &mut self.writer.frame);
 
-        self.store.slots.write.next = self.writer.write.val();
-        self.store.slots.write_slot.next = self.writer.write_slot.val();
-        self.store.slots.write_index.next = self.writer.write_index.val();
-        self.store.slots.write_word.next = self.writer.write_word.val();
-        self.store.slots.read_slot.next = self.reader.read_slot.val();
-        self.store.slots.read_index.next = self.reader.read_index.val();
+        self.store.write.next = self.writer.write.val();
+        self.store.write_slot.next = self.writer.write_slot.val();
+        self.store.write_index.next = self.writer.write_index.val();
+        self.store.write_data.next = self.writer.write_word.val();
+        self.store.read_slot.next = self.reader.read_slot.val();
+        self.store.read_index.next = self.reader.read_index.val();
 
         self.reader.reset.next = self.reset.val();
         self.reader.last_slot.next = self.last_slot.val();
         self.reader.slot_mask.next = self.slot_mask.val();
         self.reader.count_mask.next = self.count_mask.val();
         self.reader.offered.next = self.writer.offered.val();
-        self.reader.read_word.next = self.store.slots.read_word.val();
+        self.reader.read_word.next = self.store.read_data.val();
         StreamOut::link(&mut self.stream, &mut self.reader.stream);
+
+        for i in 0..self.heads.len() {
+            HeadsInitiator::link(&mut self.heads[i], &mut self.store.pool[i]);
+            self.writer.last_slot.next = self.owned[i].val() - 1;
+            self.reader.last_slot.next = self.owned[i].val() - 1;
+        }
 
         self.freed.next = self.reader.freed.val();
         self.delivered.next = self.reader.delivered.val();

@@ -3,9 +3,9 @@ use rust_hdl::prelude::*;
 use super::PATTERN_STEP;
 use crate::interfaces::StreamOut;
 use crate::primitives::{Const, Random};
-use crate::protocol::{EOF_T, SOF_I3};
+use crate::protocol::{EOF_T, SOF_I2, SOF_I3};
 
-/// Offers frames that a sink can check, each a class 3 sequence of its own.
+/// Offers frames that a sink can check, each a sequence of its own.
 ///
 /// RX_ID holds the frame's length in words and Parameter its serial number, both low byte first.
 /// Each later word is the one before plus a constant. Serial numbers run on from one start to the
@@ -26,10 +26,12 @@ pub(super) struct Generator {
     pub seed: Signal<In, Bits<32>>,
     pub source: Signal<In, Bits<24>>,
     pub destination: Signal<In, Bits<24>>,
+    pub class_2: Signal<In, Bit>,
     pub stream: StreamOut,
     pub busy: Signal<Out, Bit>,
     pub taken: Signal<Out, Bits<32>>,
     sof: Const<32, { SOF_I3 as u64 }>,
+    sof_class_2: Const<32, { SOF_I2 as u64 }>,
     eof: Const<32, { EOF_T as u64 }>,
     pattern_step: Const<32, PATTERN_STEP>,
     random: Random,
@@ -88,6 +90,9 @@ impl Logic for Generator {
                     self.length.d.next = 9.into();
                 }
                 self.word.d.next = self.sof.val();
+                if self.class_2.val() {
+                    self.word.d.next = self.sof_class_2.val();
+                }
                 self.index.d.next = 1.into();
                 self.next_is_last.d.next = false;
                 self.last.d.next = false;

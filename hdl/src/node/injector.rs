@@ -7,7 +7,7 @@ use crate::protocol::{BB_SCR, BB_SCS, R_RDY};
 
 /// Damages chosen words on their way to the line.
 ///
-/// A lost word has one bit flipped, so it arrives as an unknown ordered set. An extra R_RDY replaces
+/// A VC_RDY counts as an R_RDY. A lost word has one bit flipped, so it arrives as an unknown ordered set. An extra R_RDY replaces
 /// the next third fill word in a row. Triggers are in the order of `FaultKind`.
 /// Latency: 1 cycle. Reset cancels every fault.
 #[derive(LogicBlock)]
@@ -86,8 +86,9 @@ impl Logic for Injector {
         dff_setup!(self, clock, recent, spoil_next, extras, fills, data, control);
         // Among the ordered sets that a port sends, one or two bytes tell these apart.
         self.is_sof.next = self.clean.control.val() & (self.clean.data.val().get_bits::<8>(8) == 0xB5);
-        self.is_rrdy.next =
-            self.clean.control.val() & (self.clean.data.val().get_bits::<8>(24) == self.rrdy.val().get_bits::<8>(24));
+        self.is_rrdy.next = self.clean.control.val()
+            & ((self.clean.data.val().get_bits::<8>(24) == self.rrdy.val().get_bits::<8>(24))
+                | (self.clean.data.val().get_bits::<8>(8) == 0xF5));
         self.is_bb_scr.next =
             self.clean.control.val() & (self.clean.data.val().get_bits::<8>(24) == self.bb_scr.val().get_bits::<8>(24));
         self.is_bb_scs.next =

@@ -5,19 +5,22 @@ mod fault_trigger;
 mod generator;
 mod injector;
 mod sink;
+mod transport;
 
 use std::num::NonZeroU16;
 
 use rust_hdl::prelude::*;
 
+use crate::buffer::PoolInitiator;
 use crate::interfaces::{BusTarget, LineRx, LineTx, StreamIn, StreamOut};
-use crate::port::{Port, PortStatus};
+use crate::port::{LaneCount, LaneStreams, Port, PortStatus};
 use crate::primitives::{Const, constant};
-use crate::registers::node::{IDENTITY_VALUE, NodeRegisters, VERSION_VALUE};
+use crate::registers::node::{HAS_END_TO_END, HAS_POOL, IDENTITY_VALUE, NodeRegisters, VERSION_VALUE};
 use drain::Drain;
 use generator::Generator;
 use injector::Injector;
 use sink::Sink;
+use transport::Transport;
 
 /// What each word of a generated payload adds to the one before.
 const PATTERN_STEP: u64 = 0x9E37_79B9;
@@ -32,12 +35,16 @@ pub struct NodeOptions {
     pub fault_schedule_depth: u16,
     /// R_RDYs and checkpoints that the return delay can hold. Rounded up to a power of two.
     pub return_delay_depth: u16,
+    /// Credit per lane, as in [`Port::with_lanes`]. The generator and the sink are on lane 0.
+    pub lanes: Option<LaneCount>,
+    /// Class 2 end-to-end credit, with the registers of [`registers::end_to_end`](crate::registers::end_to_end).
+    pub end_to_end: bool,
 }
 
 impl NodeOptions {
     /// `buffers` buffers, with instruments small enough for an FPGA.
     pub const fn new(buffers: NonZeroU16) -> Self {
-        Self { buffers, fault_schedule_depth: 32, return_delay_depth: 512 }
+        Self { buffers, fault_schedule_depth: 32, return_delay_depth: 512, lanes: None, end_to_end: false }
     }
 }
 
@@ -66,6 +73,10 @@ pub struct Node {
     pub s_axis: StreamIn,
     /// Frames received while `rx_to_user` is set.
     pub m_axis: StreamOut,
+    /// The streams of lanes 1 and up, in a node that has lanes.
+    pub lane: Vec<LaneStreams>,
+    /// One if the node's buffers are in a pool.
+    pub(crate) pool: Vec<PoolInitiator>,
     /// The registers.
     pub bus: BusTarget,
     /// The port's status, for LEDs and waveforms.
@@ -78,8 +89,11 @@ pub struct Node {
     version: Const<16, { VERSION_VALUE as u64 }>,
     buffers: Constant<Bits<16>>,
     fault_schedule_depth: Constant<Bits<16>>,
+    capabilities: Constant<Bits<32>>,
+    lanes: Constant<Bits<3>>,
     registers: NodeRegisters,
     port: Port,
+    transport: Transport,
     generator: Generator,
     drain: Drain,
     sink: Sink,
@@ -94,6 +108,17 @@ pub struct Node {
 impl Node {
     /// A node of the given size.
     pub fn new(options: NodeOptions) -> Self {
+        let plain = || Port::new(options.buffers);
+        Self::round(options.lanes.map_or_else(plain, |lanes| Port::with_lanes(options.buffers, lanes)), options)
+    }
+
+    /// A node whose buffers come from a pool of `slots` in all.
+    pub(crate) fn pooled(slots: NonZeroU16) -> Self {
+        Self::round(Port::pooled(slots), NodeOptions::new(slots))
+    }
+
+    fn round(port: Port, options: NodeOptions) -> Self {
+        let capabilities = HAS_END_TO_END * u32::from(options.end_to_end) + HAS_POOL * port.pool.len() as u32;
         let schedule_depth = usable_depth(options.fault_schedule_depth);
         Self {
             clock: Signal::default(),
@@ -103,6 +128,8 @@ impl Node {
             line_rx: LineRx::default(),
             s_axis: StreamIn::default(),
             m_axis: StreamOut::default(),
+            lane: port.lane.iter().map(|_| LaneStreams::default()).collect(),
+            pool: port.pool.iter().map(|_| PoolInitiator::default()).collect(),
             bus: BusTarget::default(),
             status: PortStatus::default(),
             traffic_busy: Signal::default(),
@@ -111,8 +138,11 @@ impl Node {
             version: Const,
             buffers: constant(options.buffers.get().into()),
             fault_schedule_depth: constant(schedule_depth),
+            capabilities: constant(capabilities as usize),
+            lanes: constant(1 + port.lane.len()),
             registers: NodeRegisters::default(),
-            port: Port::new(options.buffers).with_return_delay(usable_depth(options.return_delay_depth)),
+            port: port.with_return_delay(usable_depth(options.return_delay_depth)),
+            transport: Transport::new(options.end_to_end),
             generator: Generator::default(),
             drain: Drain::default(),
             sink: Sink::default(),
@@ -130,7 +160,7 @@ impl Logic for Node {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, sampled_tx_credit, sampled_rx_credit, sampled_longest_spell, answer, answered);
-        clock!(self, clock, registers, port, generator, drain, sink, injector);
+        clock!(self, clock, registers, port, transport, generator, drain, sink, injector);
 
         // The bus. The upper half of the window is the counters' snapshot.
         self.registers.reset.next = self.reset.val();
@@ -141,7 +171,7 @@ impl Logic for Node {
         self.port.counters.address.next = self.bus.address.val().get_bits::<7>(0);
         self.answered.d.next = self.registers.bus.done.val();
         if self.registers.bus.done.val() {
-            self.answer.d.next = self.registers.bus.read_data.val();
+            self.answer.d.next = self.registers.bus.read_data.val() | self.transport.bus.read_data.val();
             if self.bus.address.val().get_bits::<2>(7) == 2 {
                 self.answer.d.next = self.port.counters.data.val();
             }
@@ -187,7 +217,21 @@ impl Logic for Node {
         LineTx::link(&mut self.tap, &mut self.port.line_tx);
         PortStatus::link(&mut self.status, &mut self.port.status);
 
+        for i in 0..self.lane.len() {
+            LaneStreams::link(&mut self.lane[i], &mut self.port.lane[i]);
+        }
+        self.transport.reset.next = self.reset.val();
+        self.transport.tick.next = self.port.tick.val();
+        self.transport.clear.next = self.registers.clear.val();
+        self.transport.bus.address.next = self.bus.address.val();
+        self.transport.bus.read.next = self.bus.read.val();
+        self.transport.bus.write.next = self.bus.write.val();
+        self.transport.bus.write_data.next = self.bus.write_data.val();
+        StreamOut::join(&mut self.transport.to_port, &mut self.port.s_axis);
+        StreamOut::join(&mut self.port.m_axis, &mut self.transport.from_port);
+
         // Frames out.
+        self.generator.class_2.next = self.transport.traffic_class_2.val();
         self.generator.reset.next = self.reset.val();
         self.generator.start.next = self.registers.traffic_start.val();
         self.generator.stop.next = self.registers.traffic_stop.val();
@@ -201,34 +245,34 @@ impl Logic for Node {
         self.generator.destination.next = self.registers.traffic_destination.val();
         self.traffic_busy.next = self.generator.busy.val();
         if self.registers.tx_from_user.val().any() {
-            StreamIn::link(&mut self.s_axis, &mut self.port.s_axis);
+            StreamIn::link(&mut self.s_axis, &mut self.transport.from_user);
             self.generator.stream.tready.next = false;
         } else {
-            StreamOut::join(&mut self.generator.stream, &mut self.port.s_axis);
+            StreamOut::join(&mut self.generator.stream, &mut self.transport.from_user);
             self.s_axis.tready.next = false;
         }
 
         // Frames in.
-        StreamOut::link(&mut self.m_axis, &mut self.port.m_axis);
+        StreamOut::link(&mut self.m_axis, &mut self.transport.to_user);
         self.drain.tvalid.next = false;
         if !self.registers.rx_to_user.val().any() {
             self.m_axis.tvalid.next = false;
-            self.drain.tvalid.next = self.port.m_axis.tvalid.val();
-            self.port.m_axis.tready.next = self.drain.tready.val();
+            self.drain.tvalid.next = self.transport.to_user.tvalid.val();
+            self.transport.to_user.tready.next = self.drain.tready.val();
         }
         self.drain.reset.next = self.reset.val();
         self.drain.tick.next = self.port.tick.val();
         self.drain.rate.next = self.registers.drain_rate.val();
         self.drain.hold.next = self.registers.drain_hold.val();
-        self.drain.tlast.next = self.port.m_axis.tlast.val();
+        self.drain.tlast.next = self.transport.to_user.tlast.val();
         self.sink.reset.next = self.reset.val();
         self.sink.clear.next = self.registers.clear.val();
         self.sink.beat.next =
-            self.port.m_axis.tvalid.val() & self.drain.tready.val() & !self.registers.rx_to_user.val().any();
+            self.transport.to_user.tvalid.val() & self.drain.tready.val() & !self.registers.rx_to_user.val().any();
         self.sink_beat.next = self.sink.beat.val();
-        self.sink.tdata.next = self.port.m_axis.tdata.val();
-        self.sink.tlast.next = self.port.m_axis.tlast.val();
-        self.sink.tuser.next = self.port.m_axis.tuser.val();
+        self.sink.tdata.next = self.transport.to_user.tdata.val();
+        self.sink.tlast.next = self.transport.to_user.tlast.val();
+        self.sink.tuser.next = self.transport.to_user.tuser.val();
 
         // Faults.
         self.injector.reset.next = self.reset.val();
@@ -245,8 +289,13 @@ impl Logic for Node {
         // Status.
         self.registers.identity.next = self.identity.val();
         self.registers.version.next = self.version.val();
-        self.registers.capabilities.next = 0.into();
+        self.registers.capabilities.next = self.capabilities.val();
+        self.registers.lanes.next = self.lanes.val();
         self.registers.buffers.next = self.buffers.val();
+        for i in 0..self.pool.len() {
+            PoolInitiator::link(&mut self.pool[i], &mut self.port.pool[i]);
+            self.registers.buffers.next = self.pool[i].owned.val() + self.pool[i].spare.val();
+        }
         self.registers.fault_schedule_depth.next = self.fault_schedule_depth.val();
         self.registers.link_state.next = self.port.status.link_state.val();
         self.registers.link_up.next = self.port.status.link_up.val().into();

@@ -6,6 +6,7 @@
 pub mod board;
 mod codes;
 pub mod counters;
+pub mod end_to_end;
 pub mod lab;
 pub mod node;
 mod table;

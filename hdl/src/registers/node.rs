@@ -7,6 +7,10 @@ use super::{LoginMode, TICKS_PER_SECOND};
 pub const IDENTITY_VALUE: u32 = u32::from_be_bytes(*b"BBCN");
 /// What [`VERSION`] reads.
 pub const VERSION_VALUE: u32 = 1;
+/// The bit of [`CAPABILITIES`] for the registers of [`end_to_end`](super::end_to_end).
+pub const HAS_END_TO_END: u32 = 1;
+/// The bit of [`CAPABILITIES`] for buffers that come from a pool.
+pub const HAS_POOL: u32 = 2;
 /// [`DRAIN_RATE`] for a sink that keeps up with the line.
 pub const FULL_DRAIN_RATE: u32 = 1 << 16;
 /// Parts of a cycle in which [`TICK_PERIOD`] counts.
@@ -21,12 +25,14 @@ register_table! {
         0x00 identity: 32;
         /// Version of this register map.
         0x01 version: 16;
-        /// A bit per build option. The plain port has none.
+        /// Build options: bit 0 for end-to-end credit, bit 1 for a share in a buffer pool.
         0x02 capabilities: 32;
-        /// Receive buffers that the port has.
+        /// Receive buffers that the port has, per lane. In a pool: its own and those that are spare.
         0x03 buffers: 16;
         /// Occurrences that can be scheduled for each kind of fault.
         0x04 fault_schedule_depth: 16;
+        /// Lanes: 1 for a port that returns credit with R_RDY.
+        0x05 lanes: 3;
 
         /// A `LinkState` code.
         0x10 link_state: 4;

@@ -4,7 +4,7 @@ use bbcredit_hdl::registers::board::{BoardKind, SerdesState};
 use bbcredit_hdl::registers::lab::TraceTrigger;
 use bbcredit_hdl::registers::{
     Access, Code, FIRST_PORT_BASE, FailureCause, FaultKind, LinkState, LoginMode, LoginStatus, PORT_WINDOW, Register,
-    ResetCause, board, counters, lab, node,
+    ResetCause, board, counters, end_to_end, lab, node,
 };
 use serde::Serialize;
 
@@ -13,7 +13,7 @@ pub(super) struct RegisterMap {
     schema: u32,
     pub first_port_base: u16,
     pub port_window: u16,
-    pub tables: [Table; 4],
+    pub tables: [Table; 5],
     pub codes: Vec<CodeList>,
 }
 
@@ -67,6 +67,7 @@ impl RegisterMap {
             tables: [
                 table("port", "Offsets within a port's window.", node::ALL),
                 counters,
+                table("class2", "In the window of a node that is built with end-to-end credit.", end_to_end::ALL),
                 table("board", "On the free-running clock, so they answer when the word clock is dead.", board::ALL),
                 table("lab", "A board's emulated fibre, line code and trace buffer, on the word clock.", lab::ALL),
             ],

@@ -10,3 +10,4 @@ mod equivalence;
 mod exporter;
 mod line;
 mod node;
+mod pool;

@@ -10,11 +10,12 @@ use rust_hdl::prelude::*;
 use super::console::{Console, Identity};
 use super::pll::{Dividers, Pll};
 use super::rig::Rig;
-use super::{Capacity, WORD_HZ_PER_GFC, node};
+use super::{Capacity, WORD_HZ_PER_GFC};
 use crate::LineCode;
 use crate::bridge::packet::BAUD;
 use crate::interfaces::{BusInitiator, LineRxOut, LineTx};
 use crate::registers::board::BoardKind;
+use crate::{Node, NodeOptions};
 pub use gearbox::Gearbox;
 use halver::ClockHalver;
 pub use sequencer::Sequencer;
@@ -96,7 +97,12 @@ impl Versa {
             sequencer: Sequencer::new(CLOCK_HZ),
             gearbox: Gearbox::default(),
             line: LineCode::default(),
-            rig: Rig::new(vec![node(Self::CAPACITY)], 0, identity.word_clock_hz),
+            rig: Rig::new(
+                vec![Node::new(NodeOptions::new(Self::CAPACITY.non_zero_buffers()))],
+                None,
+                0,
+                identity.word_clock_hz,
+            ),
         }
     }
 }

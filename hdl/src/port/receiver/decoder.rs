@@ -20,6 +20,8 @@ pub(in crate::port) struct Decoder {
     pub bb_scr: Signal<Out, Bit>,
     /// One bit each for fill, NOS, OLS, LR and LRR, from bit 0.
     pub repeated: Signal<Out, Bits<5>>,
+    /// It is an ordered set, known or not.
+    pub ordered: Signal<Out, Bit>,
     /// No frame can run on through this word: it is an ordered set, or there is no sync.
     pub boundary: Signal<Out, Bit>,
     /// It broke the line code.
@@ -162,6 +164,7 @@ impl Logic for Decoder {
         self.bb_scs.next = self.bb_scs_2.q.val();
         self.bb_scr.next = self.bb_scr_2.q.val();
         self.repeated.next = self.repeated_2.q.val();
+        self.ordered.next = self.ordered_2.q.val();
         self.boundary.next = self.boundary_2.q.val();
         self.damaged.next = self.damaged_2.q.val();
         self.invalid.next = self.invalid_3.q.val();

@@ -114,19 +114,22 @@ impl Logic for Encoder {
             self.crc.word.next = 0.into();
         }
         self.spelling.address.next = self.symbol_2.q.val().into();
-        self.spelt_3.d.next = self.spelling.data.val();
-        self.data_3.d.next = self.data_2.q.val();
+        // The two that a word is not made from are zero, so that the last stage is one LUT per bit.
+        self.spelt_3.d.next = 0.into();
+        self.data_3.d.next = 0.into();
+        if self.control_2.q.val() {
+            self.spelt_3.d.next = self.spelling.data.val();
+        } else if !self.last_1.q.val() {
+            self.data_3.d.next = self.data_2.q.val();
+        }
         self.control_3.d.next = self.control_2.q.val();
-        self.crc_3.d.next = self.last_1.q.val();
+        self.crc_3.d.next = self.last_1.q.val() & !self.control_2.q.val();
         self.aborted_3.d.next = (self.symbol_2.q.val() == Symbol::EofA) | (self.symbol_2.q.val() == Symbol::EofNi);
 
         self.control_4.d.next = self.control_3.q.val();
-        if self.control_3.q.val() {
-            self.data_4.d.next = self.spelt_3.q.val();
-        } else if self.crc_3.q.val() {
-            self.data_4.d.next = !self.crc.state.val();
-        } else {
-            self.data_4.d.next = self.data_3.q.val();
+        self.data_4.d.next = self.spelt_3.q.val() | self.data_3.q.val();
+        if self.crc_3.q.val() {
+            self.data_4.d.next = self.spelt_3.q.val() | self.data_3.q.val() | !self.crc.state.val();
         }
 
         self.line.data.next = self.data_4.q.val();

@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 use std::num::NonZeroU16;
 
 use bbcredit_hdl::protocol::{BB_SCR, BB_SCS, EOF_A, LRR, NOS, OLS, R_RDY, SOF_I3};
-use bbcredit_hdl::registers::{Access, Register, counters, node as reg};
-use bbcredit_hdl::{Node, NodeOptions};
+use bbcredit_hdl::registers::{Access, Register, counters, end_to_end, node as reg};
+use bbcredit_hdl::{LaneCount, Node, NodeOptions};
 use fastrand::Rng;
 
 use crate::equivalence::{any_bits, assert_equivalent, chance};
@@ -45,6 +45,9 @@ fn script(cycle: usize) -> Vec<(Register, u32)> {
             (reg::TRAFFIC_MIN_WORDS, 9),
             (reg::TRAFFIC_MAX_WORDS, 20),
             (reg::SNAPSHOT, 0),
+            (end_to_end::TRAFFIC_CLASS_2, 1),
+            (end_to_end::EE_CREDITS, 2),
+            (end_to_end::ACK_TIMEOUT, 15),
         ],
         2400 => vec![(reg::TX_FROM_USER, 1), (reg::RX_TO_USER, 1), (reg::FAULT_CLEAR, 0), (reg::LINK_RESET, 0)],
         3200 => vec![(reg::LOGIN_MODE, 2), (reg::CLEAR, 0)],
@@ -54,13 +57,24 @@ fn script(cycle: usize) -> Vec<(Register, u32)> {
 
 #[test]
 fn rust_and_verilog_agree() {
-    let node = Node::new(NodeOptions::new(NonZeroU16::new(4).unwrap()));
+    assert_agree("small_node", NodeOptions::new(NonZeroU16::new(4).unwrap()), &[]);
+}
+
+#[test]
+fn rust_and_verilog_agree_with_lanes_and_end_to_end_credit() {
+    let mut options = NodeOptions::new(NonZeroU16::new(4).unwrap());
+    (options.lanes, options.end_to_end) = (Some(LaneCount::Two), true);
+    assert_agree("small_node_with_options", options, &["status_agreed_bb_sc_n"]);
+}
+
+fn assert_agree(name: &str, options: NodeOptions, steady: &[&str]) {
+    let node = Node::new(options);
     let (mut fibre, mut writes) = (VecDeque::from([(0.into(), false); 5]), VecDeque::new());
     assert_equivalent(
-        "small_node",
+        name,
         node,
         4000,
-        &[],
+        steady,
         |node, level| node.clock.next = level,
         |node, random, cycle| {
             node.reset.next = cycle < 10;
@@ -75,13 +89,16 @@ fn rust_and_verilog_agree() {
             node.line_rx.sync.next = !noisy || random.u32(..400) != 0;
             node.line_rx.signal.next = !(3150..3160).contains(&cycle);
 
-            if node.s_axis.tready.val() || !node.s_axis.tvalid.val() {
-                node.s_axis.tvalid.next = chance(random, 98);
-                node.s_axis.tdata.next = any_bits(random);
-                node.s_axis.tlast.next = chance(random, 6);
-                node.s_axis.tuser.next = chance(random, 20);
+            let lanes = node.lane.iter_mut().map(|lane| (&mut lane.s_axis, &mut lane.m_axis));
+            for (s_axis, m_axis) in lanes.chain([(&mut node.s_axis, &mut node.m_axis)]) {
+                if s_axis.tready.val() || !s_axis.tvalid.val() {
+                    s_axis.tvalid.next = chance(random, 98);
+                    s_axis.tdata.next = any_bits(random);
+                    s_axis.tlast.next = chance(random, 6);
+                    s_axis.tuser.next = chance(random, 20);
+                }
+                m_axis.tready.next = chance(random, 80);
             }
-            node.m_axis.tready.next = chance(random, 80);
 
             writes.extend(script(cycle));
             (node.bus.read.next, node.bus.write.next) = (false, false);
@@ -95,6 +112,7 @@ fn rust_and_verilog_agree() {
                 } else {
                     let status = reg::ALL
                         .iter()
+                        .chain(end_to_end::ALL)
                         .filter(|register| register.access == Access::Status)
                         .map(|register| register.offset);
                     let offsets: Vec<_> = status.chain(counters::ALL.iter().map(|counter| counter.offset)).collect();

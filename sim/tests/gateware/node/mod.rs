@@ -2,9 +2,11 @@
 
 mod congestion;
 mod counters;
+mod end_to_end;
 mod equivalence;
 mod framing;
 mod instruments;
+mod lanes;
 mod link_reset;
 mod link_states;
 mod login;

@@ -58,8 +58,8 @@ pub struct End {
 }
 
 impl End {
-    fn new() -> Self {
-        let model = Blueprint::linked("node").unwrap().instantiate();
+    fn new(model: &str) -> Self {
+        let model = Blueprint::linked(model).unwrap().instantiate();
         Self {
             clock: model.input("clock").unwrap(),
             rx_data: model.input("line_rx_data").unwrap(),
@@ -80,7 +80,7 @@ impl End {
         self.model.get(name).unwrap()
     }
 
-    fn drive(&mut self, name: &str, value: impl Into<u64>) {
+    pub fn drive(&mut self, name: &str, value: impl Into<u64>) {
         self.model.set(name, value.into()).unwrap();
     }
 
@@ -159,8 +159,8 @@ pub struct Rig {
 }
 
 impl Rig {
-    fn new(ends: usize, peers: Vec<usize>, delay: usize) -> Self {
-        let ends = (0..ends).map(|_| End::new()).collect();
+    pub fn of_model(model: &str, ends: usize, peers: Vec<usize>, delay: usize) -> Self {
+        let ends = (0..ends).map(|_| End::new(model)).collect();
         let mut rig = Self { ends, peers, hearing: Word::Dark, cable_in: false, cycle: 0 };
         rig.ends.iter_mut().for_each(|end| end.inbound.resize(delay, Word::Dark));
         for level in [true, false] {
@@ -177,17 +177,17 @@ impl Rig {
 
     /// Two ends with different names, `delay` cycles apart.
     pub fn pair(delay: usize) -> Self {
-        let mut rig = Self::new(2, vec![B, A], delay);
+        let mut rig = Self::of_model("node", 2, vec![B, A], delay);
         rig.write(B, reg::NODE_NAME_LOW, 2);
         rig
     }
 
     pub fn looped(delay: usize) -> Self {
-        Self::new(1, vec![A], delay)
+        Self::of_model("node", 1, vec![A], delay)
     }
 
     pub fn scripted() -> Self {
-        Self::new(1, Vec::new(), 0)
+        Self::of_model("node", 1, Vec::new(), 0)
     }
 
     /// A scripted end on an active link that needs no login, with its user streams in use.

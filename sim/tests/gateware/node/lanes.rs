@@ -1,0 +1,110 @@
+//! Credit per lane.
+
+use bbcredit_hdl::protocol::{R_RDY, vc_rdy};
+use bbcredit_hdl::registers::{FaultKind, counters as count, node as reg};
+
+use super::rig::{A, B, CYCLES_PER_TICK, Rig, frame};
+
+const WORDS: u32 = 40;
+
+/// Lane 0 has the generator and the sink. A offers frames on the other lanes, and B reads them.
+struct Lanes {
+    rig: Rig,
+    offering: [bool; 4],
+    reading: [bool; 4],
+    place: [usize; 4],
+    delivered: [u32; 4],
+}
+
+impl Lanes {
+    fn new() -> Self {
+        let mut rig = Rig::of_model("lane_node", 2, vec![B, A], 30);
+        rig.write_all(reg::RX_CREDITS, 6);
+        rig.bring_up();
+        rig.write_all(reg::FAULT_CLEAR, 0);
+        Self { rig, offering: [false; 4], reading: [true; 4], place: [0; 4], delivered: [0; 4] }
+    }
+
+    fn run(&mut self, cycles: u32) {
+        let words = frame(WORDS, 9);
+        for _ in 0..cycles {
+            for lane in 1..4 {
+                let (pin, place) = (|name| format!("lane_{}_{name}", lane - 1), &mut self.place[lane]);
+                let [a, b] = &mut self.rig.ends[..] else { unreachable!() };
+                let valid =
+                    self.offering[lane] || *place > 0 || a.pin(&pin("s_axis_tvalid")) > a.pin(&pin("s_axis_tlast"));
+                a.drive(&pin("s_axis_tvalid"), valid);
+                a.drive(&pin("s_axis_tdata"), words[*place]);
+                a.drive(&pin("s_axis_tlast"), *place + 1 == words.len());
+                if valid && a.pin(&pin("s_axis_tready")) == 1 {
+                    *place = (*place + 1) % words.len();
+                }
+                b.drive(&pin("m_axis_tready"), self.reading[lane]);
+                let ends = b.pin(&pin("m_axis_tvalid")) & b.pin(&pin("m_axis_tlast")) == 1;
+                self.delivered[lane] += u32::from(ends && self.reading[lane]);
+            }
+            self.rig.run(1);
+        }
+    }
+}
+
+#[test]
+fn lanes_share_the_line_evenly_and_each_returns_its_own_credit() {
+    let mut lanes = Lanes::new();
+    assert_eq!([reg::LANES, reg::AGREED_BB_SC_N].map(|register| lanes.rig.read(A, register)), [4, 0]);
+    lanes.rig.generate(A, 50, WORDS..=WORDS);
+    lanes.offering = [true; 4];
+    lanes.run(200 * (WORDS + 6));
+    lanes.offering = [false; 4];
+    lanes.run(500);
+    lanes.delivered[0] = lanes.rig.read(B, reg::SINK_GOOD_FRAMES);
+    for (lane, delivered) in (0..).zip(lanes.delivered) {
+        assert!((50..=51).contains(&delivered), "{:?}", lanes.delivered);
+        assert_eq!(lanes.rig.ends[B].count_sent(vc_rdy(lane)), delivered as usize);
+    }
+    let total = u64::from(lanes.delivered.iter().sum::<u32>());
+    assert_eq!(lanes.rig.counters(B, [count::FRAMES_IN, count::FRAMES_DELIVERED]), [total; 2]);
+    assert_eq!(lanes.rig.counters(A, [count::INVALID_WORDS, count::CREDIT_EXCESS]), [0; 2]);
+    assert_eq!(lanes.rig.ends[B].count_sent(R_RDY), 0);
+    lanes.rig.assert_all_credit_home();
+}
+
+#[test]
+fn a_blocked_lane_leaves_the_others_at_line_rate() {
+    let mut lanes = Lanes::new();
+    (lanes.offering[2], lanes.reading[2]) = (true, false);
+    lanes.run(1000);
+    lanes.rig.generate(A, 0, WORDS..=WORDS);
+    // And the first frame's time to cross.
+    lanes.run(100 * (WORDS + 6) + 150);
+    assert!(lanes.rig.read(B, reg::SINK_GOOD_FRAMES) >= 100);
+    assert_eq!(
+        [lanes.rig.ends[A].pin("status_tx_credit_remaining"), lanes.rig.ends[A].pin("status_tx_waiting")],
+        [0, 0]
+    );
+    assert!(lanes.rig.ends[B].pin("status_buffers_used") >= 6);
+}
+
+#[test]
+fn a_blocked_lanes_frames_age_out_while_another_is_busy() {
+    let mut lanes = Lanes::new();
+    lanes.rig.write(A, reg::CONGESTION_DROP_TIMEOUT, 100);
+    lanes.rig.generate(A, 0, WORDS..=WORDS);
+    (lanes.offering[3], lanes.reading[3]) = (true, false);
+    lanes.run(600 + 370 * CYCLES_PER_TICK);
+    lanes.offering[3] = false;
+    lanes.run(1000);
+    assert_eq!(lanes.rig.counters(A, [count::TIMEOUT_DISCARDS, count::ABORTED_OUT]), [4, 0]);
+    assert_eq!(lanes.rig.read(B, reg::SINK_MISSING_FRAMES), 0);
+}
+
+#[test]
+fn a_lane_that_loses_all_its_credit_is_cured_by_a_link_reset() {
+    let mut lanes = Lanes::new();
+    lanes.rig.write(A, reg::CREDIT_LOSS_TIMEOUT, 100);
+    lanes.rig.strike(B, FaultKind::RrdyLost, &[1, 2, 3, 4, 5, 6]);
+    lanes.rig.generate(A, 20, WORDS..=WORDS);
+    lanes.run(4000);
+    assert_eq!(lanes.rig.counters(A, [count::CREDIT_LOSS, count::LINK_RESETS, count::FRAMES_OUT]), [1, 1, 20]);
+    lanes.rig.assert_all_credit_home();
+}
