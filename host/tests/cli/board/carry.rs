@@ -28,11 +28,12 @@ struct Looped {
 }
 
 impl Looped {
-    fn new() -> Self {
+    fn new(alter: fn(String) -> String) -> Self {
         let mut design = export(&Node::new(NodeOptions::new(NonZeroU16::new(8).unwrap())), "near_carry").unwrap();
         let zero = "if (from_zero[1]) begin\n      old <= 32'd0;";
         assert_eq!(design.source.matches(zero).count(), 1, "the counter bank has changed");
         design.source = design.source.replace(zero, &zero.replace("32'd0", &format!("phase[0] ? 32'd{START} : 32'd0")));
+        design.source = alter(design.source);
         let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("verilated");
         let model = Blueprint::compile(&design, &cache).unwrap().instantiate();
         let mut node = Self {
@@ -97,7 +98,18 @@ impl Bus for Looped {
 
 #[test]
 fn no_counter_tears_while_traffic_runs_across_a_32_bit_carry() {
-    let mut driver = Driver::connect(Looped::new(), 1).unwrap();
+    assert_whole_across_the_carry(Looped::new(|source| source));
+}
+
+#[test]
+#[ignore = "long"]
+#[should_panic(expected = "counted")]
+fn a_snapshot_that_does_not_hold_still_is_caught() {
+    assert_whole_across_the_carry(Looped::new(|source| source.replace("copying[3]", "1'b1")));
+}
+
+fn assert_whole_across_the_carry(node: Looped) {
+    let mut driver = Driver::connect(node, 1).unwrap();
     let mut settings = PortSettings::default();
     (settings.mode, settings.ols_time) = (parse_login("none").ok(), Some(TimeSpan::ZERO));
     (settings.credits, settings.tx_credits) = (Some(8), Some(8));
