@@ -8,6 +8,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
 use bbcredit_hdl::CreditEngine;
+use bbcredit_hdl::buffer::ReceiveBuffer;
 use bbcredit_hdl::verilog::{Design, export};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -31,8 +32,6 @@ pub struct Args {
 pub struct Proof {
     pub name: String,
     top: String,
-    #[serde(default)]
-    defines: Vec<String>,
     pub block: Block,
     induction_depth: u32,
     search_depth: u32,
@@ -43,12 +42,15 @@ pub struct Proof {
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Block {
     Engine,
+    /// With this many slots.
+    Buffer(usize),
 }
 
 impl Block {
     pub fn design(self) -> Result<Design> {
         Ok(match self {
             Self::Engine => export(&CreditEngine::default(), "engine")?,
+            Self::Buffer(slots) => export(&ReceiveBuffer::new(slots), "buffer")?,
         })
     }
 }
@@ -62,6 +64,14 @@ struct Fault {
     replace: String,
     with: String,
     breaks: String,
+}
+
+/// An entry of `internals/probes.toml`.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Probe {
+    before: String,
+    insert: String,
 }
 
 fn read_list<T: DeserializeOwned>(file: &str, key: &str) -> Result<Vec<T>> {
@@ -112,6 +122,8 @@ impl Proof {
         match step {
             Step::Prove => {
                 let folder = folder("prove")?;
+                let add = |source: String, Probe { before, insert }| source.replace(&before, &format!("{insert}\n{before}"));
+                let source = read_list("internals/probes.toml", "probe")?.into_iter().fold(source, add);
                 let assertions = self.elaborate(&folder, &source, "INDUCTION")?.matches("; yosys-smt2-assert").count();
                 ensure!(assertions > 0, "nothing is asserted");
                 // The base case covers the cycle before reset takes hold as well.
@@ -145,12 +157,12 @@ impl Proof {
     fn elaborate(&self, folder: &Path, source: &str, mode: &str) -> Result<String> {
         fs::write(folder.join("design.v"), source)?;
         let mut yosys = Command::new("yosys");
-        let defines: String = self.defines.iter().map(|define| format!(" -D{define}")).collect();
+        let size = if let Block::Buffer(slots) = self.block { format!(" -DSLOTS={slots}") } else { String::new() };
         // Relative, since Yosys splits a path at its spaces.
         let work = folder.strip_prefix(repo_root())?.display();
         let script = format!(
-            "read_verilog {work}/design.v; read_verilog -formal -sv -D{mode}{defines} tests/formal/{top}.sv; \
-             hierarchy -check -top {top}; proc; flatten; memory; opt_clean; check -assert; \
+            "read_verilog {work}/design.v; read_verilog -formal -sv -D{mode}{size} tests/formal/{top}.sv; \
+             hierarchy -check -top {top}; proc; flatten; memory -nomap -nordff; memory_map r:SIZE<=16; opt_clean; check -assert; \
              opt -keepdc -fast; write_rtlil {work}/model.il",
             top = self.top
         );

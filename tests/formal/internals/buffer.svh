@@ -1,0 +1,132 @@
+// Everything that receive_buffer.sv knows of the buffer's insides.
+
+// Yosys joins each of these to the net of that name when it flattens the design.
+(* hierconn *) wire \dut.u_writer.room , \dut.u_writer.cutting ;
+assign {has_room, cutting} = {\dut.u_writer.room , \dut.u_writer.cutting };
+
+`ifdef INDUCTION
+(* hierconn *) wire \dut.u_writer.storing , \dut.u_writer.refusing , \dut.u_writer.kept , \dut.u_writer.offer ;
+(* hierconn *) wire \dut.u_reader.reading ;
+(* hierconn *) wire [15:0] \dut.u_writer.slot , \dut.u_reader.slot , \dut.u_reader.offers , \dut.u_reader.starts ;
+(* hierconn *) wire [9:0] \dut.u_writer.index , \dut.u_reader.index ;
+(* hierconn *) wire [3:0] \dut.u_reader.in_flight , \dut.u_reader.pushed , \dut.u_reader.popped ;
+(* hierconn *) wire [32:0] \dut.u_reader.read_word ;
+// These are the extra read ports that probes.toml adds.
+(* hierconn *) wire [24:0] \dut.u_store.u_heads.peek_address , \dut.u_store.u_tails.peek_address ;
+(* hierconn *) wire [32:0] \dut.u_store.u_heads.peek , \dut.u_store.u_tails.peek ;
+(* hierconn *) wire [16*33-1:0] \dut.u_reader.u_queue.peek ;
+
+localparam COUNT_MASK = (1 << $clog2(SLOTS + 1)) - 1;
+wire reading = \dut.u_reader.reading ;
+wire [3:0] in_flight = \dut.u_reader.in_flight , pushed = \dut.u_reader.pushed , popped = \dut.u_reader.popped ;
+wire [2:0] reads_in_flight = in_flight[0] + in_flight[1] + in_flight[2] + in_flight[3];
+
+function [3:0] wrapped(input [3:0] slot);
+  wrapped = slot >= SLOTS ? slot - SLOTS : slot;
+endfunction
+
+// The writer.
+
+reg [8*10-1:0] last_indexes;
+reg [2:0] in_slot;
+always @(posedge clock) begin
+  if (keeps) last_indexes[10*in_frame +: 10] <= in_index;
+  if (keeps) in_slot <= wrapped(in_slot + 1);
+  if (reset) last_indexes <= 0;
+  if (reset) in_slot <= 0;
+end
+
+`INVARIANT(writer_state, {\dut.u_writer.storing , \dut.u_writer.refusing } == {storing, refusing} && !(storing && refusing))
+`INVARIANT(writer_index, in_index <= 543 && in_index == (storing ? \dut.u_writer.index + 11'd1 : 11'd0))
+`INVARIANT(writer_slot, \dut.u_writer.slot < SLOTS && in_slot == wrapped(\dut.u_writer.slot + \dut.u_writer.kept ))
+
+// The reader, up to the word that comes back from memory.
+
+reg [12:0] read_place;
+wire arrives = in_flight[3], is_marked = \dut.u_reader.read_word [32];
+always @(posedge clock) if (reset || arrives) read_place <= reset ? 13'd0 : after(read_place, is_marked);
+wire [2:0] read_frame = read_place[12:10], unread = in_frame - read_frame, read_ahead = read_frame - out_frame;
+wire [9:0] read_index = read_place[9:0], read_last = last_indexes[10*read_frame +: 10];
+wire cut_open = storing && cutting;
+
+`INVARIANT(reader_slot, \dut.u_reader.slot < SLOTS && in_slot == wrapped(\dut.u_reader.slot + unread))
+`INVARIANT(reader_index, \dut.u_reader.index == read_index + reads_in_flight && (reading || \dut.u_reader.index == 0))
+`INVARIANT(reader_starts, \dut.u_reader.starts == (read_frame + reading & COUNT_MASK))
+`INVARIANT(reader_offers, \dut.u_reader.offers == (in_frame + cut_open - \dut.u_writer.offer & COUNT_MASK))
+`INVARIANT(reader_follows, read_ahead <= complete && reading + \dut.u_writer.offer + 0 <= unread + cut_open)
+`INVARIANT(reader_lags, !reading || (unread != 0 ? read_index <= read_last : \dut.u_reader.index + 4 <= in_index))
+
+// A word from memory is marked if and only if it ends its frame. That is asserted of the picked word
+// and assumed of the others. This is sound: in any run, the first word to break it can be the pick.
+wire mark_is_right = is_marked == (unread != 0 && read_index == read_last);
+wire picked_arrives = watching && read_place == picked_place;
+always @* if (live && arrives && !picked_arrives) assume (mark_is_right);
+`INVARIANT(picked_word_is_read, !(arrives && picked_arrives) || mark_is_right && \dut.u_reader.read_word == picked_word)
+
+// The picked word, in memory.
+
+reg [2:0] picked_slot;
+reg [1:0] picked_age;
+always @(posedge clock) {picked_slot, picked_age} <= picks ? {in_slot, 2'b00} : {picked_slot, picked_age[0], 1'b1};
+wire [2:0] picked_frame = picked_place[12:10], behind = in_frame - picked_frame;
+wire [9:0] picked_index = picked_place[9:0], picked_last = last_indexes[10*picked_frame +: 10];
+assign \dut.u_store.u_heads.peek_address = {picked_slot, picked_index[8:0]};
+assign \dut.u_store.u_tails.peek_address = {picked_slot, picked_index[4:0]};
+wire [32:0] in_memory = picked_index[9] ? \dut.u_store.u_tails.peek : \dut.u_store.u_heads.peek ;
+
+`INVARIANT(picked_is_in, !watching || `RANK(picked_place) < `RANK(in_place))
+`INVARIANT(picked_is_in_its_frame, !watching || behind == 0 || picked_index <= picked_last)
+`INVARIANT(picked_ends_its_frame, !watching || picked_word[32] == (behind != 0 && picked_index == picked_last))
+`INVARIANT(picked_bad_end_is_eof_ni, !watching || !picked_bad_end || picked_word == {1'b1, EOF_NI})
+`INVARIANT(picked_has_its_slot, !watching || picked_slot < SLOTS && in_slot == wrapped(picked_slot + behind))
+`INVARIANT(picked_is_in_memory, !watching || !picked_age[1] || in_memory == picked_word)
+
+// The queue, shadowed oldest first. The entries' places run on without a gap from the output to the
+// memory, and the one at the picked place holds the picked word.
+
+localparam DEPTH = 13;
+wire [3:0] queued = pushed - popped;
+// A bit for each entry in use, so that the solver can reason about one entry at a time.
+reg [DEPTH:0] in_use;
+wire pops = in_use[0] && (!stream_tvalid || stream_tready);
+wire [DEPTH:0] staying = in_use >> pops;
+always @(posedge clock) in_use <= reset ? 0 : arrives ? {staying, 1'b1} : staying;
+wire [DEPTH-1:0] is_shadowed, is_chained, is_in_range, is_intact;
+wire [15:0] marks, holds_picked_word;
+wire [7:0] is_short;
+reg [DEPTH*13-1:0] places;
+reg [DEPTH-1:0] ends;
+genvar at;
+for (at = 0; at < 16; at = at + 1) begin : stored
+  wire [32:0] word = \dut.u_reader.u_queue.peek [33*at +: 33];
+  assign {marks[at], holds_picked_word[at]} = {word[32], word == picked_word};
+  if (at < 8) assign is_short[at] = last_indexes[10*at +: 10] <= 543;
+end
+for (at = 0; at < DEPTH; at = at + 1) begin : entry
+  localparam NEXT = (at + 1) % DEPTH;
+  wire [12:0] place = places[13*at +: 13], next_place = places[13*NEXT +: 13];
+  wire [3:0] address = popped + at;
+  wire is_free = !in_use[at], is_new = !staying[at];
+  always @(posedge clock) begin
+    places[13*at +: 13] <= is_new ? read_place : pops ? next_place : place;
+    ends[at] <= is_new ? is_marked : pops ? ends[NEXT] : ends[at];
+  end
+  wire is_of_picked_frame = !is_free && watching && place[12:10] == picked_frame;
+  assign is_shadowed[at] = is_free || ends[at] == marks[address];
+  assign is_chained[at] = is_free || after(place, ends[at]) == (in_use[at+1] ? next_place : read_place);
+  assign is_in_range[at] = is_free || `RANK(place) < `RANK(read_place) && place[9:0] <= 543;
+  assign is_intact[at] = !is_of_picked_frame ||
+                         (place == picked_place ? holds_picked_word[address] : !ends[at] || place[9:0] > picked_index);
+end
+wire [12:0] next_out = stream_tvalid ? after(out_place, stream_tlast) : out_place;
+
+`INVARIANT(frames_are_short, &is_short && out_place[9:0] <= 543 && read_index <= 543)
+`INVARIANT(queue_is_counted, in_use == (1 << queued) - 1 && (in_use >> 1 & ~in_use) == 0)
+`INVARIANT(queue_has_room, queued + reads_in_flight + 0 <= DEPTH)
+`INVARIANT(queue_follows_the_output, next_out == (in_use[0] ? places[12:0] : read_place))
+`INVARIANT(output_is_in_range, `RANK(out_place) + stream_tvalid + 0 <= `RANK(read_place))
+`INVARIANT(queue_is_shadowed, &is_shadowed)
+`INVARIANT(queue_is_chained, &is_chained)
+`INVARIANT(queue_is_in_range, &is_in_range)
+`INVARIANT(queue_is_intact, &is_intact)
+`endif
