@@ -1,6 +1,7 @@
 //! Developer tasks, one file each. `./dev TASK` installs their tools and runs them.
 
 mod bench;
+mod mutate;
 mod prove;
 mod support;
 
@@ -11,11 +12,13 @@ use clap::Parser;
 enum Task {
     Bench(bench::Args),
     Prove(prove::Args),
+    Mutate(mutate::Args),
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Bench(args) => bench::run(&args),
         Task::Prove(args) => prove::run(&args),
+        Task::Mutate(args) => mutate::run(&args),
     }
 }

@@ -15,6 +15,10 @@ use serde::de::DeserializeOwned;
 
 use crate::support::{self, attempt, in_parallel, repo_root, work_folder};
 
+/// A search that finds nothing grows steeply dearer with depth.
+const MUTANT_SEARCH_DEPTH: u32 = 10;
+const MUTANT_SEARCH_SECONDS: &str = "20";
+
 /// Prove the gateware, reach every cover, and see each proof fail on a broken design
 #[derive(clap::Args)]
 pub struct Args {
@@ -31,10 +35,12 @@ pub struct Args {
 #[serde(deny_unknown_fields)]
 pub struct Proof {
     pub name: String,
-    top: String,
+    pub top: String,
     pub block: Block,
-    induction_depth: u32,
-    search_depth: u32,
+    pub induction_depth: u32,
+    pub search_depth: u32,
+    #[serde(default)]
+    pub apart: Vec<String>,
 }
 
 /// The gateware under proof.
@@ -128,6 +134,15 @@ impl Proof {
                 ensure!(assertions > 0, "nothing is asserted");
                 // The base case covers the cycle before reset takes hold as well.
                 solve(&folder, self.induction_depth + 1, &[])?.passed("from reset", &folder)?;
+                for label in &self.apart {
+                    let model = write_model(&folder, &format!("{}; techmap; opt -fast -keepdc", take_as_history(&format!("t:$assert c:{label} %d"))))?;
+                    ensure!(model.contains("; yosys-smt2-assert"), "no assertion is called {label}");
+                    solve(&folder, 1, &["-i", "--noincr"])?.passed("in the induction step", &folder)?;
+                }
+                if !self.apart.is_empty() {
+                    let done: String = self.apart.iter().map(|label| format!("c:{label} ")).collect();
+                    write_model(&folder, &format!("chformal -assert2assume {done}"))?;
+                }
                 solve(&folder, self.induction_depth, &["-i"])?.passed("in the induction step", &folder)?;
                 Ok(format!("{assertions} assertions hold for all time"))
             }
@@ -145,12 +160,20 @@ impl Proof {
                 let folder = folder(name)?;
                 self.elaborate(&folder, &source.replace(replace, with), "SEARCH")?;
                 // Only the named assertion is left in, or another might fail first.
-                self.write_model(&folder, &format!("chformal -assert -remove t:$assert c:*{breaks} %d"))?;
+                write_model(&folder, &format!("chformal -assert -remove t:$assert c:*{breaks} %d"))?;
                 let failed = solve(&folder, self.search_depth, &[])?.failed;
                 ensure!(!failed.is_empty(), "{name}: {breaks} still holds");
                 Ok(format!("{name}: {breaks} fails, as it should"))
             }
         }
+    }
+
+    /// Whether some run of `source` from reset breaks a property. Unlike a failed induction step,
+    /// which may only mean that the insides changed, that shows a real fault.
+    pub fn finds_counterexample(&self, folder: &Path, source: &str) -> Result<bool> {
+        self.elaborate(folder, source, "SEARCH")?;
+        let answer = solve(folder, MUTANT_SEARCH_DEPTH, &["--timeout", MUTANT_SEARCH_SECONDS]);
+        Ok(answer.is_ok_and(|answer| !answer.failed.is_empty()))
     }
 
     /// Reads `source` and the properties with `mode` defined, and returns the solver's model.
@@ -167,14 +190,20 @@ impl Proof {
             top = self.top
         );
         support::run(yosys.current_dir(repo_root()).args(["-q", "-p", &script]))?;
-        self.write_model(folder, "")
+        write_model(folder, "")
     }
 
-    fn write_model(&self, folder: &Path, edit: &str) -> Result<String> {
+}
+
+    fn write_model(folder: &Path, edit: &str) -> Result<String> {
         let script = format!("read_rtlil model.il; {edit}; opt_clean; dffunmap; write_smt2 -wires model.smt2");
         support::run(Command::new("yosys").current_dir(folder).args(["-q", "-p", &script]))?;
         Ok(fs::read_to_string(folder.join("model.smt2"))?)
     }
+
+/// Yosys commands that turn the selected assertions into assumptions about earlier cycles only.
+fn take_as_history(selection: &str) -> String {
+    format!("select -set history {selection}; chformal -delay 1 @history; chformal -assert2assume @history")
 }
 
 struct Answer {

@@ -1,6 +1,9 @@
 //! A block in Verilator, driven by pin name.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::path::Path;
+use std::{env, fs, panic, process};
 
 use bbcredit_hdl::verilog::{Design, export};
 use rust_hdl::prelude::Block;
@@ -17,9 +20,10 @@ impl Bench {
     }
 
     pub fn of_design(design: &Design) -> Self {
-        let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("verilated");
-        let blueprint = Blueprint::compile(design, &cache).unwrap_or_else(|error| panic!("{error}"));
-        Self { model: blueprint.instantiate() }
+        let Some((mutated, number)) = mutant(design) else { return Self { model: compiled(design).instantiate() } };
+        let mut bench = Self { model: compiled(&mutated).instantiate() };
+        bench.set("mutant", number);
+        bench
     }
 
     pub fn set(&mut self, pin: &str, value: impl Into<u64>) {
@@ -56,4 +60,27 @@ impl Bench {
     pub fn reset(&mut self) {
         self.strobe(&["reset"]);
     }
+}
+
+fn compiled(design: &Design) -> Blueprint {
+    // Finding a build on disk means asking Verilator its version, which takes longer than most tests.
+    thread_local!(static LOADED: RefCell<HashMap<String, Blueprint>> = RefCell::default());
+    let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("verilated");
+    let compile = || Blueprint::compile(design, &cache).unwrap_or_else(|error| panic!("{error}"));
+    LOADED.with_borrow_mut(|loaded| loaded.entry(design.source.clone()).or_insert_with(compile).clone())
+}
+
+/// Under `./dev mutate`, the netlist that stands in for `design`, and the mutation to switch on.
+fn mutant(design: &Design) -> Option<(Design, u16)> {
+    let mut mutated = design.clone();
+    mutated.source = fs::read_to_string(env::var_os("MUTANT_VERILOG")?).unwrap();
+    let mut select = design.pins[0].clone();
+    (select.name, select.width, select.is_input) = ("mutant".into(), 16, true);
+    mutated.pins.push(select);
+    let number = env::var("MUTANT_NUMBER").unwrap().parse().unwrap();
+    if number != 0 {
+        // One failure settles a mutant's fate.
+        panic::set_hook(Box::new(|_| process::exit(1)));
+    }
+    Some((mutated, number))
 }

@@ -21,6 +21,7 @@ struct Buffer {
     delivered: VecDeque<(Vec<u32>, bool)>,
     /// Strobes of `freed`, `delivered`, `dropped` and `overrun`.
     strobes: [u64; 4],
+    cycles: u32,
 }
 
 impl Buffer {
@@ -31,10 +32,12 @@ impl Buffer {
         bench.reset();
         bench.run(1);
         let random = Rng::with_seed(limit.into());
-        Self { bench, random, eagerness, partial: Vec::new(), delivered: VecDeque::new(), strobes: [0; 4] }
+        Self { bench, random, eagerness, partial: Vec::new(), delivered: VecDeque::new(), strobes: [0; 4], cycles: 0 }
     }
 
     fn cycle(&mut self, data: u32, [first, last, good]: [bool; 3]) {
+        self.cycles += 1;
+        assert!(self.cycles < 200_000, "the buffer is stuck");
         let ready = chance(&mut self.random, self.eagerness);
         let bench = &mut self.bench;
         if ready && bench.is_high("stream_tvalid") {
@@ -65,6 +68,103 @@ impl Buffer {
             self.cycle(word, [at == 0, at + 1 == words, good]);
         }
         frame
+    }
+}
+
+/// What the buffer should be doing, worked out from its inputs alone.
+#[derive(Default)]
+struct Scoreboard {
+    /// The words of the frame coming in that may not yet go out, if it has a slot.
+    storing: Option<Vec<(u32, bool)>>,
+    refusing: bool,
+    cutting: bool,
+    words: VecDeque<(u32, bool)>,
+    /// Slots in use, now and in earlier cycles.
+    occupied: [u64; 4],
+    /// Cycles until another frame may start.
+    settling: u8,
+    starved_for: u8,
+}
+
+impl Scoreboard {
+    /// Runs a cycle, and checks every output.
+    fn cycle(&mut self, bench: &mut Bench, data: u32, [first, last, good, ready, cut_through]: [bool; 5]) {
+        let mut freed = None;
+        if bench.is_high("stream_tvalid") {
+            let (word, is_last) = *self.words.front().expect("a word was invented");
+            let flagged = is_last && word == EOF_NI;
+            let seen = ["stream_tdata", "stream_tlast", "stream_tuser"].map(|pin| bench.get(pin));
+            assert_eq!(seen, [word.into(), is_last.into(), u64::from(flagged)]);
+            self.starved_for = 0;
+            if ready {
+                self.words.pop_front();
+                freed = is_last.then_some(!flagged);
+            }
+        } else if !self.words.is_empty() {
+            self.starved_for += 1;
+            assert!(self.starved_for < 10, "a word is late");
+        }
+
+        let accepted = first && self.settling == 0 && self.occupied[3] != bench.get("limit");
+        self.settling = if accepted { 3 } else { self.settling.saturating_sub(1).max(first.into()) };
+        self.refusing |= first && !accepted;
+        if accepted {
+            self.storing = Some(Vec::new());
+        } else if !first && self.storing.is_none() {
+            self.cutting = cut_through;
+        }
+        if let Some(frame) = &mut self.storing {
+            frame.push((if last && !good { EOF_NI } else { data }, last));
+            if self.cutting || (last && good) {
+                self.words.extend(frame.drain(..));
+            }
+        }
+        let discarded = last && self.storing.take().is_some_and(|frame| !frame.is_empty());
+        let refused = last && std::mem::take(&mut self.refusing);
+        self.occupied.rotate_right(1);
+        self.occupied[0] = self.occupied[1] + u64::from(accepted) - u64::from(discarded) - u64::from(freed.is_some());
+
+        bench.set("frame_data", data);
+        let pins = ["frame_first", "frame_last", "frame_good", "stream_tready", "cut_through"];
+        pins.into_iter().zip([first, last, good, ready, cut_through]).for_each(|(pin, level)| bench.set(pin, level));
+        bench.tick();
+        let empty = self.occupied[3] == 0 && self.settling == 0;
+        assert_eq!(
+            ["freed", "delivered", "dropped", "overrun", "empty"].map(|pin| bench.is_high(pin)),
+            [freed.is_some(), freed == Some(true), discarded || refused, refused && good, empty]
+        );
+        assert_eq!(bench.get("used"), self.occupied[2]);
+    }
+}
+
+#[test]
+fn a_barrage_of_runts_noise_and_resets_matches_the_scoreboard() {
+    let mut bench = Bench::new(&ReceiveBuffer::new(SLOTS), "buffer");
+    let mut random = Rng::with_seed(1);
+    for session in 0..300 {
+        // The reset falls on a cycle like the last, wherever in a frame that was.
+        bench.set("limit", random.u64(1..=SLOTS as u64));
+        bench.reset();
+        assert_eq!(["stream_tvalid", "freed", "dropped", "overrun", "used"].map(|pin| bench.get(pin)), [0; 5]);
+        bench.set("frame_first", false);
+        bench.set("frame_last", random.bool());
+        bench.set("cut_through", false);
+        bench.run(2);
+
+        let (mut board, mut left) = (Scoreboard::default(), 0);
+        let (cycles, longest) = if session % 60 == 1 { (5000, 544) } else { (random.usize(1..150), random.usize(1..20)) };
+        let (haste, eagerness, cut) = (random.u32(10..=100), random.u32(5..=130), random.u32(..=100));
+        for _ in 0..cycles {
+            let first = left == 0 && chance(&mut random, haste);
+            if first {
+                left = if random.bool() { longest } else { random.usize(1..=longest) };
+            }
+            let last = left == 1 || (left == 0 && random.bool());
+            left = left.saturating_sub(1);
+            let [good, ready, cut_through] = [80, eagerness, cut].map(|percent| chance(&mut random, percent));
+            let data = random.u32(..) | if last { EOF_N & !EOF_NI } else { 0 };
+            board.cycle(&mut bench, data, [first, last, good, ready, cut_through]);
+        }
     }
 }
 

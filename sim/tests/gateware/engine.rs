@@ -53,6 +53,7 @@ impl Engine {
         let (mut count, mut quiet) = (0, 0);
         while count < most && quiet < 8 {
             (count, quiet) = if self.bench.is_high(ready) { (count + 1, 0) } else { (count, quiet + 1) };
+            assert!(count <= u64::from(u16::MAX), "{ready} never falls");
             self.cycle(&[sent, checkpoint_sent]);
         }
         self.repeat(1, &[checkpoint_sent]);
@@ -76,6 +77,113 @@ impl Engine {
     }
 }
 
+/// What a cycle did, by a ledger with no pipeline.
+#[derive(Clone, Copy, Default)]
+struct Entry {
+    outstanding: i64,
+    room: i64,
+    took: bool,
+    fell: bool,
+    surplus: bool,
+    false_bb_scr: bool,
+    false_bb_scs: bool,
+    restored: i64,
+    resent: i64,
+    dropped: i64,
+}
+
+/// Counts the words between checkpoints, in one direction.
+#[derive(Default)]
+struct Period {
+    sent: i64,
+    due: bool,
+    seen: i64,
+}
+
+impl Period {
+    /// Takes a cycle's strobes, and returns what a checkpoint among them claims.
+    fn step(&mut self, length: i64, [sent, checkpoint_sent, arrived, checkpoint_arrived]: [bool; 4]) -> i64 {
+        self.sent += i64::from(sent);
+        self.due = if sent { length > 1 && self.sent % length == 0 } else { self.due && !checkpoint_sent };
+        self.seen += i64::from(arrived);
+        if checkpoint_arrived { (-std::mem::take(&mut self.seen)).rem_euclid(length) } else { 0 }
+    }
+}
+
+#[test]
+fn a_barrage_of_any_strobes_and_resets_matches_the_ledger() {
+    const STROBES: [&str; 10] = [
+        "frame_sent", "bb_scs_sent", "rrdy_sent", "bb_scr_sent", "buffer_freed", "frame_dropped",
+        "frame_received", "rrdy_received", "bb_scs_received", "bb_scr_received",
+    ];
+    let mut bench = Bench::new(&CreditEngine::default(), "engine");
+    let mut random = Rng::with_seed(1);
+    for _ in 0..400 {
+        let [tx, rx] = [(); 2].map(|()| i64::from(random.u16(..)) >> [0, 8, 13, 14][random.usize(..4)]);
+        let n = if random.bool() { random.u8(..4) } else { random.u8(..16) };
+        bench.set("tx_credits", tx as u64);
+        bench.set("rx_credits", rx as u64);
+        bench.set("bb_sc_n", n);
+        // The last cycle's strobes are still high, and the settings do not stay.
+        bench.reset();
+        assert_eq!(EVENTS.map(|pin| bench.get(pin)), [0; EVENTS.len()]);
+        let levels = ["frame_allowed", "rrdy_due", "bb_scs_due", "bb_scr_due", "tx_credit_remaining", "rx_credit_remaining"];
+        assert_eq!((levels.map(|pin| bench.get(pin)), bench.get("tx_credit_exhausted")), ([0; 6], 1));
+        ["tx_credits", "rx_credits", "bb_sc_n"].iter().for_each(|pin| bench.set(pin, random.u16(..)));
+
+        // Newest first.
+        let mut past = [Entry { room: rx, ..Entry::default() }; 6];
+        let (mut frames, mut rrdys, mut owed) = (Period::default(), Period::default(), 0);
+        let (busy, rate) = (random.u8(4..30), random.u32(2..30));
+        for cycle in 0..random.usize(1..120) {
+            let word = random.u8(..busy + 2);
+            let [send_frame, send_bb_scs, send_rrdy, send_bb_scr, freed, dropped] = [70, 50, 70, 50, rate, rate].map(|percent| chance(&mut random, percent));
+            let [frame, rrdy, bb_scs, bb_scr] = [word < 2, word == 2 || word == 3, word == 4, word == 5];
+            let (took, gave) = (send_frame && bench.is_high("frame_allowed"), send_rrdy && bench.is_high("rrdy_due"));
+            let was_exhausted = bench.is_high("tx_credit_exhausted");
+            let levels = [send_frame, send_bb_scs, send_rrdy, send_bb_scr, freed, dropped, frame, rrdy, bb_scs, bb_scr];
+            STROBES.into_iter().zip(levels).for_each(|(pin, level)| bench.set(pin, level));
+            bench.tick();
+
+            let pending = took || past[0].took || past[1].took;
+            let offers = [past[2].outstanding != tx && !pending && !frames.due, owed != 0 && !gave && !rrdys.due];
+            owed += i64::from(freed) + past[0].dropped + past[4].resent - i64::from(gave);
+            let tx_claim = frames.step(1 << n, [took, send_bb_scs, rrdy, bb_scr]);
+            let rx_claim = rrdys.step(1 << n, [gave, send_bb_scr, frame, bb_scs]);
+            let (taken, given) = (past[0].outstanding + i64::from(took), past[0].room + i64::from(gave));
+            let (surplus, false_bb_scr, false_bb_scs) = (rrdy && taken == 0, tx_claim > taken, rx_claim > given.max(0));
+            let (restored, resent) = (if false_bb_scr { 0 } else { tx_claim }, if false_bb_scs { 0 } else { rx_claim });
+            let (outstanding, room) = (taken - i64::from(rrdy && !surplus) - restored, given - i64::from(frame) - resent);
+            let (fell, dropped) = (frame && !gave, dropped.into());
+            past.rotate_right(1);
+            past[0] = Entry { outstanding, room, took, fell, surplus, false_bb_scr, false_bb_scs, restored, resent, dropped };
+
+            let (refused, shown) = (past[2], past[3]);
+            let exhausted = shown.outstanding == tx;
+            for (pin, expected) in [
+                ("frame_allowed", offers[0].into()),
+                ("rrdy_due", offers[1].into()),
+                ("bb_scs_due", frames.due.into()),
+                ("bb_scr_due", rrdys.due.into()),
+                ("tx_credit_remaining", tx - shown.outstanding),
+                ("tx_credit_exhausted", exhausted.into()),
+                ("tx_reached_zero", (exhausted && !was_exhausted).into()),
+                ("rx_credit_remaining", if cycle == 0 { 0 } else { shown.room.max(0) }),
+                ("rx_reached_zero", (shown.fell && shown.room == 0).into()),
+                ("surplus_rrdy", refused.surplus.into()),
+                ("false_bb_scr", refused.false_bb_scr.into()),
+                ("false_bb_scs", refused.false_bb_scs.into()),
+                ("bb_scr_action", (shown.restored > 0).into()),
+                ("bb_scr_credits_restored", shown.restored),
+                ("bb_scs_action", (shown.resent > 0).into()),
+                ("bb_scs_credits_resent", shown.resent),
+            ] {
+                assert_eq!(bench.get(pin) as i64, expected, "{pin}, {cycle} cycles after reset");
+            }
+        }
+    }
+}
+
 #[test]
 fn every_credit_goes_out_and_comes_home_at_each_counter_width() {
     // Frames are offered from the first cycle after reset, while the output is still gated.
@@ -93,6 +201,30 @@ fn every_credit_goes_out_and_comes_home_at_each_counter_width() {
         assert_eq!(engine.send_rrdys(), count);
         assert_eq!(engine.bench.get("rx_credit_remaining"), count);
     }
+}
+
+#[test]
+fn the_longest_period_stays_exact_when_the_counters_wrap() {
+    let mut bench = Engine::new(8, 15).bench;
+    for pin in ["frame_sent", "rrdy_received", "rrdy_sent", "bb_scs_sent", "bb_scr_sent"] {
+        bench.set(pin, true);
+    }
+    // Words and checkpoints sent, for frames and then R_RDYs. Both counters have 17 bits.
+    let mut sent = [(0, 0); 2];
+    for cycle in 0..4 * 5 * 32768 + 100 {
+        bench.set("buffer_freed", cycle % 4 == 0);
+        bench.tick();
+        for ((words, checkpoints), [offer, due]) in
+            sent.iter_mut().zip([["frame_allowed", "bb_scs_due"], ["rrdy_due", "bb_scr_due"]])
+        {
+            if bench.is_high(due) {
+                *checkpoints += 1;
+                assert_eq!(*words, *checkpoints * 32768, "{due}");
+            }
+            *words += bench.get(offer);
+        }
+    }
+    assert_eq!(sent.map(|(_, checkpoints)| checkpoints), [5, 5]);
 }
 
 #[test]
