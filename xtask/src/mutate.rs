@@ -70,8 +70,9 @@ pub fn run(args: &Args) -> Result<()> {
         for (number, _) in numbers.iter().zip(&fates).filter(|(_, fate)| **fate == Fate::Survives) {
             println!("survivor: {name} {number}: {}", netlist.mutations[number - 1]);
         }
-        let [by_tests, by_proof, equivalent, left] = [Fate::FailsTests, Fate::FailsProof, Fate::Equivalent, Fate::Survives]
-            .map(|wanted| fates.iter().filter(|fate| **fate == wanted).count());
+        let [by_tests, by_proof, equivalent, left] =
+            [Fate::FailsTests, Fate::FailsProof, Fate::Equivalent, Fate::Survives]
+                .map(|wanted| fates.iter().filter(|fate| **fate == wanted).count());
         println!(
             "{name}: {} mutants, {equivalent} equivalent, {by_tests} caught by tests, {by_proof} by the proof, {left} survive",
             fates.len()
@@ -87,7 +88,9 @@ pub fn run(args: &Args) -> Result<()> {
 
 fn test_program() -> Result<PathBuf> {
     let mut cargo = Command::new(env!("CARGO"));
-    let log = support::run(cargo.current_dir(repo_root()).args("test -p bbcredit-sim --test gateware --no-run --color never".split(' ')))?;
+    let log = support::run(
+        cargo.current_dir(repo_root()).args("test -p bbcredit-sim --test gateware --no-run --color never".split(' ')),
+    )?;
     let path = log.lines().rfind(|line| line.contains("Executable")).and_then(|line| line.split(['(', ')']).nth(1));
     Ok(repo_root().join(path.context("cargo named no test program")?))
 }
@@ -108,19 +111,25 @@ impl Netlist {
         let folder = work_folder(&format!("mutate/{name}"))?;
         fs::write(folder.join("design.v"), block.design()?.source)?;
         // Memories stay whole, and logic that a constant makes dead is gone before the draw.
-        yosys(&folder, &format!(
-            "read_verilog design.v; hierarchy -top {name}; proc; setattr -mod -set keep_hierarchy 1 m:* %m; flatten; \
+        yosys(
+            &folder,
+            &format!(
+                "read_verilog design.v; hierarchy -top {name}; proc; setattr -mod -set keep_hierarchy 1 m:* %m; flatten; \
              opt -full; wreduce; opt -full; wreduce; opt_clean; write_rtlil sound.il; \
              mutate -list {} -seed {} -o list.txt {name}/t:$*",
-            2 * args.count, args.seed
-        ))?;
+                2 * args.count,
+                args.seed
+            ),
+        )?;
         let list = fs::read_to_string(folder.join("list.txt"))?;
         // A cycle simulator cannot show what a fault in the clock tree does.
         let usable = list.lines().filter(|line| !line.contains("-port CLK"));
-        let mutations: Vec<_> = usable.take(args.count).map(|line| line.split(" -src ").next().unwrap_or(line).to_owned()).collect();
+        let mutations: Vec<_> =
+            usable.take(args.count).map(|line| line.split(" -src ").next().unwrap_or(line).to_owned()).collect();
         ensure!(mutations.len() == args.count, "Yosys found only {} mutations", mutations.len());
 
-        let numbered = mutations.iter().zip(1..).map(|(mutation, number)| format!("{mutation} -ctrl mutant 16 {number}\n"));
+        let numbered =
+            mutations.iter().zip(1..).map(|(mutation, number)| format!("{mutation} -ctrl mutant 16 {number}\n"));
         fs::write(folder.join("mutate.ys"), numbered.collect::<String>())?;
         yosys(&folder, "read_rtlil sound.il; script mutate.ys; opt_clean; memory -nomap; write_verilog -noattr all.v")?;
         let waivers = ["WIDTH", "UNOPTFLAT", "CASEINCOMPLETE", "CASEOVERLAP", "CMPCONST", "UNSIGNED"];
@@ -135,7 +144,12 @@ impl Netlist {
         }
         let folder = work_folder(&format!("mutate/{}/{number}", self.name))?;
         let mutation = &self.mutations[number - 1];
-        yosys(&folder, &format!("read_rtlil ../sound.il; {mutation}; write_rtlil mutant.il; memory -nomap; write_verilog -noattr mutant.v"))?;
+        yosys(
+            &folder,
+            &format!(
+                "read_rtlil ../sound.il; {mutation}; write_rtlil mutant.il; memory -nomap; write_verilog -noattr mutant.v"
+            ),
+        )?;
         Ok(if self.is_equivalent(&folder)? {
             Fate::Equivalent
         } else if proof.finds_counterexample(&folder, &fs::read_to_string(folder.join("mutant.v"))?)? {
@@ -154,7 +168,15 @@ impl Netlist {
     fn run_tests(&self, tests: &Path, number: usize, cpu_seconds: &str) -> Result<(bool, String)> {
         let mut shell = Command::new("sh");
         shell.args(["-c", &format!("ulimit -c 0; ulimit -t {cpu_seconds}; exec \"$@\""), "sh"]).arg(tests);
-        shell.args([&format!("{}::", self.name), "--skip", "agree", "--skip", &format!("_{}::", self.name), "--test-threads", "1"]);
+        shell.args([
+            &format!("{}::", self.name),
+            "--skip",
+            "agree",
+            "--skip",
+            &format!("_{}::", self.name),
+            "--test-threads",
+            "1",
+        ]);
         attempt(shell.env("MUTANT_VERILOG", self.folder.join("all.v")).env("MUTANT_NUMBER", number.to_string()))
     }
 
@@ -163,10 +185,13 @@ impl Netlist {
     fn is_equivalent(&self, folder: &Path) -> Result<bool> {
         let name = self.name;
         for (netlist, graph) in [("../sound.il", "sound.aig"), ("mutant.il", "mutant.aig")] {
-            yosys(folder, &format!(
-                "read_rtlil {netlist}; expose -evert {name}/t:{name}_*; hierarchy -top {name}; dffunmap; techmap; \
+            yosys(
+                folder,
+                &format!(
+                    "read_rtlil {netlist}; expose -evert {name}/t:{name}_*; hierarchy -top {name}; dffunmap; techmap; \
                  opt_clean; aigmap; setundef -zero; write_aiger -zinit -symbols {graph}"
-            ))?;
+                ),
+            )?;
         }
         let check = "miter sound.aig mutant.aig; scorr; dc2; pdr -T 10";
         let log = support::run(Command::new("yosys-abc").current_dir(folder).args(["-c", check]))?;

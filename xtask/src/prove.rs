@@ -128,14 +128,18 @@ impl Proof {
         match step {
             Step::Prove => {
                 let folder = folder("prove")?;
-                let add = |source: String, Probe { before, insert }| source.replace(&before, &format!("{insert}\n{before}"));
+                let add =
+                    |source: String, Probe { before, insert }| source.replace(&before, &format!("{insert}\n{before}"));
                 let source = read_list("internals/probes.toml", "probe")?.into_iter().fold(source, add);
                 let assertions = self.elaborate(&folder, &source, "INDUCTION")?.matches("; yosys-smt2-assert").count();
                 ensure!(assertions > 0, "nothing is asserted");
                 // The base case covers the cycle before reset takes hold as well.
                 solve(&folder, self.induction_depth + 1, &[])?.passed("from reset", &folder)?;
                 for label in &self.apart {
-                    let model = write_model(&folder, &format!("{}; techmap; opt -fast -keepdc", take_as_history(&format!("t:$assert c:{label} %d"))))?;
+                    let model = write_model(
+                        &folder,
+                        &format!("{}; techmap; opt -fast -keepdc", take_as_history(&format!("t:$assert c:{label} %d"))),
+                    )?;
                     ensure!(model.contains("; yosys-smt2-assert"), "no assertion is called {label}");
                     solve(&folder, 1, &["-i", "--noincr"])?.passed("in the induction step", &folder)?;
                 }
@@ -192,14 +196,13 @@ impl Proof {
         support::run(yosys.current_dir(repo_root()).args(["-q", "-p", &script]))?;
         write_model(folder, "")
     }
-
 }
 
-    fn write_model(folder: &Path, edit: &str) -> Result<String> {
-        let script = format!("read_rtlil model.il; {edit}; opt_clean; dffunmap; write_smt2 -wires model.smt2");
-        support::run(Command::new("yosys").current_dir(folder).args(["-q", "-p", &script]))?;
-        Ok(fs::read_to_string(folder.join("model.smt2"))?)
-    }
+fn write_model(folder: &Path, edit: &str) -> Result<String> {
+    let script = format!("read_rtlil model.il; {edit}; opt_clean; dffunmap; write_smt2 -wires model.smt2");
+    support::run(Command::new("yosys").current_dir(folder).args(["-q", "-p", &script]))?;
+    Ok(fs::read_to_string(folder.join("model.smt2"))?)
+}
 
 /// Yosys commands that turn the selected assertions into assumptions about earlier cycles only.
 fn take_as_history(selection: &str) -> String {

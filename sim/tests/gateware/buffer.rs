@@ -152,7 +152,8 @@ fn a_barrage_of_runts_noise_and_resets_matches_the_scoreboard() {
         bench.run(2);
 
         let (mut board, mut left) = (Scoreboard::default(), 0);
-        let (cycles, longest) = if session % 60 == 1 { (5000, 544) } else { (random.usize(1..150), random.usize(1..20)) };
+        let (cycles, longest) =
+            if session % 60 == 1 { (5000, 544) } else { (random.usize(1..150), random.usize(1..20)) };
         let (haste, eagerness, cut) = (random.u32(10..=100), random.u32(5..=130), random.u32(..=100));
         for _ in 0..cycles {
             let first = left == 0 && chance(&mut random, haste);

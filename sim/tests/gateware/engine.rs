@@ -113,8 +113,16 @@ impl Period {
 #[test]
 fn a_barrage_of_any_strobes_and_resets_matches_the_ledger() {
     const STROBES: [&str; 10] = [
-        "frame_sent", "bb_scs_sent", "rrdy_sent", "bb_scr_sent", "buffer_freed", "frame_dropped",
-        "frame_received", "rrdy_received", "bb_scs_received", "bb_scr_received",
+        "frame_sent",
+        "bb_scs_sent",
+        "rrdy_sent",
+        "bb_scr_sent",
+        "buffer_freed",
+        "frame_dropped",
+        "frame_received",
+        "rrdy_received",
+        "bb_scs_received",
+        "bb_scr_received",
     ];
     let mut bench = Bench::new(&CreditEngine::default(), "engine");
     let mut random = Rng::with_seed(1);
@@ -127,7 +135,8 @@ fn a_barrage_of_any_strobes_and_resets_matches_the_ledger() {
         // The last cycle's strobes are still high, and the settings do not stay.
         bench.reset();
         assert_eq!(EVENTS.map(|pin| bench.get(pin)), [0; EVENTS.len()]);
-        let levels = ["frame_allowed", "rrdy_due", "bb_scs_due", "bb_scr_due", "tx_credit_remaining", "rx_credit_remaining"];
+        let levels =
+            ["frame_allowed", "rrdy_due", "bb_scs_due", "bb_scr_due", "tx_credit_remaining", "rx_credit_remaining"];
         assert_eq!((levels.map(|pin| bench.get(pin)), bench.get("tx_credit_exhausted")), ([0; 6], 1));
         ["tx_credits", "rx_credits", "bb_sc_n"].iter().for_each(|pin| bench.set(pin, random.u16(..)));
 
@@ -137,7 +146,8 @@ fn a_barrage_of_any_strobes_and_resets_matches_the_ledger() {
         let (busy, rate) = (random.u8(4..30), random.u32(2..30));
         for cycle in 0..random.usize(1..120) {
             let word = random.u8(..busy + 2);
-            let [send_frame, send_bb_scs, send_rrdy, send_bb_scr, freed, dropped] = [70, 50, 70, 50, rate, rate].map(|percent| chance(&mut random, percent));
+            let [send_frame, send_bb_scs, send_rrdy, send_bb_scr, freed, dropped] =
+                [70, 50, 70, 50, rate, rate].map(|percent| chance(&mut random, percent));
             let [frame, rrdy, bb_scs, bb_scr] = [word < 2, word == 2 || word == 3, word == 4, word == 5];
             let (took, gave) = (send_frame && bench.is_high("frame_allowed"), send_rrdy && bench.is_high("rrdy_due"));
             let was_exhausted = bench.is_high("tx_credit_exhausted");
@@ -153,10 +163,12 @@ fn a_barrage_of_any_strobes_and_resets_matches_the_ledger() {
             let (taken, given) = (past[0].outstanding + i64::from(took), past[0].room + i64::from(gave));
             let (surplus, false_bb_scr, false_bb_scs) = (rrdy && taken == 0, tx_claim > taken, rx_claim > given.max(0));
             let (restored, resent) = (if false_bb_scr { 0 } else { tx_claim }, if false_bb_scs { 0 } else { rx_claim });
-            let (outstanding, room) = (taken - i64::from(rrdy && !surplus) - restored, given - i64::from(frame) - resent);
+            let (outstanding, room) =
+                (taken - i64::from(rrdy && !surplus) - restored, given - i64::from(frame) - resent);
             let (fell, dropped) = (frame && !gave, dropped.into());
             past.rotate_right(1);
-            past[0] = Entry { outstanding, room, took, fell, surplus, false_bb_scr, false_bb_scs, restored, resent, dropped };
+            past[0] =
+                Entry { outstanding, room, took, fell, surplus, false_bb_scr, false_bb_scs, restored, resent, dropped };
 
             let (refused, shown) = (past[2], past[3]);
             let exhausted = shown.outstanding == tx;
