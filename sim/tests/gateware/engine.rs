@@ -263,7 +263,7 @@ fn a_surplus_rrdy_is_counted_and_grants_nothing() {
 fn a_checkpoint_restores_the_loss_modulo_its_period_for_every_n() {
     for n in 1..=15 {
         let period = 1 << n;
-        for lost in [1, period - 1, period] {
+        for lost in [1, period - 2, period - 1, period] {
             let mut engine = Engine::new(40_000, n);
             engine.send_frames(period);
             engine.repeat(period - lost, &["rrdy_received"]);
