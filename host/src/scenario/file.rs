@@ -35,12 +35,22 @@ impl FromStr for Scenario {
                 "missing field `version`" => {
                     format!("the version is missing: start the file with `version = {VERSION}`")
                 }
-                message => message.into(),
+                message => message
+                    .replace("expected u32", "expected a whole number")
+                    .replace("expected u64", "expected a whole number"),
             });
             ScenarioError::Invalid { path: None, line: error.span().map(|span| line_of(span.start)), message }
         };
+        // A stray character is often invisible, so a syntax error quotes its line.
+        let quoting = |error| match located(error) {
+            ScenarioError::Invalid { path, line: Some(line), message } => {
+                let quoted: String = text.lines().nth(line - 1).unwrap_or_default().chars().take(80).collect();
+                ScenarioError::Invalid { path, line: Some(line), message: format!("{message}, in {quoted:?}") }
+            }
+            other => other,
+        };
         // A newer format's keys would otherwise be reported as mistakes.
-        let version = text.parse::<toml::Table>().map_err(located)?.get("version").and_then(toml::Value::as_integer);
+        let version = text.parse::<toml::Table>().map_err(quoting)?.get("version").and_then(toml::Value::as_integer);
         if let Some(version) = version.and_then(|version| u32::try_from(version).ok()) {
             Self { version, ..Self::default() }.validate()?;
         }

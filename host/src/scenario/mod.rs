@@ -32,11 +32,13 @@ mod recording;
 mod rig;
 mod runner;
 mod settle;
+mod setup;
 #[cfg(feature = "sim")]
 mod simulated;
 #[cfg(test)]
 mod tests;
 mod validate;
+mod verdict;
 
 pub use error::{RunError, ScenarioError};
 pub use expect::{Expectations, Expected, Key, Miss};

@@ -59,6 +59,8 @@ fn a_scenario_that_makes_no_sense_names_the_cause() {
     assert!(problem("").contains("version = 1"));
     assert!(problem("version = 2\nnew_key = 1").contains("reads version 1"));
     for (line, cause) in [
+        ("seed\u{a0}= 1", "in \"seed\\u{a0}= 1\""),
+        ("traffic.a.frames = '5'", "expected a whole number"),
         ("link.distance = 10", "10km"),
         ("link.distance = '1001km'", "limit is 1000km"),
         ("link.ber = nan", "0 to 1"),

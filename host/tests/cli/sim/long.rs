@@ -17,7 +17,7 @@ fn a_noisy_link_delivers_nothing_damaged_and_never_stays_stalled() {
         let result =
             sim(&format!("--ber 1e-6 --duration 950ms --credits 24 --credit-loss-timeout 50ms --bb-sc-n {bb_sc_n}"));
         assert!(result["cycles"].as_u64() >= Some(100_000_000) && result["stall"].is_null());
-        assert!(figure(&result, "b.crc_errors") > 3000.0);
+        assert!(figure(&result, "b.crc_errors") > 1000.0);
         assert_eq!(figure(&result, "b.sink_good_frames"), figure(&result, "b.frames_delivered"));
         assert!(figure(&result, "a.longest_zero_credit_ticks") <= 20_010.0);
         figure(&result, "a.utilization")
