@@ -11,7 +11,7 @@ pub struct PortInfo {
     pub id: PortId,
     /// A bit per build option.
     pub capabilities: u32,
-    /// Receive buffers, and so the most credits that it can advertise.
+    /// Receive buffers, and so the most credits that it can advertise. In a pool: its own and the spare ones.
     pub buffers: u32,
     /// Occurrences that can be listed for each kind of fault.
     pub fault_schedule_depth: u32,

@@ -247,6 +247,9 @@ impl Port<'_> {
 
     fn plan(&mut self, settings: &PortSettings) -> Result<Vec<(Register, u32)>, DriverError> {
         let tick_period = if settings.return_delay.is_some() { self.read(node::TICK_PERIOD)? } else { 0 };
+        if settings.credits.is_some() && self.info.capabilities & node::HAS_POOL != 0 {
+            self.info.buffers = self.read(node::BUFFERS)?;
+        }
         settings.writes(self.info, tick_period)
     }
 

@@ -14,3 +14,7 @@ mod verilate;
 pub use blueprint::Blueprint;
 pub use model::{Input, Model, Output, PinError, PinValue};
 pub use verilate::BuildError;
+
+/// Where the build left each linked model's Verilog, headers and archive. For benchmarks.
+#[doc(hidden)]
+pub const BUILD_FOLDER: &str = env!("OUT_DIR");
