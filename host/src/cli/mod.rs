@@ -7,12 +7,14 @@ mod bitstream;
 mod board;
 mod check;
 mod clear;
+mod completions;
 mod cure;
 mod devices;
 mod diagnose;
 mod failure;
 mod generate;
 mod inject;
+mod man;
 mod output;
 mod pool;
 mod run;
@@ -67,6 +69,8 @@ enum Command {
     Trace(trace::Args),
     #[cfg(feature = "sim")]
     Serve(serve::Args),
+    Completions(completions::Args),
+    Man(man::Args),
 }
 
 fn dispatch(command: Command, out: &Output) -> Outcome {
@@ -89,6 +93,8 @@ fn dispatch(command: Command, out: &Output) -> Outcome {
         Command::Trace(args) => trace::run(args, out),
         #[cfg(feature = "sim")]
         Command::Serve(args) => serve::run(args, out),
+        Command::Completions(args) => completions::run(args, out),
+        Command::Man(args) => man::run(args, out),
     }
 }
 

@@ -6,6 +6,8 @@ mod board;
 mod check;
 mod diagnose;
 mod generate;
+#[cfg(feature = "sim")]
+mod manual;
 mod pool;
 #[cfg(feature = "sim")]
 mod run;
