@@ -1,6 +1,7 @@
 //! Developer tasks, one file each. `./dev TASK` installs their tools and runs them.
 
 mod bench;
+mod dist;
 mod mutate;
 mod prove;
 mod support;
@@ -11,12 +12,14 @@ use clap::Parser;
 #[command(bin_name = "./dev")]
 enum Task {
     Bench(bench::Args),
+    Dist(dist::Args),
     Prove(prove::Args),
     Mutate(mutate::Args),
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
+        Task::Dist(args) => dist::build(&args),
         Task::Bench(args) => bench::run(&args),
         Task::Prove(args) => prove::run(&args),
         Task::Mutate(args) => mutate::run(&args),

@@ -7,7 +7,7 @@ use super::{FpgaError, Job, Part};
 use crate::units::Speed;
 
 macro_rules! constraints {
-    ($($file:literal),+) => { concat!($(include_str!(concat!("../../../constraints/", $file))),+) };
+    ($($file:literal),+) => { concat!($(include_str!(concat!("../../constraints/", $file))),+) };
 }
 
 /// A lab board, in one of its builds.

@@ -1,7 +1,9 @@
 //! `./dev bench`
 
+mod engines;
 mod gateware;
 mod harness;
+mod simulator;
 
 use anyhow::Result;
 
@@ -15,11 +17,14 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Part {
     Gateware(gateware::Args),
+    /// Time the simulator beside other ways to run the design. Needs a quiet machine
+    Simulator,
 }
 
 pub fn run(args: &Args) -> Result<()> {
     match &args.only {
         Some(Part::Gateware(args)) => gateware::run(args),
-        None => gateware::run(&gateware::Args::default()),
+        Some(Part::Simulator) => simulator::bench(),
+        None => simulator::bench().and(gateware::run(&gateware::Args::default())),
     }
 }

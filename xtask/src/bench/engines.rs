@@ -1,0 +1,104 @@
+//! Link cycles per second of each way to run two nodes, one of them sending at line rate.
+
+use std::fs;
+use std::num::{NonZero, NonZeroU16};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+use bbcredit_hdl::registers::node::TRAFFIC_START;
+use bbcredit_hdl::{Node, NodeOptions};
+use bbcredit_sim::{Link, Network};
+use rust_hdl::prelude::{Block, Clock, simulate};
+
+use crate::support::run;
+
+/// 10 km at 2GFC, the speed at which a node powers up.
+const DELAY: u64 = 2656;
+/// Cycles for login, with that delay and with none.
+const WARM_UP: u64 = 16 * 2 * DELAY;
+const WARM_UP_BACK_TO_BACK: u64 = 1200;
+
+const CYCLES: u64 = 1 << 21;
+
+/// Our simulator, with fibres and monitors. Also returns the digest of the traffic.
+pub fn simulator(threads: usize) -> Result<(f64, u64)> {
+    let mut network = Network::new(&[Link::new(0, 1, DELAY)])?;
+    network.set_threads(NonZero::new(threads));
+    network.run(WARM_UP);
+    network.write(0, TRAFFIC_START.offset, 0)?;
+    let start = Instant::now();
+    network.run(CYCLES);
+    let rate = CYCLES as f64 / start.elapsed().as_secs_f64();
+    ensure!(network.ports()[1].status().buffers_used > 0, "no traffic flowed");
+    Ok((rate, network.ports()[0].trace().digest() ^ network.ports()[1].trace().digest().rotate_left(1)))
+}
+
+/// A C++ loop round the archive that the simulator links.
+pub struct BareLoop(PathBuf);
+
+impl BareLoop {
+    pub fn build(folder: &Path) -> Result<Self> {
+        let (built, program) = (Path::new(verilator_sys::BUILD_FOLDER), folder.join("bare_loop"));
+        let include =
+            Path::new(run(Command::new("verilator").args(["--getenv", "VERILATOR_ROOT"]))?.trim()).join("include");
+        fs::write(program.with_extension("cpp"), include_str!("bare_loop.cpp"))?;
+        let mut compiler = Command::new("c++");
+        compiler.args(["-O2", "-std=gnu++17", "-w", "-pthread", "-o"]).arg(&program).arg(program.with_extension("cpp"));
+        for headers in [built.join("node"), include.join("vltstd"), include] {
+            compiler.arg("-I").arg(headers);
+        }
+        run(compiler.args([built.join("node/libnode.a"), built.join("verilated/libverilated.a")]))?;
+        Ok(Self(program))
+    }
+
+    pub fn rate(&self) -> Result<f64> {
+        let arguments = [DELAY, WARM_UP, CYCLES, TRAFFIC_START.offset.into()].map(|number| number.to_string());
+        Ok(CYCLES as f64 / run(Command::new(&self.0).args(arguments))?.trim().parse::<f64>()?)
+    }
+}
+
+/// Icarus on the same Verilog. Start-up is timed apart and taken off.
+pub fn icarus(folder: &Path) -> Result<f64> {
+    const CYCLES: u32 = 20_000;
+    fs::write(folder.join("link_tb.v"), include_str!("link_tb.v"))?;
+    let parameters = [("WARM_UP", WARM_UP_BACK_TO_BACK), ("START_ADDRESS", TRAFFIC_START.offset.into())];
+    let mut compiler = Command::new("iverilog");
+    compiler.current_dir(folder).args(parameters.map(|(name, value)| format!("-Plink_tb.{name}={value}")));
+    run(compiler.args(["-o", "link", "link_tb.v"]).arg(Path::new(verilator_sys::BUILD_FOLDER).join("node/node.v")))?;
+    let timed = |cycles: u32| {
+        let start = Instant::now();
+        let printed = run(Command::new("vvp").current_dir(folder).args(["link", &format!("+cycles={cycles}")]))?;
+        ensure!(cycles == 0 || printed.contains("traffic flows"), "no traffic flowed in Icarus");
+        Ok(start.elapsed().as_secs_f64())
+    };
+    Ok(f64::from(CYCLES) / (timed(CYCLES)? - timed(0)?))
+}
+
+/// rust-hdl's own simulator on the same source, whose cost does not depend on the buffer count.
+pub fn rust_hdl() -> Result<f64> {
+    const CYCLES: u64 = 4000;
+    let mut nodes = [(); 2].map(|()| Box::new(Node::new(NodeOptions::new(NonZeroU16::MAX))));
+    nodes.iter_mut().for_each(|node| node.connect_all());
+    let mut start = Instant::now();
+    for cycle in 0..WARM_UP_BACK_TO_BACK + CYCLES {
+        if cycle == WARM_UP_BACK_TO_BACK {
+            start = Instant::now();
+        }
+        let sent = [1, 0].map(|peer| (nodes[peer].line_tx.data.val(), nodes[peer].line_tx.control.val()));
+        for (at, (node, word)) in nodes.iter_mut().zip(sent).enumerate() {
+            node.reset.next = cycle < 16;
+            (node.line_rx.data.next, node.line_rx.control.next) = word;
+            (node.line_rx.sync.next, node.line_rx.signal.next) = (true, true);
+            node.bus.address.next = u64::from(TRAFFIC_START.offset).into();
+            node.bus.write.next = at == 0 && cycle == WARM_UP_BACK_TO_BACK;
+            for clk in [false, true] {
+                node.clock.next = Clock { clk };
+                ensure!(simulate(node.as_mut(), 100), "rust-hdl's simulator did not settle");
+            }
+        }
+    }
+    ensure!(nodes[1].status.buffers_used.val().any(), "no traffic flowed in rust-hdl's simulator");
+    Ok(CYCLES as f64 / start.elapsed().as_secs_f64())
+}

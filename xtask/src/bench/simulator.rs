@@ -1,0 +1,96 @@
+//! The simulator's speed beside other ways to run the same design, and how its cost grows.
+
+use std::ops::RangeBounds;
+use std::path::Path;
+use std::process::Command;
+use std::time::Instant;
+use std::{env, fs};
+
+use anyhow::{Context, Result, ensure};
+
+use super::engines::{self, BareLoop};
+use crate::support::{run, work_folder};
+
+/// The engines take turns this often, and each keeps its best, so that a noisy moment favours none.
+const ROUNDS: usize = 5;
+
+#[derive(Default)]
+struct Table {
+    misses: Vec<String>,
+}
+
+impl Table {
+    fn row(&mut self, name: &str, value: f64, target: &str, wanted: impl RangeBounds<f64>) {
+        println!("| {name} | {value:.*} | {target} |", if value < 100.0 { 2 } else { 0 });
+        self.misses.extend((!wanted.contains(&value)).then(|| name.to_owned()));
+    }
+}
+
+pub fn bench() -> Result<()> {
+    ensure!(!cfg!(debug_assertions), "this needs a release build: use `./dev bench`");
+    let folder = work_folder("bench/simulator")?;
+    let mut table = Table::default();
+    println!("| Measure | Value | Target |\n|---|---|---|");
+    speed(&mut table, &folder)?;
+    growth(&mut table, &folder)?;
+    ensure!(table.misses.is_empty(), "targets missed: {}", table.misses.join("; "));
+    Ok(())
+}
+
+fn speed(table: &mut Table, folder: &Path) -> Result<()> {
+    let bare_loop = BareLoop::build(folder)?;
+    let [mut one, mut two, mut bare] = [0.0_f64; 3];
+    for _ in 0..ROUNDS {
+        let (alone, together) = (engines::simulator(1)?, engines::simulator(2)?);
+        ensure!(alone.1 == together.1, "two threads gave another result");
+        (one, two, bare) = (one.max(alone.0), two.max(together.0), bare.max(bare_loop.rate()?));
+    }
+    table.row("Million link cycles per second, one thread", one / 1e6, "aim: 5", ..);
+    table.row("Against a bare C++ loop", one / bare, "0.85 or more", 0.85..);
+    table.row("Two threads against one, 10 km", two / one, "1.6 or more", 1.6..);
+    table.row("Against Icarus", one / engines::icarus(folder)?, "200 or more", 200.0..);
+    table.row("Against rust-hdl's simulator", one / engines::rust_hdl()?, "200 or more", 200.0..);
+    Ok(())
+}
+
+struct Cost {
+    seconds: f64,
+    cycles: f64,
+    megabytes: f64,
+}
+
+/// The quicker of two runs of `bbcredit sim`.
+fn cost(folder: &Path, flags: &str) -> Result<Cost> {
+    let (binary, memory) = (env::current_exe()?.with_file_name("bbcredit"), folder.join("memory"));
+    let once = || {
+        let start = Instant::now();
+        let mut command = Command::new("time");
+        command.args(["-f", "%M", "-o"]).arg(&memory).arg(&binary).args(["sim", "--json"]).args(flags.split(' '));
+        let printed = run(&mut command)?;
+        let seconds = start.elapsed().as_secs_f64();
+        let result = serde_json::Deserializer::from_str(&printed).into_iter::<serde_json::Value>().next();
+        let cycles = result.context("no result")??["cycles"].as_f64().context("no cycle count")?;
+        anyhow::Ok(Cost { seconds, cycles, megabytes: fs::read_to_string(&memory)?.trim().parse::<f64>()? / 1e3 })
+    };
+    let (first, second) = (once()?, once()?);
+    Ok(if first.seconds < second.seconds { first } else { second })
+}
+
+fn growth(table: &mut Table, folder: &Path) -> Result<()> {
+    let usual = cost(folder, "--threads 1 --duration 10ms")?;
+    let longer = cost(folder, "--threads 1 --duration 100ms")?;
+    let wider = cost(folder, "--threads 1 --duration 100ms --credits 320 --distance 100km")?;
+    table.row("Time for 100 ms against 10 ms", longer.seconds / usual.seconds, "11 or less", ..=11.0);
+    table.row("Memory for 100 ms against 10 ms", longer.megabytes / usual.megabytes, "1.05 or less", ..=1.05);
+    let per_cycle = (wider.seconds / wider.cycles) / (longer.seconds / longer.cycles);
+    table.row("Time per cycle with 10 times the credits and distance", per_cycle, "1.15 or less", ..=1.15);
+    let largest = cost(folder, "--speed 64G --distance 100km --credits 4095 --duration 1ms")?;
+    table.row("MB at 64G, 100 km and 4095 credits", largest.megabytes, "under 200", ..200.0);
+    table.row(
+        "Seconds for one frame over no fibre",
+        cost(folder, "--frames 1 --distance 0m")?.seconds,
+        "under 0.2",
+        ..0.2,
+    );
+    Ok(())
+}
