@@ -82,9 +82,9 @@ impl Logic for EndToEnd {
             self.outstanding.next = self.outstanding.val() + self.destinations[i].outstanding.val();
         }
         for i in 0..DESTINATIONS {
-            if self.destinations[i].matched.val() & self.destinations[i].has_credit.val() {
-                self.may_go.next = true;
-            } else if self.destinations[i].free.val() & !self.known.val() & self.registers.ee_credits.val().any() {
+            if (self.destinations[i].matched.val() & self.destinations[i].has_credit.val())
+                | (self.destinations[i].free.val() & !self.known.val() & self.registers.ee_credits.val().any())
+            {
                 self.may_go.next = true;
             }
         }

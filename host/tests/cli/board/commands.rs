@@ -78,6 +78,24 @@ fn the_link_can_be_reset_darkened_and_restarted() {
 }
 
 #[test]
+fn one_port_can_take_the_others_spare_buffers_as_extended_credits() {
+    let board = Served::start();
+    board.run("set --port b --credits 100").exits(2).complains("port b has 80 receive buffers");
+    board.run("set --port a --credits 8").exits(0);
+    board.run("set --port b --credits 104 --drain 0%").exits(0);
+    board.run("set --port a --credits 9").exits(2).complains("port a has 8 receive buffers");
+
+    // Every buffer in the pool holds a frame at once, and none is harmed.
+    board.run("set --port a --drain 0%").exits(0);
+    board.run("set --frames 104").exits(0);
+    let used = |ports: &Value| [&ports["a"], &ports["b"]].map(|port| port["buffers_used"].as_u64());
+    eventually(|| (used(&board.json("show")["ports"]) == [Some(8), Some(104)]).then_some(()));
+    board.run("set --drain 100%").exits(0);
+    let all_read = |ports: &Value| ports["a"]["sink_good_frames"] == 104 && ports["b"]["sink_good_frames"] == 104;
+    eventually(|| all_read(&board.json("show")["ports"]).then_some(()));
+}
+
+#[test]
 fn a_refused_setting_changes_nothing() {
     let board = Served::start();
     let before = board.json("set");

@@ -179,3 +179,12 @@ fn credit_turns_round_in_at_most_24_cycles() {
     let rrdy_to_sof = rig.run_until(100, on_tap(SOF_I3));
     assert_eq!((last_word_to_rrdy, rrdy_to_sof), (8, 12));
 }
+
+#[test]
+fn a_frame_reaches_the_user_14_cycles_after_its_eof_or_with_cut_through_its_sof() {
+    for (cut_through, words_before) in [(0, 99), (1, 0)] {
+        let mut rig = Rig::scripted_and_up(&[(reg::CUT_THROUGH, cut_through)]);
+        rig.ends[A].inbound.extend(on_the_line(&frame(100, 0)));
+        assert_eq!(rig.run_until(200, |rig| rig.ends[A].pin("m_axis_tvalid") == 1), words_before + 14);
+    }
+}
