@@ -39,8 +39,6 @@ pub struct Proof {
     pub block: Block,
     pub induction_depth: u32,
     pub search_depth: u32,
-    #[serde(default)]
-    pub apart: Vec<String>,
 }
 
 /// The gateware under proof.
@@ -131,24 +129,18 @@ impl Proof {
                 let add =
                     |source: String, Probe { before, insert }| source.replace(&before, &format!("{insert}\n{before}"));
                 let source = read_list("internals/probes.toml", "probe")?.into_iter().fold(source, add);
-                let assertions = self.elaborate(&folder, &source, "INDUCTION")?.matches("; yosys-smt2-assert").count();
-                ensure!(assertions > 0, "nothing is asserted");
+                let model = self.elaborate(&folder, &source, "INDUCTION")?;
+                let assertions = assertion_numbers(&model);
+                ensure!(!assertions.is_empty(), "nothing is asserted");
                 // The base case covers the cycle before reset takes hold as well.
                 solve(&folder, self.induction_depth + 1, &[])?.passed("from reset", &folder)?;
-                for label in &self.apart {
-                    let model = write_model(
-                        &folder,
-                        &format!("{}; techmap; opt -fast -keepdc", take_as_history(&format!("t:$assert c:{label} %d"))),
-                    )?;
-                    ensure!(model.contains("; yosys-smt2-assert"), "no assertion is called {label}");
-                    solve(&folder, 1, &["-i", "--noincr"])?.passed("in the induction step", &folder)?;
+                // One query for each assertion: the solver takes far longer over them all at once.
+                for number in &assertions {
+                    fs::write(folder.join("model.smt2"), with_goal(&model, &self.top, number)?)?;
+                    solve(&folder, self.induction_depth, &["-i", "--noincr"])?
+                        .passed("in the induction step", &folder)?;
                 }
-                if !self.apart.is_empty() {
-                    let done: String = self.apart.iter().map(|label| format!("c:{label} ")).collect();
-                    write_model(&folder, &format!("chformal -assert2assume {done}"))?;
-                }
-                solve(&folder, self.induction_depth, &["-i"])?.passed("in the induction step", &folder)?;
-                Ok(format!("{assertions} assertions hold for all time"))
+                Ok(format!("{} assertions hold for all time", assertions.len()))
             }
             Step::Cover => {
                 let folder = folder("cover")?;
@@ -204,9 +196,20 @@ fn write_model(folder: &Path, edit: &str) -> Result<String> {
     Ok(fs::read_to_string(folder.join("model.smt2"))?)
 }
 
-/// Yosys commands that turn the selected assertions into assumptions about earlier cycles only.
-fn take_as_history(selection: &str) -> String {
-    format!("select -set history {selection}; chformal -delay 1 @history; chformal -assert2assume @history")
+fn assertion_numbers(model: &str) -> Vec<&str> {
+    model.lines().filter_map(|line| line.strip_prefix("; yosys-smt2-assert ")?.split(' ').next()).collect()
+}
+
+/// `model`, with one assertion as its only goal. The conjunction of them all becomes a condition on
+/// the state that a transition leaves, so it is assumed of earlier cycles and never of the last.
+fn with_goal(model: &str, top: &str, number: &str) -> Result<String> {
+    let state = format!("(state |{top}_s|)");
+    let all = format!("(define-fun |{top}_a| ({state}) Bool");
+    let transition = format!("(define-fun |{top}_t| ({state} (next_state |{top}_s|)) Bool (and");
+    ensure!(model.contains(&all) && model.contains(&transition), "this Yosys writes its models in an unknown form");
+    Ok(model
+        .replace(&all, &format!("{all} (|{top}_a {number}| state))\n(define-fun |{top}_history| ({state}) Bool"))
+        .replace(&transition, &format!("{transition} (|{top}_history| state)")))
 }
 
 struct Answer {

@@ -12,8 +12,8 @@ assign {has_room, cutting} = {\dut.u_writer.room , \dut.u_writer.cutting };
 (* hierconn *) wire [3:0] \dut.u_reader.in_flight , \dut.u_reader.pushed , \dut.u_reader.popped ;
 (* hierconn *) wire [32:0] \dut.u_reader.read_word ;
 // These are the extra read ports that probes.toml adds.
-(* hierconn *) wire [24:0] \dut.u_store.u_heads.peek_address , \dut.u_store.u_tails.peek_address ;
-(* hierconn *) wire [32:0] \dut.u_store.u_heads.peek , \dut.u_store.u_tails.peek ;
+(* hierconn *) wire [24:0] \dut.u_store.u_heads_0.peek_address , \dut.u_store.u_tails.peek_address ;
+(* hierconn *) wire [32:0] \dut.u_store.u_heads_0.peek , \dut.u_store.u_tails.peek ;
 (* hierconn *) wire [16*33-1:0] \dut.u_reader.u_queue.peek ;
 
 localparam COUNT_MASK = (1 << $clog2(SLOTS + 1)) - 1;
@@ -70,9 +70,9 @@ reg [1:0] picked_age;
 always @(posedge clock) {picked_slot, picked_age} <= picks ? {in_slot, 2'b00} : {picked_slot, picked_age[0], 1'b1};
 wire [2:0] picked_frame = picked_place[12:10], behind = in_frame - picked_frame;
 wire [9:0] picked_index = picked_place[9:0], picked_last = last_indexes[10*picked_frame +: 10];
-assign \dut.u_store.u_heads.peek_address = {picked_slot, picked_index[8:0]};
+assign \dut.u_store.u_heads_0.peek_address = {picked_slot, picked_index[8:0]};
 assign \dut.u_store.u_tails.peek_address = {picked_slot, picked_index[4:0]};
-wire [32:0] in_memory = picked_index[9] ? \dut.u_store.u_tails.peek : \dut.u_store.u_heads.peek ;
+wire [32:0] in_memory = picked_index[9] ? \dut.u_store.u_tails.peek : \dut.u_store.u_heads_0.peek ;
 
 `INVARIANT(picked_is_in, !watching || `RANK(picked_place) < `RANK(in_place))
 `INVARIANT(picked_is_in_its_frame, !watching || behind == 0 || picked_index <= picked_last)
@@ -91,7 +91,7 @@ reg [DEPTH:0] in_use;
 wire pops = in_use[0] && (!stream_tvalid || stream_tready);
 wire [DEPTH:0] staying = in_use >> pops;
 always @(posedge clock) in_use <= reset ? 0 : arrives ? {staying, 1'b1} : staying;
-wire [DEPTH-1:0] is_shadowed, is_chained, is_in_range, is_intact;
+wire [DEPTH-1:0] is_shadowed;
 wire [15:0] marks, holds_picked_word;
 wire [7:0] is_short;
 reg [DEPTH*13-1:0] places;
@@ -111,12 +111,14 @@ for (at = 0; at < DEPTH; at = at + 1) begin : entry
     places[13*at +: 13] <= is_new ? read_place : pops ? next_place : place;
     ends[at] <= is_new ? is_marked : pops ? ends[NEXT] : ends[at];
   end
-  wire is_of_picked_frame = !is_free && watching && place[12:10] == picked_frame;
   assign is_shadowed[at] = is_free || ends[at] == marks[address];
-  assign is_chained[at] = is_free || after(place, ends[at]) == (in_use[at+1] ? next_place : read_place);
-  assign is_in_range[at] = is_free || `RANK(place) < `RANK(read_place) && place[9:0] <= 543;
-  assign is_intact[at] = !is_of_picked_frame ||
-                         (place == picked_place ? holds_picked_word[address] : !ends[at] || place[9:0] > picked_index);
+  // Asserted entry by entry, which is far quicker to prove. Yosys allows no labels in a loop.
+  always @* if (live && !is_free) begin
+    assert (after(place, ends[at]) == (in_use[at+1] ? next_place : read_place));
+    assert (`RANK(place) < `RANK(read_place) && place[9:0] <= 543);
+    if (watching && place[12:10] == picked_frame)
+      assert (place == picked_place ? holds_picked_word[address] : !ends[at] || place[9:0] > picked_index);
+  end
 end
 wire [12:0] next_out = stream_tvalid ? after(out_place, stream_tlast) : out_place;
 
@@ -126,7 +128,4 @@ wire [12:0] next_out = stream_tvalid ? after(out_place, stream_tlast) : out_plac
 `INVARIANT(queue_follows_the_output, next_out == (in_use[0] ? places[12:0] : read_place))
 `INVARIANT(output_is_in_range, `RANK(out_place) + stream_tvalid + 0 <= `RANK(read_place))
 `INVARIANT(queue_is_shadowed, &is_shadowed)
-`INVARIANT(queue_is_chained, &is_chained)
-`INVARIANT(queue_is_in_range, &is_in_range)
-`INVARIANT(queue_is_intact, &is_intact)
 `endif
