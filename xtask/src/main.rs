@@ -4,6 +4,8 @@ mod bench;
 mod dist;
 mod mutate;
 mod prove;
+#[cfg(test)]
+mod rules;
 mod support;
 
 use clap::Parser;
