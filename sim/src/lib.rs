@@ -18,6 +18,7 @@
 //! # Ok::<(), bbcredit_sim::SimError>(())
 //! ```
 
+mod fabric;
 mod fibre;
 mod line;
 mod monitor;
@@ -32,9 +33,11 @@ mod trace;
 mod wave;
 mod word;
 
+pub use fabric::{Blocked, Channel, Route};
 pub use line::LineCounts;
-pub use monitor::{Moment, Monitor, MonitorSettings, PortStatus, Rule, Usage, Violation};
+pub use monitor::{Account, Moment, Monitor, MonitorSettings, PortStatus, Rule, Usage, Violation};
 pub use network::{LineCode, Link, Network};
+pub use node::NodeKind;
 pub use serial_board::SerialBoard;
 pub use station::Station;
 pub use stream::{Frame, UserStreams};
@@ -52,6 +55,12 @@ pub enum SimError {
     /// A link's delay is above [`Link::MAX_DELAY`].
     #[error("a fibre of {0} cycles is too long to simulate")]
     TooLong(u64),
+    /// A route leads out of a port or a lane that its switch does not have.
+    #[error("the switch has no lane {} on port {}", .0.lane, .0.port)]
+    NoSuchOutput(Channel),
+    /// Extenders were put on a link that is not a plain one between two ports.
+    #[error("extenders cannot carry lanes, the line code or a loopback")]
+    Extenders,
     /// There is no such port, or its bus hung.
     #[error("register {offset:#05x} of port {port} did not answer")]
     NoAnswer {

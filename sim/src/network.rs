@@ -5,9 +5,10 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::thread;
 
+use crate::fabric::{Extender, Fabric, Switch};
 use crate::fibre::{fibre, lead};
 use crate::line::LineCoder;
-use crate::{SimError, Station, Waveform};
+use crate::{Blocked, NodeKind, Route, SimError, Station, Waveform};
 
 /// Cycles that a station runs before it publishes its progress.
 const BATCH: u64 = 512;
@@ -30,6 +31,11 @@ pub struct Link {
     pub delay: u64,
     /// Carries 8b/10b bits and not words.
     pub line_code: Option<LineCode>,
+    /// The node at each end.
+    pub kinds: [NodeKind; 2],
+    /// Puts a model of a distance extender at each end, which answers up to this many frames before
+    /// the far one has passed them on.
+    pub extender_buffers: Option<u32>,
 }
 
 /// How a link's line code runs.
@@ -51,10 +57,10 @@ impl Link {
 
     /// A link that carries words.
     pub fn new(first: usize, second: usize, delay: u64) -> Self {
-        Self { ends: [first, second], delay, line_code: None }
+        Self { ends: [first, second], delay, line_code: None, kinds: Default::default(), extender_buffers: None }
     }
 
-    fn stations(&self) -> Result<Vec<(usize, Station)>, SimError> {
+    fn stations(&self, extenders: &mut Vec<Extender>) -> Result<Vec<(usize, Station)>, SimError> {
         if self.delay > Self::MAX_DELAY {
             return Err(SimError::TooLong(self.delay));
         }
@@ -64,11 +70,25 @@ impl Link {
                 let slow_ppm = if port == peer { 0 } else { line.ppm.saturating_mul(sign).clamp(0, 500_000) as u32 };
                 LineCoder::new(slow_ppm, line.seed ^ (port as u64 + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15))
             });
-            let mut station = Station::new(ends, coder.transpose()?, peer, lead(self.delay))?;
+            let mut station =
+                Station::new(self.kinds[usize::from(port != first)], ends, coder.transpose()?, peer, lead(self.delay))?;
             station.set_bit_error_rate(self.line_code.map_or(0.0, |line| line.bit_error_rate));
             Ok::<_, SimError>((port, station))
         };
         let there = fibre(self.delay);
+        if let Some(buffers) = self.extender_buffers {
+            if first == second || self.line_code.is_some() || self.kinds.contains(&NodeKind::Lanes) {
+                return Err(SimError::Extenders);
+            }
+            let mut patch = |far| {
+                let (out, home) = (fibre(0), fibre(0));
+                extenders.push(Extender::new((home.0, out.1), far, buffers));
+                (out.0, home.1)
+            };
+            let back = fibre(self.delay);
+            let ends = (patch((there.0, back.1)), patch((back.0, there.1)));
+            return Ok(vec![station(first, second, ends.0, 0)?, station(second, first, ends.1, 0)?]);
+        }
         if first == second {
             return Ok(vec![station(first, first, there, 0)?]);
         }
@@ -92,6 +112,7 @@ pub struct Network {
     threads: usize,
     cycle: u64,
     wave: Option<(Waveform, Range<u64>)>,
+    fabric: Option<Fabric>,
 }
 
 impl Network {
@@ -106,9 +127,10 @@ impl Network {
         if let Some((expected, &&port)) = ports.iter().enumerate().find(|(expected, port)| expected != **port) {
             return Err(SimError::Cabling(expected.min(port)));
         }
-        let mut stations = Vec::new();
+        let (mut stations, mut fabric) = (Vec::new(), Fabric::default());
+        let in_step = links.iter().any(|link| link.extender_buffers.is_some() || link.kinds.contains(&NodeKind::Lanes));
         for link in links {
-            stations.extend(link.stations()?);
+            stations.extend(link.stations(&mut fabric.extenders)?);
         }
         stations.sort_by_key(|(port, _)| *port);
         Ok(Self {
@@ -117,7 +139,25 @@ impl Network {
             threads: 1,
             cycle: 0,
             wave: None,
+            fabric: in_step.then_some(fabric),
         })
+    }
+
+    /// Joins the user streams of `ports` by a model of a store-and-forward switch, which drops a
+    /// frame that has no route. The caller sets each port's `tx_from_user` and `rx_to_user`, and
+    /// leaves its [`streams`](Station::streams) alone.
+    ///
+    /// # Errors
+    /// If a port is missing, or a route leaves by another than these.
+    pub fn add_switch(&mut self, ports: &[usize], routes: &[Route]) -> Result<(), SimError> {
+        let switch = Switch::new(&self.stations, ports, routes)?;
+        self.fabric.get_or_insert_default().switches.push(switch);
+        Ok(())
+    }
+
+    /// The frames that wait in the inputs of switches.
+    pub fn blocked(&self) -> impl Iterator<Item = Blocked> {
+        self.fabric.iter().flat_map(|fabric| &fabric.switches).flat_map(Switch::blocked)
     }
 
     /// Sets the number of threads, up to one per port. `None` picks it from the cores and the fibres' lengths.
@@ -131,7 +171,7 @@ impl Network {
 
     /// The number of threads in use.
     pub fn threads(&self) -> usize {
-        self.threads
+        if self.fabric.is_some() { 1 } else { self.threads }
     }
 
     /// Cycles since power-up.
@@ -195,7 +235,9 @@ impl Network {
 
     fn advance(&mut self, end: u64) {
         let progress = &self.progress[..];
-        if self.threads == 1 || end - self.cycle < MIN_THREADED_CYCLES {
+        if let Some(fabric) = &mut self.fabric {
+            (self.cycle..end).for_each(|cycle| fabric.step(&mut self.stations, cycle));
+        } else if self.threads == 1 || end - self.cycle < MIN_THREADED_CYCLES {
             work(&mut self.stations, 0, progress, end);
         } else {
             let share = self.stations.len().div_ceil(self.threads);

@@ -2,7 +2,7 @@
 
 use verilator_sys::{Blueprint, Input, Model, Output, PinError};
 
-use crate::monitor::PortStatus;
+use crate::monitor::{LANES, PortStatus};
 use crate::{SimError, Word};
 
 const RESET_CYCLES: usize = 16;
@@ -80,9 +80,37 @@ pub(crate) fn instantiate(name: &'static str) -> Result<Model, SimError> {
     Ok(Blueprint::linked(name).ok_or(SimError::MissingModel(name))?.instantiate())
 }
 
+/// Which build of the node a port is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum NodeKind {
+    /// No build option, and 8192 buffers.
+    #[default]
+    Plain,
+    /// Four lanes of 512 buffers. Its peer must be one too.
+    Lanes,
+    /// Class 2 end-to-end credit, and 512 buffers.
+    EndToEnd,
+}
+
+impl NodeKind {
+    fn model(self) -> &'static str {
+        match self {
+            Self::Plain => "node",
+            Self::Lanes => "lane_node",
+            Self::EndToEnd => "end_to_end_node",
+        }
+    }
+
+    pub(crate) fn lanes(self) -> usize {
+        if self == Self::Lanes { LANES } else { 1 }
+    }
+}
+
 /// A port with its lab instruments and registers.
 pub(crate) struct Node {
-    model: Model,
+    pub model: Model,
+    pub kind: NodeKind,
     pins: Pins,
     /// The flags of the last word received, which seldom change.
     flags: u32,
@@ -90,19 +118,19 @@ pub(crate) struct Node {
 
 impl Node {
     /// A node just out of reset.
-    pub fn new() -> Result<Self, SimError> {
-        let mut model = instantiate("node")?;
+    pub fn new(kind: NodeKind) -> Result<Self, SimError> {
+        let mut model = instantiate(kind.model())?;
         let pins = Pins::find(&model)?;
         model.write(pins.reset, 1);
         (0..RESET_CYCLES).for_each(|_| model.pulse(pins.clock));
         model.write(pins.reset, 0);
-        Ok(Self { model, pins, flags: Word::DARK.flags() })
+        Ok(Self { model, kind, pins, flags: Word::DARK.flags() })
     }
 
     /// One clock cycle, in which `received` arrives.
     #[inline]
     pub fn step(&mut self, received: Word) {
-        let Self { model, pins, flags } = self;
+        let Self { model, pins, flags, .. } = self;
         model.write(pins.line_rx_data, received.data());
         if received.flags() != *flags {
             *flags = received.flags();

@@ -7,7 +7,7 @@ use bbcredit_hdl::registers::{Code, LoginMode, node as registers};
 use crate::fibre::FibreEnd;
 use crate::line::{LineCoder, LineCounts, NO_EDGE};
 use crate::monitor::{Monitor, PortStatus};
-use crate::node::Node;
+use crate::node::{Node, NodeKind};
 use crate::stream::{FrameLog, UserStreams};
 use crate::wave::Sample;
 use crate::{Frame, SimError, Trace, Word};
@@ -32,7 +32,7 @@ pub struct Station {
     incoming: FibreEnd,
     /// All ones while the cable is in.
     plugged: u64,
-    monitor: Monitor,
+    pub(crate) monitor: Monitor,
     trace: Trace,
     attachments: Option<Box<Attachments>>,
     pub(crate) cycle: u64,
@@ -45,18 +45,19 @@ pub struct Station {
 
 impl Station {
     pub(crate) fn new(
+        kind: NodeKind,
         (outgoing, incoming): (FibreEnd, FibreEnd),
         coder: Option<LineCoder>,
         peer: usize,
         lead: u64,
     ) -> Result<Self, SimError> {
         Ok(Self {
-            node: Node::new()?,
+            node: Node::new(kind)?,
             coder,
             outgoing,
             incoming,
             plugged: u64::MAX,
-            monitor: Monitor::default(),
+            monitor: if kind == NodeKind::Lanes { Monitor::with_lanes() } else { Monitor::default() },
             trace: Trace::starting_at(0),
             attachments: None,
             cycle: 0,

@@ -23,6 +23,8 @@ pub(crate) enum Meaning {
         good: bool,
     },
     Rrdy,
+    /// Of this lane.
+    VcRdy(u8),
     BbScs,
     BbScr,
     /// LR or LRR.
@@ -68,6 +70,10 @@ ordered_sets! {
     IDLE "IDLE" [(21, 4), (21, 5), (21, 5)] Meaning::Fill,
     ARB_FF "ARBff" [(20, 4), (31, 7), (31, 7)] Meaning::Fill,
     R_RDY "R_RDY" [(21, 4), (10, 2), (10, 2)] Meaning::Rrdy,
+    VC_RDY_0 "VC_RDY0" [(21, 7), (0, 0), (0, 0)] Meaning::VcRdy(0),
+    VC_RDY_1 "VC_RDY1" [(21, 7), (1, 0), (1, 0)] Meaning::VcRdy(1),
+    VC_RDY_2 "VC_RDY2" [(21, 7), (2, 0), (2, 0)] Meaning::VcRdy(2),
+    VC_RDY_3 "VC_RDY3" [(21, 7), (3, 0), (3, 0)] Meaning::VcRdy(3),
     BB_SCS "BB_SCs" [(21, 4), (22, 4), (22, 4)] Meaning::BbScs,
     BB_SCR "BB_SCr" [(21, 4), (22, 6), (22, 6)] Meaning::BbScr,
     SOF_I3 "SOFi3" [(21, 5), (22, 2), (22, 2)] Meaning::Sof,

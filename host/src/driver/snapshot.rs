@@ -174,6 +174,11 @@ impl Port<'_> {
     /// If the bus fails.
     pub fn snapshot(&mut self) -> Result<Snapshot, DriverError> {
         self.counter_command(node::SNAPSHOT)?;
+        self.last_snapshot()
+    }
+
+    /// The counters as last frozen, with the status as it is now.
+    pub(crate) fn last_snapshot(&mut self) -> Result<Snapshot, DriverError> {
         let status = self.status()?;
         let instruments = self.read_block(node::TRAFFIC_TAKEN.offset, node::SINK_MISSING_FRAMES.offset)?;
         let last = counters::ALL.iter().map(|counter| counter.offset + 1).max().unwrap_or(counters::FIRST_OFFSET);

@@ -131,7 +131,7 @@ impl Expected {
         }
     }
 
-    fn admits(&self, actual: &Value) -> bool {
+    pub(super) fn admits(&self, actual: &Value) -> bool {
         match (self, actual) {
             (Self::Exactly(Value::Number(wanted)), Value::Number(found)) => {
                 at_most(wanted, found) && at_most(found, wanted)

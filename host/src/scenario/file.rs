@@ -4,8 +4,10 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::{fs, str::FromStr};
 
+use serde::de::DeserializeOwned;
+
 use super::model::VERSION;
-use super::{Scenario, ScenarioError};
+use super::{Fabric, Scenario, ScenarioError};
 use crate::files::{ReadError, read_text};
 
 pub(super) const MAX_FILE_BYTES: u64 = 1 << 20;
@@ -24,39 +26,95 @@ fn with_nearest_name(message: &str) -> Option<String> {
     Some(format!("unknown {what} `{unknown}`; did you mean `{nearest}`?{others}"))
 }
 
+/// Reads either kind of scenario, with errors that give the line.
+pub(super) fn parse<T: DeserializeOwned>(text: &str) -> Result<T, ScenarioError> {
+    let text = text.trim_start_matches('\u{feff}');
+    let located = |error: toml::de::Error| {
+        let line_of = |at| 1 + text.bytes().take(at).filter(|&byte| byte == b'\n').count();
+        let message = with_nearest_name(error.message()).unwrap_or_else(|| match error.message().trim_end() {
+            "missing field `version`" => {
+                format!("the version is missing: start the file with `version = {VERSION}`")
+            }
+            message => message
+                .replace("expected u32", "expected a whole number")
+                .replace("expected u64", "expected a whole number"),
+        });
+        ScenarioError::Invalid { path: None, line: error.span().map(|span| line_of(span.start)), message }
+    };
+    // A stray character is often invisible, so a syntax error quotes its line.
+    let quoting = |error| match located(error) {
+        ScenarioError::Invalid { path, line: Some(line), message } => {
+            let quoted: String = text.lines().nth(line - 1).unwrap_or_default().chars().take(80).collect();
+            ScenarioError::Invalid { path, line: Some(line), message: format!("{message}, in {quoted:?}") }
+        }
+        other => other,
+    };
+    // A newer format's keys would otherwise be reported as mistakes.
+    let version = text.parse::<toml::Table>().map_err(quoting)?.get("version").and_then(toml::Value::as_integer);
+    if let Some(version) = version.and_then(|version| u32::try_from(version).ok()) {
+        Scenario { version, ..Scenario::default() }.validate()?;
+    }
+    toml::from_str(text).map_err(located)
+}
+
 impl FromStr for Scenario {
     type Err = ScenarioError;
 
     fn from_str(text: &str) -> Result<Self, ScenarioError> {
-        let text = text.trim_start_matches('\u{feff}');
-        let located = |error: toml::de::Error| {
-            let line_of = |at| 1 + text.bytes().take(at).filter(|&byte| byte == b'\n').count();
-            let message = with_nearest_name(error.message()).unwrap_or_else(|| match error.message().trim_end() {
-                "missing field `version`" => {
-                    format!("the version is missing: start the file with `version = {VERSION}`")
-                }
-                message => message
-                    .replace("expected u32", "expected a whole number")
-                    .replace("expected u64", "expected a whole number"),
-            });
-            ScenarioError::Invalid { path: None, line: error.span().map(|span| line_of(span.start)), message }
-        };
-        // A stray character is often invisible, so a syntax error quotes its line.
-        let quoting = |error| match located(error) {
-            ScenarioError::Invalid { path, line: Some(line), message } => {
-                let quoted: String = text.lines().nth(line - 1).unwrap_or_default().chars().take(80).collect();
-                ScenarioError::Invalid { path, line: Some(line), message: format!("{message}, in {quoted:?}") }
-            }
-            other => other,
-        };
-        // A newer format's keys would otherwise be reported as mistakes.
-        let version = text.parse::<toml::Table>().map_err(quoting)?.get("version").and_then(toml::Value::as_integer);
-        if let Some(version) = version.and_then(|version| u32::try_from(version).ok()) {
-            Self { version, ..Self::default() }.validate()?;
+        if is_fabric(text) {
+            return Err(ScenarioError::invalid("it describes a fabric and not one link: use `bbcredit run`"));
         }
-        let scenario: Self = toml::from_str(text).map_err(located)?;
+        let scenario: Self = parse(text)?;
         scenario.validate()?;
         Ok(scenario)
+    }
+}
+
+fn is_fabric(text: &str) -> bool {
+    parse::<toml::Table>(text)
+        .is_ok_and(|table| table.contains_key("fabric") || table.get("links").is_some_and(toml::Value::is_array))
+}
+
+/// What a scenario file holds.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub enum ScenarioFile {
+    /// One link.
+    Link(Box<Scenario>),
+    /// Several hops: a file with a `[fabric]` table.
+    Fabric(Fabric),
+}
+
+impl ScenarioFile {
+    /// Reads a file of up to 1 MiB.
+    ///
+    /// # Errors
+    /// If the file cannot be read or is not valid.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, ScenarioError> {
+        let path = path.as_ref();
+        let text = read_text(path, MAX_FILE_BYTES)?;
+        let file = if is_fabric(&text) {
+            text.parse().map(|fabric: Fabric| Self::Fabric(fabric.read_from(path)))
+        } else {
+            text.parse().map(|scenario| Self::Link(Box::new(Scenario { path: Some(path.into()), ..scenario })))
+        };
+        file.map_err(|error| error.in_file(path))
+    }
+
+    /// The file that it came from.
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Self::Link(scenario) => scenario.path.as_deref(),
+            Self::Fabric(fabric) => fabric.path.as_deref(),
+        }
+    }
+
+    /// The seed in force.
+    pub fn seed(&self) -> u64 {
+        match self {
+            Self::Link(scenario) => scenario.seed(),
+            Self::Fabric(fabric) => fabric.seed,
+        }
     }
 }
 

@@ -22,6 +22,7 @@
 mod board;
 mod error;
 mod expect;
+mod fabric;
 mod file;
 mod golden;
 mod limit;
@@ -42,7 +43,10 @@ mod verdict;
 
 pub use error::{RunError, ScenarioError};
 pub use expect::{Expectations, Expected, Key, Miss};
-pub use file::find_files;
+pub use fabric::{
+    Fabric, FabricOutcome, FabricPortReport, FabricVerdict, FabricViolation, Finding, FlowReport, VariantOutcome,
+};
+pub use file::{ScenarioFile, find_files};
 pub use golden::bless;
 pub use limit::{FIXED_LATENCY_CYCLES, Limit};
 pub use model::{Action, Event, Flow, FrameSizes, Link, Login, PortChoice, Scenario};

@@ -10,7 +10,7 @@ use super::golden::Mark;
 use super::recording::Recording;
 use super::rig::Rig;
 use super::runner::Runner;
-use super::{LineReport, Moment, Outcome, Progress, RunError, Scenario, Violation, Wave, find_files};
+use super::{LineReport, Moment, Outcome, Progress, RunError, Scenario, ScenarioFile, Violation, Wave, find_files};
 use crate::driver::{Bus, BusError, Driver, PortId};
 use crate::units::{Speed, TimeSpan};
 
@@ -140,12 +140,14 @@ impl Rig for Simulator {
     }
 }
 
+impl Moment {
+    pub(super) fn of(moment: &bbcredit_sim::Moment) -> Self {
+        Self { cycle: moment.cycle, sent: moment.sent.to_string(), received: moment.received.to_string() }
+    }
+}
+
 fn describe(port: PortId, violation: &bbcredit_sim::Violation) -> Violation {
-    let words = violation.words.iter().map(|moment| Moment {
-        cycle: moment.cycle,
-        sent: moment.sent.to_string(),
-        received: moment.received.to_string(),
-    });
+    let words = violation.words.iter().map(Moment::of);
     let (cycle, rule, detail) = (Some(violation.cycle), violation.rule.name(), violation.detail.clone());
     Violation { port, cycle, rule, detail, words: words.collect() }
 }
@@ -185,11 +187,12 @@ pub fn assert_passes(path: impl AsRef<Path>) {
     let files = find_files(&[path.into()]).unwrap_or_else(|error| panic!("{error}"));
     assert!(!files.is_empty(), "{} holds no scenario", path.display());
     for file in files {
-        match Scenario::load(&file)
-            .map_err(RunError::from)
-            .and_then(|scenario| scenario.simulate(&SimOptions::default()))
-        {
-            Ok(outcome) => assert!(outcome.passed(), "{} failed:\n{}", file.display(), outcome.failures()),
+        let failures = ScenarioFile::load(&file).map_err(RunError::from).and_then(|loaded| match loaded {
+            ScenarioFile::Link(scenario) => Ok(scenario.simulate(&SimOptions::default())?.failures()),
+            ScenarioFile::Fabric(fabric) => Ok(fabric.simulate()?.failures()),
+        });
+        match failures {
+            Ok(failures) => assert!(failures.is_empty(), "{} failed:\n{failures}", file.display()),
             Err(error) => panic!("{} could not be run: {error}", file.display()),
         }
     }

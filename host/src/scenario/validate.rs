@@ -8,7 +8,7 @@ use crate::units::{Distance, TimeSpan};
 const LONGEST_TIME: TimeSpan = TimeSpan::from_secs(3600);
 const MAX_PPM: i32 = 10_000;
 
-fn require(holds: bool, message: impl FnOnce() -> String) -> Result<(), String> {
+pub(super) fn require(holds: bool, message: impl FnOnce() -> String) -> Result<(), String> {
     if holds { Ok(()) } else { Err(message()) }
 }
 

@@ -82,6 +82,24 @@ pub(super) struct Ledger {
 }
 
 impl Ledger {
+    /// Lanes as the status pins show them: the credit of the lowest, and the buffers of all.
+    pub fn combined(lanes: &[Self]) -> Self {
+        let mut all = Self::default();
+        for lane in lanes {
+            all.outstanding.least = all.outstanding.least.max(lane.outstanding.least);
+            all.outstanding.most = all.outstanding.most.max(lane.outstanding.most);
+            all.unanswered.add(lane.unanswered.most);
+            all.frames.received = all.frames.received.wrapping_add(lane.frames.received);
+            all.rrdys.received = all.rrdys.received.wrapping_add(lane.rrdys.received);
+        }
+        all
+    }
+
+    /// Frames that are surely outstanding, and frames that may be unanswered.
+    pub fn balance(&self) -> (u32, u32) {
+        (self.outstanding.least, self.unanswered.most)
+    }
+
     pub fn frame_sent(&mut self, terms: &Terms, log: &mut Log) {
         if self.outstanding.least >= terms.tx_credits {
             let (count, credits) = (self.outstanding.least, terms.tx_credits);

@@ -29,6 +29,11 @@ impl Offer {
     }
 }
 
+/// The credits that a frame's header and payload advertise, if it is a login frame.
+pub(crate) fn advertised_credits(frame: &[u8]) -> Option<u32> {
+    Offer::read(frame).map(|offer| offer.credits)
+}
+
 /// What a port is held to.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Terms {

@@ -4,6 +4,7 @@
 //! that really reached it. So a fault, and whatever a right port does about it, is no violation.
 
 mod framing;
+mod lanes;
 mod ledger;
 mod login;
 #[cfg(test)]
@@ -14,7 +15,11 @@ use crate::Word;
 use crate::word::Meaning;
 pub use framing::Usage;
 use framing::{Body, Framing, MAX_DATA_FIELD};
+pub use lanes::Account;
+pub(crate) use lanes::LANES;
+use lanes::Lanes;
 use ledger::{LATENCY, Ledger};
+pub(crate) use login::advertised_credits;
 use login::{Offer, Terms};
 use violation::Log;
 pub use violation::{Moment, Rule, Violation};
@@ -105,6 +110,7 @@ pub struct Monitor {
     logged_in: bool,
     terms: Terms,
     ledger: Ledger,
+    lanes: Option<Box<Lanes>>,
     /// By then the port has acted on every return so far.
     acts_by: u64,
     /// What the last audit found, and whether that has been reported.
@@ -127,6 +133,7 @@ impl Default for Monitor {
             logged_in: false,
             terms: Terms::BEFORE_LOGIN,
             ledger: Ledger::default(),
+            lanes: None,
             acts_by: 0,
             suspicion: None,
         }
@@ -210,6 +217,12 @@ impl Monitor {
                     self.ledger.bb_scr_received(&self.terms, now, self.acts_by);
                 }
             }
+            Meaning::VcRdy(lane) => {
+                if let Some(lanes) = &mut self.lanes {
+                    self.acts_by = self.acts_by.max(now + LATENCY + u64::from(self.settings.return_delay));
+                    lanes.ledgers[usize::from(lane)].rrdy_received(now, self.acts_by);
+                }
+            }
             Meaning::BbScs => self.ledger.bb_scs_received(&self.terms),
             Meaning::Data | Meaning::Eof { .. } | Meaning::Invalid => {}
         }
@@ -230,7 +243,7 @@ impl Monitor {
             Meaning::Sof => {
                 self.framing.sof(word, &mut self.log);
                 self.suspicion = None;
-                if self.may_send(word, status) {
+                if self.may_send(word, status) && !self.uses_lanes() {
                     self.ledger.frame_sent(&self.terms, &mut self.log);
                 }
             }
@@ -240,11 +253,21 @@ impl Monitor {
                     self.ours = frame.and_then(Offer::read).or(self.ours);
                 }
             }
+            Meaning::VcRdy(lane) => {
+                self.framing.primitive(word, &mut self.log);
+                if self.may_send(word, status) {
+                    self.vc_rdy_sent(lane, status().buffers_used);
+                }
+            }
             Meaning::Rrdy | Meaning::BbScs | Meaning::BbScr => {
                 self.framing.primitive(word, &mut self.log);
                 if self.may_send(word, status) {
+                    let uses_lanes = self.uses_lanes();
                     let Self { ledger, terms, log, .. } = self;
                     match meaning {
+                        Meaning::Rrdy if uses_lanes => {
+                            log.report(Rule::UnearnedRrdy, format_args!("an R_RDY went out on a link with lanes"));
+                        }
                         Meaning::Rrdy => ledger.rrdy_sent(status().buffers_used, terms, log),
                         Meaning::BbScs => ledger.bb_scs_sent(terms, log),
                         _ => ledger.bb_scr_sent(terms, log),
@@ -283,6 +306,7 @@ impl Monitor {
             self.down_since = None;
             (self.logged_in, self.terms) = (false, Terms::BEFORE_LOGIN);
             (self.ledger, self.suspicion) = (Ledger::default(), None);
+            self.lanes.iter_mut().for_each(|lanes| **lanes = Lanes::default());
         }
     }
 
@@ -308,6 +332,9 @@ impl Monitor {
             return;
         }
         self.check_login(&|| *status);
+        if let Some(lanes) = &self.lanes {
+            self.ledger = Ledger::combined(&lanes.ledgers);
+        }
         let found = self.ledger.unsettled(status, &self.terms, self.framing.body.open, self.arriving.open);
         self.suspicion = found.map(|rule| match self.suspicion {
             Some((before, ledger, reported)) if (before, ledger) == (rule, self.ledger) => {

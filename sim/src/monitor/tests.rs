@@ -56,6 +56,7 @@ impl Script {
     fn play(mut self, pairs: impl Iterator<Item = (Word, Word)>) -> Self {
         for (sent, received) in pairs {
             self.monitor.observe(self.cycle, sent, received, || self.status);
+            self.monitor.follow_lanes();
             self.cycle += 1;
         }
         self
@@ -217,4 +218,33 @@ fn usage_counts_frames_and_six_words_after_each() {
     assert_eq!(usage("F .......... F .........."), Usage { first_sof: Some(6), busy_cycles: 30, busy_until: 40 });
     assert_eq!(usage("F ..").busy_cycles, 11);
     assert_eq!(usage("F ...... SOFi3 data").busy_cycles, 17);
+}
+
+fn with_lanes(credits: u32) -> Script {
+    let mut script = Script::up(credits, 0);
+    script.monitor.lanes = Some(Box::default());
+    script
+}
+
+fn on_lane(lane: u32) -> Vec<Word> {
+    [frame(&[lane; 6], 0, "EOFn"), words("......")].concat()
+}
+
+#[test]
+fn each_lane_spends_and_regains_only_its_own_credit() {
+    let spent = || with_lanes(1).send_words(on_lane(0)).send_words(on_lane(2));
+    spent().receive("VC_RDY2").send_words(on_lane(2)).idle(0).breaks(&[]);
+    spent().receive("VC_RDY0").send_words(on_lane(2)).breaks(&[Rule::NoCredit]);
+    spent().receive("VC_RDY0").idle(1).breaks(&[Rule::CreditCount]);
+}
+
+#[test]
+fn a_frame_is_answered_by_the_vc_rdy_of_its_lane() {
+    let received = || with_lanes(2).receive_words(on_lane(1));
+    received().send("VC_RDY1").idle(2).breaks(&[]);
+    received().send("VC_RDY3").breaks(&[Rule::UnearnedRrdy]);
+    received().send("R_RDY").breaks(&[Rule::UnearnedRrdy]);
+    received().idle(2).breaks(&[Rule::RrdyWithheld]);
+    received().with(|status| status.buffers_used = 1).send("VC_RDY1").breaks(&[Rule::BufferNotFree]);
+    Script::up(2, 0).receive("F").send("VC_RDY0").breaks(&[Rule::Framing]);
 }

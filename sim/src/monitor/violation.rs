@@ -104,8 +104,12 @@ impl Log {
         recent.for_each(|violation| violation.words.push(moment));
     }
 
+    pub fn last(&self) -> Moment {
+        self.history[self.now as usize % HISTORY]
+    }
+
     pub fn cycle(&self) -> u64 {
-        self.history[self.now as usize % HISTORY].cycle
+        self.last().cycle
     }
 
     #[cold]

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::Path;
 use std::time::Instant;
 
-use bbcredit::scenario::{Outcome, RunError, Scenario, bless};
+use bbcredit::scenario::{Fabric, FabricOutcome, Outcome, RunError, Scenario, ScenarioFile, bless};
 use bbcredit::units::TimeSpan;
 use serde::Serialize;
 
@@ -14,7 +14,7 @@ use crate::cli::Status;
 const CONTEXT_CYCLES: u64 = 5_000;
 
 pub(super) struct Case<'a> {
-    pub scenario: &'a Scenario,
+    pub scenario: &'a ScenarioFile,
     pub seed: u64,
     pub blesses: bool,
 }
@@ -48,6 +48,8 @@ pub(super) struct Report {
     pub blessed: bool,
     #[serde(flatten)]
     pub outcome: Option<Outcome>,
+    #[serde(flatten)]
+    pub fabric: Option<FabricOutcome>,
     #[serde(skip)]
     pub error: Option<RunError>,
 }
@@ -62,7 +64,7 @@ fn quoted(path: &Path) -> String {
 
 impl Case<'_> {
     fn path(&self) -> &Path {
-        self.scenario.path.as_deref().unwrap_or(Path::new(""))
+        self.scenario.path().unwrap_or(Path::new(""))
     }
 
     fn replay_command(&self, outcome: &Outcome) -> String {
@@ -78,41 +80,84 @@ impl Case<'_> {
         format!("bbcredit run {} --seed {} --wave failure.fst{window}", quoted(self.path()), self.seed)
     }
 
-    pub fn run(&self, run: impl FnOnce(&Scenario) -> Result<Outcome, RunError>) -> Report {
-        let (began, has_own_seed) = (Instant::now(), self.seed == self.scenario.seed());
-        let mut scenario = self.scenario.clone();
+    pub fn run(
+        &self,
+        run_link: impl FnOnce(&Scenario) -> Result<Outcome, RunError>,
+        run_fabric: impl FnOnce(&Fabric) -> Result<FabricOutcome, RunError>,
+    ) -> Report {
+        let began = Instant::now();
+        let result = match self.scenario {
+            ScenarioFile::Link(scenario) => self.link(scenario.as_ref().clone(), run_link),
+            ScenarioFile::Fabric(fabric) => self.fabric(fabric.clone(), run_fabric),
+            _ => Err(RunError::Unsupported("this tool cannot run its kind".into())),
+        };
+        let report = result.unwrap_or_else(|error| match error {
+            RunError::Unsupported(reason) => Report { status: Verdict::Skipped, reason: Some(reason), ..self.passed() },
+            error => {
+                let causes: Vec<_> = anyhow::Chain::new(&error).map(ToString::to_string).collect();
+                Report { status: Verdict::Error, reason: Some(causes.join(": ")), error: Some(error), ..self.passed() }
+            }
+        });
+        Report { seconds: began.elapsed().as_secs_f64(), ..report }
+    }
+
+    fn has_own_seed(&self) -> bool {
+        self.seed == self.scenario.seed()
+    }
+
+    fn passed(&self) -> Report {
+        let file = self.path().display().to_string();
+        let name = if self.has_own_seed() { file.clone() } else { format!("{file} (seed {})", self.seed) };
+        let (reason, replay, outcome, fabric, error) = Default::default();
+        Report {
+            name,
+            file,
+            status: Verdict::Passed,
+            seconds: 0.0,
+            reason,
+            replay,
+            blessed: false,
+            outcome,
+            fabric,
+            error,
+        }
+    }
+
+    fn failed(&self, reason: String, replay: String) -> Report {
+        Report { status: Verdict::Failed, reason: Some(reason), replay: Some(replay), ..self.passed() }
+    }
+
+    fn link(
+        &self,
+        mut scenario: Scenario,
+        run: impl FnOnce(&Scenario) -> Result<Outcome, RunError>,
+    ) -> Result<Report, RunError> {
         scenario.seed = Some(self.seed);
         // A digest holds for one seed only.
-        scenario.digest.take_if(|_| self.blesses || !has_own_seed);
-        let result = run(&scenario).and_then(|outcome| {
-            let blessed = self.blesses && outcome.passed();
-            if blessed {
-                bless(self.path(), &outcome)?;
-            }
-            Ok((outcome, blessed))
-        });
-
-        let file = self.path().display().to_string();
-        let name = if has_own_seed { file.clone() } else { format!("{file} (seed {})", self.seed) };
-        let seconds = began.elapsed().as_secs_f64();
-        let (reason, replay, outcome, error) = (None, None, None, None);
-        let blank =
-            Report { name, file, status: Verdict::Passed, seconds, reason, replay, blessed: false, outcome, error };
-        match result {
-            Ok((outcome, blessed)) if outcome.passed() => Report { blessed, outcome: Some(outcome), ..blank },
-            Ok((outcome, _)) => Report {
-                status: Verdict::Failed,
-                reason: Some(outcome.failures()),
-                replay: Some(self.replay_command(&outcome)),
-                outcome: Some(outcome),
-                ..blank
-            },
-            Err(RunError::Unsupported(reason)) => Report { status: Verdict::Skipped, reason: Some(reason), ..blank },
-            Err(error) => {
-                let causes: Vec<_> = anyhow::Chain::new(&error).map(ToString::to_string).collect();
-                Report { status: Verdict::Error, reason: Some(causes.join(": ")), error: Some(error), ..blank }
-            }
+        scenario.digest.take_if(|_| self.blesses || !self.has_own_seed());
+        let outcome = run(&scenario)?;
+        let blessed = self.blesses && outcome.passed();
+        if blessed {
+            bless(self.path(), &outcome)?;
         }
+        let report = if outcome.passed() {
+            self.passed()
+        } else {
+            self.failed(outcome.failures(), self.replay_command(&outcome))
+        };
+        Ok(Report { blessed, outcome: Some(outcome), ..report })
+    }
+
+    fn fabric(
+        &self,
+        mut fabric: Fabric,
+        run: impl FnOnce(&Fabric) -> Result<FabricOutcome, RunError>,
+    ) -> Result<Report, RunError> {
+        fabric.seed = self.seed;
+        let outcome = run(&fabric)?;
+        let replay = format!("bbcredit run {} --seed {} --ports --plot failure.svg", quoted(self.path()), self.seed);
+        let report = if outcome.passed() { self.passed() } else { self.failed(outcome.failures(), replay) };
+        Ok(Report { fabric: Some(outcome), ..report })
     }
 }
 

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use bbcredit::files::OutputFile;
-use bbcredit::scenario::{RunError, Scenario, find_files};
+use bbcredit::scenario::{Fabric, FabricOutcome, RunError, ScenarioFile, find_files};
 use bbcredit::transport::DeviceAddress;
 use serde_json::json;
 
@@ -22,6 +22,7 @@ Examples:
   bbcredit run tests/scenarios
   bbcredit run tests/scenarios --shard 2/4 --seeds 10 --junit results.xml
   bbcredit run my.toml --bless
+  bbcredit run tests/scenarios/fabric/victim.toml --ports --plot victim.svg
   bbcredit run tests/scenarios --device usb";
 
 const MAX_RUNS: usize = 1_000_000;
@@ -71,6 +72,12 @@ pub(crate) struct Args {
     /// Renew the digests that the scenarios pin, or pin that of a single file
     #[arg(long, conflicts_with_all = ["device", "seed", "seeds"])]
     bless: bool,
+    /// List each port of a fabric with its counters
+    #[arg(long, conflicts_with = "device")]
+    ports: bool,
+    /// Draw the rates of a single fabric as SVG
+    #[arg(long, value_name = "FILE", conflicts_with = "device")]
+    plot: Option<PathBuf>,
     #[cfg(feature = "sim")]
     #[command(flatten)]
     wave: super::wave::WaveArgs,
@@ -85,10 +92,10 @@ pub(super) fn failure(error: RunError) -> Failure {
 }
 
 /// Reads every file before any is run, and names every one that is wrong.
-fn load(files: &[PathBuf]) -> Result<Vec<Scenario>, Failure> {
+fn load(files: &[PathBuf]) -> Result<Vec<ScenarioFile>, Failure> {
     let (mut scenarios, mut problems) = (Vec::new(), Vec::new());
     for file in files {
-        match Scenario::load(file) {
+        match ScenarioFile::load(file) {
             Ok(scenario) => scenarios.push(scenario),
             Err(error) => problems.push(format!("{:#}", anyhow::Error::from(error))),
         }
@@ -105,7 +112,7 @@ fn load(files: &[PathBuf]) -> Result<Vec<Scenario>, Failure> {
 }
 
 impl Args {
-    fn cases<'a>(&self, scenarios: &'a [Scenario]) -> Result<Vec<Case<'a>>, Failure> {
+    fn cases<'a>(&self, scenarios: &'a [ScenarioFile]) -> Result<Vec<Case<'a>>, Failure> {
         let runs = scenarios.len().saturating_mul(self.seeds.get() as usize);
         if runs / self.shard.count > MAX_RUNS {
             return Err(Failure::new(format!("that is {runs} runs, and the limit is {MAX_RUNS}"))
@@ -116,7 +123,8 @@ impl Args {
         let case = |index: usize| {
             let scenario = &scenarios[index % scenarios.len()];
             let seed = self.seed.unwrap_or(scenario.seed()).wrapping_add((index / scenarios.len()) as u64);
-            Case { scenario, seed, blesses: self.bless && (scenario.digest.is_some() || is_single_file) }
+            let pins = matches!(scenario, ScenarioFile::Link(link) if link.digest.is_some() || is_single_file);
+            Case { scenario, seed, blesses: self.bless && pins }
         };
         Ok((self.shard.first - 1..runs).step_by(self.shard.count).map(case).collect())
     }
@@ -132,6 +140,9 @@ impl Args {
             return Err(Failure::new(format!("--wave records one run, and there are {}", cases.len()))
                 .help("name a single file"));
         }
+        if options.wave.is_some() && cases.iter().any(is_fabric) {
+            return Err(Failure::new("--wave records one link, and this is a fabric").help("use --ports or --plot"));
+        }
         let cores = std::thread::available_parallelism().ok();
         let jobs = self.jobs.or(cores).map_or(1, NonZeroUsize::get).min(cases.len()).min(256);
         options.threads = if cases.len() == 1 { self.jobs } else { Some(NonZeroUsize::MIN) };
@@ -143,7 +154,9 @@ impl Args {
                 scope.spawn(move || {
                     let turns = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
                     let mut taken = turns.map_while(|index| Some((index, cases.get(index)?)));
-                    taken.try_for_each(|(index, case)| sender.send((index, case.run(|it| it.simulate(options)))).ok())
+                    taken.try_for_each(|(index, case)| {
+                        sender.send((index, case.run(|it| it.simulate(options), Fabric::simulate))).ok()
+                    })
                 });
             }
             let (mut early, mut due) = (BTreeMap::new(), 0);
@@ -164,20 +177,41 @@ impl Args {
     }
 }
 
+fn is_fabric(case: &Case) -> bool {
+    matches!(case.scenario, ScenarioFile::Fabric(_))
+}
+
+/// A fabric's findings, to stand under its line.
+fn findings(outcome: &FabricOutcome, with_ports: bool) -> String {
+    let text = if with_ports { format!("{outcome:#}") } else { outcome.to_string() };
+    text.lines().flat_map(|line| ["      ", line, "\n"]).collect()
+}
+
 pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     let files = find_files(&args.paths)?;
     let scenarios = load(&files)?;
     let cases = args.cases(&scenarios)?;
     let inputs: Vec<_> = files.iter().map(PathBuf::as_path).collect();
     let junit_file = args.junit.as_ref().map(|path| OutputFile::create(path, &inputs)).transpose()?;
+    if args.plot.is_some() && !matches!(&cases[..], [case] if is_fabric(case)) {
+        return Err(
+            Failure::new("--plot draws one run of a fabric").help("name a single file that has a [fabric] table")
+        );
+    }
+    let mut plot_file = args.plot.as_ref().map(|path| OutputFile::create(path, &inputs)).transpose()?;
     if args.bless && !cases.iter().any(|case| case.blesses) {
         out.warn("no scenario here pins a digest; name a single file to pin its own");
     }
 
     let mut reports = Vec::new();
     let mut report = |mut finished: Report| {
+        if let Some((mut file, outcome)) = plot_file.take().zip(finished.fabric.as_ref()) {
+            file.write_all(outcome.chart().svg()?.as_bytes())?;
+            file.commit()?;
+        }
         if !out.is_json() {
-            out.text(&finished)?;
+            let findings = finished.fabric.take().map(|outcome| findings(&outcome, args.ports));
+            out.text(format_args!("{finished}{}", findings.unwrap_or_default()))?;
             finished.outcome = None;
         }
         reports.push(finished);
@@ -192,7 +226,10 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
             }
             let mut board = bbcredit::transport::open(device)?;
             for case in &cases {
-                let finished = case.run(|scenario| scenario.run_on(&mut board));
+                let finished = case.run(
+                    |scenario| scenario.run_on(&mut board),
+                    |_| Err(RunError::Unsupported(Fabric::NEEDS_SIMULATOR.into())),
+                );
                 let is_lost = finished.exit_status() == Status::Unavailable;
                 report(finished)?;
                 if is_lost {

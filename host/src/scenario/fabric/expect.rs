@@ -1,0 +1,127 @@
+//! What a variant must show.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Deserializer, Serialize, de};
+use serde_json::Value;
+
+use super::plan::Plan;
+use super::{FabricPortReport, FabricVerdict, FlowReport, VariantOutcome};
+use crate::scenario::{Expected, Miss};
+
+/// The name of something in a port's report, or else in a flow's.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Key<const OF_PORT: bool>(String);
+
+type Wanted<const OF_PORT: bool> = BTreeMap<Key<OF_PORT>, Expected>;
+
+fn values(report: &impl Serialize) -> Value {
+    serde_json::to_value(report).unwrap_or_default()
+}
+
+fn example(of_port: bool) -> Value {
+    if of_port { values(&FabricPortReport::example()) } else { values(&FlowReport::default()) }
+}
+
+impl<'de, const OF_PORT: bool> Deserialize<'de> for Key<OF_PORT> {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        let (name, example) = (String::deserialize(from)?, example(OF_PORT));
+        if example.get(&name).is_some() {
+            return Ok(Self(name));
+        }
+        let known: Vec<_> = example.as_object().iter().flat_map(|it| it.keys()).map(|key| format!("`{key}`")).collect();
+        Err(de::Error::custom(format!("unknown field `{name}`, expected one of {}", known.join(", "))))
+    }
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Expect {
+    pub verdict: Option<FabricVerdict>,
+    culprit: Option<String>,
+    cycle: Option<Vec<String>>,
+    victims: Option<Vec<String>>,
+    traffic: BTreeMap<String, Wanted<false>>,
+    ports: BTreeMap<String, Wanted<true>>,
+}
+
+fn check_types<const OF_PORT: bool>(name: &str, wanted: &Wanted<OF_PORT>) -> Result<(), String> {
+    let example = example(OF_PORT);
+    wanted.iter().try_for_each(|(Key(key), expected)| {
+        let fit = match (&example[key], expected) {
+            (Value::Number(_), Expected::Within { .. } | Expected::Exactly(Value::Number(_)))
+            | (Value::Bool(_), Expected::Exactly(Value::Bool(_)))
+            | (Value::String(_), Expected::Exactly(Value::String(_))) => return Ok(()),
+            (Value::Number(_), _) => "a number, or a range like { min = 1, max = 5 }",
+            (Value::Bool(_), _) => "true or false",
+            _ => "a word in quotes",
+        };
+        Err(format!("{name}.{key} cannot be {expected}: write {fit}"))
+    })
+}
+
+fn compare<const OF_PORT: bool>(name: &str, wanted: &Wanted<OF_PORT>, actual: &Value) -> Vec<Miss> {
+    let unmet = wanted.iter().filter(|(Key(key), expected)| !expected.admits(&actual[key]));
+    let shown = |value: &Value| if value.is_null() { "no value".into() } else { value.to_string() };
+    unmet.map(|(Key(key), expected)| Miss::new(format!("{name}.{key}"), expected, shown(&actual[key]))).collect()
+}
+
+impl Expect {
+    /// These expectations, and `base`'s where they say nothing.
+    pub fn or(&self, base: &Self) -> Self {
+        let (mut traffic, mut ports) = (base.traffic.clone(), base.ports.clone());
+        self.traffic.iter().for_each(|(name, own)| traffic.entry(name.clone()).or_default().extend(own.clone()));
+        self.ports.iter().for_each(|(name, own)| ports.entry(name.clone()).or_default().extend(own.clone()));
+        Self {
+            verdict: self.verdict.or(base.verdict),
+            culprit: self.culprit.as_ref().or(base.culprit.as_ref()).cloned(),
+            cycle: self.cycle.as_ref().or(base.cycle.as_ref()).cloned(),
+            victims: self.victims.as_ref().or(base.victims.as_ref()).cloned(),
+            traffic,
+            ports,
+        }
+    }
+
+    pub fn check(&self, plan: &Plan) -> Result<(), String> {
+        for name in self.culprit.iter().chain(self.cycle.iter().flatten()).chain(self.ports.keys()) {
+            plan.select(name)?;
+        }
+        let sends = |name: &&String| plan.flows.iter().any(|flow| plan.ports[flow.source].name == **name);
+        if let Some(name) = self.traffic.keys().chain(self.victims.iter().flatten()).find(|name| !sends(name)) {
+            return Err(format!("{name:?} sends no traffic"));
+        }
+        self.traffic.iter().try_for_each(|(name, wanted)| check_types(name, wanted))?;
+        self.ports.iter().try_for_each(|(name, wanted)| check_types(name, wanted))
+    }
+
+    pub fn misses(&self, plan: &Plan, outcome: &VariantOutcome) -> Vec<Miss> {
+        let (mut misses, found) = (Vec::new(), &outcome.finding);
+        match self.verdict {
+            Some(verdict) if verdict != found.verdict => misses.push(Miss::new("verdict", verdict, found.verdict)),
+            None if found.verdict.is_breakdown() => {
+                misses.push(Miss::new("verdict", "traffic to keep moving", found.verdict));
+            }
+            _ => {}
+        }
+        if let Some(culprit) = self.culprit.as_ref().filter(|&culprit| found.culprit.as_ref() != Some(culprit)) {
+            misses.push(Miss::new("culprit", culprit, found.culprit.as_deref().unwrap_or("none")));
+        }
+        for (what, wanted, actual) in [("cycle", &self.cycle, &found.cycle), ("victims", &self.victims, &found.victims)]
+        {
+            let same =
+                |wanted: &Vec<String>| wanted.len() == actual.len() && actual.iter().all(|it| wanted.contains(it));
+            if let Some(wanted) = wanted.as_ref().filter(|wanted| !same(wanted)) {
+                misses.push(Miss::new(what, format!("{wanted:?}"), format!("{actual:?}")));
+            }
+        }
+        for (name, wanted) in &self.traffic {
+            misses.extend(compare(&format!("traffic.{name}"), wanted, &values(&outcome.traffic.get(name))));
+        }
+        for (choice, wanted) in &self.ports {
+            for name in plan.select(choice).into_iter().flatten().map(|port| &plan.ports[port].name) {
+                misses.extend(compare(name, wanted, &values(&outcome.ports.get(name))));
+            }
+        }
+        misses
+    }
+}

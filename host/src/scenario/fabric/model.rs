@@ -1,0 +1,164 @@
+//! What a fabric's file holds.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use super::expect::Expect;
+use crate::driver::{Fault, PortSettings};
+use crate::scenario::{Action, FrameSizes};
+use crate::units::{Distance, Percent, Speed, TimeSpan};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct File {
+    #[allow(dead_code, reason = "it is checked before the rest is read")]
+    version: u32,
+    #[serde(default)]
+    pub description: String,
+    pub seed: Option<u64>,
+    pub fabric: Layout,
+    pub links: Vec<Link>,
+    #[serde(default)]
+    routes: Vec<Route>,
+    #[serde(default)]
+    ports: BTreeMap<String, PortSettings>,
+    #[serde(default)]
+    traffic: BTreeMap<String, Flow>,
+    #[serde(default)]
+    events: Vec<Event>,
+    #[serde(default)]
+    expect: Expect,
+    #[serde(default)]
+    pub variants: Vec<Variant>,
+}
+
+impl File {
+    /// What every variant starts from.
+    pub fn base(&self) -> Variant {
+        Variant {
+            name: String::new(),
+            links: self.links.clone(),
+            routes: self.routes.clone(),
+            ports: self.ports.clone(),
+            traffic: self.traffic.clone(),
+            events: self.events.clone(),
+            expect: self.expect.clone(),
+        }
+    }
+}
+
+/// What no variant changes.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Layout {
+    pub devices: Vec<String>,
+    #[serde(default)]
+    pub switches: Vec<String>,
+    pub speed: Option<Speed>,
+    pub duration: Option<TimeSpan>,
+    #[serde(default)]
+    pub warm_up: TimeSpan,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Variant {
+    pub name: String,
+    pub links: Vec<Link>,
+    pub routes: Vec<Route>,
+    pub ports: BTreeMap<String, PortSettings>,
+    pub traffic: BTreeMap<String, Flow>,
+    pub events: Vec<Event>,
+    pub expect: Expect,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Link {
+    pub ends: Vec<String>,
+    pub distance: Option<Distance>,
+    pub lanes: Option<usize>,
+    pub extender_buffers: Option<u32>,
+}
+
+impl Link {
+    pub fn joins_same(&self, other: &Self) -> bool {
+        self.ends == other.ends || self.ends.iter().eq(other.ends.iter().rev())
+    }
+
+    pub fn change(&mut self, to: &Self) {
+        self.distance = to.distance.or(self.distance);
+        self.lanes = to.lanes.or(self.lanes);
+        self.extender_buffers = to.extender_buffers.or(self.extender_buffers);
+    }
+
+    pub fn distance(&self) -> Distance {
+        self.distance.unwrap_or(Distance::from_metres(10))
+    }
+
+    pub fn lanes(&self) -> usize {
+        self.lanes.unwrap_or(1)
+    }
+
+    pub fn extenders(&self) -> Option<u32> {
+        self.extender_buffers.filter(|&buffers| buffers > 0)
+    }
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Route {
+    pub at: String,
+    pub to: String,
+    pub via: Option<String>,
+    pub lane: Option<usize>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Flow {
+    pub to: Option<String>,
+    pub load: Option<Percent>,
+    pub frame_bytes: Option<FrameSizes>,
+    pub frames: Option<u32>,
+    pub start: Option<TimeSpan>,
+    pub class: Option<u8>,
+    pub ee_credits: Option<u32>,
+    pub ack_timeout: Option<TimeSpan>,
+}
+
+impl Flow {
+    pub fn or(&self, base: &Self) -> Self {
+        Self {
+            to: self.to.clone().or_else(|| base.to.clone()),
+            load: self.load.or(base.load),
+            frame_bytes: self.frame_bytes.or(base.frame_bytes),
+            frames: self.frames.or(base.frames),
+            start: self.start.or(base.start),
+            class: self.class.or(base.class),
+            ee_credits: self.ee_credits.or(base.ee_credits),
+            ack_timeout: self.ack_timeout.or(base.ack_timeout),
+        }
+    }
+
+    pub fn load(&self) -> f64 {
+        self.load.unwrap_or(Percent::FULL).fraction()
+    }
+
+    pub fn is_class_2(&self) -> bool {
+        self.class == Some(2)
+    }
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Event {
+    pub at: TimeSpan,
+    pub port: String,
+    #[serde(default)]
+    pub set: PortSettings,
+    #[serde(default)]
+    pub faults: Vec<Fault>,
+    pub action: Option<Action>,
+}

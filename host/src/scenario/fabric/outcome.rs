@@ -1,0 +1,255 @@
+//! What a fabric's run found.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Write as _};
+
+use bbcredit_hdl::registers::{counters, end_to_end};
+use serde::{Deserialize, Serialize};
+
+use crate::driver::{PortId, Snapshot};
+use crate::scenario::{Miss, Moment};
+use crate::units::{Speed, TimeSpan};
+
+/// The registers that a class 2 device adds to its report.
+pub(super) const END_TO_END: [bbcredit_hdl::registers::Register; 5] = [
+    end_to_end::EE_OUTSTANDING,
+    end_to_end::ACKS_IN,
+    end_to_end::ACKS_OUT,
+    end_to_end::ACK_TIMEOUTS,
+    end_to_end::EE_WAIT_TICKS,
+];
+
+/// What held a fabric's traffic back. The first that fits is given.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum FabricVerdict {
+    /// Frames waited on each other round a ring of full buffers.
+    Deadlock,
+    /// Credit is neither with the sender nor held by a frame.
+    CreditLoss,
+    /// A port was given credit that did not exist.
+    FalseCredit,
+    /// A link did not come up, or was down at the end.
+    LinkDown,
+    /// A device stopped reading.
+    Starvation,
+    /// A device reads more slowly than its frames come.
+    SlowDrain,
+    /// A link's credits do not cover its round trip.
+    TooFewCredits,
+    /// More is offered to a link than it can carry.
+    Oversubscribed,
+    /// No port waits for credit to speak of.
+    #[default]
+    Healthy,
+}
+
+impl FabricVerdict {
+    /// Whether it fails a variant that does not expect it.
+    pub(super) fn is_breakdown(self) -> bool {
+        matches!(self, Self::Deadlock | Self::LinkDown | Self::Starvation | Self::CreditLoss | Self::FalseCredit)
+    }
+}
+
+impl fmt::Display for FabricVerdict {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// A verdict, and the grounds for it.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// The verdict.
+    pub verdict: FabricVerdict,
+    /// The device or port at the root of it.
+    pub culprit: Option<String>,
+    /// The ports of a deadlock, each waiting on the next.
+    pub cycle: Vec<String>,
+    /// The ports that wait, from the furthest to the one before the culprit.
+    pub trail: Vec<String>,
+    /// Senders that are held back although their frames do not go to the culprit.
+    pub victims: Vec<String>,
+    /// All of that, in sentences.
+    pub summary: Vec<String>,
+}
+
+/// One device's traffic, between the warm-up and the end.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct FlowReport {
+    /// The device that it is for.
+    pub to: String,
+    /// The share of line rate offered.
+    pub load: f64,
+    /// The share of line rate that the destination read, gaps included.
+    pub rate: f64,
+    /// `rate` over `load`.
+    pub kept: f64,
+    /// Frames that the destination read.
+    pub frames_delivered: u64,
+    /// The rate in equal steps over the whole run.
+    #[serde(skip)]
+    pub(super) history: Vec<f64>,
+}
+
+/// One port, between the warm-up and the end. It serializes as one flat object.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct FabricPortReport {
+    /// Its counters as traffic ended, and its status once the fabric had drained.
+    #[serde(flatten)]
+    pub snapshot: Snapshot,
+    /// TxWait as a share of the time.
+    pub txwait_share: f64,
+    /// Transmit credit that the wire shows to have gone missing, at its most.
+    pub credits_lost: u32,
+    /// The end-to-end registers of a class 2 device.
+    #[serde(flatten)]
+    pub end_to_end: BTreeMap<&'static str, u32>,
+    /// The share of time at zero credit, in equal steps over the whole run.
+    #[serde(skip)]
+    pub(super) history: Vec<f64>,
+}
+
+impl FabricPortReport {
+    /// A report with every key.
+    pub(super) fn example() -> Self {
+        let mut snapshot = Snapshot::blank(PortId::A);
+        snapshot.utilization = Some(0.0);
+        let end_to_end = END_TO_END.iter().map(|register| (register.name, 0)).collect();
+        Self { snapshot, txwait_share: 0.0, credits_lost: 0, end_to_end, history: Vec::new() }
+    }
+
+    pub(super) fn utilization(&self) -> f64 {
+        self.snapshot.utilization.unwrap_or(0.0)
+    }
+
+    /// The counts of trouble that are not zero.
+    fn remarks(&self) -> Vec<String> {
+        use counters::*;
+        let trouble = [
+            TIMEOUT_DISCARDS,
+            CREDIT_LOSS,
+            BB_SCR_ACTIONS,
+            BB_SCS_ACTIONS,
+            CREDIT_EXCESS,
+            OVERRUNS,
+            CRC_ERRORS,
+            LINK_RESETS,
+        ];
+        let counts = trouble.into_iter().map(|counter| (counter.name, self.snapshot.get(counter)));
+        let counts = counts.chain(self.end_to_end.iter().map(|(&name, &count)| (name, count.into())));
+        counts.filter(|&(_, count)| count > 0).map(|(name, count)| format!("{name} {count}")).collect()
+    }
+}
+
+/// A rule that a fabric's port broke.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct FabricViolation {
+    /// The port.
+    pub port: String,
+    /// Cycles since power-up.
+    pub cycle: u64,
+    /// The rule's name.
+    pub rule: &'static str,
+    /// What the port did.
+    pub detail: String,
+    /// The cycles round it.
+    pub words: Vec<Moment>,
+}
+
+/// The result of one variant. It displays as its finding and its flows, and with `{:#}` its ports too.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct VariantOutcome {
+    /// The variant's name.
+    pub name: String,
+    /// The speed of every link.
+    pub speed: Speed,
+    /// How long traffic was offered.
+    pub duration: TimeSpan,
+    /// Cycles simulated from power-up.
+    pub cycles: u64,
+    /// The parts that were models and not gateware.
+    pub models: Vec<String>,
+    /// What held the traffic back.
+    #[serde(flatten)]
+    pub finding: Finding,
+    /// Each sender's traffic.
+    pub traffic: BTreeMap<String, FlowReport>,
+    /// Each port.
+    pub ports: BTreeMap<String, FabricPortReport>,
+    /// The first rules broken, earliest first.
+    pub violations: Vec<FabricViolation>,
+    /// Expectations not met.
+    pub misses: Vec<Miss>,
+}
+
+pub(super) fn percent(share: f64) -> String {
+    format!("{:.0}%", 100.0 * share)
+}
+
+impl fmt::Display for VariantOutcome {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        writeln!(f, "{}: {}", self.name, self.finding.verdict)?;
+        self.finding.summary.iter().try_for_each(|sentence| writeln!(f, "  {sentence}"))?;
+        for (source, FlowReport { to, load, rate, .. }) in &self.traffic {
+            writeln!(f, "  {source} -> {to}: {} of line rate, of {} offered", percent(*rate), percent(*load))?;
+        }
+        if !f.alternate() {
+            return Ok(());
+        }
+        let width = self.ports.keys().map(String::len).max().unwrap_or(0).max("port".len());
+        writeln!(f, "  {:width$}  frames in  frames out  TxWait", "port")?;
+        for (name, port) in &self.ports {
+            let [received, sent] =
+                [counters::FRAMES_IN, counters::FRAMES_OUT].map(|counter| port.snapshot.get(counter));
+            let (wait, remarks) = (percent(port.txwait_share), port.remarks().join(", "));
+            writeln!(f, "{}", format!("  {name:width$}  {received:>9}  {sent:>10}  {wait:>6}  {remarks}").trim_end())?;
+        }
+        self.models.iter().try_for_each(|model| writeln!(f, "  A model, not gateware: {model}."))
+    }
+}
+
+/// The result of running a fabric.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct FabricOutcome {
+    /// What the file says that it shows.
+    pub description: String,
+    /// The seed used.
+    pub seed: u64,
+    /// Each variant, in the file's order.
+    pub variants: Vec<VariantOutcome>,
+}
+
+impl FabricOutcome {
+    /// Whether no rule was broken and every expectation was met.
+    pub fn passed(&self) -> bool {
+        self.variants.iter().all(|variant| variant.violations.is_empty() && variant.misses.is_empty())
+    }
+
+    /// Expected against actual, and each variant's first violations.
+    pub fn failures(&self) -> String {
+        let mut text = String::new();
+        for VariantOutcome { name, misses, violations, .. } in &self.variants {
+            for miss in misses {
+                let _ = writeln!(text, "{name}: {miss}");
+            }
+            for FabricViolation { port, cycle, rule, detail, .. } in violations.iter().take(3) {
+                let _ = writeln!(text, "{name}: port {port} broke the rule `{rule}` at cycle {cycle}: {detail}");
+            }
+        }
+        text
+    }
+}
+
+impl fmt::Display for FabricOutcome {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.variants.iter().try_for_each(|variant| variant.fmt(f))
+    }
+}
