@@ -5,6 +5,8 @@ mod bitstream;
 mod board;
 mod check;
 mod diagnose;
+#[cfg(feature = "sim")]
+mod fabric;
 mod generate;
 #[cfg(feature = "sim")]
 mod manual;
