@@ -8,6 +8,7 @@ pub mod files;
 pub mod fpga;
 pub mod generate;
 pub mod lab;
+pub mod measure;
 pub mod plot;
 pub mod pool;
 pub mod scenario;

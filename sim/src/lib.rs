@@ -29,6 +29,7 @@ mod station;
 mod stream;
 #[cfg(test)]
 mod tests;
+mod timeline;
 mod trace;
 mod wave;
 mod word;
@@ -41,6 +42,7 @@ pub use node::NodeKind;
 pub use serial_board::SerialBoard;
 pub use station::Station;
 pub use stream::{Frame, UserStreams};
+pub use timeline::{Event, Level, Signal, Slice, Timeline};
 pub use trace::{Mark, Trace};
 pub use wave::{WaveFormat, Waveform};
 pub use word::Word;

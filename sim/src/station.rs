@@ -10,7 +10,7 @@ use crate::monitor::{Monitor, PortStatus};
 use crate::node::{Node, NodeKind};
 use crate::stream::{FrameLog, UserStreams};
 use crate::wave::Sample;
-use crate::{Frame, SimError, Trace, Word};
+use crate::{Frame, SimError, Timeline, Trace, Word};
 
 /// What is recorded or driven only on request.
 #[derive(Default)]
@@ -18,6 +18,7 @@ struct Attachments {
     streams: Option<UserStreams>,
     wire: Option<FrameLog>,
     sunk: Option<FrameLog>,
+    timeline: Option<Timeline>,
     window: Range<u64>,
     samples: Vec<Sample>,
 }
@@ -112,6 +113,9 @@ impl Station {
                 if let Some((sunk, beat)) = attached.sunk.as_mut().zip(node.sink_beat()) {
                     sunk.add_beat(cycle, beat);
                 }
+                if let Some(timeline) = &mut attached.timeline {
+                    timeline.add(cycle, &Sample { tapped, sent, received, status: node.status() });
+                }
                 if attached.window.contains(&cycle) {
                     attached.samples.push(Sample { tapped, sent, received, status: node.status() });
                 }
@@ -158,8 +162,13 @@ impl Station {
     pub(crate) fn clear_samples(&mut self) {
         self.attachments().samples.clear();
         let cycle = self.cycle;
-        self.attachments
-            .take_if(|it| it.window.end <= cycle && it.streams.is_none() && it.wire.is_none() && it.sunk.is_none());
+        self.attachments.take_if(|it| {
+            it.window.end <= cycle
+                && it.streams.is_none()
+                && it.wire.is_none()
+                && it.sunk.is_none()
+                && it.timeline.is_none()
+        });
     }
 
     /// The node's status pins.
@@ -202,6 +211,16 @@ impl Station {
     /// What the line code has met, if the link has one.
     pub fn line_counts(&self) -> Option<LineCounts> {
         self.coder.as_ref().map(|coder| coder.counts)
+    }
+
+    /// Starts to keep a [`Timeline`], from this cycle.
+    pub fn start_timeline(&mut self) {
+        self.attachments().timeline = Some(Timeline::starting_at(self.cycle));
+    }
+
+    /// The timeline, if one was started.
+    pub fn timeline(&self) -> Option<&Timeline> {
+        self.attachments.as_ref()?.timeline.as_ref()
     }
 
     /// The user streams, which are driven from the first call on.

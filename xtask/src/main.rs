@@ -7,6 +7,7 @@ mod prove;
 #[cfg(test)]
 mod rules;
 mod support;
+mod tables;
 
 use clap::Parser;
 
@@ -17,6 +18,7 @@ enum Task {
     Dist(dist::Args),
     Prove(prove::Args),
     Mutate(mutate::Args),
+    Tables(tables::Args),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -25,5 +27,6 @@ fn main() -> anyhow::Result<()> {
         Task::Bench(args) => bench::run(&args),
         Task::Prove(args) => prove::run(&args),
         Task::Mutate(args) => mutate::run(&args),
+        Task::Tables(args) => tables::run(&args),
     }
 }

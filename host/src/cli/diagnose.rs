@@ -3,23 +3,27 @@
 use super::{Failure, Outcome, Output, Status};
 use anyhow::Context;
 use bbcredit::diagnose::{Diagnosis, Port, PortFigures, Reading, Skipped, TextReader, Verdict, judge};
+use bbcredit::diagnose::{ReproduceError, reproduce};
+use bbcredit::files::write_file;
 use bbcredit::units::{Distance, MeanFrameSize, Speed, TimeSpan};
 use serde::Serialize;
 use std::fmt::{self, Display};
 use std::num::NonZeroU32;
-use std::{fs::File, io, path::PathBuf, str::FromStr};
+use std::{fs::File, io, path::Path, path::PathBuf, str::FromStr};
 
 const EXAMPLES: &str = "\
 Examples:
   bbcredit diagnose counters.txt --speed 16G --distance 80km
   bbcredit diagnose before.txt after.txt --interval 60s --distance fc1/1=40km
-  ssh admin@switch porterrshow | bbcredit diagnose -";
+  ssh admin@switch porterrshow | bbcredit diagnose -
+  bbcredit sim --credits 8 | bbcredit diagnose -
+  bbcredit diagnose counters.txt --speed 16G --distance 80km --scenario link.toml";
 
-/// Read switch output and say why each port is slow
+/// Read switch output, or our own, and say why each port is slow
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
-    /// Saved Cisco or Brocade output, oldest first; - is standard input
+    /// Saved output of a Cisco or Brocade switch, or of show, sim or watch --log; oldest first; - is standard input
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Link speed, where the text lacks it; repeat as PORT=SPEED for single ports
@@ -34,6 +38,12 @@ pub(crate) struct Args {
     /// Time between two snapshots, in place of the clocks in the text
     #[arg(long, value_name = "TIME")]
     interval: Option<TimeSpan>,
+    /// Write a scenario that reproduces a port in the simulator, for `bbcredit run`
+    #[arg(long, value_name = "FILE")]
+    scenario: Option<PathBuf>,
+    /// The port to reproduce [default: the first in the report]
+    #[arg(long, value_name = "PORT", requires = "scenario", value_parser = |name: &str| Ok::<_, String>(name.to_lowercase()))]
+    port: Option<String>,
 }
 
 /// A flag's value, for one port or for all.
@@ -70,6 +80,7 @@ impl Args {
         (self.speed.iter().flat_map(|flag| &flag.port))
             .chain(self.distance.iter().flat_map(|flag| &flag.port))
             .chain(self.credits.iter().flat_map(|flag| &flag.port))
+            .chain(&self.port)
     }
 }
 
@@ -81,9 +92,33 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     }
     let mut ports: Vec<_> = ports.into_iter().map(|port| PortReport::new(port, &args)).collect();
     ports.sort_by_key(|port| port.diagnosis.verdict);
-    let report = Report { ports, skipped };
+    let scenario = args.scenario.as_ref().map(|path| write_scenario(path, &ports, &args)).transpose()?;
+    let report = Report { ports, skipped, scenario };
     out.result(&report, &report)?;
     Ok(Status::Success)
+}
+
+fn write_scenario(path: &Path, ports: &[PortReport], args: &Args) -> Result<Written, Failure> {
+    let port = ports.iter().find(|port| Some(&port.name) == args.port.as_ref()).unwrap_or(&ports[0]);
+    let made = reproduce(&port.interval.as_ref().unwrap_or(&port.totals).figures).map_err(|error| {
+        let help = match error {
+            ReproduceError::UnknownLink => "give --speed and --distance",
+            _ => "pick another port with --port",
+        };
+        Failure::new(format!("cannot reproduce port {}: {error}", port.name)).help(help)
+    })?;
+    let comments: String = made.assumptions.iter().map(|assumption| format!("# {assumption}\n")).collect();
+    let text = format!("# Reproduces port {}.\n{comments}{}", port.name, made.scenario.to_toml()?);
+    let inputs: Vec<_> = args.files.iter().map(PathBuf::as_path).collect();
+    write_file(path, &inputs, text.as_bytes())?;
+    Ok(Written { file: path.display().to_string(), port: port.name.clone(), assumptions: made.assumptions })
+}
+
+#[derive(Serialize)]
+struct Written {
+    file: String,
+    port: String,
+    assumptions: Vec<String>,
 }
 
 fn read(args: &Args) -> Result<Reading, Failure> {
@@ -105,7 +140,8 @@ fn read(args: &Args) -> Result<Reading, Failure> {
     }
     Err(failure
         .help("from Cisco, give `show interface`, alone or with `counters`, `counters detailed` or `bbcredit`")
-        .help("from Brocade, give `portstatsshow` or `porterrshow`"))
+        .help("from Brocade, give `portstatsshow` or `porterrshow`")
+        .help("from bbcredit, give the text or JSON of `show` or `sim`, or a log from `watch --log`"))
 }
 
 #[derive(Serialize)]
@@ -113,6 +149,8 @@ struct Report {
     #[serde(serialize_with = "by_name")]
     ports: Vec<PortReport>,
     skipped: Skipped,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    scenario: Option<Written>,
 }
 
 fn by_name<S: serde::Serializer>(ports: &[PortReport], to: S) -> Result<S::Ok, S::Error> {
@@ -199,6 +237,9 @@ impl Display for Report {
             (!interfaces.is_empty()).then(|| format!("not Fibre Channel: {}", interfaces.join(", "))),
         ];
         paragraphs.extend(joined(skipped, "; ").map(|list| format!("Skipped {list}\n")));
+        paragraphs.extend(self.scenario.iter().map(|Written { file, port, .. }| {
+            format!("Wrote {file}, which reproduces port {port}. Try a fix in it with `bbcredit run --verbose`.\n")
+        }));
         f.write_str(&paragraphs.join("\n"))
     }
 }

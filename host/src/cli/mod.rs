@@ -15,6 +15,7 @@ mod failure;
 mod generate;
 mod inject;
 mod man;
+mod measure;
 mod output;
 mod pool;
 mod run;
@@ -25,6 +26,8 @@ mod show;
 #[cfg(feature = "sim")]
 mod sim;
 mod size;
+#[cfg(feature = "sim")]
+mod sweep;
 mod trace;
 mod watch;
 #[cfg(feature = "sim")]
@@ -57,6 +60,8 @@ enum Command {
     Pool(pool::Args),
     Diagnose(diagnose::Args),
     Size(size::Args),
+    #[cfg(feature = "sim")]
+    Sweep(Box<sweep::Args>),
     Generate(generate::Args),
     Check(check::Args),
     Bitstream(bitstream::Args),
@@ -81,6 +86,8 @@ fn dispatch(command: Command, out: &Output) -> Outcome {
         Command::Pool(args) => pool::run(args, out),
         Command::Diagnose(args) => diagnose::run(args, out),
         Command::Size(args) => size::run(args, out),
+        #[cfg(feature = "sim")]
+        Command::Sweep(args) => sweep::run(*args, out),
         Command::Generate(args) => generate::run(args, out),
         Command::Check(args) => check::run(args, out),
         Command::Bitstream(args) => bitstream::run(args, out),

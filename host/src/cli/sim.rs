@@ -18,7 +18,7 @@ use super::{Outcome, Output, Status};
 const EXAMPLES: &str = "\
 Examples:
   bbcredit sim --speed 8G --distance 50km --credits 100
-  bbcredit sim --frames 64 --fault rrdy-lost@5,6,21
+  bbcredit sim --frames 64 --fault rrdy-lost@5,6,21 --plot credits.svg
   bbcredit sim --credits 4 --frames 20 --fault rrdy-lost@1-4 --credit-loss-timeout 1ms
   bbcredit sim --ber 1e-7 --ppm 200 --duplex
   bbcredit sim --replay frames.pcap --pcap delivered.pcap --wave link.fst";
@@ -127,6 +127,12 @@ pub(crate) struct Args {
     /// Write every frame on the wire, both ways and login included, as pcapng
     #[arg(long, value_name = "FILE", help_heading = "Recording")]
     wire_pcap: Option<PathBuf>,
+    /// Draw a's credit and b's buffer fill against time, with losses, checkpoints and resets, as SVG
+    #[arg(long, value_name = "FILE", help_heading = "Recording")]
+    plot: Option<PathBuf>,
+    /// Draw the first 24 frames and their R_RDYs crossing the fibre, as SVG
+    #[arg(long, value_name = "FILE", help_heading = "Recording")]
+    diagram: Option<PathBuf>,
     /// Write these flags as a scenario file for `bbcredit run`
     #[arg(long, value_name = "FILE", conflicts_with = "replay", help_heading = "Recording")]
     save_scenario: Option<PathBuf>,
@@ -198,6 +204,7 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     let mut options = SimOptions::default();
     (options.threads, options.wave) = (args.threads, args.wave.wave());
     (options.pcap, options.wire_pcap) = (args.pcap, args.wire_pcap);
+    (options.plot, options.diagram) = (args.plot, args.diagram);
     options.progress = Some(Box::new(show_progress(bar.clone())));
     let outcome = scenario.simulate(&options);
     bar.finish_and_clear();

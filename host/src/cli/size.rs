@@ -1,5 +1,6 @@
 //! `bbcredit size`
 
+use super::measure::MeasureArgs;
 use super::{Advise, Failure, Outcome, Output, Status};
 use bbcredit::sizing::{self, Answer, BrocadeMode, Link, Rules, SizingError};
 use bbcredit::units::{BitRate, Distance, MeanFrameSize, Percent, Speed, TimeSpan};
@@ -10,6 +11,7 @@ const EXAMPLES: &str = "\
 Examples:
   bbcredit size --speed 16G --distance 50km --frame-bytes 1323
   bbcredit size --speed 8G --credits 500
+  bbcredit size --speed 2G --distance 100km --measure
   bbcredit size --rate 16Gbps --return-time 100us --frame-bytes 2000 --credits 64
   bbcredit size --fcoe --rate 10Gbps --distance 3km";
 
@@ -62,6 +64,9 @@ pub(crate) struct Args {
     /// The port's buffer, to place the pause threshold; exits 1 if it is too small
     #[arg(long, value_name = "BYTES", requires = "fcoe", help_heading = "FCoE")]
     fcoe_buffer: Option<u64>,
+
+    #[command(flatten)]
+    measuring: MeasureArgs,
 }
 
 impl Args {
@@ -83,13 +88,16 @@ impl Args {
 }
 
 pub(crate) fn run(args: Args, out: &Output) -> Outcome {
-    let link = args.link();
+    let mut link = args.link();
     if args.fcoe {
         return fcoe(&link, args.fcoe_buffer, out);
     }
+    let mut board = args.measuring.open()?;
+    link.speed = link.speed.or_else(|| board.as_mut()?.bus().info().speed);
     let mut rules = sizing::size(&link).map_err(advise)?;
     let accepted = check_pool(&mut rules, &args);
-    let body = json!({
+    let measured = args.measuring.run(board, link.speed.zip(link.distance), link.frame)?;
+    let mut body = json!({
         "speed": link.speed,
         "rate": link.rate,
         "distance": link.distance,
@@ -100,8 +108,13 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
         "given_credits": link.credits,
         "rules": rules,
     });
-    out.result(&body, format!("{}\n\n{}", title(&link), table(&rules)))?;
-    Ok(Status::of_check(accepted))
+    let mut text = format!("{}\n\n{}", title(&link), table(&rules));
+    if let Some(measured) = &measured {
+        body["measured"] = json!(measured);
+        text = format!("{}\n\n{measured}", text.trim_end());
+    }
+    out.result(&body, text)?;
+    Ok(Status::of_check(accepted && measured.is_none_or(|measured| measured.search.credits.is_some())))
 }
 
 fn advise(error: SizingError) -> Failure {

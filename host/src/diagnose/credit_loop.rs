@@ -83,6 +83,12 @@ fn pace(port: &PortFigures, sending: Option<f64>) -> Option<Pace> {
     }
 }
 
+/// The seconds per frame while the port had frames to send, if the figures tell.
+pub(super) fn pace_seconds(port: &PortFigures) -> Option<f64> {
+    let sending = frame_seconds(port.speed?, port.mean_frame_out().unwrap_or(FrameSize::MAX.into()));
+    Some(pace(port, Some(sending))?.seconds_per_frame)
+}
+
 /// The longest return time that the fibre and a prompt peer account for: the round trip, the frame
 /// going in and out of the peer's buffer, and a frame the other way ahead of the R_RDY.
 fn prompt_return(port: &PortFigures, round_trip: f64) -> f64 {
@@ -90,6 +96,12 @@ fn prompt_return(port: &PortFigures, round_trip: f64) -> f64 {
     let time = |mean: Option<MeanFrameSize>| frame_seconds(speed, mean.unwrap_or(FrameSize::MAX.into()));
     let reverse = if port.frames_in == Some(0) { 0.0 } else { time(port.mean_frame_in()) };
     round_trip + 2.0 * time(port.mean_frame_out()) + reverse + TURNAROUND_WORDS / speed.word_rate_hz() as f64
+}
+
+/// The credits that cover [`prompt_return`].
+pub(super) fn credits_for_a_prompt_peer(port: &PortFigures) -> Option<u64> {
+    let each = frame_seconds(port.speed?, port.mean_frame_out()?);
+    Some((prompt_return(port, port.distance?.round_trip().seconds()) / each).ceil() as u64)
 }
 
 /// Finds the cause of a wait, and adds the reasoning to `evidence`.

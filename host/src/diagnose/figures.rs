@@ -116,6 +116,8 @@ figures! {
         tx_credits: u64,
         /// The credits that this port advertises.
         rx_credits: u64,
+        /// The BB_SC_N in force.
+        bb_sc_n: u64,
         /// The time that the counters cover.
         seconds_since_clear: f64,
         /// The share of the last minute spent without transmit credit, 0 to 1.
@@ -152,6 +154,11 @@ pub enum PortKind {
     Fcip,
 }
 
+/// The fewest and the most bytes in this many frames.
+fn possible_bytes(frames: u64) -> (u64, u64) {
+    [FrameSize::MIN, FrameSize::MAX].map(|size| frames.saturating_mul(size.bytes().into())).into()
+}
+
 impl PortFigures {
     /// The mean received frame, unless the counters cannot be right.
     pub fn mean_frame_in(&self) -> Option<MeanFrameSize> {
@@ -164,17 +171,20 @@ impl PortFigures {
     }
 
     fn mean_frame(&self, bytes: Option<u64>, frames: Option<u64>) -> Option<MeanFrameSize> {
+        let (least, most) = possible_bytes(frames?);
         // After a wrap one way, a likely mean the other way is luck.
-        MeanFrameSize::from_totals(bytes?, frames?).filter(|_| !self.has_wrapped())
+        MeanFrameSize::from_totals(bytes?.clamp(least, most), frames?).filter(|_| !self.has_wrapped())
     }
 
     /// Whether a mean frame is one that no frames can have, which shows that a counter wrapped.
     pub fn has_wrapped(&self) -> bool {
-        let possible = f64::from(FrameSize::MIN.bytes())..=f64::from(FrameSize::MAX.bytes());
-        [self.bytes_in.zip(self.frames_in), self.bytes_out.zip(self.frames_out)]
-            .into_iter()
-            .flatten()
-            .any(|(bytes, frames)| frames > 0 && !possible.contains(&(bytes as f64 / frames as f64).round()))
+        // A frame on its way is in one counter and not yet wholly in the other, and large counts may be rounded.
+        let is_impossible = |(bytes, frames): (u64, u64)| {
+            let (least, most) = (possible_bytes(frames - 1).0, possible_bytes(frames.saturating_add(1)).1);
+            bytes.saturating_add(frames / 2) < least || bytes.saturating_sub(frames / 2) > most
+        };
+        let totals = [self.bytes_in.zip(self.frames_in), self.bytes_out.zip(self.frames_out)];
+        totals.into_iter().flatten().filter(|&(_, frames)| frames > 0).any(is_impossible)
     }
 
     /// The time spent without transmit credit.

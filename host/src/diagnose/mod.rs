@@ -1,7 +1,8 @@
 //! Why a link is slow, from its counters.
 //!
 //! [`judge`] is a function of one port's [`PortFigures`], wherever they came from. [`TextReader`]
-//! finds those figures in what an operator pastes from a Cisco or a Brocade switch.
+//! finds those figures in what an operator pastes from a Cisco or a Brocade switch, and in our own
+//! output. [`reproduce`] turns them into a scenario.
 //!
 //! ```
 //! use bbcredit::diagnose::{TextReader, Verdict, judge};
@@ -15,11 +16,13 @@
 
 mod credit_loop;
 mod figures;
+mod reproduce;
 mod snapshots;
 mod text;
 mod verdict;
 
 pub use figures::{PortFigures, PortKind};
+pub use reproduce::{ReproduceError, Reproduction, reproduce};
 pub use snapshots::{Port, changes};
 pub(crate) use text::clean;
 pub use text::{Reading, Skipped, TextError, TextReader};

@@ -17,7 +17,7 @@ pub struct Port {
     pub name: String,
     /// The latest value of each figure.
     pub figures: PortFigures,
-    /// The counters' rise between the last two snapshots, over `seconds_since_clear`. When
+    /// The counters' rise between the last two snapshots, or through a log, over `seconds_since_clear`. When
     /// present, judge this and not the totals.
     pub interval: Option<PortFigures>,
     /// Remarks on how the text was read.
@@ -144,7 +144,9 @@ fn trend(earlier: &Snapshot, later: &Snapshot) -> Trend {
     let pairs = values(earlier).zip(values(later)).filter_map(|(from, to)| from.zip(to));
     let (fell, kept): (Vec<_>, Vec<_>) = pairs.filter(|&(from, _)| from > 0).partition(|(from, to)| to < from);
     let ages = earlier.figures.age().zip(later.figures.age());
-    if ages.is_some_and(|(from, to)| to < from) || fell.iter().any(|&(from, _)| from > u64::from(u32::MAX)) {
+    // Our own ports, which have no kind, count in 48 bits.
+    let cannot_wrap = |from| later.figures.kind.is_none() || from > u64::from(u32::MAX);
+    if ages.is_some_and(|(from, to)| to < from) || fell.iter().any(|&(from, _)| cannot_wrap(from)) {
         return Trend::Cleared;
     }
     match (fell.len(), kept.len()) {

@@ -57,7 +57,8 @@ pub struct Diagnosis {
     /// What to do about it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next_step: Option<String>,
-    /// With too few credits, what the peer should advertise by Cisco's rule for the frames sent.
+    /// With too few credits, what the peer should advertise for the frames sent: Cisco's rule, or
+    /// more where that leaves no room for turnaround.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub peer_credits_needed: Option<u64>,
 }
@@ -187,9 +188,9 @@ fn remarks(port: &PortFigures) -> impl Iterator<Item = String> {
 fn needed_credits(port: &PortFigures) -> Option<u64> {
     let link =
         Link { speed: port.speed, distance: port.distance, frame: Some(port.mean_frame_out()?), ..Link::default() };
-    // On a short fibre the rule, which ignores turnaround, may ask for no more than there are.
-    let has = port.tx_credits.or(port.tx_credit_remaining);
-    sizing::size(&link).ok()?.cisco?.credits.filter(|&needed| Some(needed) > has)
+    // On a short fibre the rule, which ignores turnaround, asks for too few.
+    let needed = sizing::size(&link).ok()?.cisco?.credits?.max(credit_loop::credits_for_a_prompt_peer(port)?);
+    (Some(needed) > port.tx_credits.or(port.tx_credit_remaining)).then_some(needed)
 }
 
 fn next_step(verdict: Verdict, port: &PortFigures, needed: Option<u64>) -> Option<String> {
@@ -197,7 +198,7 @@ fn next_step(verdict: Verdict, port: &PortFigures, needed: Option<u64>) -> Optio
         Verdict::Idle | Verdict::Healthy => return None,
         Verdict::LostCredits => "check the optics, connectors and fibre at both ends, and keep BB_SC on; more credits would only hide the loss".into(),
         Verdict::TooFewCredits => match needed.zip(port.mean_frame_out()) {
-            Some((credits, frame)) => format!("raise the peer's receive credits to {credits} or more (Cisco's rule for the {frame}-byte frames that this port sends)"),
+            Some((credits, frame)) => format!("raise the peer's receive credits to {credits} or more (for the {frame}-byte frames that this port sends)"),
             None => "raise the peer's receive credits".into(),
         },
         Verdict::SlowDrain => "look at the device on this port or, if it is a switch, follow the wait to that switch's ports; more credits will not help".into(),

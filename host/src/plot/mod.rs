@@ -11,6 +11,11 @@
 
 mod axis;
 mod draw;
+#[cfg(feature = "sim")]
+mod ladder;
+
+#[cfg(feature = "sim")]
+pub(crate) use ladder::{Crossing, Ladder};
 
 /// The plotting library refused a chart.
 #[derive(Debug, thiserror::Error)]

@@ -29,6 +29,8 @@ mod limit;
 mod model;
 mod outcome;
 #[cfg(feature = "sim")]
+mod pictures;
+#[cfg(feature = "sim")]
 mod recording;
 mod rig;
 mod runner;

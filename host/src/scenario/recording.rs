@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use bbcredit_sim::{Frame, Network, WaveFormat, Waveform};
 
 use super::limit::roughly;
+use super::pictures::Pictures;
 use super::{RunError, Scenario, ScenarioError, SimOptions};
 use crate::capture::CaptureWriter;
 use crate::driver::PortId;
@@ -77,6 +78,7 @@ pub(super) struct Recording {
     /// With the port whose deliveries it holds.
     delivered: Option<(usize, CaptureFile)>,
     wire: Option<CaptureFile>,
+    pictures: Pictures,
 }
 
 impl Recording {
@@ -86,13 +88,19 @@ impl Recording {
         let inputs: Vec<_> = replays.chain(scenario.path.clone()).collect();
         let inputs: Vec<_> = inputs.iter().map(PathBuf::as_path).collect();
         let outputs = [options.wave.as_ref().map(|wave| &wave.path), options.pcap.as_ref(), options.wire_pcap.as_ref()];
-        let outputs: Vec<_> =
-            outputs.into_iter().flatten().map(|path| std::path::absolute(path).unwrap_or(path.clone())).collect();
+        let outputs: Vec<_> = outputs
+            .into_iter()
+            .flatten()
+            .chain(&options.plot)
+            .chain(&options.diagram)
+            .map(|path| std::path::absolute(path).unwrap_or(path.clone()))
+            .collect();
         if let Some(path) = outputs.iter().find(|path| outputs.iter().filter(|other| other == path).count() > 1) {
             return Err(ScenarioError::invalid("two outputs cannot share one file").in_file(path).into());
         }
 
-        let mut recording = Self { speed, wave: None, delivered: None, wire: None };
+        let pictures = Pictures::create(scenario, options, &inputs)?;
+        let mut recording = Self { speed, wave: None, delivered: None, wire: None, pictures };
         if let Some(wave) = &options.wave {
             let (format, file) = (wave.format()?, OutputFile::create(&wave.path, &inputs)?);
             let names: Vec<_> = scenario.port_ids().map(String::from).collect();
@@ -115,6 +123,7 @@ impl Recording {
     }
 
     pub fn traffic_starts(&mut self, network: &mut Network) {
+        self.pictures.traffic_starts(network);
         if let Some((wave, _, window)) = &mut self.wave {
             *window = wave.window(self.speed, network.cycle());
             network.set_wave_window(window.clone());
@@ -138,6 +147,7 @@ impl Recording {
     /// Puts the files in place, and returns a note on a waveform that the window cut short.
     pub fn finish(&mut self, network: &mut Network, traffic_start: u64) -> Result<Option<String>, WriteError> {
         self.flush(network)?;
+        self.pictures.finish(network)?;
         for file in self.delivered.take().map(|(_, file)| file).into_iter().chain(self.wire.take()) {
             file.writer.into_inner().commit()?;
         }

@@ -26,6 +26,10 @@ pub struct SimOptions {
     pub pcap: Option<PathBuf>,
     /// A pcapng file for every frame on the wire, both ways, login included.
     pub wire_pcap: Option<PathBuf>,
+    /// An SVG file for `a`'s credit and its peer's buffer fill against time.
+    pub plot: Option<PathBuf>,
+    /// An SVG file for a timing diagram of `a`'s first frames and their answers.
+    pub diagram: Option<PathBuf>,
     /// Called a few times a second.
     pub progress: Option<Box<dyn Fn(Progress) + Send + Sync>>,
 }

@@ -4,12 +4,16 @@ mod bitstream;
 #[cfg(feature = "sim")]
 mod board;
 mod check;
+#[cfg(feature = "sim")]
+mod closed_loop;
 mod diagnose;
 #[cfg(feature = "sim")]
 mod fabric;
 mod generate;
 #[cfg(feature = "sim")]
 mod manual;
+#[cfg(feature = "sim")]
+mod measure;
 mod pool;
 #[cfg(feature = "sim")]
 mod run;

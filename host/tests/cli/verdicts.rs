@@ -26,6 +26,15 @@ fn short_run(km: f64, credits: u32, drain: f64) -> Value {
 }
 
 #[test]
+fn a_frame_on_its_way_between_two_snapshots_is_no_wrap() {
+    let figures = |bytes: u64| -> bbcredit::diagnose::PortFigures {
+        serde_json::from_value(json!({"frames_out": 134, "bytes_out": bytes})).unwrap()
+    };
+    assert_eq!(figures(288_468).mean_frame_out().unwrap().to_string(), "2148");
+    assert!(figures(136 * 2148).has_wrapped());
+}
+
+#[test]
 fn a_run_of_milliseconds_is_judged_from_counters_speed_and_distance() {
     for (km, credits, drain, verdict) in [
         (10.0, 32, 1.0, Verdict::Healthy),

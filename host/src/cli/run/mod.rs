@@ -69,6 +69,9 @@ pub(crate) struct Args {
     /// Simulations at a time [default: one per core]
     #[arg(long, short, value_name = "N", visible_alias = "threads", conflicts_with = "device")]
     jobs: Option<NonZeroUsize>,
+    /// Also print each run's counters and throughput, as `sim` does
+    #[arg(long, short)]
+    verbose: bool,
     /// Renew the digests that the scenarios pin, or pin that of a single file
     #[arg(long, conflicts_with_all = ["device", "seed", "seeds"])]
     bless: bool,
@@ -210,9 +213,9 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
             file.commit()?;
         }
         if !out.is_json() {
-            let findings = finished.fabric.take().map(|outcome| findings(&outcome, args.ports));
+            let findings = finished.fabric.take().map(|outcome| findings(&outcome, args.ports || args.verbose));
             out.text(format_args!("{finished}{}", findings.unwrap_or_default()))?;
-            finished.outcome = None;
+            finished.outcome.take().filter(|_| args.verbose).map_or(Ok(()), |outcome| out.text(outcome))?;
         }
         reports.push(finished);
         Ok(())

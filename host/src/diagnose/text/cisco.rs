@@ -22,6 +22,8 @@ const OTHER_INTERFACES: [&str; 12] = [
     "fc-tunnel",
 ];
 
+const AGE_LABELS: [&str; 3] = ["seconds since counters were cleared", "seconds since clear", "seconds_since_clear"];
+
 /// The line that starts an interface's block.
 pub(super) struct Heading {
     pub name: String,
@@ -111,6 +113,9 @@ impl Labels {
         if let Some(read) = special(line, figures) {
             return read;
         }
+        if !line.bytes().any(|byte| byte.is_ascii_digit()) {
+            return Line::Unknown;
+        }
         // Class rows look like totals, and what follows their comma has no label of its own.
         if ["class-", "class 2", "class 3", "class f"].iter().any(|class| line.contains(class)) {
             return Line::Unknown;
@@ -193,14 +198,15 @@ fn meaning(phrase: &str, way: Option<Direction>) -> Option<Field> {
         "crc" | "crc fcs" | "crc errors" | "invalid crc" | "invalid crcs" | "invalid crc fcs" => field!(crc_errors),
         "invalid transmission words" | "invalid words" => field!(invalid_words),
         "fec uncorrected blocks" => field!(fec_uncorrected),
-        "too long" | "frames too long" => field!(too_long),
-        "too short" | "frames too short" => field!(too_short),
+        "too long" | "too long frames" | "frames too long" => field!(too_long),
+        "too short" | "too short frames" | "frames too short" => field!(too_short),
         "timeout discards" if way == Some(Direction::In) => field!(rx_timeout_discards),
         "timeout discards" => field!(timeout_discards),
         "credit loss" => field!(credit_loss),
-        "credit excess" => field!(credit_excess),
+        "credit excess" | "excess credit returns" => field!(credit_excess),
         "link resets" => field!(link_resets),
-        "overruns" => field!(overruns),
+        "state change number bb sc n" => field!(bb_sc_n),
+        "overruns" | "buffer overruns" => field!(overruns),
         _ if has("vl") || has("percent") => return None,
         _ if phrase.ends_with("frames sec") => {
             either(field!(recent_frames_in_per_second), field!(recent_frames_out_per_second))?
@@ -218,7 +224,7 @@ fn meaning(phrase: &str, way: Option<Direction>) -> Option<Field> {
 fn special(line: &str, figures: &mut PortFigures) -> Option<Line> {
     if let Some(rest) = line.strip_prefix("last clearing of") {
         figures.seconds_since_clear = clock::age(rest.split_once("counters")?.1);
-    } else if let Some(rest) = line.strip_prefix("seconds since clear").or(line.strip_prefix("seconds_since_clear")) {
+    } else if let Some(rest) = AGE_LABELS.iter().find_map(|label| line.strip_prefix(label)) {
         figures.seconds_since_clear = rest.trim_matches([' ', ':']).parse().ok().filter(|age: &f64| age.is_finite());
     } else if let Some(rest) = line.trim_start_matches("operating ").strip_prefix("speed") {
         figures.speed = Some(rest.trim_start_matches(" is").trim_matches([' ', ':']).parse().ok()?);

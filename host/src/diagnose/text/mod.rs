@@ -3,6 +3,8 @@
 mod brocade;
 mod cisco;
 mod clock;
+mod log;
+mod own;
 mod terminal;
 
 pub(crate) use terminal::clean;
@@ -11,12 +13,15 @@ use super::snapshots::{History, Port, Snapshot};
 use super::{PortFigures, PortKind, figures::Field};
 use crate::files::TextLines;
 use crate::units::TimeSpan;
+use crate::watch::log::LogError;
 use serde::Serialize;
 use std::collections::HashMap;
 use std::io::{self, Read};
 
 const MAX_INPUT_BYTES: u64 = 1 << 30;
 const MAX_LINE_BYTES: usize = 4096;
+/// JSON may be all on one line. A log shows itself within as many bytes.
+const MAX_JSON_LINE_BYTES: usize = 1 << 16;
 const MAX_PORTS: usize = 20_000;
 const MAX_NAMED_INTERFACES: usize = 8;
 
@@ -27,6 +32,9 @@ pub enum TextError {
     /// The source failed.
     #[error(transparent)]
     Io(#[from] io::Error),
+    /// A log from `bbcredit watch` cannot be read.
+    #[error(transparent)]
+    Log(#[from] LogError),
     /// The text is longer than the limit.
     #[error("it is larger than the limit of 1 GiB")]
     TooLarge,
@@ -89,6 +97,10 @@ pub struct TextReader {
     block: Snapshot,
     labels: cisco::Labels,
     table: brocade::ErrorTable,
+    source: own::Source,
+    simulations: u64,
+    json: own::JsonLines,
+    logs: log::Logs,
 }
 
 struct Entry {
@@ -110,20 +122,71 @@ impl TextReader {
     /// Reads one text of up to 1 GiB. A later text counts as a later snapshot.
     pub fn read(&mut self, source: impl Read) -> Result<(), TextError> {
         let mut source = source.take(MAX_INPUT_BYTES + 1);
-        let mut lines = TextLines::new(&mut source, MAX_LINE_BYTES)?;
+        let mut head = Vec::new();
+        source.by_ref().take(MAX_JSON_LINE_BYTES as u64).read_to_end(&mut head)?;
+        let whole = head.chain(&mut source);
+        if log::starts_log(&head) {
+            self.logs.read(whole, &mut self.skipped)?;
+        } else {
+            self.read_lines(whole)?;
+        }
+        if source.limit() == 0 { Err(TextError::TooLarge) } else { Ok(()) }
+    }
+
+    fn read_lines(&mut self, source: impl Read) -> Result<(), TextError> {
+        let mut lines = TextLines::new(source, MAX_JSON_LINE_BYTES)?;
+        let mut lower = String::new();
         while let Some(line) = lines.next_line()? {
-            match self.line(&clean(line).to_ascii_lowercase()) {
-                Line::Used => {}
-                Line::Unknown => self.skipped.lines += 1,
-                Line::Unusable => self.skipped.unusable_counter_lines += 1,
+            let line = clean(line);
+            if !self.json_line(line.trim()) {
+                line[..line.floor_char_boundary(MAX_LINE_BYTES)].clone_into(&mut lower);
+                lower.make_ascii_lowercase();
+                match self.line(&lower) {
+                    Line::Used => {}
+                    Line::Unknown => self.skipped.lines += 1,
+                    Line::Unusable => self.skipped.unusable_counter_lines += 1,
+                }
             }
             if self.ports.len() > MAX_PORTS {
                 return Err(TextError::TooManyPorts);
             }
         }
         self.begin(Owner::Nobody);
-        (self.switch, self.clock, self.table) = Default::default();
-        if source.limit() == 0 { Err(TextError::TooLarge) } else { Ok(()) }
+        self.skipped.lines += self.json.lines;
+        (self.switch, self.clock, self.table, self.source, self.json) = Default::default();
+        Ok(())
+    }
+
+    /// Whether the line was part of a JSON object.
+    fn json_line(&mut self, line: &str) -> bool {
+        let taken = self.json.take(line);
+        if self.json.lines == 0 || (taken && !self.json.is_whole()) {
+            return taken;
+        }
+        let json = std::mem::take(&mut self.json);
+        let Some((source, ports)) = json.ports() else {
+            self.skipped.lines += json.lines;
+            return taken;
+        };
+        self.begin_source(source);
+        for port in ports {
+            match port {
+                Some((id, figures)) => {
+                    self.begin(Owner::Port(id.to_string(), None));
+                    self.block.figures = figures;
+                }
+                None => self.skipped.unusable_counter_lines += 1,
+            }
+        }
+        self.begin(Owner::Nobody);
+        taken
+    }
+
+    fn begin_source(&mut self, source: own::Source) {
+        self.begin(Owner::Nobody);
+        self.simulations += u64::from(source.device.is_none());
+        self.switch = Some(source.device.as_ref().map_or(format!("run{}", self.simulations), |it| it.to_lowercase()));
+        self.source = source;
     }
 
     /// The ports found. `between` is the time between snapshots, in place of the text's clocks.
@@ -135,12 +198,24 @@ impl TextReader {
             };
             entry.history.into_port(name, between)
         });
-        Reading { ports: ports.collect(), skipped: self.skipped }
+        let logged = self.logs.into_ports().map(|port| match self.by_name.contains_key(&port.name) {
+            true => Port { name: format!("log:{}", port.name), ..port },
+            false => port,
+        });
+        Reading { ports: ports.chain(logged).collect(), skipped: self.skipped }
     }
 
     fn line(&mut self, line: &str) -> Line {
         let line = line.trim_start_matches(['>', ' ']).trim_end();
         if line.bytes().all(|byte| b"=-. ".contains(&byte)) {
+            return Line::Used;
+        }
+        if let Some(source) = own::heading(line) {
+            self.begin_source(source);
+            return Line::Used;
+        }
+        if let Some(distance) = own::emulated_fibre(line) {
+            self.source.distance = Some(distance);
             return Line::Used;
         }
         if let Some((switch, command)) = terminal::command(line) {
@@ -206,6 +281,10 @@ impl TextReader {
         }
         block.figures.kind = *kind;
         block.clock = self.clock;
+        if kind.is_none() {
+            block.figures.speed = block.figures.speed.or(self.source.speed);
+            block.figures.distance = block.figures.distance.or(self.source.distance);
+        }
 
         let namesakes = self.by_name.entry(name.clone()).or_default();
         let same_switch = |&index: &usize| {

@@ -1,0 +1,102 @@
+//! `bbcredit size --measure`
+
+use bbcredit::measure::{MeasureError, Search, Trial};
+use bbcredit::transport::{Board, DeviceAddress};
+use bbcredit::units::{Distance, FrameSize, MeanFrameSize, Speed};
+use indicatif::ProgressBar;
+use serde::Serialize;
+use std::fmt;
+use std::time::Duration;
+
+use super::{Failure, Status};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Measuring")]
+pub(super) struct MeasureArgs {
+    /// Also find the fewest credits with which the gateware reaches line rate; exits 1 if it has too few buffers
+    #[arg(long, requires = "distance", conflicts_with_all = ["fcoe", "return_time", "processing_time", "rate"])]
+    measure: bool,
+    /// Measure with a receiver that delivers each frame as it arrives
+    #[arg(long, requires = "measure")]
+    cut_through: bool,
+    /// Measure on this board, which is restarted: usb, usb:SERIAL or tcp:HOST:PORT [default: the simulator]
+    #[arg(long, short, requires = "measure")]
+    device: Option<DeviceAddress>,
+    /// Threads for the simulator; the result is the same [default: automatic]
+    #[arg(long, value_name = "N", requires = "measure", conflicts_with = "device")]
+    threads: Option<std::num::NonZeroUsize>,
+}
+
+/// A search, and where it ran.
+#[derive(Serialize)]
+pub(super) struct Measured {
+    #[serde(flatten)]
+    pub search: Search,
+    on: String,
+    #[serde(skip)]
+    trial: Trial,
+}
+
+impl MeasureArgs {
+    pub fn open(&self) -> Result<Option<Board>, Failure> {
+        Ok(self.device.as_ref().map(bbcredit::transport::open).transpose()?)
+    }
+
+    pub fn run(
+        &self,
+        board: Option<Board>,
+        link: Option<(Speed, Distance)>,
+        mean: Option<MeanFrameSize>,
+    ) -> Result<Option<Measured>, Failure> {
+        let Some((speed, distance)) = link.filter(|_| self.measure) else {
+            return Ok(None);
+        };
+        let mut trial = Trial::default();
+        (trial.speed, trial.distance, trial.cut_through) = (speed, distance, self.cut_through);
+        if let Some(mean) = mean {
+            trial.frame_bytes = FrameSize::new(mean.millibytes().div_ceil(1000)).unwrap_or(FrameSize::MAX);
+        }
+        let spinner = ProgressBar::new_spinner();
+        spinner.enable_steady_tick(Duration::from_millis(200));
+        let starting = |credits| spinner.set_message(format!("measuring with {credits} credits"));
+        let (search, on) = match board {
+            Some(mut board) => (trial.fewest_credits_on(&mut board, &starting), board.bus().info().to_string()),
+            #[cfg(feature = "sim")]
+            None => (trial.fewest_credits_simulated(self.threads, &starting), "simulator".into()),
+            #[cfg(not(feature = "sim"))]
+            None => return Err(Failure::new("this build has no simulator").help("give --device to use a board")),
+        };
+        spinner.finish_and_clear();
+        Ok(Some(Measured { search: search.map_err(failure)?, on, trial }))
+    }
+}
+
+pub(super) fn failure(error: MeasureError) -> Failure {
+    match error {
+        MeasureError::Run(error) => super::run::failure(error),
+        error => Failure::from(error).status(Status::CheckFailed),
+    }
+}
+
+impl fmt::Display for Measured {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Self { search, on, trial } = self;
+        let mode = if trial.cut_through { "cut-through" } else { "store and forward" };
+        write!(f, "Measured on the {on} ({}-byte frames, {mode}): ", trial.frame_bytes.wire_bytes())?;
+        match search.credits {
+            Some(1) => writeln!(f, "1 credit reaches line rate")?,
+            Some(credits) => writeln!(f, "{credits} credits reach line rate")?,
+            None => {
+                let needed = trial.calculated_credits();
+                writeln!(f, "its {} buffers are too few; by calculation it needs {needed}", search.buffers)?;
+            }
+        }
+        let mut runs: Vec<_> = search.runs.iter().collect();
+        runs.sort_by_key(|run| run.trial.credits);
+        runs.iter().try_for_each(|run| {
+            // Rounded down, so that only line rate reads 100.
+            let percent = (run.utilization * 1e4).floor() / 100.0;
+            writeln!(f, "  with {:>4}: {percent:6.2}% of line rate", run.trial.credits)
+        })
+    }
+}
