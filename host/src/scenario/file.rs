@@ -37,7 +37,8 @@ pub(super) fn parse<T: DeserializeOwned>(text: &str) -> Result<T, ScenarioError>
             }
             message => message
                 .replace("expected u32", "expected a whole number")
-                .replace("expected u64", "expected a whole number"),
+                .replace("expected u64", "expected a whole number")
+                .replace("expected usize", "expected a whole number"),
         });
         ScenarioError::Invalid { path: None, line: error.span().map(|span| line_of(span.start)), message }
     };

@@ -123,7 +123,7 @@ pub(super) struct Flow {
     pub frame_bytes: Option<FrameSizes>,
     pub frames: Option<u32>,
     pub start: Option<TimeSpan>,
-    pub class: Option<u8>,
+    pub class: Option<u32>,
     pub ee_credits: Option<u32>,
     pub ack_timeout: Option<TimeSpan>,
 }
