@@ -138,6 +138,9 @@ fn read(args: &Args) -> Result<Reading, Failure> {
     if reading.skipped.unusable_counter_lines > 0 {
         failure = failure.help("it has counters, but no port's name: include the command that printed them");
     }
+    if reading.skipped.damaged_json > 0 {
+        failure = failure.help("it has JSON from bbcredit that is cut short or not valid: save it again");
+    }
     Err(failure
         .help("from Cisco, give `show interface`, alone or with `counters`, `counters detailed` or `bbcredit`")
         .help("from Brocade, give `portstatsshow` or `porterrshow`")
@@ -230,10 +233,11 @@ impl Display for Report {
             let names: Vec<_> = idle.iter().map(|port| port.name.as_str()).collect();
             paragraphs.push(format!("Down or idle: {}\n", names.join(", ")));
         }
-        let Skipped { lines, unusable_counter_lines: unusable, interfaces, .. } = &self.skipped;
+        let Skipped { lines, unusable_counter_lines: unusable, damaged_json, interfaces, .. } = &self.skipped;
         let skipped = [
             (*lines > 0).then(|| format!("lines with nothing to read: {lines}")),
             (*unusable > 0).then(|| format!("counter lines that are damaged, repeated or without a port: {unusable}")),
+            (*damaged_json > 0).then(|| format!("JSON that is cut short or not valid: {damaged_json}")),
             (!interfaces.is_empty()).then(|| format!("not Fibre Channel: {}", interfaces.join(", "))),
         ];
         paragraphs.extend(joined(skipped, "; ").map(|list| format!("Skipped {list}\n")));
@@ -270,6 +274,7 @@ impl Display for PortReport {
             ("In", traffic(figures.frames_in, judged.mean_frame_bytes_in, judged.frames_in_per_second)),
             ("Out", traffic(figures.frames_out, judged.mean_frame_bytes_out, judged.frames_out_per_second)),
             ("Credits", joined(credits, ", ")),
+            ("Counters", joined(other_counters(figures), ", ")),
             ("Evidence", joined(self.diagnosis.evidence.iter().cloned().map(Some), "\n")),
             ("Notes", joined(self.notes.iter().cloned().map(Some), "\n")),
             ("Next", self.diagnosis.next_step.clone()),
@@ -282,6 +287,26 @@ impl Display for PortReport {
         }
         Ok(())
     }
+}
+
+/// The counters above zero that the other rows leave out.
+fn other_counters(figures: &PortFigures) -> impl Iterator<Item = Option<String>> {
+    let counters = [
+        (figures.tx_transitions_to_zero, "transitions to zero transmit credit"),
+        (figures.rx_transitions_to_zero, "transitions to zero receive credit"),
+        (figures.bb_scr_credits_restored, "credits restored"),
+        (figures.bb_scs_credits_resent, "credits resent"),
+        (figures.too_long, "too long"),
+        (figures.too_short, "too short"),
+        (figures.link_resets, "link resets"),
+        (figures.lrr_in, "LRR in"),
+        (figures.lrr_out, "LRR out"),
+        (figures.ols_in, "OLS in"),
+        (figures.ols_out, "OLS out"),
+        (figures.nos_in, "NOS in"),
+        (figures.nos_out, "NOS out"),
+    ];
+    counters.into_iter().map(|(count, what)| count.filter(|&count| count > 0).map(|count| format!("{what}: {count}")))
 }
 
 /// The parts that are present, if any is.

@@ -6,7 +6,7 @@ use std::thread;
 
 use super::{MeasureError, Point, SIMULATED_BUFFERS, Search, Trial};
 use crate::driver::PortId;
-use crate::scenario::{Flow, SimOptions};
+use crate::scenario::{Flow, Login, SimOptions};
 
 /// Without losses the traffic repeats with each use of the credits, so a few uses are enough.
 const WINDOWS: u32 = 3;
@@ -27,7 +27,9 @@ impl Trial {
         let timed = self.frames_in_windows(WINDOWS.max(MIN_FRAMES.div_ceil(self.frames_in_windows(1).max(1))));
         // One more frame marks the end of the last window.
         let frames = duration.is_none().then_some(timed.saturating_add(1));
-        let scenario = self.scenario(Flow { frames, duration, ..Flow::default() });
+        let mut scenario = self.scenario(Flow { frames, duration, ..Flow::default() });
+        // Login would change no figure, and take a third of the run.
+        scenario.link.login = Login::None;
         let outcome = scenario.simulate(&SimOptions { threads, ..SimOptions::default() })?;
         let share = outcome.ports[&PortId::A].snapshot.utilization.unwrap_or(0.0);
         let steady = |frames: u32| f64::from(timed) / (f64::from(frames) / share - 1.0);

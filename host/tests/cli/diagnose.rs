@@ -159,6 +159,28 @@ fn text_as_people_save_it_reads_like_clean_text() {
 }
 
 #[test]
+fn our_json_survives_other_tools_and_damage_is_named() {
+    let a = r#"{"schema": 1.0, "ports": {"a": {"frames_out": 900.0, "bb_scr_actions": "2", "bytes_out": "n/a"}}}"#;
+    let report = run(&["diagnose", "--json", "-"], a.as_bytes()).exits(0).json();
+    let port = &report["ports"]["a"];
+    assert!(port["frames_out"] == 900 && port["verdict"] == "lost-credits" && port.get("bytes_out").is_none());
+    assert_eq!(report["skipped"]["unusable_counter_lines"], 1);
+    run(&["diagnose", "-"], &a.as_bytes()[..50]).exits(2).complains("cut short");
+}
+
+#[test]
+fn a_log_is_summed_across_a_clear_and_its_worst_interval_is_noted() {
+    let rows = [(0, 0, 0), (400_000, 9_000, 0), (800_000, 10_000, 200_000), (400_000, 9_000, 0)];
+    let rows = (0..).zip(rows).map(|(second, (ticks, frames, waited))| {
+        format!("1,2030-01-01T00:00:0{second}Z,sample,a,{ticks},{frames},{waited}\n")
+    });
+    let header = "bbcredit_log,time,event,port,elapsed_ticks,frames_out,txwait_ticks\n".to_owned();
+    let port = ports_in(rows.fold(header, |log, row| log + &row), &[])["a"].take();
+    assert!(port["frames_out"] == 9_000 && port["interval"]["frames_out"] == 19_000, "{port}");
+    assert!(port["notes"][0].as_str().unwrap().contains("00:00:02Z, it spent 50%"), "{port}");
+}
+
+#[test]
 fn damaged_text_never_panics() {
     use bbcredit::diagnose::{TextReader, judge};
     let intruders = ["é", "\n", ",", ":", "99999999999999999999", "\x1b[", "#"];

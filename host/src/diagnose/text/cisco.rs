@@ -117,7 +117,9 @@ impl Labels {
             return Line::Unknown;
         }
         // Class rows look like totals, and what follows their comma has no label of its own.
-        if ["class-", "class 2", "class 3", "class f"].iter().any(|class| line.contains(class)) {
+        if line.contains("class")
+            && ["class-", "class 2", "class 3", "class f"].iter().any(|class| line.contains(class))
+        {
             return Line::Unknown;
         }
         let mut result = Line::Unknown;
@@ -207,6 +209,7 @@ fn meaning(phrase: &str, way: Option<Direction>) -> Option<Field> {
         "link resets" => field!(link_resets),
         "state change number bb sc n" => field!(bb_sc_n),
         "overruns" | "buffer overruns" => field!(overruns),
+        _ if !(phrase.ends_with("frames sec") || phrase.starts_with("txwait") || has("bb sc")) => return None,
         _ if has("vl") || has("percent") => return None,
         _ if phrase.ends_with("frames sec") => {
             either(field!(recent_frames_in_per_second), field!(recent_frames_out_per_second))?

@@ -61,6 +61,8 @@ pub struct Skipped {
     pub lines: u64,
     /// Lines of counters that belong to no port, repeat a counter, or have a damaged value.
     pub unusable_counter_lines: u64,
+    /// Objects of our own JSON that are cut short or otherwise not valid.
+    pub damaged_json: u64,
     /// The first few interfaces that are not Fibre Channel.
     pub interfaces: Vec<String>,
 }
@@ -151,9 +153,9 @@ impl TextReader {
                 return Err(TextError::TooManyPorts);
             }
         }
+        self.end_json();
         self.begin(Owner::Nobody);
-        self.skipped.lines += self.json.lines;
-        (self.switch, self.clock, self.table, self.source, self.json) = Default::default();
+        (self.switch, self.clock, self.table, self.source) = Default::default();
         Ok(())
     }
 
@@ -163,23 +165,25 @@ impl TextReader {
         if self.json.lines == 0 || (taken && !self.json.is_whole()) {
             return taken;
         }
+        self.end_json();
+        taken
+    }
+
+    fn end_json(&mut self) {
         let json = std::mem::take(&mut self.json);
-        let Some((source, ports)) = json.ports() else {
+        let read = json.read();
+        self.skipped.damaged_json += u64::from(read.is_err());
+        let Ok(Some(own::Document { source, ports, damaged })) = read else {
             self.skipped.lines += json.lines;
-            return taken;
+            return;
         };
+        self.skipped.unusable_counter_lines += damaged;
         self.begin_source(source);
-        for port in ports {
-            match port {
-                Some((id, figures)) => {
-                    self.begin(Owner::Port(id.to_string(), None));
-                    self.block.figures = figures;
-                }
-                None => self.skipped.unusable_counter_lines += 1,
-            }
+        for (id, figures) in ports {
+            self.begin(Owner::Port(id.to_string(), None));
+            self.block.figures = figures;
         }
         self.begin(Owner::Nobody);
-        taken
     }
 
     fn begin_source(&mut self, source: own::Source) {

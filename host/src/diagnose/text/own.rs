@@ -1,7 +1,7 @@
 //! What our own `sim` and `show` print beyond labelled counters: headings, and JSON.
 
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::diagnose::PortFigures;
 use crate::driver::PortId;
@@ -62,16 +62,51 @@ impl JsonLines {
         self.depth <= 0
     }
 
-    /// The object's ports, if it is one of ours. One whose figures are damaged is `None`.
-    pub fn ports(&self) -> Option<(Source, Vec<Option<(PortId, PortFigures)>>)> {
-        let object: Value = serde_json::from_str(&self.text).ok().filter(|object: &Value| object["schema"] == 1)?;
+    /// The object's ports, if it is one of ours.
+    ///
+    /// # Errors
+    /// If it looks like ours and is not JSON.
+    pub fn read(&self) -> Result<Option<Document>, serde_json::Error> {
+        if !self.text.contains("\"schema\"") {
+            return Ok(None);
+        }
+        let object: Value = serde_json::from_str(&self.text)?;
+        let Some(named) = object["ports"].as_object().filter(|_| plain(&object["schema"]) == 1) else {
+            return Ok(None);
+        };
         let text_at = |places: [&str; 2]| places.into_iter().find_map(|place| object.pointer(place)?.as_str());
         let source = Source {
             device: object["device"].as_str().map(|device| device.replace(char::is_control, "")),
             speed: text_at(["/speed", "/board/speed"]).and_then(|text| text.parse().ok()),
             distance: text_at(["/distance", "/board/fibre/distance"]).and_then(|text| text.parse().ok()),
         };
-        let port = |(name, keys): (&String, &Value)| Some((name.parse().ok()?, PortFigures::deserialize(keys).ok()?));
-        Some((source, object["ports"].as_object()?.iter().map(port).collect()))
+        let (mut ports, mut damaged) = (Vec::new(), 0);
+        for (id, keys) in named.iter().filter_map(|(name, keys)| Some((name.parse().ok()?, keys.as_object()?))) {
+            // Key by key, so that a damaged value costs only itself.
+            let mut figures = PortFigures::default();
+            for (key, value) in keys {
+                match PortFigures::deserialize(json!({key: plain(value)})) {
+                    Ok(one) => figures.fill_from(&one),
+                    Err(_) => damaged += 1,
+                }
+            }
+            ports.push((id, figures));
+        }
+        Ok(Some(Document { source, ports, damaged }))
     }
+}
+
+/// What one JSON object held.
+pub(super) struct Document {
+    pub source: Source,
+    pub ports: Vec<(PortId, PortFigures)>,
+    /// Values that are not of their key's type.
+    pub damaged: u64,
+}
+
+/// Other tools write a whole number back as `12.0` or `"12"`.
+fn plain(value: &Value) -> Value {
+    let text = value.as_str().map_or_else(|| value.to_string(), String::from);
+    let number = text.strip_suffix(".0").unwrap_or(&text).parse::<serde_json::Number>();
+    number.map_or_else(|_| value.clone(), Value::Number)
 }

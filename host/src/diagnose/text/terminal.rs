@@ -10,6 +10,10 @@ pub(crate) fn clean(line: &str) -> Cow<'_, str> {
     if !line.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
         line = printable(&line).into();
     }
+    // Most lines cannot hold one, and this test is far quicker than the search.
+    if !line.contains("--") && !line.contains('<') {
+        return line;
+    }
     for mark in PAGER_MARKS {
         if line.contains(mark) {
             line = line.replace(mark, " ").into();
