@@ -78,6 +78,12 @@ impl Report {
             let mut dots =
                 Series::new(if others.is_empty() { "measured".into() } else { name(&first) }, Style::Dots, dots);
             dots.colour = Some(colour);
+            // The ideal knows of no losses, so it cannot lead the eye along these.
+            measured.extend(self.has_losses().then(|| {
+                let mut line = dots.clone();
+                (line.name, line.style) = (String::new(), Style::Line);
+                line
+            }));
             measured.push(dots);
         }
         ideals.iter_mut().take(1).for_each(|ideal| ideal.name = "ideal: light alone".into());

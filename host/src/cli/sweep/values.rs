@@ -124,12 +124,11 @@ impl Axis {
 
     /// From `low` to `high`, with no step given.
     pub fn spread(self, low: f64, high: f64) -> Vec<f64> {
-        let share = |index: usize, count: usize| index as f64 / (count - 1) as f64;
         match self {
             Self::LossRate if low > 0.0 => {
-                // Two values to each power of ten.
-                let count = (2.0 * (high / low).log10()).round().clamp(1.0, 60.0) as usize + 1;
-                (0..count).map(|index| low * (high / low).powf(share(index, count))).collect()
+                let powers = low.log10().floor().max(-30.0) as i32..0;
+                let round = powers.flat_map(|power| [1.0, 3.0].map(|digit| digit * 10_f64.powi(power)));
+                round.filter(|value| (low..high).contains(value)).chain([low, high]).collect()
             }
             Self::Speed => (0..7).map(|power| f64::from(1 << power)).filter(|it| (low..=high).contains(it)).collect(),
             _ => {
@@ -199,6 +198,7 @@ mod tests {
             (Axis::Distance, "0m..1km:500m", &[0.0, 0.5, 1.0]),
             (Axis::FrameBytes, "36..44:4", &[36.0, 40.0, 44.0]),
             (Axis::LossRate, "0,1e-3..1e-1:x10", &[0.0, 1e-3, 1e-2, 1e-1]),
+            (Axis::LossRate, "1e-3..0.02", &[1e-3, 3e-3, 1e-2, 2e-2]),
             (Axis::Speed, "2G..8G", &[2.0, 4.0, 8.0]),
         ] {
             assert_eq!(axis.parse(text).unwrap().0, expected, "{text}");
