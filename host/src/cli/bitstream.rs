@@ -85,7 +85,7 @@ pub(super) fn run(args: Args, out: &Output) -> Outcome {
     let words_per_km = board.speed().cycles(Distance::from_km(1000).one_way()) as f64 / 1000.0;
     let fibre_km = (board.fibre_words() > 0).then(|| board.fibre_words() as f64 / words_per_km);
     let mut text =
-        format!("{} ({}), {}, {} receive buffers", board.name(), job.part.name(), board.speed(), board.credits());
+        format!("{} ({}), {}, {} receive buffers", board.name(), job.part.name(), board.speed(), board.buffers());
     text.extend(fibre_km.map(|km| format!(" and {km:.1} km")));
     text += &format!("\n\n{}\n", tables(&report));
     text.extend(problems.iter().map(|problem| format!("FAILED: {problem}\n")));
@@ -98,7 +98,7 @@ pub(super) fn run(args: Args, out: &Output) -> Outcome {
         "board": board.name(),
         "part": job.part.name(),
         "speed_gfc": board.speed().gfc(),
-        "buffers": board.credits(),
+        "buffers": board.buffers(),
         "max_fibre_km": fibre_km,
         "seed": args.seed,
         "tools": tools,

@@ -52,8 +52,8 @@ impl Board {
         if self.0 == Build::Versa(VersaSpeed::Gfc4) { Speed::G4 } else { Speed::G2 }
     }
 
-    /// The most credits that a port can advertise.
-    pub fn credits(self) -> u16 {
+    /// Receive buffers, which its ports share.
+    pub fn buffers(self) -> u16 {
         self.capacity().buffers
     }
 
@@ -94,6 +94,6 @@ impl Board {
                 (export(&Ulx3s::new(size), &top)?, part, constraints!("ulx3s/pins.lpf", "ulx3s/clocks.lpf"))
             }
         };
-        Ok(Job { design, part, constraints: constraints.to_owned(), free_pins: false })
+        Ok(Job { design, part, constraints: constraints.to_owned(), free_pins: false, compact: matches!(self.0, Build::Ulx3s(_)) })
     }
 }

@@ -41,6 +41,8 @@ pub struct Job {
     pub constraints: String,
     /// Whether a port with no pin in the constraints may go anywhere.
     pub free_pins: bool,
+    /// Give up some clock rate for fewer LUTs and a quicker placement.
+    pub compact: bool,
 }
 
 impl Job {
@@ -50,7 +52,7 @@ impl Job {
     pub fn block(design: Design, part: Part, mhz: f64) -> Self {
         let clocks = design.pins.iter().filter(|pin| pin.is_input && pin.name.ends_with("clock"));
         let constraints = clocks.map(|pin| format!("FREQUENCY PORT \"{}\" {mhz} MHZ;\n", pin.name)).collect();
-        Self { design, part, constraints, free_pins: true }
+        Self { design, part, constraints, free_pins: true, compact: false }
     }
 }
 
@@ -73,7 +75,8 @@ impl Toolchain {
         for (name, text) in [("design.v", &job.design.source), ("design.lpf", &job.constraints)] {
             fs::write(folder.join(name), text).map_err(|error| FpgaError::Io(folder.join(name), error))?;
         }
-        let script = format!("read_verilog design.v; synth_ecp5 -top {} -json netlist.json", job.design.name);
+        let effort = if job.compact { "-nowidelut" } else { "" };
+        let script = format!("read_verilog design.v; synth_ecp5 {effort} -top {} -json netlist.json", job.design.name);
         run(&self.yosys, &["-p", &script], folder, "yosys.log")?;
         Ok(Flow { tools: self.clone(), folder: folder.into(), part: job.part, free_pins: job.free_pins })
     }
