@@ -68,10 +68,11 @@ fn arguments(source: &Source) -> Result<Vec<String>, CheckError> {
     }
     let plain = |path: &Path| {
         let text = path.to_str().ok_or_else(|| CheckError::Invalid(format!("{} is not UTF-8", path.display())))?;
-        Ok::<_, CheckError>(if text.is_empty() || text.starts_with(['-', '+']) {
-            format!("./{text}")
-        } else {
-            text.into()
+        // Verilator 5.006 cannot find files under a folder that ends in a slash.
+        Ok::<_, CheckError>(match text.trim_end_matches('/') {
+            "" => if text.is_empty() { "." } else { "/" }.to_owned(),
+            flag_like if flag_like.starts_with(['-', '+']) => format!("./{flag_like}"),
+            trimmed => trimmed.to_owned(),
         })
     };
     for folder in

@@ -96,7 +96,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "N", help_heading = "Faults")]
     seed: Option<u64>,
 
-    /// Time at zero credit before a link reset [default: 1.5s with ELP, otherwise 1s]
+    /// Time at zero credit before a link reset; see --no-reset-on for never [default or 0s: 1.5s with ELP, otherwise 1s]
     #[arg(long, value_name = "TIME", help_heading = "Timers")]
     credit_loss_timeout: Option<TimeSpan>,
     /// Age at which a frame that waits for credit is dropped; 0s is never [default: 500ms]

@@ -94,6 +94,12 @@ impl Board {
                 (export(&Ulx3s::new(size), &top)?, part, constraints!("ulx3s/pins.lpf", "ulx3s/clocks.lpf"))
             }
         };
-        Ok(Job { design, part, constraints: constraints.to_owned(), free_pins: false, compact: matches!(self.0, Build::Ulx3s(_)) })
+        Ok(Job {
+            design,
+            part,
+            constraints: constraints.to_owned(),
+            free_pins: false,
+            compact: matches!(self.0, Build::Ulx3s(_)),
+        })
     }
 }

@@ -102,7 +102,7 @@ impl Direction<'_> {
         let slow_sink = self.slowest_sink(slot).filter(|(pace, _)| *pace < window && (lost == 0 || share > 0.8 * pace));
 
         let (from, to) = (sender.port, receiver.port);
-        let (limit, cause) = if share >= FULL && !(starved && window < 1.0) {
+        let (limit, cause) = if share >= FULL && !(starved && window < 1.0 && sender.get(c::TXWAIT_TICKS) > 0) {
             (Limit::LineRate, "only the line rate limited it".into())
         } else if let Some((_, how)) = slow_sink.filter(|_| starved) {
             (Limit::Drain, format!("slow drain limited it, since {to} {how}; more credits would not help"))
@@ -128,10 +128,16 @@ impl Direction<'_> {
                 format!("its {have} limited it, since one takes {takes} to come back; {needed} would fill the link"),
             )
         };
-        let repaired = match (limit, recovered) {
+        let mut repaired = match (limit, recovered) {
             (Limit::LostCredits, _) | (_, 0) => String::new(),
+            _ if receiver.get(c::OVERRUNS) > 0 => {
+                format!(" BB_SC put back {}, and {to} was overrun.", counted(recovered, "credit"))
+            }
             _ => format!(" BB_SC recovered {}.", counted(recovered, "lost credit")),
         };
+        if limit == Limit::LineRate && lost > recovered {
+            repaired += &format!(" It ended short of {}.", counted(lost - recovered, "credit"));
+        }
         let rate = format!("{:.1}% of line rate ({payload:.1} MB/s of payload)", share * 100.0);
         Some((limit, format!("{from} to {to} ran at {rate}: {cause}.{repaired}")))
     }

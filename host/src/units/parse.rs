@@ -98,10 +98,12 @@ impl Grammar {
         };
         let scaled = digits.checked_mul(scale).ok_or(out_of_range)?;
         let divisor = 10u128.pow(decimals.len() as u32);
-        let value = scaled / divisor;
+        // Digits finer than we count, as in 6.2mi, are rounded. A fraction of something whole is an error.
+        let (whole, rest) = (scaled / divisor, scaled % divisor);
+        let value = whole + u128::from(scale > 1 && rest >= divisor - rest);
         if !(self.min..=self.max).contains(&value) {
             Err(out_of_range)
-        } else if scaled % divisor != 0 {
+        } else if rest != 0 && (scale == 1 || value == 0) {
             Err(UnitProblem::TooFine)
         } else {
             Ok(value)

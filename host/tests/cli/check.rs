@@ -154,3 +154,12 @@ fn a_missing_verilator_is_named_with_the_cure() {
     let run = finish(desk.command(STARTER, "--top my_credit").env("PATH", desk.0.path()));
     run.exits(3).complains("`verilator` is not installed").complains("apt-get install");
 }
+
+#[test]
+fn a_source_in_the_current_folder_is_found() {
+    let desk = Desk::new();
+    fs::write(desk.0.path().join("my.v"), STARTER).unwrap();
+    let flags = format!("check --rtl my.v -I ./ --top my_credit {QUICK}");
+    let output = command().current_dir(desk.0.path()).args(flags.split(' ')).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+}

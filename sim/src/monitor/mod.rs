@@ -231,6 +231,10 @@ impl Monitor {
     #[inline(never)]
     fn send(&mut self, word: Word, status: &impl Fn() -> PortStatus) {
         let meaning = self.tx.note(word);
+        // Periodic traffic can show two audits the same ledger, though the port acted in between.
+        if matches!(meaning, Meaning::Sof | Meaning::Rrdy | Meaning::VcRdy(_) | Meaning::BbScs | Meaning::BbScr) {
+            self.suspicion = None;
+        }
         match meaning {
             Meaning::Fill => {
                 self.framing.between_frames(word, &mut self.log);
@@ -242,7 +246,6 @@ impl Monitor {
             }
             Meaning::Sof => {
                 self.framing.sof(word, &mut self.log);
-                self.suspicion = None;
                 if self.may_send(word, status) && !self.uses_lanes() {
                     self.ledger.frame_sent(&self.terms, &mut self.log);
                 }

@@ -101,3 +101,14 @@ fn bad_flags_are_refused_with_the_cause() {
         bbcredit(&format!("sim {flags}")).exits(2).complains(cause);
     }
 }
+
+#[test]
+fn traffic_in_step_with_the_monitors_audits_is_no_violation() {
+    bbcredit(&format!("sim {SHORT} --credits 16 --bb-sc-n 2 --frames 600 --frame-bytes 40")).exits(0);
+}
+
+#[test]
+fn the_summary_blames_credit_only_for_a_wait_and_owns_up_to_what_is_missing() {
+    bbcredit("sim --credits 8 --frames 8").exits(0).prints("only the line rate limited it");
+    bbcredit("sim --distance 1km --frames 64 --fault rrdy-lost@1-16").exits(0).prints("It ended short of 16 credits.");
+}
