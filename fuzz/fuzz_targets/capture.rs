@@ -25,8 +25,14 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let (link, length) = (LINK_TYPES[usize::from(choice / 4) % LINK_TYPES.len()], rest.len() as u32);
     match choice % 4 {
         0 => check(rest),
-        // A section and an interface, and then any blocks.
-        1 => check(&file(&[0x0A0D_0D0A, 28, 0x1A2B_3C4D, 1, !0, !0, 28, 1, 20, link, 0, 20], rest)),
+        // A section and an interface, and then one block of any type whose two lengths agree.
+        1 => {
+            let [kind, body @ ..] = rest else { return };
+            let body = &body[..body.len() / 4 * 4];
+            let (kind, length) = (u32::from(kind % 12), body.len() as u32 + 12);
+            let start = file(&[0x0A0D_0D0A, 28, 0x1A2B_3C4D, 1, !0, !0, 28, 1, 20, link, 0, 20, kind, length], body);
+            check(&[start, file(&[length], &[])].concat());
+        }
         _ => check(&file(&[0xA1B2_C3D4, 0x0004_0002, 0, 0, 0xFFFF, link, 0, 0, length, length], rest)),
     }
 });
