@@ -27,12 +27,10 @@ const IDENTITY: Identity = Identity {
     cycles_per_bit: (CLOCK_HZ / BAUD) as usize,
 };
 
-/// The FPGA on a ULX3S.
+/// The FPGA on a ULX3S. The 12F and 25F have too few LUTs for two nodes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs, reason = "named after the parts")]
 pub enum Ulx3sSize {
-    Lfe12,
-    Lfe25,
     Lfe45,
     Lfe85,
 }
@@ -41,8 +39,6 @@ impl Ulx3sSize {
     /// How its block RAM is shared between receive buffers and fibre.
     pub fn capacity(self) -> Capacity {
         let (buffers, fibre_words) = match self {
-            Self::Lfe12 => (14, 1024),
-            Self::Lfe25 => (28, 3072),
             Self::Lfe45 => (56, 7168),
             Self::Lfe85 => (112, 14336),
         };

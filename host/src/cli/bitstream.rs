@@ -29,7 +29,7 @@ pub(crate) struct Args {
     /// Link speed: 2G, or 4G on the Versa
     #[arg(long, default_value = "2G")]
     speed: Speed,
-    /// The FPGA on a ULX3S: 12, 25, 45 or 85 [default: 85]
+    /// The FPGA on a ULX3S: 45 or 85 [default: 85]
     #[arg(long)]
     size: Option<String>,
     /// Seed of the placer
@@ -55,7 +55,10 @@ impl Args {
             (BoardName::Ulx3s, size) => {
                 let size = size.unwrap_or("85");
                 let board = size.trim_end_matches(['f', 'F', 'k', 'K']).parse().ok().and_then(Board::ulx3s);
-                board.ok_or_else(|| Failure::new(format!("no ULX3S has size {size:?}")).help("use 12, 25, 45 or 85"))
+                board.ok_or_else(|| {
+                    Failure::new(format!("the ULX3S has no build for size {size:?}"))
+                        .help("use 45 or 85: two ports need about 23,000 LUT4, too many for a 12F or 25F")
+                })
             }
         }
     }
@@ -64,9 +67,6 @@ impl Args {
 pub(super) fn run(args: Args, out: &Output) -> Outcome {
     let board = args.board()?;
     let tools = Toolchain::find().map_err(advise)?;
-    if Some(board) == Board::ulx3s(12) {
-        out.warn("two ports need more LUTs than Lattice promises of a 12F; nextpnr fills it as it would a 25F");
-    }
     let job = board.job()?;
     let work = args.out.join(format!("{}-work", board.name()));
     progress(&format!("synthesizing with {}", tools.yosys));

@@ -27,11 +27,9 @@ impl Board {
         Some(Self(Build::Versa(speed)))
     }
 
-    /// The ULX3S, if it is made with an FPGA of this many thousand LUTs: 12, 25, 45 or 85.
+    /// The ULX3S, with an FPGA of this many thousand LUTs: 45 or 85. Two ports do not fit the smaller ones.
     pub fn ulx3s(size: u32) -> Option<Self> {
         let size = match size {
-            12 => Ulx3sSize::Lfe12,
-            25 => Ulx3sSize::Lfe25,
             45 => Ulx3sSize::Lfe45,
             85 => Ulx3sSize::Lfe85,
             _ => return None,
@@ -85,8 +83,6 @@ impl Board {
             }
             Build::Ulx3s(size) => {
                 let (name, flag) = match size {
-                    Ulx3sSize::Lfe12 => ("LFE5U-12F-6", "--12k"),
-                    Ulx3sSize::Lfe25 => ("LFE5U-25F-6", "--25k"),
                     Ulx3sSize::Lfe45 => ("LFE5U-45F-6", "--45k"),
                     Ulx3sSize::Lfe85 => ("LFE5U-85F-6", "--85k"),
                 };

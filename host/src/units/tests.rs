@@ -71,5 +71,5 @@ fn a_stored_bare_number_is_refused_with_an_example() {
 fn digits_finer_than_a_unit_counts_are_rounded() {
     assert_eq!("6.2mi".parse::<Distance>().unwrap(), "9977.933m".parse().unwrap());
     assert!("33.33333333%".parse::<Percent>().is_ok() && "1322.84321".parse::<MeanFrameSize>().is_ok());
-    assert_eq!(problem::<Distance>("0.0000001m"), TooFine);
+    assert_eq!(problem::<Distance>("0.0000001m"), UnitProblem::TooFine);
 }

@@ -39,7 +39,7 @@ impl Tools {
 
     fn build(&self) -> Output {
         let mut command = command();
-        command.env("PATH", self.0.path()).args(["bitstream", "--board", "ulx3s", "--size", "12F", "--json", "--out"]);
+        command.env("PATH", self.0.path()).args(["bitstream", "--board", "ulx3s", "--size", "45F", "--json", "--out"]);
         command.arg(self.0.path().join("my out")).output().unwrap()
     }
 
@@ -105,5 +105,5 @@ fn a_build_that_does_not_exist_is_refused() {
     bbcredit("bitstream --board versa --speed 8G --out unused").exits(2).complains("use 2G or 4G");
     bbcredit("bitstream --board versa --size 85 --out unused").exits(2).complains("one size");
     bbcredit("bitstream --board ulx3s --speed 4G --out unused").exits(2).complains("runs at 2G");
-    bbcredit("bitstream --board ulx3s --size 50 --out unused").exits(2).complains("12, 25, 45 or 85");
+    bbcredit("bitstream --board ulx3s --size 25 --out unused").exits(2).complains("use 45 or 85");
 }

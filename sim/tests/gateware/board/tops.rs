@@ -11,7 +11,7 @@ use super::lab::{Board, Lab, of_port};
 use crate::equivalence::assert_equivalent;
 
 fn ulx3s() -> Lab {
-    Lab::new(vec![Board::new(&Ulx3s::new(Ulx3sSize::Lfe12), 25_000, 0)])
+    Lab::new(vec![Board::new(&Ulx3s::new(Ulx3sSize::Lfe45), 25_000, 0)])
 }
 
 fn versa(speed: VersaSpeed, ppm: i64) -> Board {
@@ -61,10 +61,9 @@ fn a_ulx3s_comes_up_alone_and_restores_three_lost_credits() {
 #[test]
 fn a_longer_fibre_starves_a_ulx3s_of_credit() {
     let mut lab = ulx3s();
-    let longest = lab.read(lab::FIBRE_MAX_WORDS);
     (0..2).for_each(|port| lab.write(of_port(port, node::OLS_TIME), 10));
     lab.write(of_port(1, node::RX_CREDITS), 3);
-    for (words, starved) in [(4, false), (longest, true)] {
+    for (words, starved) in [(4, false), (1024, true)] {
         lab.write(lab::FIBRE_WORDS, words);
         lab.wait_us(500);
         lab.expect(of_port(0, node::LINK_UP), 1);
