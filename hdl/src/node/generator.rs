@@ -67,11 +67,11 @@ impl Logic for Generator {
         self.random.load.next = self.start.val();
         self.random.seed.next = self.seed.val();
         self.random.step.next = self.finish.val();
+        self.spread.d.next = self.max_words.val() - self.min_words.val() + 1;
 
         if !self.valid.q.val() {
             if self.running.q.val() {
                 self.sizing.d.next = (self.sizing.q.val() << 1) | 1;
-                self.spread.d.next = self.max_words.val() - self.min_words.val() + 1;
                 self.scaled.d.next =
                     self.random.value.val().get_bits::<16>(0) * bit_cast::<16, 10>(self.spread.q.val());
                 self.drawn.d.next = self.min_words.val() + self.scaled.q.val().get_bits::<10>(16);
@@ -129,7 +129,8 @@ impl Logic for Generator {
             }
             if self.last.q.val() {
                 self.valid.d.next = false;
-                self.sizing.d.next = 0.into();
+                // A cycle ahead, which a port with lanes needs to pick one within the gap.
+                self.sizing.d.next = 1.into();
                 // The words that the gap has before this counter can end it.
                 self.pause.d.next = 4.into();
                 self.rested.d.next = false;

@@ -70,6 +70,7 @@ fn rust_and_verilog_agree_with_lanes_and_end_to_end_credit() {
 fn assert_agree(name: &str, options: NodeOptions, steady: &[&str]) {
     let node = Node::new(options);
     let (mut fibre, mut writes) = (VecDeque::from([(0.into(), false); 5]), VecDeque::new());
+    let mut was_ready = [false; 4];
     assert_equivalent(
         name,
         node,
@@ -90,8 +91,9 @@ fn assert_agree(name: &str, options: NodeOptions, steady: &[&str]) {
             node.line_rx.signal.next = !(3150..3160).contains(&cycle);
 
             let lanes = node.lane.iter_mut().map(|lane| (&mut lane.s_axis, &mut lane.m_axis));
-            for (s_axis, m_axis) in lanes.chain([(&mut node.s_axis, &mut node.m_axis)]) {
-                if s_axis.tready.val() || !s_axis.tvalid.val() {
+            let streams = lanes.chain([(&mut node.s_axis, &mut node.m_axis)]);
+            for ((s_axis, m_axis), was_ready) in streams.zip(&mut was_ready) {
+                if std::mem::replace(was_ready, s_axis.tready.val()) || !s_axis.tvalid.val() {
                     s_axis.tvalid.next = chance(random, 98);
                     s_axis.tdata.next = any_bits(random);
                     s_axis.tlast.next = chance(random, 6);

@@ -75,8 +75,10 @@ fn a_blocked_lane_leaves_the_others_at_line_rate() {
     (lanes.offering[2], lanes.reading[2]) = (true, false);
     lanes.run(1000);
     lanes.rig.generate(A, 0, WORDS..=WORDS);
-    // And the first frame's time to cross.
-    lanes.run(100 * (WORDS + 6) + 150);
+    lanes.run(1000);
+    let before = lanes.rig.ends[A].frames_sent().len();
+    lanes.run(100 * (WORDS + 6));
+    assert_eq!(lanes.rig.ends[A].frames_sent().len() - before, 100);
     assert!(lanes.rig.read(B, reg::SINK_GOOD_FRAMES) >= 100);
     assert_eq!(
         [lanes.rig.ends[A].pin("status_tx_credit_remaining"), lanes.rig.ends[A].pin("status_tx_waiting")],
