@@ -7,17 +7,14 @@ use super::fibre::Fibre;
 use super::pll::{Dividers, Pll};
 use super::rig::Rig;
 use super::{Capacity, WORD_HZ_PER_GFC};
-use crate::Node;
 use crate::bridge::packet::BAUD;
 use crate::buffer::BufferPool;
 use crate::interfaces::{BusInitiator, LineRxOut, LineTx};
 use crate::primitives::Const;
 use crate::registers::board::{BoardKind, SerdesState};
+use crate::{Node, NodeOptions};
 
 const CLOCK_HZ: u32 = 25_000_000;
-
-/// The buffer pool has this many banks at every size, so that two ports can halve it.
-const BANKS: usize = 14;
 
 const IDENTITY: Identity = Identity {
     kind: BoardKind::Ulx3s,
@@ -27,10 +24,11 @@ const IDENTITY: Identity = Identity {
     cycles_per_bit: (CLOCK_HZ / BAUD) as usize,
 };
 
-/// The FPGA on a ULX3S. The 12F and 25F have too few LUTs for two nodes.
+/// The FPGA on a ULX3S. A 12F takes the 25F's design.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs, reason = "named after the parts")]
 pub enum Ulx3sSize {
+    Lfe25,
     Lfe45,
     Lfe85,
 }
@@ -39,10 +37,25 @@ impl Ulx3sSize {
     /// How its block RAM is shared between receive buffers and fibre.
     pub fn capacity(self) -> Capacity {
         let (buffers, fibre_words) = match self {
+            Self::Lfe25 => (24, 4096),
             Self::Lfe45 => (56, 7168),
             Self::Lfe85 => (112, 14336),
         };
         Capacity { buffers, fibre_words }
+    }
+
+    /// Banks in the buffer pool: an even number, so that two ports can halve it.
+    fn banks(self) -> usize {
+        if self == Self::Lfe25 { 6 } else { 14 }
+    }
+
+    fn node(self) -> Node {
+        let mut options = NodeOptions::new(self.capacity().non_zero_buffers());
+        if self == Self::Lfe25 {
+            // The schedules are made of LUTs, which this size is short of.
+            options.fault_schedule_depth = 16;
+        }
+        Node::pooled(options)
     }
 }
 
@@ -63,9 +76,10 @@ struct TwoPorts {
 }
 
 impl TwoPorts {
-    fn new(identity: Identity, capacity: Capacity) -> Self {
-        let nodes: Vec<_> = (0..identity.ports).map(|_| Node::pooled(capacity.non_zero_buffers())).collect();
-        let pool = BufferPool::new(nodes.len(), BANKS, usize::from(capacity.buffers) / BANKS);
+    fn new(identity: Identity, size: Ulx3sSize) -> Self {
+        let capacity = size.capacity();
+        let nodes: Vec<_> = (0..identity.ports).map(|_| size.node()).collect();
+        let pool = BufferPool::new(nodes.len(), size.banks(), usize::from(capacity.buffers) / size.banks());
         Self {
             clock: Signal::default(),
             word_clock: Signal::default(),
@@ -150,7 +164,7 @@ impl Ulx3s {
             uart_tx: Signal::default(),
             leds: Signal::default(),
             word: Pll::new(Dividers { input: 1, feedback: 1, primary: 17, secondary: 8 }),
-            ports: TwoPorts::new(IDENTITY, size.capacity()),
+            ports: TwoPorts::new(IDENTITY, size),
         }
     }
 }
@@ -202,7 +216,7 @@ impl Default for VirtualBoard {
             uart_rx: Signal::default(),
             uart_tx: Signal::default(),
             leds: Signal::default(),
-            ports: TwoPorts::new(identity, Ulx3sSize::Lfe85.capacity()),
+            ports: TwoPorts::new(identity, Ulx3sSize::Lfe85),
         }
     }
 }

@@ -1,6 +1,6 @@
 use rust_hdl::prelude::*;
 
-use crate::primitives::{Ram, Random};
+use crate::primitives::{Ram, Random, mask_for};
 
 /// Decides which occurrences of one kind of word are struck: the next few, those on a schedule, or
 /// each by chance.
@@ -34,6 +34,7 @@ pub(super) struct FaultTrigger {
     listed: DFF<Bit>,
     otherwise: DFF<Bit>,
     struck: DFF<Bits<32>>,
+    pointer_mask: Constant<Bits<16>>,
 }
 
 impl FaultTrigger {
@@ -62,6 +63,7 @@ impl FaultTrigger {
             listed: DFF::default(),
             otherwise: DFF::default(),
             struck: DFF::default(),
+            pointer_mask: mask_for(depth),
         }
     }
 }
@@ -85,12 +87,15 @@ impl Logic for FaultTrigger {
         if self.review.val() {
             self.listed.d.next = self.pushed.q.val() != self.popped.q.val();
             // A number that has already gone by strikes at once, so that it cannot block the rest.
-            self.scheduled.d.next = self.listed.q.val() & (self.numbers.read_data.val() <= self.number.q.val());
-            self.otherwise.d.next =
-                self.burst.q.val().any() | (self.rate.q.val().any() & (self.random.value.val() <= self.rate.q.val()));
+            // Each comparison is the borrow of a subtraction, which is smaller than `<=`.
+            self.scheduled.d.next = self.listed.q.val()
+                & !(bit_cast::<33, 32>(self.number.q.val()) - bit_cast::<33, 32>(self.numbers.read_data.val()))
+                    .get_bit(32);
+            self.otherwise.d.next = self.burst.q.val().any()
+                | !(bit_cast::<33, 32>(self.rate.q.val()) - bit_cast::<33, 32>(self.random.value.val())).get_bit(32);
             if self.occurred.val() {
                 self.number.d.next = self.number.q.val() + 1;
-                self.popped.d.next = self.popped.q.val() + self.scheduled.q.val();
+                self.popped.d.next = (self.popped.q.val() + self.scheduled.q.val()) & self.pointer_mask.val();
                 self.struck.d.next = self.struck.q.val() + self.armed.val();
                 if self.burst.q.val().any() {
                     self.burst.d.next = self.burst.q.val() - 1;
@@ -102,7 +107,7 @@ impl Logic for FaultTrigger {
             if self.set_rate.val() {
                 self.rate.d.next = self.argument.val();
             }
-            self.pushed.d.next = self.pushed.q.val() + self.schedule.val();
+            self.pushed.d.next = (self.pushed.q.val() + self.schedule.val()) & self.pointer_mask.val();
             if self.clear.val() {
                 self.pushed.d.next = 0.into();
                 self.popped.d.next = 0.into();

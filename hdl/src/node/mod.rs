@@ -112,9 +112,9 @@ impl Node {
         Self::round(options.lanes.map_or_else(plain, |lanes| Port::with_lanes(options.buffers, lanes)), options)
     }
 
-    /// A node whose buffers come from a pool of `slots` in all.
-    pub(crate) fn pooled(slots: NonZeroU16) -> Self {
-        Self::round(Port::pooled(slots), NodeOptions::new(slots))
+    /// A node whose buffers come from a pool of `options.buffers` in all.
+    pub(crate) fn pooled(options: NodeOptions) -> Self {
+        Self::round(Port::pooled(options.buffers), options)
     }
 
     fn round(port: Port, options: NodeOptions) -> Self {

@@ -30,15 +30,13 @@ macro_rules! accumulators {
                 [<$name _kept>]: DFF<Bits<$width>>,
             )+)+
             $([<group_ $group>]: DFF<Bits<17>>,)+
-            fetched: DFF<Bit>,
-            group: DFF<Bits<3>>,
             picked: DFF<Bits<17>>,
         }
 
         impl Logic for Accumulators {
             #[hdl_gen]
             fn update(&mut self) {
-                dff_setup!(self, clock, fetched, group, picked);
+                dff_setup!(self, clock, picked);
                 $(dff_setup!(self, clock, [<group_ $group>]);)+
                 $($(dff_setup!(self, clock, $name, [<$name _kept>]);)+)+
                 if self.roll.val() {
@@ -50,21 +48,15 @@ macro_rules! accumulators {
                     $($(self.$name.d.next = self.$name.q.val() + bit_cast::<$width, $step>(self.events.$name.val());)+)+
                 }
 
-                self.fetched.d.next = self.fetch.val();
-                if self.fetch.val() {
-                    self.group.d.next = self.slot.val().get_bits::<3>(3);
-                    $(match self.slot.val().get_bits::<3>(0).index() {
+                // The other groups are zero, which a register's reset does for free, so no multiplexer follows.
+                $(self.[<group_ $group>].d.next = 0.into();)+
+                $(if self.fetch.val() & (self.slot.val().get_bits::<3>(3) == $group) {
+                    match self.slot.val().get_bits::<3>(0).index() {
                         $($place => self.[<group_ $group>].d.next = bit_cast::<17, $width>(self.[<$name _kept>].q.val()),)+
-                        _ => self.[<group_ $group>].d.next = 0.into(),
-                    })+
-                }
-                self.picked.d.next = 0.into();
-                if self.fetched.q.val() {
-                    match self.group.q.val().index() {
-                        $($group => self.picked.d.next = self.[<group_ $group>].q.val(),)+
                         _ => {}
                     }
-                }
+                })+
+                self.picked.d.next = $(self.[<group_ $group>].q.val())|+;
                 self.gain.next = self.picked.q.val();
             }
         }

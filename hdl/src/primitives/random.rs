@@ -16,20 +16,22 @@ pub struct Random {
     /// The present number.
     pub value: Signal<Out, Bits<32>>,
     state: DFF<Bits<32>>,
-    once: Signal<Local, Bits<32>>,
-    twice: Signal<Local, Bits<32>>,
 }
 
 impl Logic for Random {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, state);
-        self.once.next = self.state.q.val() ^ (self.state.q.val() << 13);
-        self.twice.next = self.once.val() ^ (self.once.val() >> 17);
         if self.load.val() {
             self.state.d.next = self.seed.val() | bit_cast::<32, 1>((!self.seed.val().any()).into());
         } else if self.step.val() {
-            self.state.d.next = self.twice.val() ^ (self.twice.val() << 5);
+            // The shifts by 13, 17 and 5 in one expression: a local signal would be simulated in every cycle.
+            self.state.d.next = self.state.q.val()
+                ^ (self.state.q.val() << 13)
+                ^ (self.state.q.val() << 5)
+                ^ (self.state.q.val() << 18)
+                ^ ((self.state.q.val() ^ (self.state.q.val() << 13)) >> 17)
+                ^ (((self.state.q.val() ^ (self.state.q.val() << 13)) >> 17) << 5);
         }
         self.value.next = self.state.q.val();
     }

@@ -100,6 +100,10 @@ impl Kernel {
                 Ok(Value::Bits { net, low: low + offset, width })
             }
             Value::Computed { width: own, .. } if offset == 0 && own == width => Ok(value),
+            // With no name, a bit is worked out only in the branch that needs it.
+            Value::Computed { text, width: own } if width == 1 && offset < own => {
+                Ok(Value::Computed { text: format!("(|({text} & ({own}'d1 << {offset})))"), width })
+            }
             // Verilog can slice only a name.
             Value::Computed { text, width: own } if offset + width <= own => {
                 Ok(Value::Bits { net: self.temporary(text, own), low: offset, width })

@@ -29,7 +29,7 @@ pub(crate) struct Args {
     /// Link speed: 2G, or 4G on the Versa
     #[arg(long, default_value = "2G")]
     speed: Speed,
-    /// The FPGA on a ULX3S: 45 or 85 [default: 85]
+    /// The FPGA on a ULX3S: 12, 25, 45 or 85 [default: 85]
     #[arg(long)]
     size: Option<String>,
     /// Seed of the placer
@@ -57,7 +57,7 @@ impl Args {
                 let board = size.trim_end_matches(['f', 'F', 'k', 'K']).parse().ok().and_then(Board::ulx3s);
                 board.ok_or_else(|| {
                     Failure::new(format!("the ULX3S has no build for size {size:?}"))
-                        .help("use 45 or 85: two ports need about 23,000 LUT4, too many for a 12F or 25F")
+                        .help("use 12, 25, 45 or 85, as printed on the FPGA")
                 })
             }
         }

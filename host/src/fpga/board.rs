@@ -17,7 +17,7 @@ pub struct Board(Build);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Build {
     Versa(VersaSpeed),
-    Ulx3s(Ulx3sSize),
+    Ulx3s(Ulx3sSize, Part),
 }
 
 impl Board {
@@ -27,21 +27,23 @@ impl Board {
         Some(Self(Build::Versa(speed)))
     }
 
-    /// The ULX3S, with an FPGA of this many thousand LUTs: 45 or 85. Two ports do not fit the smaller ones.
+    /// The ULX3S, with an FPGA of this many thousand LUTs: 12, 25, 45 or 85.
     pub fn ulx3s(size: u32) -> Option<Self> {
-        let size = match size {
-            45 => Ulx3sSize::Lfe45,
-            85 => Ulx3sSize::Lfe85,
+        let (size, name, flag) = match size {
+            12 => (Ulx3sSize::Lfe25, "LFE5U-12F-6", "--12k"),
+            25 => (Ulx3sSize::Lfe25, "LFE5U-25F-6", "--25k"),
+            45 => (Ulx3sSize::Lfe45, "LFE5U-45F-6", "--45k"),
+            85 => (Ulx3sSize::Lfe85, "LFE5U-85F-6", "--85k"),
             _ => return None,
         };
-        Some(Self(Build::Ulx3s(size)))
+        Some(Self(Build::Ulx3s(size, Part { name, flag, grade: "6" })))
     }
 
     /// `versa` or `ulx3s`.
     pub fn name(self) -> &'static str {
         match self.0 {
             Build::Versa(_) => "versa",
-            Build::Ulx3s(_) => "ulx3s",
+            Build::Ulx3s(..) => "ulx3s",
         }
     }
 
@@ -63,7 +65,7 @@ impl Board {
     fn capacity(self) -> Capacity {
         match self.0 {
             Build::Versa(_) => Versa::CAPACITY,
-            Build::Ulx3s(size) => size.capacity(),
+            Build::Ulx3s(size, _) => size.capacity(),
         }
     }
 
@@ -81,12 +83,7 @@ impl Board {
                 };
                 (export(&Versa::new(speed), &top)?, Part::VERSA, constraints)
             }
-            Build::Ulx3s(size) => {
-                let (name, flag) = match size {
-                    Ulx3sSize::Lfe45 => ("LFE5U-45F-6", "--45k"),
-                    Ulx3sSize::Lfe85 => ("LFE5U-85F-6", "--85k"),
-                };
-                let part = Part { name, flag, grade: "6" };
+            Build::Ulx3s(size, part) => {
                 (export(&Ulx3s::new(size), &top)?, part, constraints!("ulx3s/pins.lpf", "ulx3s/clocks.lpf"))
             }
         };
@@ -95,7 +92,7 @@ impl Board {
             part,
             constraints: constraints.to_owned(),
             free_pins: false,
-            compact: matches!(self.0, Build::Ulx3s(_)),
+            compact: matches!(self.0, Build::Ulx3s(..)),
         })
     }
 }

@@ -105,5 +105,5 @@ fn a_build_that_does_not_exist_is_refused() {
     bbcredit("bitstream --board versa --speed 8G --out unused").exits(2).complains("use 2G or 4G");
     bbcredit("bitstream --board versa --size 85 --out unused").exits(2).complains("one size");
     bbcredit("bitstream --board ulx3s --speed 4G --out unused").exits(2).complains("runs at 2G");
-    bbcredit("bitstream --board ulx3s --size 25 --out unused").exits(2).complains("use 45 or 85");
+    bbcredit("bitstream --board ulx3s --size 30 --out unused").exits(2).complains("use 12, 25, 45 or 85");
 }

@@ -11,7 +11,7 @@ use super::lab::{Board, Lab, of_port};
 use crate::equivalence::assert_equivalent;
 
 fn ulx3s() -> Lab {
-    Lab::new(vec![Board::new(&Ulx3s::new(Ulx3sSize::Lfe45), 25_000, 0)])
+    Lab::new(vec![Board::new(&Ulx3s::new(Ulx3sSize::Lfe25), 25_000, 0)])
 }
 
 fn versa(speed: VersaSpeed, ppm: i64) -> Board {
