@@ -1,20 +1,36 @@
 //! Host side of bbcredit: one driver for the simulator and for boards, and the tools round it.
+//!
+//! Start at [`scenario`] to run regressions from your own tests, and at [`transport`] to drive a board.
+//! Modules hidden from these docs are public only for the command line. They may change in any
+//! release: use the commands' `--json` output.
 
-pub mod capture;
-pub mod check;
-pub mod diagnose;
 pub mod driver;
-pub mod files;
-pub mod fpga;
-pub mod generate;
 pub mod lab;
-pub mod measure;
-pub mod plot;
-pub mod pool;
 pub mod scenario;
-#[cfg(feature = "sim")]
-pub mod serve;
 pub mod sizing;
 pub mod transport;
 pub mod units;
+
+#[doc(hidden)]
+pub mod capture;
+#[doc(hidden)]
+pub mod check;
+#[doc(hidden)]
+pub mod diagnose;
+#[doc(hidden)]
+pub mod files;
+#[doc(hidden)]
+pub mod fpga;
+#[doc(hidden)]
+pub mod generate;
+#[doc(hidden)]
+pub mod measure;
+#[doc(hidden)]
+pub mod plot;
+#[doc(hidden)]
+pub mod pool;
+#[cfg(feature = "sim")]
+#[doc(hidden)]
+pub mod serve;
+#[doc(hidden)]
 pub mod watch;

@@ -59,3 +59,9 @@ pub use runner::Progress;
 pub use settle::{Stall, Timer};
 #[cfg(feature = "sim")]
 pub use simulated::{SimOptions, assert_passes};
+
+#[doc(inline)]
+pub use crate::{
+    capture::CaptureError,
+    files::{ReadError, WriteError},
+};

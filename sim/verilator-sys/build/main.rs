@@ -15,9 +15,10 @@ use verilate::{CXX_FLAGS, Verilator};
 
 type Failure = Box<dyn Error + Send + Sync>;
 
-/// A cycle is one long function of byte-sized steps. These GCC passes make it slower, by spilling
-/// and by packing bytes into vectors that the next cycle reads singly.
-const STRAIGHT_LINE_FLAGS: [&str; 4] = ["-fno-tree-vectorize", "-fno-tree-pre", "-fno-gcse", "-fno-schedule-insns2"];
+/// A cycle is one long function of byte-sized steps. These GCC passes make it slower: they keep values
+/// that then spill, copy branches, and pack bytes into vectors that the next cycle reads singly.
+const STRAIGHT_LINE_FLAGS: &str = "-fno-tree-vectorize -fno-tree-pre -fno-tree-fre -fno-tree-dominator-opts \
+    -fno-tree-sink -fno-tree-reassoc -fno-tree-ter -fno-gcse -fno-code-hoisting -fno-thread-jumps -fno-schedule-insns2";
 
 fn main() -> ExitCode {
     println!("cargo::rerun-if-changed=build");
@@ -80,7 +81,7 @@ fn library(
     // Optimised in every profile: an unoptimised model is too slow even for tests.
     compiler.cpp(true).opt_level(2).debug(false).cargo_metadata(false).out_dir(&folder);
     compiler.flags(CXX_FLAGS).includes(verilator.include_folders());
-    for flag in STRAIGHT_LINE_FLAGS {
+    for flag in STRAIGHT_LINE_FLAGS.split(' ') {
         compiler.flag_if_supported(flag);
     }
     compiler.files(sources(&folder)?).try_compile(name)?;

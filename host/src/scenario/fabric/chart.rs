@@ -13,6 +13,7 @@ fn points(variant: &VariantOutcome, history: &[f64]) -> Vec<(f64, f64)> {
 
 impl FabricOutcome {
     /// A panel per variant: each flow's rate, and the port that was longest without credit.
+    #[doc(hidden)]
     pub fn chart(&self) -> Chart {
         let mut senders: Vec<_> = self.variants.iter().flat_map(|variant| variant.traffic.keys()).collect();
         senders.sort();
