@@ -20,7 +20,7 @@ const DELAY: u64 = 2656;
 const WARM_UP: u64 = 16 * 2 * DELAY;
 const WARM_UP_BACK_TO_BACK: u64 = 1200;
 
-const CYCLES: u64 = 1 << 21;
+const CYCLES: u64 = 1 << 19;
 
 /// Our simulator, with fibres and monitors. Also returns the digest of the traffic.
 pub fn simulator(threads: usize) -> Result<(f64, u64)> {

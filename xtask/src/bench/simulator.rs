@@ -11,8 +11,8 @@ use anyhow::{Context, Result, ensure};
 use super::engines::{self, BareLoop};
 use crate::support::{run, work_folder};
 
-/// The engines take turns this often, and each keeps its best, so that a noisy moment favours none.
-const ROUNDS: usize = 5;
+/// A shared machine's speed drifts within seconds, so each ratio is taken within a short round, and the median counts.
+const ROUNDS: usize = 31;
 
 #[derive(Default)]
 struct Table {
@@ -39,18 +39,26 @@ pub fn bench() -> Result<()> {
 
 fn speed(table: &mut Table, folder: &Path) -> Result<()> {
     let bare_loop = BareLoop::build(folder)?;
-    let [mut one, mut two, mut bare] = [0.0_f64; 3];
+    let [mut rates, mut against_bare, mut gains] = [const { Vec::new() }; 3];
     for _ in 0..ROUNDS {
-        let (alone, together) = (engines::simulator(1)?, engines::simulator(2)?);
+        let (bare, alone, together) = (bare_loop.rate()?, engines::simulator(1)?, engines::simulator(2)?);
         ensure!(alone.1 == together.1, "two threads gave another result");
-        (one, two, bare) = (one.max(alone.0), two.max(together.0), bare.max(bare_loop.rate()?));
+        rates.push(alone.0);
+        against_bare.push(alone.0 / bare);
+        gains.push(together.0 / alone.0);
     }
+    let one = median(rates);
     table.row("Million link cycles per second, one thread", one / 1e6, "aim: 5", ..);
-    table.row("Against a bare C++ loop", one / bare, "0.85 or more", 0.85..);
-    table.row("Two threads against one, 10 km", two / one, "1.6 or more", 1.6..);
+    table.row("Against a bare C++ loop", median(against_bare), "0.85 or more", 0.85..);
+    table.row("Two threads against one, 10 km", median(gains), "1.6 or more", 1.6..);
     table.row("Against Icarus", one / engines::icarus(folder)?, "200 or more", 200.0..);
     table.row("Against rust-hdl's simulator", one / engines::rust_hdl()?, "200 or more", 200.0..);
     Ok(())
+}
+
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
 }
 
 struct Cost {
