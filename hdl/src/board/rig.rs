@@ -50,6 +50,8 @@ pub(super) struct Rig {
     window: Signal<Local, Bits<7>>,
     selected: Signal<Local, Bit>,
     fibre_max_words: Constant<Bits<20>>,
+    pool_buffers: Constant<Bits<16>>,
+    pool_bank_buffers: Constant<Bits<16>>,
     end_window: Constant<Bits<7>>,
     tick_address: Const<16, { TICK_PERIOD.offset as u64 }>,
     tick_period: Constant<Bits<32>>,
@@ -90,6 +92,8 @@ impl Rig {
             window: Signal::default(),
             selected: Signal::default(),
             fibre_max_words: constant(fibre_max_words),
+            pool_buffers: constant(pool.as_ref().map_or(0, BufferPool::slots)),
+            pool_bank_buffers: constant(pool.as_ref().map_or(0, BufferPool::slots_per_bank)),
             end_window: constant(8 + nodes.len()),
             tick_address: Const,
             tick_period: constant((word_clock_hz / (TICKS_PER_SECOND / TICK_PERIOD_SCALE)) as usize),
@@ -213,6 +217,8 @@ impl Logic for Rig {
         self.registers.words_dropped.next = self.dropped.q.val();
         self.registers.elastic_slips.next = self.slips.q.val();
         self.registers.fibre_max_words.next = self.fibre_max_words.val();
+        self.registers.pool_buffers.next = self.pool_buffers.val();
+        self.registers.pool_bank_buffers.next = self.pool_bank_buffers.val();
         self.fibre_words.next = self.registers.fibre_words.val();
         self.fibre_cut.next = self.registers.fibre_cut.val().any();
     }

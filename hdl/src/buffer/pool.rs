@@ -108,6 +108,14 @@ impl BufferPool {
             unplaced: Signal::default(),
         }
     }
+
+    pub fn slots(&self) -> usize {
+        self.all_slots.val().index()
+    }
+
+    pub fn slots_per_bank(&self) -> usize {
+        self.bank_slots.val().index()
+    }
 }
 
 impl Logic for BufferPool {

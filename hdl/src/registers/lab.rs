@@ -1,4 +1,4 @@
-//! The registers of a board's emulated fibre, line code and trace buffer. They run on the word clock.
+//! The registers of a board's emulated fibre, buffer pool, line code and trace buffer. They run on the word clock.
 //! Their offsets are whole addresses.
 //!
 //! To read the trace, write [`TRACE_STOP`] and read [`TRACE_COUNT`] entries, oldest first, from
@@ -56,6 +56,10 @@ register_table! {
         0x102 words_dropped: 32;
         /// Times its elastic buffer ran dry or over.
         0x103 elastic_slips: 16;
+        /// Receive buffers in the pool that the ports share. 0 on a board with no pool.
+        0x104 pool_buffers: 16;
+        /// Buffers in each of its banks. A port owns whole banks.
+        0x105 pool_bank_buffers: 16;
 
         /// A `TraceState` code. Reset arms the trace.
         0x110 trace_state: 2;

@@ -162,24 +162,32 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
         restart(&mut bus)?;
     }
     let mut board = bus.into_board()?;
-    let ids = args.target.ports_of(&mut board)?;
 
     // What can be refused comes first, so that a refusal leaves the link alone.
-    ids.iter().try_for_each(|&id| board.port(id)?.check(&settings))?;
-    if let Some(distance) = args.lab.distance {
-        board.bus().set_fibre_length(distance)?;
-    }
+    let mut refusable = || -> Result<_, DriverError> {
+        let ids = args.target.ports_of(&mut board)?;
+        board.check_ports(&ids, &settings)?;
+        if let Some(traffic) = &traffic {
+            ids.iter().try_for_each(|&id| board.port(id)?.check_traffic(traffic))?;
+        }
+        if let Some(distance) = args.lab.distance {
+            board.bus().set_fibre_length(distance)?;
+        }
+        Ok(ids)
+    };
+    let ids = refusable().inspect_err(|_| {
+        if args.lab.restart {
+            out.warn("the board has restarted, and every setting is at its default");
+        }
+    })?;
     if let Some(light) = args.lab.light {
         let switch = if board.bus().fibre()?.is_some() { lab::FIBRE_CUT } else { board_registers::SFP_TX_DISABLE };
         board.bus().set(switch, u32::from(!light))?;
     }
-    for &id in &ids {
-        let mut port = board.port(id)?;
-        if traffic.is_some() || args.traffic.traffic == Some(false) {
-            port.stop_traffic()?;
-        }
-        port.configure(&settings)?;
+    if traffic.is_some() || args.traffic.traffic == Some(false) {
+        ids.iter().try_for_each(|&id| board.port(id)?.stop_traffic())?;
     }
+    board.configure_ports(&ids, &settings)?;
     // Both ends of an emulated fibre are one link, which needs only one reset.
     if let Some(&id) = ids.first().filter(|_| args.link.link_reset) {
         board.port(id)?.reset_link()?;

@@ -51,6 +51,16 @@ pub enum DriverError {
         /// The buffers that it has.
         buffers: u32,
     },
+    /// More credits than the ports' shared buffers leave.
+    #[error("the ports share {buffers} receive buffers, which leaves room for {most} credits and not {credits}")]
+    PoolTooSmall {
+        /// The credits asked for.
+        credits: u32,
+        /// The most that each of the chosen ports can have.
+        most: u32,
+        /// The buffers in the pool.
+        buffers: u32,
+    },
     /// A setting that no port takes.
     #[error("{setting} cannot be {value}: it must be {allowed}")]
     OutOfRange {
@@ -83,6 +93,9 @@ impl DriverError {
     pub fn help(&self) -> Option<String> {
         match self {
             Self::TooManyCredits { buffers, .. } => Some(format!("use --credits {buffers} or fewer")),
+            Self::PoolTooSmall { most, .. } => {
+                Some(format!("use --credits {most} or fewer, or first lower the other port's credits with --port"))
+            }
             Self::TooManyFaults { kind, .. } => Some(format!("list fewer, or use {kind}@rate=1e-3")),
             Self::NotAPort { .. } | Self::Version { .. } => {
                 Some("load a bitstream built by this version of `bbcredit bitstream`".into())

@@ -49,11 +49,15 @@ pub(super) fn mix(seed: u64, stream: u64) -> u32 {
 }
 
 impl Port<'_> {
-    /// Sets the generator up, without starting it.
+    /// Checks that the generator can offer `traffic`, and changes nothing.
     ///
     /// # Errors
     /// If a figure is out of range, or the bus fails.
-    pub fn prepare_traffic(&mut self, traffic: &Traffic) -> Result<(), DriverError> {
+    pub fn check_traffic(&mut self, traffic: &Traffic) -> Result<(), DriverError> {
+        self.checked_gap(traffic).map(drop)
+    }
+
+    fn checked_gap(&mut self, traffic: &Traffic) -> Result<u32, DriverError> {
         if traffic.frames == Some(0) {
             return Err(DriverError::out_of_range("frames", 0, "1 or more"));
         }
@@ -61,7 +65,15 @@ impl Port<'_> {
             let allowed = format!("no more than the largest, {}", traffic.largest);
             return Err(DriverError::out_of_range("the smallest frame", traffic.smallest, allowed));
         }
-        let gap = cycles("gap", node::TRAFFIC_GAP, traffic.gap, self.read(node::TICK_PERIOD)?)?;
+        cycles("gap", node::TRAFFIC_GAP, traffic.gap, self.read(node::TICK_PERIOD)?)
+    }
+
+    /// Sets the generator up, without starting it.
+    ///
+    /// # Errors
+    /// If a figure is out of range, or the bus fails.
+    pub fn prepare_traffic(&mut self, traffic: &Traffic) -> Result<(), DriverError> {
+        let gap = self.checked_gap(traffic)?;
         self.write(node::TRAFFIC_SOURCE, traffic.source)?;
         self.write(node::TRAFFIC_DESTINATION, traffic.destination)?;
         self.write(node::TRAFFIC_FRAMES, traffic.frames.unwrap_or(0))?;

@@ -1,10 +1,12 @@
-//! A board's lab instruments: its emulated fibre and its trace buffer.
+//! A board's lab instruments: its emulated fibre, its buffer pool and its trace buffer.
 
 mod fibre;
 mod ordered_set;
+mod pool;
 mod trace;
 
 pub use bbcredit_hdl::registers::lab::TraceState;
 pub use fibre::Fibre;
 pub use ordered_set::OrderedSet;
+pub use pool::BufferPool;
 pub use trace::{Trace, TraceEntry, TraceEvent, TraceTrigger, TriggerError};

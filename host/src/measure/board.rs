@@ -3,8 +3,8 @@
 use bbcredit_hdl::registers::counters as c;
 
 use super::{MeasureError, Point, Search, Trial};
-use crate::driver::PortId;
-use crate::scenario::{Flow, RunError};
+use crate::driver::{PortId, PortSettings};
+use crate::scenario::{Flow, PortChoice, RunError};
 use crate::transport::Board;
 use crate::units::TimeSpan;
 
@@ -15,6 +15,10 @@ impl Trial {
         let timed = self.frames_in_windows(windows);
         let mut scenario = self.scenario(Flow { frames: Some(timed.saturating_add(1)), ..Flow::default() });
         scenario.link.loopback = board.port_ids().len() == 1;
+        if !scenario.link.loopback {
+            // The sender receives nothing, so it leaves a shared pool to the receiver.
+            scenario.ports.insert(PortChoice::One(PortId::A), PortSettings { credits: Some(1), ..Default::default() });
+        }
         let outcome = scenario.run_on(board)?;
         let waited = self.speed.cycles(outcome.ports[&PortId::A].snapshot.time(c::TXWAIT_TICKS));
         let sending = u64::from(timed) * self.slot();
@@ -27,7 +31,10 @@ impl Trial {
     /// # Errors
     /// If the board cannot run this link, or fails.
     pub fn fewest_credits_on(&self, board: &mut Board, starting: &dyn Fn(u32)) -> Result<Search, MeasureError> {
-        let buffers = board.port(PortId::A).map_err(RunError::from)?.info().buffers;
+        let buffers = match board.bus().pool().map_err(RunError::from)? {
+            Some(pool) => pool.buffers - pool.bank_buffers,
+            None => board.port(PortId::A).map_err(RunError::from)?.info().buffers,
+        };
         self.search(buffers, |trial| {
             starting(trial.credits);
             trial.run_on(board)

@@ -41,7 +41,12 @@ impl<R: Rig> Runner<'_, R> {
     pub fn configure(&mut self) -> Result<(), RunError> {
         let scenario = self.scenario;
         for port in scenario.port_ids() {
-            self.driver.port(port)?.write(node::ONLINE, 0)?;
+            let mut handle = self.driver.port(port)?;
+            handle.write(node::ONLINE, 0)?;
+            // Released now, the banks are there for whichever port needs them.
+            if handle.info().capabilities & node::HAS_POOL != 0 {
+                handle.write(node::RX_CREDITS, 1)?;
+            }
         }
         for port in scenario.port_ids() {
             let mut handle = self.driver.port(port)?;

@@ -80,10 +80,13 @@ fn the_link_can_be_reset_darkened_and_restarted() {
 #[test]
 fn one_port_can_take_the_others_spare_buffers_as_extended_credits() {
     let board = Served::start();
-    board.run("set --port b --credits 100").exits(2).complains("port b has 80 receive buffers");
+    board
+        .run("set --port b --credits 100")
+        .exits(2)
+        .complains("share 112 receive buffers, which leaves room for 80 credits");
     board.run("set --port a --credits 8").exits(0);
     board.run("set --port b --credits 104 --drain 0%").exits(0);
-    board.run("set --port a --credits 9").exits(2).complains("port a has 8 receive buffers");
+    board.run("set --port a --credits 9").exits(2).complains("room for 8 credits");
 
     // Every buffer in the pool holds a frame at once, and none is harmed.
     board.run("set --port a --drain 0%").exits(0);
@@ -96,9 +99,29 @@ fn one_port_can_take_the_others_spare_buffers_as_extended_credits() {
 }
 
 #[test]
+fn banks_are_released_before_they_are_taken_whichever_port_grows() {
+    let (board, folder) = (Served::start(), tempfile::tempdir().unwrap());
+    for (small, large) in [("a", "b"), ("b", "a")] {
+        board.run(&format!("set --port {small} --credits 8")).exits(0);
+        board.run(&format!("set --port {large} --credits 104")).exits(0);
+        let ports = board.json("set --credits 56")["ports"].take();
+        assert_eq!([&ports["a"]["tx_credits"], &ports["b"]["tx_credits"]], [56, 56]);
+
+        let scenario = format!(
+            "version = 1\nlink.distance = '100m'\nports.{small}.credits = 8\nports.{large}.credits = 100\n\
+             traffic.a.frames = 2\nexpect.{small}.tx_credits = 100"
+        );
+        std::fs::write(folder.path().join(format!("{large}.toml")), scenario).unwrap();
+    }
+    board.run(&format!("run {}", folder.path().display())).exits(0).prints("2 passed, 0 failed, 0 skipped");
+}
+
+#[test]
 fn a_refused_setting_changes_nothing() {
     let board = Served::start();
     let before = board.json("set");
+    board.run("set --credits 60").exits(2).complains("room for 56 credits");
+    board.run("set --credits 8 --distance 1km --gap 1s").exits(2).complains("gap cannot be");
     board
         .run("set --distance 1km --credits 5000")
         .exits(2)
