@@ -1,5 +1,6 @@
 //! From what was counted and seen, to a verdict and its culprit.
 
+use bbcredit_hdl::protocol::GAP_WORDS;
 use bbcredit_hdl::registers::counters as c;
 
 use super::outcome::percent;
@@ -7,10 +8,15 @@ use super::plan::{Plan, peer};
 use super::watch::Watch;
 use super::{FabricPortReport, FabricVerdict as Verdict, Finding};
 use crate::driver::Code;
+use crate::scenario::FIXED_LATENCY_CYCLES;
 use crate::scenario::limit::roughly;
 
 /// A share of time spent waiting that is worth following.
 const NOTABLE: f64 = 0.05;
+/// The part of the rate that a cause predicts, which a port must reach for that cause to be named.
+const CLOSE: f64 = 0.75;
+/// The counters of frames that arrived unfit to deliver.
+const DAMAGE: [c::Counter; 6] = [c::OVERRUNS, c::CRC_ERRORS, c::TOO_LONG, c::TOO_SHORT, c::UNTERMINATED, c::ABORTED_IN];
 
 pub(super) struct Evidence<'a> {
     pub plan: &'a Plan,
@@ -45,23 +51,36 @@ impl Evidence<'_> {
             Some(link_down(self.plan, port, &self.ports[port], "was down at the end"))
         };
         let found = self.deadlock().or_else(|| self.credit_loss()).or_else(|| self.false_credit()).or_else(down);
-        let mut found = found.or_else(|| self.congestion()).unwrap_or_else(|| {
-            finding(
-                Verdict::Healthy,
-                None,
-                vec![format!("No port waits for credit for {} of the time.", percent(NOTABLE))],
-            )
+        let mut found = found.or_else(|| self.congestion()).or_else(|| self.frame_loss()).unwrap_or_else(|| {
+            let sentence = format!("No port waits for credit for {} of the time.", percent(NOTABLE));
+            finding(Verdict::Healthy, None, vec![sentence])
         });
-        for (port, report) in self.ports.iter().enumerate() {
-            let name = self.name(port);
-            if let drops @ 1.. = report.snapshot.get(c::TIMEOUT_DISCARDS) {
-                found.summary.push(format!("Frames that {name} dropped for want of credit: {drops}."));
-            }
-            if let Some(lost @ 1..) = report.end_to_end.get(bbcredit_hdl::registers::end_to_end::ACK_TIMEOUTS.name) {
-                found.summary.push(format!("ACKs that {name} gave up on: {lost}."));
+        found.summary.extend((0..self.ports.len()).flat_map(|port| self.remarks(port)));
+        found
+    }
+
+    /// What is worth knowing of a port whatever the verdict.
+    fn remarks(&self, port: usize) -> Vec<String> {
+        let (name, report, mut remarks) = (self.name(port), &self.ports[port], Vec::new());
+        let down = self.share(self.watch.ports[port].down);
+        if port < peer(port) && down >= NOTABLE {
+            remarks.push(format!("The link of {name} was down for {} of the time.", percent(down)));
+        }
+        if report.credits_lost > 0 && !self.lacks_credit(port) {
+            remarks.push(format!("Credits that {name} lost and got back: {}.", report.credits_lost));
+        }
+        if let drops @ 1.. = report.snapshot.get(c::TIMEOUT_DISCARDS) {
+            remarks.push(format!("Frames that {name} dropped for want of credit: {drops}."));
+        }
+        for counter in DAMAGE {
+            if let drops @ 1.. = report.snapshot.get(counter) {
+                remarks.push(format!("Frames that {name} counts in {}: {drops}.", counter.name));
             }
         }
-        found
+        if let Some(lost @ 1..) = report.end_to_end.get(bbcredit_hdl::registers::end_to_end::ACK_TIMEOUTS.name) {
+            remarks.push(format!("ACKs that {name} gave up on: {lost}."));
+        }
+        remarks
     }
 
     fn name(&self, port: usize) -> &str {
@@ -85,8 +104,23 @@ impl Evidence<'_> {
         Some(Finding { cycle, ..finding(Verdict::Deadlock, None, summary) })
     }
 
+    /// Whether lost credit stayed lost: to the end, or until the time-out.
+    fn lacks_credit(&self, port: usize) -> bool {
+        self.watch.ports[port].credits_still_lost > 0 || self.ports[port].snapshot.get(c::CREDIT_LOSS) > 0
+    }
+
+    fn frame_loss(&self) -> Option<Finding> {
+        let damaged = |&port: &usize| DAMAGE.map(|counter| self.ports[port].snapshot.get(counter)).iter().sum::<u64>();
+        let port = (0..self.ports.len()).rev().max_by_key(damaged).filter(|port| damaged(port) > 0)?;
+        let (sender, receiver) = (self.name(peer(port)), self.name(port));
+        let sentence =
+            format!("No port waits for credit, but frames from {sender} reach {receiver} damaged or cut short.");
+        Some(finding(Verdict::FrameLoss, Some(sender), vec![sentence]))
+    }
+
     fn credit_loss(&self) -> Option<Finding> {
-        let port = (0..self.ports.len()).rev().max_by_key(|&port| self.ports[port].credits_lost)?;
+        let lacking = (0..self.ports.len()).rev().filter(|&port| self.lacks_credit(port));
+        let port = lacking.max_by_key(|&port| self.ports[port].credits_lost)?;
         let (name, other, report) = (self.name(port), self.name(peer(port)), &self.ports[port]);
         let (lost, credits) = (report.credits_lost, report.snapshot.status.tx_credits);
         let sentence = format!(
@@ -130,6 +164,19 @@ impl Evidence<'_> {
             || self.share(seen.occupied) > 1.5 * self.ports[peer(device)].utilization() + NOTABLE
     }
 
+    /// Whether frames reach a port's peer about as fast as its credits and its round trip allow.
+    fn is_paced_by_credits(&self, port: usize) -> bool {
+        let (report, count) = (&self.ports[port], |port: usize, counter| self.ports[port].snapshot.get(counter) as f64);
+        let sent = count(port, c::FRAMES_OUT).max(1.0);
+        let words = count(port, c::BYTES_OUT) / 4.0 / sent;
+        let trip = (self.watch.ports[port].round_trip + FIXED_LATENCY_CYCLES) as f64 + 2.0 * words;
+        let allowed = f64::from(report.snapshot.status.tx_credits) * (words + GAP_WORDS as f64) / trip;
+        // An extender answers frames that it may never pass on.
+        let passed = self.plan.link(port).extenders().map_or(1.0, |_| count(peer(port), c::FRAMES_IN) / sent);
+        let wanting = (report.utilization() + report.txwait_share).min(1.0);
+        passed * report.utilization() >= CLOSE * allowed.min(1.0) * wanting
+    }
+
     /// Follows TxWait downstream from a port that waits, to the first thing that does not.
     fn trail(&self, start: usize) -> Trail {
         let (mut ports, mut port) = (vec![start], start);
@@ -143,12 +190,14 @@ impl Evidence<'_> {
             }
             let outputs =
                 self.watch.ports[input].blocked_by.iter().filter(|(_, glances)| self.share(**glances) >= NOTABLE);
-            match outputs.max_by_key(|(_, glances)| **glances).map(|(&output, _)| output) {
-                None => break (port, Verdict::TooFewCredits),
-                Some(output) if !self.waits(output) || ports.contains(&output) => {
-                    break (output, Verdict::Oversubscribed);
+            let if_borne_out = |holds, verdict| if holds { verdict } else { Verdict::Undecided };
+            match outputs.max_by_key(|(_, glances)| **glances) {
+                None => break (port, if_borne_out(self.is_paced_by_credits(port), Verdict::TooFewCredits)),
+                Some((&output, &glances)) if !self.waits(output) || ports.contains(&output) => {
+                    let is_busy = self.ports[output].utilization() >= CLOSE * self.share(glances).min(1.0);
+                    break (output, if_borne_out(is_busy, Verdict::Oversubscribed));
                 }
-                Some(output) => port = output,
+                Some((&output, _)) => port = output,
             }
             ports.push(port);
         };
@@ -176,7 +225,10 @@ impl Evidence<'_> {
                 report.snapshot.status.tx_credits,
                 self.plan.link(root).distance()
             ),
-            _ => format!("The culprit is {name}: it is {} busy, and more is offered.", percent(report.utilization())),
+            Verdict::Oversubscribed => {
+                format!("The culprit is {name}: it is {} busy, and more is offered.", percent(report.utilization()))
+            }
+            _ => format!("Frames wait for {name}, and neither its load nor its distance explains that."),
         }];
         let hop = |&port: &usize| format!("{} {}", self.name(port), percent(self.ports[port].txwait_share));
         summary.push(format!("TxWait leads to it: {}.", ports.iter().map(hop).collect::<Vec<_>>().join(" -> ")));
@@ -189,6 +241,6 @@ impl Evidence<'_> {
             summary.push(format!("Victims, whose frames do not go there: {}.", victims.join(", ")));
         }
         let trail = ports.iter().map(|&port| self.name(port).into()).collect();
-        Some(Finding { trail, victims, ..finding(verdict, Some(name), summary) })
+        Some(Finding { trail, victims, ..finding(verdict, (verdict != Verdict::Undecided).then_some(name), summary) })
     }
 }

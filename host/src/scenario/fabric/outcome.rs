@@ -40,7 +40,11 @@ pub enum FabricVerdict {
     TooFewCredits,
     /// More is offered to a link than it can carry.
     Oversubscribed,
-    /// No port waits for credit to speak of.
+    /// Ports wait for credit, and the counters bear out none of the causes above.
+    Undecided,
+    /// No port waits for credit to speak of, but frames arrive damaged or cut short.
+    FrameLoss,
+    /// No port waits for credit to speak of, and no frame is lost.
     #[default]
     Healthy,
 }
@@ -138,6 +142,7 @@ impl FabricPortReport {
             CREDIT_EXCESS,
             OVERRUNS,
             CRC_ERRORS,
+            ABORTED_IN,
             LINK_RESETS,
         ];
         let counts = trouble.into_iter().map(|counter| (counter.name, self.snapshot.get(counter)));

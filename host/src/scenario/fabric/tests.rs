@@ -128,6 +128,34 @@ mod verdicts {
     }
 
     #[test]
+    fn credit_that_bb_sc_gives_back_after_a_pause_is_no_loss() {
+        let lines = "events = [{ at = '0s', port = 'x', faults = ['rrdy-lost@1'] }]
+            ports.all.bb_sc_n = 1
+            traffic.x = { to = 'z', frame_bytes = 128, load = '1%' }";
+        let outcome = finds(lines, FabricVerdict::Healthy, "");
+        assert!(outcome.finding.summary.concat().contains("Credits that x lost and got back: 1"), "{outcome:#}");
+    }
+
+    #[test]
+    fn a_fabric_that_loses_its_frames_is_not_healthy() {
+        finds("events = [{ at = '0s', port = 'x', faults = ['crc@rate=1'] }]", FabricVerdict::FrameLoss, "x");
+        finds("ports.z.data_field_size = 256\ntraffic.x.frame_bytes = 512", FabricVerdict::FrameLoss, "t:z");
+    }
+
+    #[test]
+    fn waiting_that_load_and_distance_do_not_explain_is_undecided() {
+        let outage = "events = [{ at = '20us', port = 'z', action = 'pull-cable' },
+            { at = '200us', port = 'z', action = 'replace-cable' }]";
+        let summary = finds(outage, FabricVerdict::Undecided, "").finding.summary;
+        assert!(summary.concat().contains("The link of t:z was down for"), "{summary:?}");
+
+        let stuck_extender = "links = [{ ends = ['s', 't'], distance = '2km', extender_buffers = 20 }]
+            ports.all.bb_sc_n = 0
+            events = [{ at = '0s', port = 's:t', faults = ['rrdy-lost@1-4'] }]";
+        finds(stuck_extender, FabricVerdict::Undecided, "");
+    }
+
+    #[test]
     fn a_link_that_is_down_is_named() {
         finds("ports.y.online = false", FabricVerdict::LinkDown, "y");
         finds("events = [{ at = '100us', port = 't:s', action = 'pull-cable' }]", FabricVerdict::LinkDown, "s:t");

@@ -29,10 +29,15 @@ pub(super) struct PortWatch {
     /// Sums over the glances after the warm-up.
     pub occupied: u64,
     pub buffers_used: u64,
+    pub down: u64,
     /// For each output of its switch, the glances at which a frame from this port waited for it.
     pub blocked_by: BTreeMap<usize, u64>,
     pub history: Vec<f64>,
+    /// The most at any time, and those at the last look.
     pub credits_lost: u32,
+    pub credits_still_lost: u32,
+    /// Cycles that light and the return delay add to a credit's trip.
+    pub round_trip: u64,
     /// When its device last read a frame.
     pub last_read: u64,
     /// Each lane's frames outstanding here and unanswered at the peer, and when the last frame left.
@@ -107,6 +112,7 @@ impl<'a> Watch<'a> {
             self.glances += counts;
             for (seen, status) in self.ports.iter_mut().zip(network.ports().iter().map(|port| port.status())) {
                 seen.history[step] += f64::from(status.link_up && status.tx_credit_remaining == 0);
+                seen.down += counts * u64::from(!status.link_up);
                 seen.occupied += counts * u64::from(status.buffers_used > 0);
                 seen.buffers_used += counts * u64::from(status.buffers_used);
             }
@@ -122,7 +128,10 @@ impl<'a> Watch<'a> {
 
     pub fn audit(&mut self, network: &mut Network) {
         self.count_deliveries(network);
-        (0..self.ports.len()).for_each(|port| self.look_for_lost_credit(network, port));
+        for port in 0..self.ports.len() {
+            self.ports[port].round_trip = self.round_trip(network, port);
+            self.look_for_lost_credit(network, port);
+        }
         match &mut self.deadlock {
             Some(first) => first.stands &= is_ring(network, &first.ring),
             None => self.deadlock = find_ring(network),
@@ -157,10 +166,14 @@ impl<'a> Watch<'a> {
         }
     }
 
+    fn round_trip(&self, network: &Network, port: usize) -> u64 {
+        let delay = network.ports()[port].monitor().settings.return_delay;
+        self.plan.speed.cycles(self.plan.link(port).distance().round_trip()) + u64::from(delay)
+    }
+
     /// After this long without a change, nothing of a port's credit loop is on the fibre.
     pub fn patience(&self, network: &Network, port: usize) -> u64 {
-        let delay = network.ports()[port].monitor().settings.return_delay;
-        self.plan.speed.cycles(self.plan.link(port).distance().round_trip()) + u64::from(delay) + 2 * SETTLED_CYCLES
+        self.round_trip(network, port) + 2 * SETTLED_CYCLES
     }
 
     pub fn is_still(&self, network: &Network, port: usize) -> bool {
@@ -181,7 +194,8 @@ impl<'a> Watch<'a> {
         } else if self.is_still(network, port) && link.extenders().is_none() {
             let seen = &mut self.ports[port];
             let lost = seen.state.0.iter().map(|(outstanding, unanswered)| outstanding.saturating_sub(*unanswered));
-            seen.credits_lost = seen.credits_lost.max(lost.sum());
+            seen.credits_still_lost = lost.sum();
+            seen.credits_lost = seen.credits_lost.max(seen.credits_still_lost);
         }
     }
 }
