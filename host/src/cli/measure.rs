@@ -53,9 +53,7 @@ impl MeasureArgs {
         };
         let mut trial = Trial::default();
         (trial.speed, trial.distance, trial.cut_through) = (speed, distance, self.cut_through);
-        if let Some(mean) = mean {
-            trial.frame_bytes = FrameSize::new(mean.millibytes().div_ceil(1000)).unwrap_or(FrameSize::MAX);
-        }
+        trial.frame_bytes = mean.map_or(FrameSize::MAX, MeanFrameSize::rounded_up);
         let spinner = ProgressBar::new_spinner();
         spinner.enable_steady_tick(Duration::from_millis(200));
         let starting = |credits| spinner.set_message(format!("measuring with {credits} credits"));

@@ -97,6 +97,21 @@ fn enough<'a>(offers: impl Iterator<Item = (&'a PortChange, i64)>, mut short: i6
     Some(names.join(", "))
 }
 
+/// Brings the largest of these ports down to the highest level that frees `short`, if one from `floor` up does.
+fn level_down(ports: &[&PortChange], floor: u32, short: i64) -> Option<String> {
+    let freed = |level: i64| ports.iter().map(|port| (port.planned.buffers() - level).max(0)).sum::<i64>();
+    let (mut level, mut too_high) = (i64::from(floor), ports.iter().map(|port| port.planned.buffers()).max()?);
+    if freed(level) < short {
+        return None;
+    }
+    while too_high - level > 1 {
+        let middle = level.midpoint(too_high);
+        *(if freed(middle) >= short { &mut level } else { &mut too_high }) = middle;
+    }
+    let names: Vec<_> = ports.iter().filter(|port| port.planned.buffers() > level).map(|port| &*port.name).collect();
+    Some(format!("shrink {} to {level} credits", names.join(", ")))
+}
+
 impl Allocation {
     fn check_ranges(&mut self, group: &Group) {
         let (min, max) = (group.hardware.min_credits, group.hardware.max_credits.unwrap_or(u32::MAX));
@@ -115,12 +130,13 @@ impl Allocation {
         self.problems.push(format!("the ports need more buffers than the pool has, by {short}"));
         let (growing, others): (Vec<_>, Vec<_>) =
             group.ports.iter().partition(|port| port.planned.buffers() > port.now.buffers());
-        for port in growing {
-            let credits = port.planned.buffers() - short;
-            if credits >= group.hardware.min_credits.into() {
-                self.remedies.push(format!("shrink {} to {credits} credits", port.name));
-            }
+        let least = group.hardware.min_credits;
+        let alone: Vec<_> = growing.iter().filter_map(|&port| level_down(&[port], least, short)).collect();
+        if alone.is_empty() {
+            let all: Vec<_> = group.ports.iter().collect();
+            self.remedies.extend(level_down(&growing, least, short).or_else(|| level_down(&all, least, short)));
         }
+        self.remedies.extend(alone);
         let above = |floor: u32| others.iter().map(move |&port| (port, port.planned.buffers() - i64::from(floor)));
         if let Some(floor) = group.hardware.default_for(Mode::F) {
             let names = enough(above(floor), short);
@@ -162,6 +178,10 @@ fn warnings(group: &Group) -> Vec<String> {
     [
         about(&|port| port.now.in_service && port.planned.in_service, "the change flaps the link"),
         about(&|port| port.now.in_service && !port.planned.in_service, "the link goes down and stays down"),
+        about(
+            &|port| hardware.bandwidth.is_none() && port.now.speed.is_some() && port.now.speed != port.planned.speed,
+            "the commands leave the speed alone, so set it yourself",
+        ),
         about(&|port| hardware.is_extended(port.planned.credits), "extended credits need a licence"),
         about(&|port| hardware.is_brocade && port.planned.buffers() > port.now.buffers(), "long-distance modes may need a licence"),
         about(
@@ -175,5 +195,6 @@ fn warnings(group: &Group) -> Vec<String> {
     ]
     .into_iter()
     .flatten()
+    .chain(group.shortfalls.iter().cloned())
     .collect()
 }

@@ -2,8 +2,9 @@
 
 use super::profile::{Hardware, Profile};
 use super::{Allocation, Mode, PoolError, PortChange, RateMode, Resources, Settings, allocate};
+use crate::measure::Trial;
 use crate::sizing::{self, Link};
-use crate::units::{BitRate, Distance, MeanFrameSize, Percent, Speed};
+use crate::units::{BitRate, Distance, FrameSize, MeanFrameSize, Percent, Speed};
 use serde::Deserialize;
 use std::str::FromStr;
 
@@ -56,6 +57,8 @@ pub(super) struct Group {
     pub pool: Option<i64>,
     pub oversubscription_limit: bool,
     pub ports: Vec<PortChange>,
+    /// Warnings for ports whose `distance` gave fewer credits than line rate needs.
+    pub shortfalls: Vec<String>,
 }
 
 impl FromStr for Plan {
@@ -107,6 +110,7 @@ impl Plan {
             Some(group) => group.ports.iter().map(|(name, now)| unchanged(name, *now)).collect(),
             None => entries.iter().map(|(name, _)| unchanged(name, fresh)).collect(),
         };
+        let mut shortfalls = Vec::new();
         for (name, entry) in &entries {
             let wrong = |problem| PoolError::Port(name.clone(), problem);
             let port = ports.iter_mut().find(|port| port.name == *name);
@@ -115,6 +119,7 @@ impl Plan {
                 port.now = now.apply(port.now, &hardware).map_err(wrong)?;
             }
             port.planned = entry.apply(port.now, &hardware).map_err(wrong)?;
+            shortfalls.extend(entry.shortfall(name, port.planned));
         }
         if ports.is_empty() || (pasted.is_none() && hardware.ports.is_some_and(|count| count != ports.len())) {
             let expected = hardware.ports.map_or("its".into(), |count| format!("all {count}"));
@@ -126,7 +131,7 @@ impl Plan {
 
         let pool = self.group.pool(&hardware, pasted.and_then(|group| group.unallocated), &ports)?;
         let oversubscription_limit = self.group.oversubscription_limit.unwrap_or(true);
-        Ok(allocate::allocate(Group { hardware, pool, oversubscription_limit, ports }))
+        Ok(allocate::allocate(Group { hardware, pool, oversubscription_limit, ports, shortfalls }))
     }
 }
 
@@ -182,6 +187,16 @@ impl PortEntry {
             speed: if in_service { speed } else { before.speed },
             rate_mode: self.rate_mode.or(before.rate_mode),
             credits: asked.or(by_hand).or(hardware.default_for(mode)).filter(|_| in_service),
+        })
+    }
+
+    /// The vendors' rules count only the light's time, which matters least on a short link.
+    fn shortfall(&self, name: &str, planned: Settings) -> Option<String> {
+        let frame_bytes = self.frame_bytes.map_or(FrameSize::MAX, MeanFrameSize::rounded_up);
+        let trial = Trial { speed: planned.speed?, distance: self.distance?, frame_bytes, ..Trial::default() };
+        let (credits, needed) = (planned.credits?, trial.calculated_credits());
+        (credits < needed).then(|| {
+            format!("{name}: the vendor's rule gives {credits}, and line rate needs at least {needed}; set `credits`")
         })
     }
 

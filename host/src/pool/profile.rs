@@ -73,15 +73,18 @@ impl Profile {
                 shared_reserve: Some(800_000_000),
                 ..Self::Mds4G.hardware()
             },
-            Self::Mds2G16Port => {
-                Hardware { has_no_pool: true, default_credits: Some((16, 255)), max_credits: Some(255), ..any }
-            }
-            Self::Mds2G32Port => Hardware {
+            Self::Mds2G16Port => Hardware {
                 has_no_pool: true,
+                default_credits: Some((16, 255)),
+                max_credits: Some(255),
+                top_speed: Some(Speed::G2),
+                ..any
+            },
+            Self::Mds2G32Port => Hardware {
                 default_credits: Some((12, 12)),
                 min_credits: 12,
                 max_credits: Some(12),
-                ..any
+                ..Self::Mds2G16Port.hardware()
             },
             Self::Brocade300 => Hardware {
                 is_brocade: true,

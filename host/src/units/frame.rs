@@ -89,6 +89,11 @@ impl MeanFrameSize {
         self.0
     }
 
+    /// The next size up that a frame can have, or else the largest.
+    pub fn rounded_up(self) -> FrameSize {
+        FrameSize::new(self.0.div_ceil(1000)).unwrap_or(FrameSize::MAX)
+    }
+
     /// The size in bytes.
     pub fn bytes(self) -> f64 {
         f64::from(self.0) / 1e3

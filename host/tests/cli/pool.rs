@@ -90,3 +90,19 @@ fn a_bad_plan_names_its_fault() {
     }
     bbcredit("pool Cargo.toml").exits(2).complains("version = 1");
 }
+
+#[test]
+fn ports_that_grow_together_are_told_to_shrink_together() {
+    let plan = |credits| format!("group.unallocated = 300\nport = [{{ name = 'fc1/1-3', credits = {credits} }}]");
+    pool(&plan(1000), &[]).exits(1).prints("shrink fc1/1, fc1/2, fc1/3 to 600 credits");
+    pool(&plan(600), &[]).exits(0).prints(" 0 left");
+}
+
+#[test]
+fn what_the_commands_do_not_achieve_is_said() {
+    let short_link = pool("port = [{ name = 'fc1/1', speed = '16G', distance = '100m' }]", &[]).exits(0);
+    short_link.prints("fc1/1: the vendor's rule gives 1, and line rate needs at least 3");
+    pool("port = [{ name = 'fc1/1', speed = '8G', now.speed = '16G' }]", &[]).exits(0).prints("leave the speed alone");
+    let too_fast = "group.profile = 'mds-2g-16-port'\nport = [{ name = 'fc1/1', speed = '32G' }]";
+    pool(too_fast, &[]).exits(2).complains("stops at 2G");
+}
