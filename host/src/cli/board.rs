@@ -1,13 +1,9 @@
 //! What the commands for a board share.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
 use bbcredit::driver::{DriverError, PortId, Snapshot};
 use bbcredit::transport::{Board, DeviceAddress};
-
-use super::{Advise, Failure, Status};
 
 #[derive(clap::Args)]
 pub(super) struct DeviceArg {
@@ -46,15 +42,4 @@ pub(super) fn snapshots(board: &mut Board, ports: &[PortId]) -> Result<Vec<Snaps
 /// The value of the JSON key `ports`.
 pub(super) fn by_port(snapshots: &[Snapshot]) -> BTreeMap<PortId, &Snapshot> {
     snapshots.iter().map(|snapshot| (snapshot.port, snapshot)).collect()
-}
-
-/// A flag that Ctrl-C or a termination request raises. A second one ends the program at once.
-pub(super) fn stop_flag() -> Result<Arc<AtomicBool>, Failure> {
-    use signal_hook::consts::{SIGINT, SIGTERM};
-    let stop = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM] {
-        signal_hook::flag::register_conditional_default(signal, Arc::clone(&stop)).status(Status::Unavailable)?;
-        signal_hook::flag::register(signal, Arc::clone(&stop)).status(Status::Unavailable)?;
-    }
-    Ok(stop)
 }

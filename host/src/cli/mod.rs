@@ -23,6 +23,7 @@ mod run;
 mod serve;
 mod set;
 mod show;
+mod signals;
 #[cfg(feature = "sim")]
 mod sim;
 mod size;
@@ -107,6 +108,13 @@ fn dispatch(command: Command, out: &Output) -> Outcome {
 
 pub(crate) fn main() -> ExitCode {
     let cli = Cli::parse();
+    match cli.command {
+        // These take a signal as the request to finish.
+        Command::Watch(_) => {}
+        #[cfg(feature = "sim")]
+        Command::Serve(_) => {}
+        _ => signals::tidy_before_ending(),
+    }
     let status = dispatch(cli.command, &Output::new(cli.json)).unwrap_or_else(Failure::report);
     ExitCode::from(status as u8)
 }

@@ -5,7 +5,7 @@ use bbcredit::serve::Server;
 use bbcredit::units::Percent;
 use serde_json::json;
 
-use super::board::stop_flag;
+use super::signals::stop_flag;
 use super::{Advise, Outcome, Output, Status};
 
 const EXAMPLES: &str = "\

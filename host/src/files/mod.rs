@@ -6,4 +6,4 @@ mod write;
 
 pub use lines::TextLines;
 pub use read::{ReadError, read_text};
-pub use write::{OutputFile, WriteError, write_file};
+pub use write::{OutputFile, WriteError, discard_unfinished_outputs, write_file};

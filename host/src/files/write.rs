@@ -1,6 +1,8 @@
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use tempfile::TempPath;
 
 /// Why an output file could not be written.
@@ -13,6 +15,41 @@ pub enum WriteError {
     /// The output would replace a file that the command reads.
     #[error("{} is an input, so it cannot also be an output", .0.display())]
     IsInput(PathBuf),
+    /// Another output is on its way to the same file.
+    #[error("{}: two outputs cannot share one file", .0.display())]
+    IsShared(PathBuf),
+}
+
+/// The temporary file of each destination that is being written.
+static UNFINISHED: Mutex<BTreeMap<PathBuf, PathBuf>> = Mutex::new(BTreeMap::new());
+
+fn unfinished() -> MutexGuard<'static, BTreeMap<PathBuf, PathBuf>> {
+    UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Deletes the temporary file of every [`OutputFile`], for a program that is about to end without dropping them.
+pub fn discard_unfinished_outputs() {
+    for temporary in unfinished().values() {
+        let _ = fs::remove_file(temporary);
+    }
+}
+
+/// A destination's entry in [`UNFINISHED`].
+struct Claim(PathBuf);
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        unfinished().remove(&self.0);
+    }
+}
+
+/// One name for a file however it is spelled, whether or not it exists yet. Following links keeps a link a link.
+fn resolve(path: &Path) -> PathBuf {
+    let in_real_folder = || {
+        let path = std::path::absolute(path).ok()?;
+        Some(fs::canonicalize(path.parent()?).ok()?.join(path.file_name()?))
+    };
+    fs::canonicalize(path).ok().or_else(in_real_folder).unwrap_or_else(|| path.into())
 }
 
 /// A file that replaces its destination only on [`commit`](Self::commit). Create it before a long
@@ -22,19 +59,25 @@ pub struct OutputFile {
     /// Absent for a device or a pipe, which is written in place.
     temporary: Option<TempPath>,
     destination: PathBuf,
+    _claim: Option<Claim>,
 }
 
 impl OutputFile {
-    /// Starts a file for `path`, unless that is one of `inputs`. Its folder must exist.
+    /// Starts a file for `path`, unless that is one of `inputs` or another output. Its folder must exist.
     pub fn create(path: &Path, inputs: &[&Path]) -> Result<Self, WriteError> {
-        // Following links keeps a link a link, and finds an input under another name.
-        let destination = fs::canonicalize(path).unwrap_or_else(|_| path.into());
-        let is_destination = |input| fs::canonicalize(input).is_ok_and(|real| real == destination);
-        if inputs.iter().any(is_destination) {
+        let destination = resolve(path);
+        if inputs.iter().any(|input| resolve(input) == destination) {
             return Err(WriteError::IsInput(path.into()));
         }
+        if unfinished().contains_key(&destination) {
+            return Err(WriteError::IsShared(path.into()));
+        }
         let (file, temporary) = open(&destination).map_err(|e| WriteError::Io(path.into(), e))?;
-        Ok(Self { file: BufWriter::new(file), temporary, destination })
+        let claim = temporary.as_ref().map(|temporary| {
+            unfinished().insert(destination.clone(), temporary.to_path_buf());
+            Claim(destination.clone())
+        });
+        Ok(Self { file: BufWriter::new(file), temporary, destination, _claim: claim })
     }
 
     /// Where the content is until the commit, for a tool that writes by name.
@@ -96,6 +139,7 @@ mod tests {
 
         let mut abandoned = OutputFile::create(&path, &[]).unwrap();
         abandoned.write_all(b"half").unwrap();
+        assert!(matches!(write_file(&folder.path().join("./out"), &[], b"new"), Err(WriteError::IsShared(_))));
         drop(abandoned);
         let refused = write_file(&path, &[&folder.path().join("./out")], b"new");
 

@@ -7,6 +7,7 @@ use std::thread;
 use super::{MeasureError, Point, SIMULATED_BUFFERS, Search, Trial};
 use crate::driver::PortId;
 use crate::scenario::{Flow, Login, SimOptions};
+use crate::units::TimeSpan;
 
 /// Without losses the traffic repeats with each use of the credits, so a few uses are enough.
 const WINDOWS: u32 = 3;
@@ -16,6 +17,11 @@ const MIN_FRAMES: u32 = 64;
 const LOSSY_RUN: (u64, u64) = (2000, 20);
 
 impl Trial {
+    /// The shortest `duration` in which the first use of the credits hardly shows.
+    pub fn steady_duration(&self) -> TimeSpan {
+        self.speed.time(LOSSY_RUN.1 * self.loop_cycles())
+    }
+
     /// Runs the trial on the Verilated gateware, on `threads` or as many as suit it.
     ///
     /// # Errors

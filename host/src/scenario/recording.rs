@@ -87,18 +87,6 @@ impl Recording {
         let replays = scenario.traffic.values().filter_map(|flow| Some(scenario.resolve(flow.replay.as_ref()?)));
         let inputs: Vec<_> = replays.chain(scenario.path.clone()).collect();
         let inputs: Vec<_> = inputs.iter().map(PathBuf::as_path).collect();
-        let outputs = [options.wave.as_ref().map(|wave| &wave.path), options.pcap.as_ref(), options.wire_pcap.as_ref()];
-        let outputs: Vec<_> = outputs
-            .into_iter()
-            .flatten()
-            .chain(&options.plot)
-            .chain(&options.diagram)
-            .map(|path| std::path::absolute(path).unwrap_or(path.clone()))
-            .collect();
-        if let Some(path) = outputs.iter().find(|path| outputs.iter().filter(|other| other == path).count() > 1) {
-            return Err(ScenarioError::invalid("two outputs cannot share one file").in_file(path).into());
-        }
-
         let pictures = Pictures::create(scenario, options, &inputs)?;
         let mut recording = Self { speed, wave: None, delivered: None, wire: None, pictures };
         if let Some(wave) = &options.wave {

@@ -4,8 +4,8 @@ use std::fs;
 
 use serde_json::Value;
 
-use crate::board::Served;
-use crate::support::bbcredit;
+use crate::board::{Background, Served, eventually};
+use crate::support::{bbcredit, command};
 
 fn measured(flags: &str) -> Value {
     bbcredit(&format!("size --measure --threads 1 --json {flags}")).exits(0).json()["measured"].take()
@@ -45,6 +45,14 @@ fn a_board_measures_what_the_simulator_does_and_refuses_another_speed() {
     assert_eq!(on_board["measured"]["credits"], simulated["credits"]);
     assert!((share(&on_board["measured"]["runs"][1]) - share(&simulated["runs"][1])).abs() < 0.01, "{on_board}");
     board.run(&format!("size --measure --speed 16G {link}")).exits(2).complains("the board runs at");
+}
+
+#[test]
+fn a_board_measures_with_all_of_its_pool_but_the_senders_bank() {
+    let board = Served::start();
+    let found = board.json("size --measure --distance 2km --frame-bytes 36")["measured"].take();
+    assert_eq!([&found["credits"], &found["buffers"]], [75, 104]);
+    board.run("size --measure --distance 3km --frame-bytes 36").exits(1);
 }
 
 #[test]
@@ -109,4 +117,20 @@ fn pictures_mark_only_what_happened_and_change_no_result() {
     let [plot, diagram] = draw("--fault rrdy-lost@1-4 --credit-loss-timeout 100us");
     assert!(plot.contains("word lost at a") && !plot.contains("word lost at b") && plot.contains("link reset"));
     assert_eq!(diagram.matches("lost").count(), 4);
+}
+
+#[test]
+fn a_sweep_too_short_for_a_steady_rate_says_so() {
+    bbcredit("sweep --distance 2km --credits 1,2 --duration 50us").exits(0).complains("the first burst");
+}
+
+#[test]
+#[cfg(unix)]
+fn ctrl_c_ends_a_sweep_and_leaves_no_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let files = || std::fs::read_dir(&folder).unwrap().count();
+    let flags = "sweep -j1 --distance 100km --csv a.csv --plot a.svg";
+    let sweep = Background::spawn(command().current_dir(&folder).args(flags.split(' ')));
+    eventually(|| (files() == 2).then_some(()));
+    assert_eq!((sweep.interrupt().0, files()), (None, 0));
 }

@@ -17,3 +17,20 @@ fn every_subcommand_has_an_example_in_its_help() {
         help.prints("Example").prints(&format!("bbcredit {name}"));
     }
 }
+
+#[test]
+fn no_output_replaces_another_or_a_log() {
+    let folder = tempfile::tempdir().unwrap();
+    let (svg, again) = (folder.path().join("x.svg"), folder.path().join("./x.svg"));
+    let (svg, again) = (svg.display(), again.display());
+    for line in [
+        format!("sim --plot {svg} --pcap {again}"),
+        format!("sweep --plot {svg} --csv {again}"),
+        format!("run tests/scenarios/fabric/victim.toml --plot {svg} --junit {again}"),
+        format!("watch -d tcp:127.0.0.1:0 --plot {svg} --prometheus {again}"),
+    ] {
+        bbcredit(&line).exits(2).complains("two outputs cannot share one file");
+    }
+    bbcredit(&format!("watch -d tcp:127.0.0.1:0 --prometheus {svg}.csv")).exits(2).complains("named like a log");
+    assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 0);
+}

@@ -148,13 +148,15 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     if prints_csv && out.is_json() {
         return Err(Failure::new("--csv - and --json cannot share standard output"));
     }
-    if let Some(path) = &args.plot {
-        if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("svg")) {
-            return Err(Failure::new(format!("{}: a picture's name must end in .svg", path.display())));
-        }
-        if args.csv.as_ref().is_some_and(|csv| std::path::absolute(csv).ok() == std::path::absolute(path).ok()) {
-            return Err(Failure::new("two outputs cannot share one file"));
-        }
+    let is_svg = |path: &&PathBuf| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("svg"));
+    if let Some(path) = args.plot.as_ref().filter(|path| !is_svg(path)) {
+        return Err(Failure::new(format!("{}: a picture's name must end in .svg", path.display())));
+    }
+    if let Some(steady) = trials.iter().map(Trial::steady_duration).max()
+        && args.duration.is_some_and(|duration| duration < steady)
+    {
+        let micros = TimeSpan::from_micros((steady.seconds() * 1e6).ceil() as u64);
+        out.warn(format!("in under {micros}, the first burst of credits flatters the rates; leave --duration out"));
     }
     let create = |path: &PathBuf| OutputFile::create(path, &[]);
     let csv = args.csv.as_ref().filter(|_| !prints_csv).map(create).transpose()?;

@@ -13,7 +13,8 @@ use bbcredit::transport::{self, Board, DeviceAddress};
 use bbcredit::units::TimeSpan;
 use bbcredit::watch::Sample;
 
-use super::board::{Target, snapshots, stop_flag};
+use super::board::{Target, snapshots};
+use super::signals::stop_flag;
 use super::{Failure, Outcome, Output, Status};
 use outputs::Outputs;
 use view::View;

@@ -30,12 +30,12 @@ fn log_format(path: &Path) -> Result<LogFormat, Failure> {
     LogFormat::of_path(path).ok_or_else(unknown).help("end it in .csv or .jsonl")
 }
 
-fn check_plot(path: &Path, inputs: &[&Path]) -> Result<(), Failure> {
-    OutputFile::create(path, inputs)?;
+fn check_plot(path: &Path, inputs: &[&Path]) -> Result<OutputFile, Failure> {
+    let file = OutputFile::create(path, inputs)?;
     if path.extension().is_some_and(|extension| !extension.eq_ignore_ascii_case("svg")) {
         return Err(Failure::new(format!("cannot draw {}: plots are SVG", path.display())).help("end the name in .svg"));
     }
-    Ok(())
+    Ok(file)
 }
 
 impl Outputs {
@@ -43,10 +43,13 @@ impl Outputs {
     pub fn check(args: &Args) -> Result<(), Failure> {
         args.log.as_deref().map(log_format).transpose()?;
         let log: Vec<_> = args.log.as_deref().into_iter().collect();
-        args.plot.iter().try_for_each(|plot| check_plot(plot, &log))?;
-        args.prometheus.iter().try_for_each(|path| OutputFile::create(path, &log).map(drop))?;
-        if args.prometheus.is_some() && [&args.log, &args.plot].contains(&&args.prometheus) {
-            return Err(Failure::new("--prometheus needs a file of its own"));
+        let _plot = args.plot.as_ref().map(|plot| check_plot(plot, &log)).transpose()?;
+        if let Some(path) = &args.prometheus {
+            OutputFile::create(path, &log)?;
+            if LogFormat::of_path(path).is_some() {
+                let problem = format!("{} is named like a log, which --prometheus would replace", path.display());
+                return Err(Failure::new(problem).help("use --log, or end the name in .prom"));
+            }
         }
         Ok(())
     }
@@ -57,8 +60,6 @@ impl Outputs {
             other => Ok(other?),
         };
         let log = args.log.as_deref().map(open).transpose()?;
-        // Now that the log exists, it is also found under another name.
-        Self::check(args)?;
         let (prometheus, plot) = (args.prometheus.clone(), args.plot.clone());
         Ok(Self { device: device.into(), log, prometheus, plot, graph: SoakGraph::default(), drawn: Instant::now() })
     }
