@@ -13,6 +13,8 @@ use crate::support::{run, work_folder};
 
 /// A shared machine's speed drifts within seconds, so each ratio is taken within a short round, and the median counts.
 const ROUNDS: usize = 31;
+/// For whole runs of the binary, which take seconds.
+const LONG_ROUNDS: usize = 7;
 
 #[derive(Default)]
 struct Table {
@@ -67,38 +69,35 @@ struct Cost {
     megabytes: f64,
 }
 
-/// The quicker of two runs of `bbcredit sim`.
+/// One run of `bbcredit sim`.
 fn cost(folder: &Path, flags: &str) -> Result<Cost> {
     let (binary, memory) = (env::current_exe()?.with_file_name("bbcredit"), folder.join("memory"));
-    let once = || {
-        let start = Instant::now();
-        let mut command = Command::new("time");
-        command.args(["-f", "%M", "-o"]).arg(&memory).arg(&binary).args(["sim", "--json"]).args(flags.split(' '));
-        let printed = run(&mut command)?;
-        let seconds = start.elapsed().as_secs_f64();
-        let result = serde_json::Deserializer::from_str(&printed).into_iter::<serde_json::Value>().next();
-        let cycles = result.context("no result")??["cycles"].as_f64().context("no cycle count")?;
-        anyhow::Ok(Cost { seconds, cycles, megabytes: fs::read_to_string(&memory)?.trim().parse::<f64>()? / 1e3 })
-    };
-    let (first, second) = (once()?, once()?);
-    Ok(if first.seconds < second.seconds { first } else { second })
+    let start = Instant::now();
+    let mut command = Command::new("time");
+    command.args(["-f", "%M", "-o"]).arg(&memory).arg(&binary).args(["sim", "--json"]).args(flags.split(' '));
+    let printed = run(&mut command)?;
+    let seconds = start.elapsed().as_secs_f64();
+    let result = serde_json::Deserializer::from_str(&printed).into_iter::<serde_json::Value>().next();
+    let cycles = result.context("no result")??["cycles"].as_f64().context("no cycle count")?;
+    Ok(Cost { seconds, cycles, megabytes: fs::read_to_string(&memory)?.trim().parse::<f64>()? / 1e3 })
 }
 
 fn growth(table: &mut Table, folder: &Path) -> Result<()> {
-    let usual = cost(folder, "--threads 1 --duration 10ms")?;
-    let longer = cost(folder, "--threads 1 --duration 100ms")?;
-    let wider = cost(folder, "--threads 1 --duration 100ms --credits 320 --distance 100km")?;
-    table.row("Time for 100 ms against 10 ms", longer.seconds / usual.seconds, "11 or less", ..=11.0);
-    table.row("Memory for 100 ms against 10 ms", longer.megabytes / usual.megabytes, "1.05 or less", ..=1.05);
-    let per_cycle = (wider.seconds / wider.cycles) / (longer.seconds / longer.cycles);
-    table.row("Time per cycle with 10 times the credits and distance", per_cycle, "1.15 or less", ..=1.15);
+    let [mut time, mut memory, mut per_cycle, mut trivial] = [const { Vec::new() }; 4];
+    for _ in 0..LONG_ROUNDS {
+        let usual = cost(folder, "--threads 1 --duration 10ms")?;
+        let longer = cost(folder, "--threads 1 --duration 100ms")?;
+        let wider = cost(folder, "--threads 1 --duration 100ms --credits 320 --distance 100km")?;
+        time.push(longer.seconds / usual.seconds);
+        memory.push(longer.megabytes / usual.megabytes);
+        per_cycle.push((wider.seconds / wider.cycles) / (longer.seconds / longer.cycles));
+        trivial.push(cost(folder, "--frames 1 --distance 0m")?.seconds);
+    }
+    table.row("Time for 100 ms against 10 ms", median(time), "11 or less", ..=11.0);
+    table.row("Memory for 100 ms against 10 ms", median(memory), "1.05 or less", ..=1.05);
+    table.row("Time per cycle with 10 times the credits and distance", median(per_cycle), "1.15 or less", ..=1.15);
     let largest = cost(folder, "--speed 64G --distance 100km --credits 4095 --duration 1ms")?;
     table.row("MB at 64G, 100 km and 4095 credits", largest.megabytes, "under 200", ..200.0);
-    table.row(
-        "Seconds for one frame over no fibre",
-        cost(folder, "--frames 1 --distance 0m")?.seconds,
-        "under 0.2",
-        ..0.2,
-    );
+    table.row("Seconds for one frame over no fibre", median(trivial), "under 0.2", ..0.2);
     Ok(())
 }
