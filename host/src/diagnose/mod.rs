@@ -2,7 +2,7 @@
 //!
 //! [`judge`] is a function of one port's [`PortFigures`], wherever they came from. [`TextReader`]
 //! finds those figures in what an operator pastes from a Cisco or a Brocade switch, and in our own
-//! output. [`reproduce`] turns them into a scenario.
+//! output. `reproduce` turns them into a scenario.
 //!
 //! ```
 //! use bbcredit::diagnose::{TextReader, Verdict, judge};
