@@ -192,6 +192,19 @@ static int reap(Chip *chip, Transfer *transfer, UMockdevIoctlData *argument, boo
     return 0;
 }
 
+static int attach(Chip *chip, bool claimed) {
+    if (claimed || chip->kernel_bound) return EBUSY;
+    chip->kernel_bound = true;
+    return puts("tty returned"), 0;
+}
+
+/* Linux unbinds whatever holds the interface at that moment, even another program. */
+static int detach(Chip *chip) {
+    if (!chip->kernel_bound) return puts("violation: a detach with no kernel driver bound"), ENODATA;
+    chip->kernel_bound = false;
+    return puts("tty taken"), 0;
+}
+
 /* Claiming and releasing, and the kernel's serial driver. Returns an errno. */
 static int manage(Chip *chip, UMockdevIoctlClient *client, gulong request, UMockdevIoctlData *argument) {
     g_autoptr(UMockdevIoctlData) data = umockdev_ioctl_data_resolve(argument, 0, _IOC_SIZE(request), NULL);
@@ -203,6 +216,7 @@ static int manage(Chip *chip, UMockdevIoctlClient *client, gulong request, UMock
     if (*(int *)data->data != uart_interface(chip)) return puts("violation: the JTAG interface was touched"), EINVAL;
     switch (request) {
     case USBDEVFS_CLAIMINTERFACE:
+        if (chip->leaving) return chip->leaving = false, EBUSY;
         if (claimed || chip->kernel_bound) return EBUSY;
         chip->owner = client;
         return puts("claimed"), 0;
@@ -213,9 +227,7 @@ static int manage(Chip *chip, UMockdevIoctlClient *client, gulong request, UMock
         strcpy(((struct usbdevfs_getdriver *)data->data)->driver, claimed ? "usbfs" : "ftdi_sio");
         return claimed || chip->kernel_bound ? 0 : ENODATA;
     default:
-        if (claimed) return EBUSY;
-        chip->kernel_bound = ((struct usbdevfs_ioctl *)data->data)->ioctl_code == (int)USBDEVFS_CONNECT;
-        return puts(chip->kernel_bound ? "tty returned" : "tty taken"), 0;
+        return ((struct usbdevfs_ioctl *)data->data)->ioctl_code == (int)USBDEVFS_CONNECT ? attach(chip, claimed) : detach(chip);
     }
 }
 

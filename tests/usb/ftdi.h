@@ -11,6 +11,7 @@ typedef struct {
 
     /* What the test has asked for. */
     bool held_elsewhere;
+    bool leaving;    /* another program has taken the tty, and lets go just after one claim is refused */
     bool split;      /* replies come a few bytes at a time */
     bool padded;     /* replies follow enough delimiters to straddle a 512-byte packet */
     bool silent;     /* the UART's wires are cut */

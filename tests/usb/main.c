@@ -46,6 +46,7 @@ static void unplug(void) {
 static void change(Chip *chip, const char *word, int number) {
     g_mutex_lock(&chips_lock);
     if (!strcmp(word, "held")) chip->held_elsewhere = number;
+    else if (!strcmp(word, "leaving")) chip->leaving = true, chip->kernel_bound = false;
     else if (!strcmp(word, "split")) chip->split = number;
     else if (!strcmp(word, "padded")) chip->padded = number;
     else if (!strcmp(word, "silent")) chip->silent = number;

@@ -81,12 +81,17 @@ impl FtdiUart {
     fn claim(&mut self) -> rusb::Result<()> {
         let interface = self.chip.uart_interface();
         match self.handle.claim_interface(interface) {
-            Err(rusb::Error::Busy) if self.handle.detach_kernel_driver(interface).is_ok() => {
+            Err(rusb::Error::Busy) if self.detach_tty(interface) => {
                 self.took_from_kernel = true;
                 self.handle.claim_interface(interface)
             }
             outcome => outcome,
         }
+    }
+
+    /// Looks first, because Linux detaches whatever holds the interface, even a program that has just claimed it.
+    fn detach_tty(&self, interface: u8) -> bool {
+        self.handle.kernel_driver_active(interface) == Ok(true) && self.handle.detach_kernel_driver(interface).is_ok()
     }
 
     /// Assumes nothing about the last user: a loader leaves the FT231X in bit-bang mode.

@@ -139,6 +139,14 @@ fn no_board_and_a_busy_one_each_have_their_message() {
 }
 
 #[test]
+fn nothing_is_detached_when_another_program_lets_go_just_after_a_refused_claim() {
+    let mut usb = Usb::with("ft231x 64 K001");
+    usb.tell("leaving 1");
+    usb.run("show").exits(0).prints("Port a is up");
+    assert_eq!(usb.events(), ["claimed"]);
+}
+
+#[test]
 fn of_several_chips_none_is_touched_until_one_is_picked() {
     let mut usb = Usb::with("ft231x 64 K001 ft2232h 512 TWIN ft2232h 512 TWIN");
     usb.run("show").exits(3).complains("usb:K001, usb:1-2, usb:1-3").complains("help: pick one");
