@@ -2,7 +2,7 @@
 
 #![allow(missing_docs, reason = "rust-hdl derives undocumented `join` methods")]
 
-use rust_hdl::prelude::*;
+use crate::prelude::*;
 
 /// Words to the line, one every clock.
 #[derive(LogicInterface, Default)]

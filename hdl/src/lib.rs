@@ -17,6 +17,12 @@ mod line;
 mod node;
 mod port;
 #[doc(hidden)]
+pub mod prelude {
+    //! The parts of `rust_hdl::prelude` that the gateware needs, which build in a fraction of the time.
+    pub use rust_hdl_core::prelude::*;
+    pub use rust_hdl_widgets::prelude::*;
+}
+#[doc(hidden)]
 pub mod primitives;
 pub mod protocol;
 pub mod registers;

@@ -1,4 +1,4 @@
-use rust_hdl::prelude::*;
+use crate::prelude::*;
 
 use crate::interfaces::{LineRxOut, LineTxIn};
 use crate::primitives::{Ram, constant, mask_for};

@@ -1,4 +1,4 @@
-use rust_hdl::prelude::*;
+use crate::prelude::*;
 
 /// The dividers of a PLL whose feedback comes from its primary output.
 #[derive(Clone, Copy)]

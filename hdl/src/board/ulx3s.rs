@@ -1,6 +1,6 @@
 //! The ULX3S, and the virtual board that is made from it.
 
-use rust_hdl::prelude::*;
+use crate::prelude::*;
 
 use super::console::{Console, Identity};
 use super::fibre::Fibre;

@@ -7,7 +7,7 @@ mod request;
 mod responder;
 mod uart;
 
-use rust_hdl::prelude::*;
+use crate::prelude::*;
 
 use crate::interfaces::BusInitiator;
 use responder::Responder;

@@ -1,4 +1,4 @@
-use rust_hdl::prelude::*;
+use crate::prelude::*;
 
 use super::checksum::Checksum;
 use super::packet::{DELIMITER, ESCAPE, ESCAPED_DELIMITER, MAX_BURST, READ, REQUEST_BYTES, WRITE};

@@ -1,4 +1,4 @@
-use rust_hdl::prelude::*;
+use crate::prelude::*;
 
 use super::packet::{READ_DONE, REFUSED, WRITE_DONE};
 use super::reply::ReplyWriter;

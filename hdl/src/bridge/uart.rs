@@ -1,6 +1,6 @@
 //! An 8N1 UART.
 
-use rust_hdl::prelude::*;
+use crate::prelude::*;
 
 use crate::primitives::{constant, mask_for};
 

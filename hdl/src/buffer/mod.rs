@@ -7,7 +7,7 @@ mod pool;
 mod reader;
 mod writer;
 
-use rust_hdl::prelude::*;
+use crate::prelude::*;
 
 use crate::interfaces::StreamOut;
 use crate::primitives::{constant, mask_for};

@@ -1,4 +1,4 @@
-use rust_hdl::prelude::*;
+use crate::prelude::*;
 
 /// A wrapping counter of four to eight bits that another clock can read, by way of a Gray code.
 ///

@@ -4,7 +4,7 @@ mod acknowledger;
 mod destination;
 mod lookahead;
 
-use rust_hdl::prelude::*;
+use crate::prelude::*;
 
 use crate::interfaces::{BusTarget, StreamIn, StreamOut};
 use crate::registers::end_to_end::{DESTINATIONS, EndToEndRegisters};

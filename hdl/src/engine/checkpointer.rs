@@ -1,4 +1,4 @@
-use rust_hdl::prelude::*;
+use crate::prelude::*;
 
 /// Counts the frames or R_RDYs sent, and asks for a checkpoint after every 2^N.
 ///

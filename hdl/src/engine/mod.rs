@@ -5,7 +5,7 @@ mod ledger;
 mod rx_credit;
 mod tx_credit;
 
-use rust_hdl::prelude::*;
+use crate::prelude::*;
 
 use crate::primitives::Const;
 use rx_credit::RxCredit;

@@ -1,4 +1,4 @@
-use rust_hdl::prelude::*;
+use crate::prelude::*;
 
 /// Finds the word boundary in a stream of raw bits.
 ///

@@ -1,4 +1,4 @@
-use rust_hdl::prelude::*;
+use crate::prelude::*;
 
 use super::code::encoder_entry;
 use super::eof::EofDetector;

@@ -1,4 +1,4 @@
-use rust_hdl::prelude::*;
+use crate::prelude::*;
 
 use crate::primitives::Const;
 use crate::protocol::{EOF_A, EOF_N, EOF_NI, EOF_POSITIVE_FORM, EOF_T};

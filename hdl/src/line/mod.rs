@@ -9,7 +9,7 @@ mod eof;
 mod slack;
 mod word_sync;
 
-use rust_hdl::prelude::*;
+use crate::prelude::*;
 
 use crate::crossing::Synchronizer;
 use crate::interfaces::{LineRxOut, LineTxIn};

@@ -1,4 +1,4 @@
-use rust_hdl::prelude::*;
+use crate::prelude::*;
 
 use crate::primitives::Const;
 use crate::protocol::{ARB_FF, IDLE, LR, LRR, NOS, OLS};

@@ -1,4 +1,4 @@
-use rust_hdl::prelude::*;
+use crate::prelude::*;
 
 /// Decides whether the receiver has word sync.
 ///

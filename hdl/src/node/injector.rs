@@ -1,4 +1,4 @@
-use rust_hdl::prelude::*;
+use crate::prelude::*;
 
 use super::fault_trigger::FaultTrigger;
 use crate::interfaces::{LineTx, LineTxIn};

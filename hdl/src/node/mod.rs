@@ -9,7 +9,7 @@ mod transport;
 
 use std::num::NonZeroU16;
 
-use rust_hdl::prelude::*;
+use crate::prelude::*;
 
 use crate::buffer::PoolInitiator;
 use crate::interfaces::{BusTarget, LineRx, LineTx, StreamIn, StreamOut};

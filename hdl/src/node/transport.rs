@@ -1,4 +1,4 @@
-use rust_hdl::prelude::*;
+use crate::prelude::*;
 
 use crate::end_to_end::EndToEnd;
 use crate::interfaces::{BusTarget, StreamIn, StreamOut};

@@ -1,6 +1,6 @@
 //! A small fast counter in front of each wide one.
 
-use rust_hdl::prelude::*;
+use crate::prelude::*;
 
 use crate::registers::counters::with_counters;
 

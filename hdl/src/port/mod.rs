@@ -15,7 +15,7 @@ mod wiring;
 
 use std::num::NonZeroU16;
 
-use rust_hdl::prelude::*;
+use crate::prelude::*;
 
 use crate::CreditEngine;
 use crate::buffer::{PoolInitiator, ReceiveBuffer};

@@ -2,7 +2,7 @@
 
 #![allow(missing_docs, reason = "the register table documents these")]
 
-use rust_hdl::prelude::*;
+use crate::prelude::*;
 
 /// What a [`Port`](super::Port) is told. See [`registers::node`](crate::registers::node) for each.
 #[derive(LogicInterface, Default)]

@@ -1,6 +1,6 @@
 //! How a port's blocks are connected.
 
-use rust_hdl::prelude::*;
+use crate::prelude::*;
 
 use super::transmitter::SlotOut;
 use super::{LaneStreams, Port};

@@ -1,4 +1,4 @@
-use rust_hdl::prelude::*;
+use crate::prelude::*;
 
 /// A constant that is fixed by its type, so that the block holding it can derive `Default`.
 ///

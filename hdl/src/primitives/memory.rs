@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use rust_hdl::prelude::*;
+use crate::prelude::*;
 
 /// Block RAM with one write port and one registered read port.
 ///

@@ -1,4 +1,4 @@
-use rust_hdl::prelude::*;
+use crate::prelude::*;
 
 /// A 32-bit xorshift generator. Never zero once seeded.
 ///

@@ -1,4 +1,4 @@
-use rust_hdl::prelude::*;
+use crate::prelude::*;
 
 /// A read-only table with four registered read ports, one for each character of a word.
 ///

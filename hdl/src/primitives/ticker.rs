@@ -1,4 +1,4 @@
-use rust_hdl::prelude::*;
+use crate::prelude::*;
 
 /// Divides the cycles in which `run` is high by a fractional period, with no error that adds up.
 ///

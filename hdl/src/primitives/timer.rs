@@ -1,4 +1,4 @@
-use rust_hdl::prelude::*;
+use crate::prelude::*;
 
 /// Counts ticks while `run` is high, and starts again from zero when it is low.
 ///

@@ -3,7 +3,7 @@
 use super::Code;
 use super::codes::codes;
 use super::table::register_table;
-use rust_hdl::prelude::*;
+use crate::prelude::*;
 
 pub use crate::crossing::NO_ANSWER;
 

@@ -1,6 +1,6 @@
 //! The meaning of registers that hold one of a few values.
 
-use rust_hdl::prelude::*;
+use crate::prelude::*;
 
 /// A value that a register holds as a small number.
 pub trait Code: Copy + PartialEq + 'static {

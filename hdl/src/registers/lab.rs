@@ -9,8 +9,8 @@
 use super::Code;
 use super::codes::codes;
 use super::table::register_table;
+use crate::prelude::*;
 use crate::protocol::BB_SCR;
-use rust_hdl::prelude::*;
 
 /// Address of the trace's oldest entry.
 pub const TRACE_BASE: u16 = 0x800;

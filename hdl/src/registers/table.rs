@@ -23,7 +23,7 @@ macro_rules! register_table {
         pub(crate) use decoder::$block;
 
         mod decoder {
-            use rust_hdl::prelude::*;
+            use crate::prelude::*;
 
             /// Latency: `done` comes 2 cycles after the strobe. Reset loads every setting's default.
             #[derive(LogicBlock, Default)]

@@ -1,6 +1,6 @@
 //! Kernel expressions as Verilog in which every operand has its Rust width.
 
-use rust_hdl::prelude::ast::{VerilogExpression as Expression, VerilogOp, VerilogOpUnary};
+use crate::prelude::ast::{VerilogExpression as Expression, VerilogOp, VerilogOpUnary};
 
 use super::instance::hex_digits;
 use super::kernel::Kernel;

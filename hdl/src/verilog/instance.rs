@@ -1,6 +1,6 @@
 //! The instance tree of a rust-hdl block.
 
-use rust_hdl::prelude::{self as hdl, AtomKind, Block, Probe, TypeKind, Verilog, VerilogLiteral};
+use crate::prelude::{self as hdl, AtomKind, Block, Probe, TypeKind, Verilog, VerilogLiteral};
 
 use super::{Pin, nets::verilog_name};
 

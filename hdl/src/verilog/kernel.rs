@@ -1,9 +1,9 @@
 //! Lowers a rust-hdl kernel: unrolls loops, expands links and resolves names.
 
-use evalexpr::{ContextWithMutableVariables, HashMapContext};
-use rust_hdl::prelude::ast::{
+use crate::prelude::ast::{
     VerilogBlockOrConditional, VerilogConditional, VerilogExpression, VerilogLink, VerilogMatch, VerilogStatement,
 };
+use evalexpr::{ContextWithMutableVariables, HashMapContext};
 
 use super::expression::Value;
 use super::nets::{NetId, Nets, Role};

@@ -12,7 +12,7 @@ mod module;
 mod nets;
 mod statement;
 
-use rust_hdl::prelude::Block;
+use crate::prelude::Block;
 
 /// Verilog-2005 source for one block and everything below it.
 #[derive(Clone, Debug)]

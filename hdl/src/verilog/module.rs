@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use rust_hdl::prelude::Verilog;
+use crate::prelude::Verilog;
 
 use super::ExportError;
 use super::instance::Instance;

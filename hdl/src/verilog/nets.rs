@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use rust_hdl::prelude::AtomKind;
+use crate::prelude::AtomKind;
 
 use super::instance::{Atom, Instance};
 

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::{env, fs, panic, process};
 
+use bbcredit_hdl::prelude::Block;
 use bbcredit_hdl::verilog::{Design, export};
-use rust_hdl::prelude::Block;
 use verilator_sys::{Blueprint, Model};
 
 pub struct Bench {

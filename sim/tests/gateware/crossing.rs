@@ -3,8 +3,8 @@
 use std::cell::Cell;
 
 use bbcredit_hdl::crossing::{BusCrossing, CounterCrossing, NO_ANSWER, PhaseBuffer};
+use bbcredit_hdl::prelude::*;
 use fastrand::Rng;
-use rust_hdl::prelude::*;
 
 use crate::bench::Bench;
 use crate::equivalence::{any_bits, assert_equivalent, chance};

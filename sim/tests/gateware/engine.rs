@@ -1,8 +1,8 @@
 //! The credit engine alone.
 
 use bbcredit_hdl::CreditEngine;
+use bbcredit_hdl::prelude::*;
 use fastrand::Rng;
-use rust_hdl::prelude::*;
 
 use crate::bench::Bench;
 use crate::equivalence::{any_bits, assert_equivalent, chance, compare};

@@ -3,9 +3,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use bbcredit_hdl::prelude::*;
 use bbcredit_hdl::verilog::{Design, export};
 use fastrand::Rng;
-use rust_hdl::prelude::*;
 
 use crate::bench::Bench;
 

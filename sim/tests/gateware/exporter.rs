@@ -1,8 +1,8 @@
 //! The exporter on the expressions that rust-hdl's own printer gets wrong.
 
+use bbcredit_hdl::prelude::*;
 use bbcredit_hdl::primitives::{Const, LutRam, Ram};
 use bbcredit_hdl::verilog::{Design, export};
-use rust_hdl::prelude::*;
 
 use crate::equivalence::{any_bits, assert_equivalent, chance, compare};
 

@@ -7,10 +7,10 @@ use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
+use bbcredit_hdl::prelude::{Block, Clock, simulate};
 use bbcredit_hdl::registers::node::TRAFFIC_START;
 use bbcredit_hdl::{Node, NodeOptions};
 use bbcredit_sim::{Link, Network};
-use rust_hdl::prelude::{Block, Clock, simulate};
 
 use crate::support::run;
 

@@ -3,7 +3,7 @@
 mod store;
 mod tap;
 
-use rust_hdl::prelude::*;
+use crate::prelude::*;
 
 use crate::interfaces::{BusTarget, LineRx, LineTxIn};
 use crate::primitives::Const;

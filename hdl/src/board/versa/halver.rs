@@ -1,4 +1,4 @@
-use rust_hdl::prelude::*;
+use crate::prelude::*;
 
 /// Divides a clock by two in a flip-flop. The result is a clock of its own: its phase is not relied on.
 #[derive(LogicBlock, Default)]

@@ -5,7 +5,7 @@ mod halver;
 mod sequencer;
 mod serdes;
 
-use rust_hdl::prelude::*;
+use crate::prelude::*;
 
 use super::console::{Console, Identity};
 use super::pll::{Dividers, Pll};

@@ -4,7 +4,7 @@ mod arbiter;
 mod lane;
 mod tally;
 
-use rust_hdl::prelude::*;
+use crate::prelude::*;
 
 use crate::buffer::FrameIn;
 use crate::interfaces::{LineTx, LineTxIn, StreamIn, StreamOut};

@@ -1,4 +1,4 @@
-use rust_hdl::prelude::*;
+use crate::prelude::*;
 
 /// Passes on strobes that may coincide, one every 8 cycles, so that a counter's small accumulator keeps up.
 ///

@@ -1,4 +1,4 @@
-use rust_hdl::prelude::*;
+use crate::prelude::*;
 
 use crate::port::transmitter::Symbol;
 use crate::registers::{FailureCause, LinkState};

@@ -5,7 +5,7 @@ mod reset_causes;
 mod sequences;
 mod states;
 
-use rust_hdl::prelude::*;
+use crate::prelude::*;
 
 use super::transmitter::Symbol;
 use crate::primitives::Timer;

@@ -1,4 +1,4 @@
-use rust_hdl::prelude::*;
+use crate::prelude::*;
 
 /// Recognises fill and primitive sequences after three in a row. Bits are as the decoder gives them.
 ///

@@ -5,7 +5,7 @@ mod parser;
 mod sender;
 mod terms;
 
-use rust_hdl::prelude::*;
+use crate::prelude::*;
 
 use crate::buffer::FrameIn;
 use crate::primitives::{Const, Timer};

@@ -3,7 +3,7 @@
 mod encoder;
 mod scheduler;
 
-use rust_hdl::prelude::*;
+use crate::prelude::*;
 
 pub(super) use encoder::Encoder;
 pub(super) use scheduler::Scheduler;

@@ -4,10 +4,10 @@
 use std::collections::VecDeque;
 
 use bbcredit_hdl::bridge::packet::{BAUD, DELIMITER, ESCAPE, ESCAPED_DELIMITER, ESCAPED_ESCAPE, READ, WRITE};
+use bbcredit_hdl::prelude::Block;
 use bbcredit_hdl::registers::counters::Counter;
 use bbcredit_hdl::registers::{FIRST_PORT_BASE, PORT_WINDOW, Register, node};
 use bbcredit_hdl::verilog::{Design, Pin, export};
-use rust_hdl::prelude::Block;
 use verilator_sys::{Input, Output};
 
 use crate::bench::Bench;

@@ -3,9 +3,9 @@
 use std::cell::Cell;
 
 use bbcredit_hdl::board::{FrequencyMeter, Gearbox, Sequencer};
+use bbcredit_hdl::prelude::Clock;
 use bbcredit_hdl::registers::Code;
 use bbcredit_hdl::registers::board::SerdesState;
-use rust_hdl::prelude::Clock;
 
 use crate::bench::Bench;
 use crate::equivalence::{any_bits, assert_equivalent, chance};

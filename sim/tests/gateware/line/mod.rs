@@ -75,7 +75,7 @@ fn plain((data, control): Word) -> Word {
 fn line_code_is_the_same_in_both_simulators() {
     let (mut reference, mut queue, mut last) = (Reference::default(), Vec::new(), 0);
     let edges = std::cell::Cell::new((true, true));
-    let clocks = |block: &mut LineCode, level: rust_hdl::prelude::Clock| {
+    let clocks = |block: &mut LineCode, level: bbcredit_hdl::prelude::Clock| {
         block.clock.next.clk = level.clk && edges.get().0;
         block.rx_clock.next.clk = level.clk && edges.get().1;
     };
