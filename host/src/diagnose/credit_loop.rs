@@ -5,14 +5,14 @@
 //! with nothing to send stays out of that sum, so bursts do not look like a slow peer.
 
 use super::{PortFigures, PortKind, rough_time};
-use crate::sizing::l0_rating;
-use crate::units::{FrameSize, MeanFrameSize, Speed};
+use crate::sizing::{CreditLoop, l0_rating};
+use crate::units::{Distance, FrameSize, MeanFrameSize, Speed};
 
 /// The share of time without credit that counts as waiting.
 pub(super) const WAIT_SHARE: f64 = 0.01;
 const GAP_BYTES: f64 = 24.0;
-/// Word times that two ports may spend turning a frame into a credit.
-const TURNAROUND_WORDS: f64 = 100.0;
+/// Word times by which other makers' ports may be slower than ours to turn a frame into a credit.
+const ALLOWANCE_WORDS: f64 = 78.0;
 /// Fibre lengths are rarely known better than this.
 const DISTANCE_TOLERANCE: f64 = 1.1;
 /// A return time is far above the fibre's if it exceeds it by this factor and these seconds.
@@ -89,19 +89,19 @@ pub(super) fn pace_seconds(port: &PortFigures) -> Option<f64> {
     Some(pace(port, Some(sending))?.seconds_per_frame)
 }
 
-/// The longest return time that the fibre and a prompt peer account for: the round trip, the frame
-/// going in and out of the peer's buffer, and a frame the other way ahead of the R_RDY.
-fn prompt_return(port: &PortFigures, round_trip: f64) -> f64 {
+/// The longest return time that the fibre and a prompt peer account for: a credit's loop, and a
+/// frame the other way ahead of the R_RDY.
+fn prompt_return(port: &PortFigures, distance: Distance) -> f64 {
     let speed = port.speed.unwrap_or(Speed::G1);
-    let time = |mean: Option<MeanFrameSize>| frame_seconds(speed, mean.unwrap_or(FrameSize::MAX.into()));
-    let reverse = if port.frames_in == Some(0) { 0.0 } else { time(port.mean_frame_in()) };
-    round_trip + 2.0 * time(port.mean_frame_out()) + reverse + TURNAROUND_WORDS / speed.word_rate_hz() as f64
+    let way = |mean: Option<MeanFrameSize>| CreditLoop::new(speed, distance, mean.unwrap_or(FrameSize::MAX.into()));
+    let reverse = if port.frames_in == Some(0) { 0.0 } else { way(port.mean_frame_in()).slot() };
+    (way(port.mean_frame_out()).cycles() + reverse + ALLOWANCE_WORDS) / speed.word_rate_hz() as f64
 }
 
 /// The credits that cover [`prompt_return`].
 pub(super) fn credits_for_a_prompt_peer(port: &PortFigures) -> Option<u64> {
     let each = frame_seconds(port.speed?, port.mean_frame_out()?);
-    Some((prompt_return(port, port.distance?.round_trip().seconds()) / each).ceil() as u64)
+    Some((prompt_return(port, port.distance?) / each).ceil() as u64)
 }
 
 /// Finds the cause of a wait, and adds the reasoning to `evidence`.
@@ -118,7 +118,7 @@ pub(super) fn cause(port: &PortFigures, evidence: &mut Vec<String>) -> Cause {
         return Cause::Unknown;
     }
     let round_trip = distance.round_trip().seconds();
-    let prompt = prompt_return(port, round_trip);
+    let prompt = prompt_return(port, distance);
     let return_time = |credits: u64| credits as f64 * pace.seconds_per_frame;
     let compare = |credits: u64| {
         format!(

@@ -2,8 +2,7 @@
 
 use super::profile::{Hardware, Profile};
 use super::{Allocation, Mode, PoolError, PortChange, RateMode, Resources, Settings, allocate};
-use crate::measure::Trial;
-use crate::sizing::{self, Link};
+use crate::sizing::{self, CreditLoop, Link};
 use crate::units::{BitRate, Distance, FrameSize, MeanFrameSize, Percent, Speed};
 use serde::Deserialize;
 use std::str::FromStr;
@@ -192,9 +191,8 @@ impl PortEntry {
 
     /// The vendors' rules count only the light's time, which matters least on a short link.
     fn shortfall(&self, name: &str, planned: Settings) -> Option<String> {
-        let frame_bytes = self.frame_bytes.map_or(FrameSize::MAX, MeanFrameSize::rounded_up);
-        let trial = Trial { speed: planned.speed?, distance: self.distance?, frame_bytes, ..Trial::default() };
-        let (credits, needed) = (planned.credits?, trial.calculated_credits());
+        let way = CreditLoop::new(planned.speed?, self.distance?, self.frame_bytes.unwrap_or(FrameSize::MAX.into()));
+        let (credits, needed) = (u64::from(planned.credits?), way.credits());
         (credits < needed).then(|| {
             format!("{name}: the vendor's rule gives {credits}, and line rate needs at least {needed}; set `credits`")
         })

@@ -5,10 +5,8 @@ use bbcredit_hdl::registers::counters as c;
 
 use super::Flow;
 use crate::driver::{PortSettings, Snapshot};
+pub use crate::sizing::FIXED_LATENCY_CYCLES;
 use crate::units::{Distance, Speed, TimeSpan};
-
-/// Cycles of a credit's loop that are neither fibre nor the frame going into and out of the buffer.
-pub const FIXED_LATENCY_CYCLES: u64 = 34;
 
 /// Utilization from which a link counts as full.
 const FULL: f64 = 0.999;

@@ -14,11 +14,15 @@
 //! ```
 
 mod brocade;
+mod credit_loop;
 mod fcoe;
 mod rules;
 
 pub use brocade::BrocadeMode;
 pub(crate) use brocade::{RESERVED as BROCADE_RESERVED, l0_rating};
+pub(crate) use credit_loop::CreditLoop;
+#[doc(hidden)]
+pub use credit_loop::FIXED_LATENCY_CYCLES;
 pub use fcoe::{PauseHeadroom, pause_headroom};
 
 use crate::units::{BitRate, Distance, MeanFrameSize, Percent, Speed, TimeSpan};

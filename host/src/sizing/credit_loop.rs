@@ -1,0 +1,47 @@
+//! The way round that one credit takes through our port: the one return-time formula.
+
+use crate::units::{Distance, MeanFrameSize, Speed};
+use bbcredit_hdl::protocol::GAP_WORDS;
+
+/// Cycles of a credit's loop that are neither fibre nor the frame going into and out of the buffer.
+pub const FIXED_LATENCY_CYCLES: u64 = 34;
+
+/// One direction of a link, in cycles of its word clock.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct CreditLoop {
+    /// The mean frame, SOF through EOF.
+    pub frame_words: f64,
+    /// There and back, with any return delay.
+    pub round_trip_cycles: u64,
+    /// Whether the receiver delivers a frame while it arrives.
+    pub cut_through: bool,
+}
+
+impl CreditLoop {
+    /// Store and forward, over a plain fibre.
+    pub fn new(speed: Speed, distance: Distance, frame: impl Into<MeanFrameSize>) -> Self {
+        let frame_words = frame.into().rounded_up().words().into();
+        Self { frame_words, round_trip_cycles: 2 * speed.cycles(distance.one_way()), cut_through: false }
+    }
+
+    /// The cycles of a frame and its gap.
+    pub fn slot(self) -> f64 {
+        self.frame_words + GAP_WORDS as f64
+    }
+
+    /// The cycles from a frame's start until its credit can be spent again.
+    pub fn cycles(self) -> f64 {
+        let passes = if self.cut_through { 1.0 } else { 2.0 };
+        (self.round_trip_cycles + FIXED_LATENCY_CYCLES) as f64 + passes * self.frame_words
+    }
+
+    /// The fewest credits for line rate.
+    pub fn credits(self) -> u64 {
+        (self.cycles() / self.slot()).ceil() as u64
+    }
+
+    /// The share of line rate, 0 to 1, that these credits allow.
+    pub fn utilization(self, credits: u64) -> f64 {
+        (credits as f64 * self.slot() / self.cycles()).min(1.0)
+    }
+}
