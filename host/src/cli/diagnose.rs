@@ -2,7 +2,7 @@
 
 use super::{Failure, Outcome, Output, Status};
 use anyhow::Context;
-use bbcredit::diagnose::{Diagnosis, Port, PortFigures, Reading, Skipped, TextReader, Verdict, judge};
+use bbcredit::diagnose::{Derived, Diagnosis, Port, PortFigures, Reading, Skipped, TextReader, Verdict, judge};
 use bbcredit::diagnose::{ReproduceError, reproduce};
 use bbcredit::files::write_file;
 use bbcredit::units::{Distance, MeanFrameSize, Speed, TimeSpan};
@@ -185,41 +185,6 @@ impl PortReport {
             totals: port.figures.into(),
             interval: port.interval.map(Derived::from),
             notes: port.notes,
-        }
-    }
-}
-
-/// Figures, and what follows from them.
-#[derive(Serialize)]
-struct Derived {
-    #[serde(flatten)]
-    figures: PortFigures,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    mean_frame_bytes_in: Option<MeanFrameSize>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    mean_frame_bytes_out: Option<MeanFrameSize>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    txwait_seconds: Option<f64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    txwait_share: Option<f64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    frames_in_per_second: Option<f64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    frames_out_per_second: Option<f64>,
-}
-
-impl From<PortFigures> for Derived {
-    fn from(figures: PortFigures) -> Self {
-        let seconds = figures.seconds_since_clear.filter(|&seconds| seconds > 0.0 && !figures.has_wrapped());
-        let rate = |frames: Option<u64>| Some(frames? as f64 / seconds?);
-        Self {
-            mean_frame_bytes_in: figures.mean_frame_in(),
-            mean_frame_bytes_out: figures.mean_frame_out(),
-            txwait_seconds: figures.txwait_seconds(),
-            txwait_share: figures.txwait_share(),
-            frames_in_per_second: rate(figures.frames_in),
-            frames_out_per_second: rate(figures.frames_out),
-            figures,
         }
     }
 }

@@ -83,6 +83,7 @@ impl Args {
         link.brocade_mode = self.brocade_mode;
         link.configured_distance = self.configured_distance;
         link.brocade_qos = self.brocade_qos;
+        link.brocade_pool = self.brocade_pool;
         link
     }
 }
@@ -94,8 +95,8 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     }
     let mut board = args.measuring.open()?;
     link.speed = link.speed.or_else(|| board.as_mut()?.bus().info().speed);
-    let mut rules = sizing::size(&link).map_err(advise)?;
-    let accepted = check_pool(&mut rules, &args);
+    let rules = sizing::size(&link).map_err(advise)?;
+    let accepted = rules.brocade.as_ref().is_none_or(|answer| !answer.refused);
     let measured = args.measuring.run(board, link.speed.zip(link.distance), link.frame)?;
     let mut body = json!({
         "speed": link.speed,
@@ -124,20 +125,6 @@ fn advise(error: SizingError) -> Failure {
         _ => "check the unit",
     };
     Failure::from(error).help(help)
-}
-
-/// Whether a Brocade switch with this pool accepts the setting.
-fn check_pool(rules: &mut Rules, args: &Args) -> bool {
-    let Some((pool, answer)) = args.brocade_pool.zip(rules.brocade.as_mut()) else {
-        return true;
-    };
-    let Some(credits) = answer.credits.filter(|&credits| credits > pool) else {
-        return true;
-    };
-    let refused = args.brocade_mode == BrocadeMode::Ls;
-    let result = if refused { "the switch refuses this LS setting" } else { "the link cannot reach full rate" };
-    answer.warnings.push(format!("{credits} buffers are needed and the pool has {pool}: {result}"));
-    !refused
 }
 
 fn title(link: &Link) -> String {
@@ -200,7 +187,7 @@ fn fcoe(link: &Link, buffer: Option<u64>, out: &Output) -> Outcome {
     let mut body = json!({ "fcoe": room });
     let mut fits = true;
     if let Some(buffer) = buffer {
-        let threshold = buffer.checked_sub(room.headroom_bytes).filter(|&bytes| bytes > 0);
+        let threshold = room.max_pause_threshold(buffer);
         fits = threshold.is_some();
         body["fcoe"]["max_pause_threshold_bytes"] = json!(threshold);
         text += &match threshold {

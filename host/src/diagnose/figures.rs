@@ -206,3 +206,38 @@ impl PortFigures {
         COUNTERS.iter().map(|field| *field(&mut copy)).collect()
     }
 }
+
+/// Figures, and the means and rates that follow from them.
+#[derive(Debug, Clone, Serialize)]
+#[allow(missing_docs, reason = "named after the JSON keys")]
+pub struct Derived {
+    #[serde(flatten)]
+    pub figures: PortFigures,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mean_frame_bytes_in: Option<MeanFrameSize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mean_frame_bytes_out: Option<MeanFrameSize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub txwait_seconds: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub txwait_share: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub frames_in_per_second: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub frames_out_per_second: Option<f64>,
+}
+
+impl From<PortFigures> for Derived {
+    fn from(figures: PortFigures) -> Self {
+        let rate = |frames: Option<u64>| Some(frames? as f64 / figures.age().filter(|_| !figures.has_wrapped())?);
+        Self {
+            mean_frame_bytes_in: figures.mean_frame_in(),
+            mean_frame_bytes_out: figures.mean_frame_out(),
+            txwait_seconds: figures.txwait_seconds(),
+            txwait_share: figures.txwait_share(),
+            frames_in_per_second: rate(figures.frames_in),
+            frames_out_per_second: rate(figures.frames_out),
+            figures,
+        }
+    }
+}

@@ -21,7 +21,7 @@ mod snapshots;
 mod text;
 mod verdict;
 
-pub use figures::{PortFigures, PortKind};
+pub use figures::{Derived, PortFigures, PortKind};
 pub use reproduce::{ReproduceError, Reproduction, reproduce};
 pub use snapshots::{Port, changes};
 pub(crate) use text::clean;

@@ -14,7 +14,7 @@ pub enum ReadError {
     #[error("{path} is larger than the limit of {1} bytes", path = .0.display())]
     TooLarge(PathBuf, u64),
     /// The file holds NUL characters.
-    #[error("{} is not a text file", .0.display())]
+    #[error("{} is not a text file in UTF-8, or in UTF-16 with a byte-order mark", .0.display())]
     NotText(PathBuf),
 }
 
@@ -29,7 +29,7 @@ pub fn read_text(path: &Path, max_bytes: u64) -> Result<String, ReadError> {
     if bytes.len() as u64 > max_bytes {
         return Err(ReadError::TooLarge(path.into(), max_bytes));
     }
-    let mut lines = TextLines::new(&bytes[..], usize::MAX).map_err(io_error)?;
+    let mut lines = TextLines::new(&bytes[..], usize::MAX);
     let mut text = String::with_capacity(bytes.len());
     while let Some(line) = lines.next_line().map_err(io_error)? {
         if line.contains('\0') {

@@ -1,6 +1,6 @@
 //! Adds a plan up, and finds ways out when it does not fit.
 
-use super::plan::Group;
+use super::group::{Group, PortChange};
 use super::{Mode, Settings, commands};
 use serde::Serialize;
 
@@ -24,18 +24,6 @@ pub struct Allocation {
     pub commands: Vec<String>,
     /// What to know before typing them.
     pub warnings: Vec<String>,
-}
-
-/// One port, before and after.
-#[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
-pub struct PortChange {
-    /// The port's name.
-    pub name: String,
-    /// How it is set now.
-    pub now: Settings,
-    /// How the plan sets it.
-    pub planned: Settings,
 }
 
 /// Something that ports share.

@@ -1,9 +1,9 @@
 //! The switch commands for a plan. Whatever frees buffers or bandwidth comes before whatever takes
 //! them, so that every step fits if the last does.
 
-use super::plan::Group;
+use super::group::{Group, PortChange};
 use super::profile::Hardware;
-use super::{PortChange, RateMode};
+use super::settings::RateMode;
 use crate::sizing::BROCADE_RESERVED;
 
 #[derive(Clone, Copy, PartialEq)]

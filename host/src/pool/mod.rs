@@ -5,12 +5,14 @@
 
 mod allocate;
 mod commands;
+mod group;
 mod plan;
 mod profile;
 mod resources;
 mod settings;
 
-pub use allocate::{Allocation, Budget, PortChange};
+pub use allocate::{Allocation, Budget};
+pub use group::PortChange;
 pub use plan::Plan;
 pub use resources::Resources;
 pub use settings::{Mode, RateMode, Settings};

@@ -1,7 +1,8 @@
 //! The plan file, and the ports' settings that follow from it.
 
+use super::group::{Group, PortChange};
 use super::profile::{Hardware, Profile};
-use super::{Allocation, Mode, PoolError, PortChange, RateMode, Resources, Settings, allocate};
+use super::{Allocation, Mode, PoolError, RateMode, Resources, Settings, allocate};
 use crate::sizing::{self, CreditLoop, Link};
 use crate::units::{BitRate, Distance, FrameSize, MeanFrameSize, Percent, Speed};
 use serde::Deserialize;
@@ -47,17 +48,6 @@ struct PortEntry {
     frame_bytes: Option<MeanFrameSize>,
     margin: Option<Percent>,
     now: Option<Box<PortEntry>>,
-}
-
-/// A group with every figure settled.
-pub(super) struct Group {
-    pub hardware: Hardware,
-    /// The buffers that ports can hold between them.
-    pub pool: Option<i64>,
-    pub oversubscription_limit: bool,
-    pub ports: Vec<PortChange>,
-    /// Warnings for ports whose `distance` gave fewer credits than line rate needs.
-    pub shortfalls: Vec<String>,
 }
 
 impl FromStr for Plan {

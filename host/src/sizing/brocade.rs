@@ -34,9 +34,17 @@ pub(crate) fn l0_rating(speed: Speed) -> Option<Distance> {
 }
 
 pub(super) fn answer(link: &Link, speed: Speed) -> Answer {
-    if link.brocade_mode == BrocadeMode::L0 {
-        return l0(link, speed);
+    let mut answer = if link.brocade_mode == BrocadeMode::L0 { l0(link, speed) } else { long_distance(link, speed) };
+    if let Some((credits, pool)) = answer.credits.zip(link.brocade_pool).filter(|(credits, pool)| credits > pool) {
+        answer.refused = link.brocade_mode == BrocadeMode::Ls;
+        let result =
+            if answer.refused { "the switch refuses this LS setting" } else { "the link cannot reach full rate" };
+        answer.warnings.push(format!("{credits} buffers are needed and the pool has {pool}: {result}"));
     }
+    answer
+}
+
+fn long_distance(link: &Link, speed: Speed) -> Answer {
     let frame = link.frame_or(FULL_FRAME);
     let payload = (frame - (FULL_FRAME - FULL_PAYLOAD)).min(FULL_PAYLOAD.into());
     if payload == 0.into() {

@@ -15,6 +15,13 @@ pub struct PauseHeadroom {
     pub headroom_bytes: u64,
 }
 
+impl PauseHeadroom {
+    /// The highest pause threshold in a buffer of this many bytes, unless it is too small for any.
+    pub fn max_pause_threshold(&self, buffer: u64) -> Option<u64> {
+        buffer.checked_sub(self.headroom_bytes).filter(|&bytes| bytes > 0)
+    }
+}
+
 /// The headroom for `link`, from its rate and its distance or return time.
 pub fn pause_headroom(link: &Link) -> Result<PauseHeadroom, SizingError> {
     let rate = Exact::new(link.checked_rate()?.bits_per_second().into(), 8);

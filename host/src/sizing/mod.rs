@@ -61,6 +61,8 @@ pub struct Link {
     pub configured_distance: Option<Distance>,
     /// Whether a Brocade port also reserves buffers for QoS.
     pub brocade_qos: bool,
+    /// The buffers that a Brocade port can have.
+    pub brocade_pool: Option<u64>,
 }
 
 /// The answers of the rules that had the figures they need.
@@ -101,6 +103,9 @@ pub struct Answer {
     /// What a user of this answer should know.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
+    /// Whether the switch would refuse the setting. A warning says why.
+    #[serde(skip)]
+    pub refused: bool,
 }
 
 /// Why a link cannot be sized.

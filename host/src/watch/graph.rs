@@ -1,8 +1,8 @@
 use std::collections::BTreeMap;
-use std::time::SystemTime;
 
 use bbcredit_hdl::registers::TICKS_PER_SECOND;
 use bbcredit_hdl::registers::counters::{self as c, Counter};
+use jiff::Timestamp;
 
 use super::{Interval, Record, Sample};
 use crate::driver::PortId;
@@ -81,7 +81,7 @@ impl Track {
 /// Turns the records of a watch of any length into a chart, in bounded memory.
 #[derive(Debug, Default)]
 pub struct SoakGraph {
-    start: Option<SystemTime>,
+    start: Option<Timestamp>,
     tracks: BTreeMap<PortId, Track>,
     last_sample: f64,
     gaps: Vec<(f64, f64)>,
@@ -93,7 +93,7 @@ impl SoakGraph {
     pub fn add(&mut self, record: &Record) {
         let (Record::Sample(Sample { time, .. }) | Record::Gap { time, .. }) = *record;
         let start = *self.start.get_or_insert(time);
-        let since_start = |time: SystemTime| time.duration_since(start).unwrap_or_default().as_secs_f64();
+        let since_start = |time: Timestamp| time.duration_since(start).as_secs_f64().max(0.0);
         let now = since_start(time);
         if let Some(gap) = self.gaps.last_mut().filter(|_| self.in_gap) {
             gap.1 = now;
@@ -178,8 +178,8 @@ impl SoakGraph {
             per_port("Tx credit left", 0.0, &|point| point.lowest_credit as f64),
             Panel { top: 5.0, ..Panel::new("events so far", events) },
         ];
-        let since = humantime::format_rfc3339_seconds(self.start.unwrap_or(SystemTime::UNIX_EPOCH));
-        let mut chart = Chart::new(title, format!("{unit} since {since}"), panels);
+        let since = self.start.unwrap_or_default();
+        let mut chart = Chart::new(title, format!("{unit} since {since:.0}"), panels);
         let gaps = self.gaps.iter().map(|&(from, to)| (from / seconds, to / seconds));
         chart.marks.push(Marks::new("not watched", gaps.collect()));
         chart
@@ -196,7 +196,7 @@ mod tests {
     fn a_long_soak_keeps_its_events_and_its_gap_in_few_points() {
         let mut graph = SoakGraph::default();
         for second in 0..=36_000 {
-            let time = SystemTime::UNIX_EPOCH + Duration::from_secs(second);
+            let time = Timestamp::UNIX_EPOCH + Duration::from_secs(second);
             let counts = [("elapsed_ticks", 400_000 * second), ("txwait_ticks", 100_000 * second)];
             let restored = ("bb_scr_credits_restored", u64::from(second > 777) + 2 * u64::from(second > 5000));
             let values = counts.into_iter().chain([restored]).map(|(key, value)| (key.into(), value)).collect();

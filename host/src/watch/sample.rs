@@ -1,8 +1,8 @@
 use std::collections::BTreeMap;
-use std::time::SystemTime;
 
 use bbcredit_hdl::registers::TICKS_PER_SECOND;
 use bbcredit_hdl::registers::counters::{self, Counter};
+use jiff::Timestamp;
 use serde_json::Value;
 
 use crate::driver::{PortId, Snapshot};
@@ -17,7 +17,7 @@ pub enum Record {
     /// Nothing is known from here until the next sample.
     Gap {
         /// When the board was missed.
-        time: SystemTime,
+        time: Timestamp,
         /// Why.
         cause: String,
     },
@@ -28,7 +28,7 @@ pub enum Record {
 #[non_exhaustive]
 pub struct Sample {
     /// By the watching computer's clock.
-    pub time: SystemTime,
+    pub time: Timestamp,
     /// The port.
     pub port: PortId,
     /// The link's speed.
@@ -41,7 +41,7 @@ pub struct Sample {
 
 impl Sample {
     /// A snapshot taken at `time`, with no speed or distance.
-    pub fn of(snapshot: &Snapshot, time: SystemTime) -> Self {
+    pub fn of(snapshot: &Snapshot, time: Timestamp) -> Self {
         let whole = |(key, value): (String, Value)| Some((key, value.as_u64().or(value.as_bool().map(u64::from))?));
         let values = flat(snapshot).into_iter().filter_map(whole).collect();
         Self { time, port: snapshot.port, speed: None, distance: None, values }

@@ -117,14 +117,14 @@ impl Trend {
 
 #[cfg(test)]
 mod tests {
-    use std::time::SystemTime;
 
     use super::*;
     use crate::driver::PortId;
+    use jiff::Timestamp;
 
     fn sample(elapsed: u64, waited: u64) -> Sample {
         let values = [("elapsed_ticks".into(), elapsed), ("txwait_ticks".into(), waited)].into();
-        Sample { time: SystemTime::UNIX_EPOCH, port: PortId::A, speed: None, distance: None, values }
+        Sample { time: Timestamp::UNIX_EPOCH, port: PortId::A, speed: None, distance: None, values }
     }
 
     fn percents(trend: &Trend) -> [f64; 4] {

@@ -6,12 +6,13 @@ mod view;
 use std::num::NonZeroU64;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use bbcredit::driver::{DriverError, PortId, Snapshot};
 use bbcredit::transport::{self, Board, DeviceAddress};
 use bbcredit::units::TimeSpan;
 use bbcredit::watch::Sample;
+use jiff::Timestamp;
 
 use super::board::{Target, snapshots};
 use super::signals::stop_flag;
@@ -80,7 +81,7 @@ impl Source {
     fn read(&mut self) -> Result<Reading, DriverError> {
         let mut board = self.board.take().map_or_else(|| transport::open(&self.address), Ok)?;
         let (speed, fibre) = (board.bus().info().speed, board.bus().fibre()?);
-        let time = SystemTime::now();
+        let time = Timestamp::now();
         let snapshots = snapshots(&mut board, &self.ports)?;
         board.bus().release();
         self.board = Some(board);

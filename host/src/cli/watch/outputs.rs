@@ -2,13 +2,14 @@
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use bbcredit::driver::{PortId, Snapshot};
 use bbcredit::files::{OutputFile, write_file};
 use bbcredit::watch::log::{LogError, LogFormat, LogReader, LogWriter};
 use bbcredit::watch::{Record, SoakGraph, prometheus_text};
+use jiff::Timestamp;
 use serde_json::json;
 
 use super::{Args, Reading};
@@ -81,7 +82,7 @@ impl Outputs {
     }
 
     pub fn gap(&mut self, cause: &str) -> Result<(), Failure> {
-        let time = SystemTime::now();
+        let time = Timestamp::now();
         self.log.iter_mut().try_for_each(|log| log.gap(time, cause))?;
         self.graph.add(&Record::Gap { time, cause: cause.into() });
         self.export(&[])
@@ -111,7 +112,7 @@ pub(super) fn plot_log(log: &Path, plot: &Path, ports: &[PortId], out: &Output) 
     let reading = || format!("cannot graph {}", log.display());
     let (mut graph, mut samples, mut gaps) = (SoakGraph::default(), 0_u64, 0_u64);
     let (mut skipped, mut first_skipped) = (0_u64, None);
-    for record in LogReader::new(File::open(log).with_context(reading)?).with_context(reading)? {
+    for record in LogReader::new(File::open(log).with_context(reading)?) {
         match record {
             Ok(Record::Sample(sample)) if !ports.is_empty() && !ports.contains(&sample.port) => {}
             Ok(record) => {

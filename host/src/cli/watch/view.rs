@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::io::IsTerminal;
-use std::time::SystemTime;
 
 use bbcredit::driver::{Code, PortId, Snapshot};
 use bbcredit::transport::BoardInfo;
 use bbcredit::watch::{Rates, Trend, TxWaitWindow};
 use bbcredit_hdl::registers::counters as c;
+use jiff::Timestamp;
 use serde_json::{Map, json};
 
 use super::Reading;
@@ -103,7 +103,7 @@ fn window(port: &Watched, at: usize) -> String {
 }
 
 fn now() -> String {
-    humantime::format_rfc3339_seconds(SystemTime::now().max(SystemTime::UNIX_EPOCH)).to_string()
+    format!("{:.0}", Timestamp::now())
 }
 
 pub(super) struct View<'a> {

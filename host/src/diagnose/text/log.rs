@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::io::Read;
-use std::time::SystemTime;
 
 use bbcredit_hdl::registers::counters;
+use jiff::Timestamp;
 use serde_json::{Map, Value};
 
 use super::{Skipped, TextError};
@@ -18,7 +18,7 @@ use crate::watch::{Interval, Record, Sample};
 
 /// Whether a text that starts so is a log, perhaps under a title.
 pub(super) fn starts_log(head: &[u8]) -> bool {
-    let Ok(mut lines) = TextLines::new(head, head.len()) else { return false };
+    let mut lines = TextLines::new(head, head.len());
     (0..100).any(|_| lines.next_line().ok().flatten().and_then(LogFormat::of_first_line).is_some())
 }
 
@@ -27,7 +27,7 @@ struct Logged {
     /// What each counter rose by, across gaps and clears.
     rise: BTreeMap<String, u64>,
     /// The highest share of an interval spent waiting, and when that ended.
-    worst: (f64, SystemTime),
+    worst: (f64, Timestamp),
 }
 
 /// Any number of logs of one board, as one.
@@ -39,7 +39,7 @@ pub(super) struct Logs {
 
 impl Logs {
     pub fn read(&mut self, source: impl Read, skipped: &mut Skipped) -> Result<(), TextError> {
-        for record in LogReader::new(source)? {
+        for record in LogReader::new(source) {
             match record {
                 Ok(Record::Sample(sample)) => self.add(sample),
                 Ok(Record::Gap { .. }) => self.gaps += 1,
@@ -75,18 +75,12 @@ impl Logs {
             let interval = (!rise.is_empty()).then(|| figures(&last, &rise));
             let mean = interval.as_ref().and_then(PortFigures::txwait_share).unwrap_or(0.0);
             let peak = (share >= WAIT_SHARE && share > 1.5 * mean).then(|| {
-                let time = humantime::format_rfc3339_seconds(time.clamp(SystemTime::UNIX_EPOCH, last_printable_time()));
-                format!("at its worst, up to {time}, it spent {:.0}% of an interval at zero credit", share * 100.0)
+                format!("at its worst, up to {time:.0}, it spent {:.0}% of an interval at zero credit", share * 100.0)
             });
             let notes = peak.into_iter().chain(gaps.clone()).collect();
             Port { name: id.to_string(), figures: figures(&last, &BTreeMap::new()), interval, notes }
         })
     }
-}
-
-/// The end of the year 9999.
-fn last_printable_time() -> SystemTime {
-    SystemTime::UNIX_EPOCH + std::time::Duration::from_secs(253_402_300_799)
 }
 
 /// A sample's figures, with `counts` in place of its own.

@@ -136,7 +136,7 @@ impl TextReader {
     }
 
     fn read_lines(&mut self, source: impl Read) -> Result<(), TextError> {
-        let mut lines = TextLines::new(source, MAX_JSON_LINE_BYTES)?;
+        let mut lines = TextLines::new(source, MAX_JSON_LINE_BYTES);
         let mut lower = String::new();
         while let Some(line) = lines.next_line()? {
             let line = clean(line);

@@ -23,28 +23,17 @@ pub(crate) fn clean(line: &str) -> Cow<'_, str> {
 }
 
 fn printable(line: &str) -> String {
-    let mut text = String::with_capacity(line.len());
-    let mut chars = line.chars();
-    while let Some(c) = chars.next() {
-        match c {
-            '\x1b' => {
-                // Each arm consumes the sequence up to its last character.
-                match chars.next() {
-                    Some('[') => chars.find(|c| ('@'..='~').contains(c)),
-                    Some(']') => chars.find(|c| matches!(c, '\x07' | '\\')),
-                    Some('(' | ')') => chars.next(),
-                    other => other,
-                };
-            }
-            '\x08' => {
-                text.pop();
-            }
-            '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}' | '\u{ad}' => {}
-            '\u{2010}'..='\u{2015}' => text.push('-'),
-            c if c.is_whitespace() => text.push(' '),
-            c if c.is_control() => {}
-            c => text.push(c),
-        }
+    let plain = |c: char| match c {
+        '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}' | '\u{ad}' => None,
+        '\u{2010}'..='\u{2015}' => Some('-'),
+        // What is left of a non-breaking space that was not saved as UTF-8.
+        c if c.is_whitespace() || c == char::REPLACEMENT_CHARACTER => Some(' '),
+        c => Some(c),
+    };
+    let mut text = String::new();
+    for after_backspace in line.chars().filter_map(plain).collect::<String>().split('\x08') {
+        text.pop();
+        text.extend(strip_ansi_escapes::strip_str(after_backspace).chars().filter(|c| !c.is_control()));
     }
     text
 }

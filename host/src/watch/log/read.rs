@@ -1,8 +1,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 use std::str::FromStr;
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use jiff::Timestamp;
 use serde_json::Value;
 
 use super::{LogError, LogFormat, MAX_LINE_BYTES, VERSION, VERSION_KEY};
@@ -32,13 +32,10 @@ pub struct LogReader<R> {
 
 impl<R: Read> LogReader<R> {
     /// Starts reading.
-    ///
-    /// # Errors
-    /// If the source cannot be read.
-    pub fn new(source: R) -> Result<Self, LogError> {
-        let figures = Sample::of(&Snapshot::blank(PortId::A), UNIX_EPOCH).values.into_keys().collect();
-        let lines = TextLines::new(source, MAX_LINE_BYTES)?;
-        Ok(Self { lines, line: 0, ended: false, header: None, started: false, figures })
+    pub fn new(source: R) -> Self {
+        let figures = Sample::of(&Snapshot::blank(PortId::A), Timestamp::UNIX_EPOCH).values.into_keys().collect();
+        let lines = TextLines::new(source, MAX_LINE_BYTES);
+        Self { lines, line: 0, ended: false, header: None, started: false, figures }
     }
 
     fn next_record(&mut self) -> Result<Option<Record>, LogError> {
@@ -138,15 +135,10 @@ fn cells(line: &str, delimiter: u8) -> Vec<String> {
     record.iter().map(|cell| cell.trim().to_owned()).collect()
 }
 
-/// An RFC 3339 time, in UTC unless it has an offset. humantime would take some offsets for a fraction.
-fn moment(text: &str) -> Option<SystemTime> {
-    let (local, zone) =
-        text.split_at(text.rfind(['+', '-']).filter(|&at| at > "2030-01-31".len()).unwrap_or(text.len()));
-    let local = humantime::parse_rfc3339_weak(local.trim_end()).ok()?;
-    let Some(digits) = zone.get(1..).map(|digits| digits.replacen(':', "", 1)) else { return Some(local) };
-    let offset: u64 = digits.parse().ok().filter(|_| digits.len() == 4)?;
-    let offset = Duration::from_mins(offset / 100 * 60 + offset % 100);
-    if zone.starts_with('+') { local.checked_sub(offset) } else { local.checked_add(offset) }
+/// An RFC 3339 time, in UTC unless it has an offset.
+fn moment(text: &str) -> Option<Timestamp> {
+    let text = text.replace(" +", "+").replace(" -", "-");
+    text.parse().or_else(|_| format!("{text}Z").parse()).ok()
 }
 
 fn short(text: &str) -> String {
@@ -166,7 +158,7 @@ mod tests {
     use crate::watch::log::LogWriter;
 
     fn read(text: &str) -> Vec<Result<Record, String>> {
-        LogReader::new(text.as_bytes()).unwrap().map(|record| record.map_err(|error| error.to_string())).collect()
+        LogReader::new(text.as_bytes()).map(|record| record.map_err(|error| error.to_string())).collect()
     }
 
     #[test]
@@ -175,7 +167,7 @@ mod tests {
             let file = tempfile::NamedTempFile::new().unwrap();
             let mut snapshot = Snapshot::blank(PortId::B);
             (snapshot.tx_credit_remaining, snapshot.status.link_up) = (7, true);
-            let time = UNIX_EPOCH + Duration::from_millis(1_900_000_000_123);
+            let time = Timestamp::from_millisecond(1_900_000_000_123).unwrap();
             let sample =
                 Sample { speed: Some(Speed::G2), distance: Some(Distance::from_km(10)), ..Sample::of(&snapshot, time) };
             let mut log = LogWriter::open(file.path(), format, "usb:a,\"b\"").unwrap();
@@ -205,7 +197,7 @@ mod tests {
     #[test]
     fn a_time_with_an_offset_is_the_same_moment() {
         for text in ["1970-01-02T05:30:00.5+05:30", "1970-01-01 19:00:00.500-0500", "1970-01-02T00:00:00.5Z"] {
-            assert_eq!(moment(text), Some(UNIX_EPOCH + Duration::from_millis(86_400_500)), "{text}");
+            assert_eq!(moment(text), Some(Timestamp::from_millisecond(86_400_500).unwrap()), "{text}");
         }
         assert_eq!(moment("1970-01-02T00:00:00+5"), None);
     }

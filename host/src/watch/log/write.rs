@@ -1,8 +1,8 @@
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
+use jiff::Timestamp;
 use serde_json::{Map, Value};
 
 use super::{LogError, LogFormat, MAX_LINE_BYTES, VERSION, VERSION_KEY};
@@ -45,7 +45,7 @@ impl LogWriter {
             if last_byte != b'\n' {
                 log.put(b"\n")?;
             }
-            log.gap(SystemTime::now(), "the watch was started again")?;
+            log.gap(Timestamp::now(), "the watch was started again")?;
         } else if format == LogFormat::Csv {
             log.put(start.as_bytes())?;
         }
@@ -69,14 +69,14 @@ impl LogWriter {
     ///
     /// # Errors
     /// If the file cannot be written.
-    pub fn gap(&mut self, time: SystemTime, cause: &str) -> Result<(), LogError> {
+    pub fn gap(&mut self, time: Timestamp, cause: &str) -> Result<(), LogError> {
         let mut line = self.start_line(time, "gap");
         line.insert("note".into(), cause.lines().next().unwrap_or_default().into());
         self.put_line(line)
     }
 
-    fn start_line(&self, time: SystemTime, event: &str) -> Map<String, Value> {
-        let time = humantime::format_rfc3339_millis(time.max(SystemTime::UNIX_EPOCH)).to_string();
+    fn start_line(&self, time: Timestamp, event: &str) -> Map<String, Value> {
+        let time = format!("{time:.3}");
         let texts = [("time", &*time), ("event", event), ("device", &self.device)];
         let texts = texts.map(|(key, text)| (key.into(), text.into()));
         [(VERSION_KEY.into(), VERSION.into())].into_iter().chain(texts).collect()

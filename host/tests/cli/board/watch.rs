@@ -10,7 +10,7 @@ use crate::support::{self, bbcredit};
 /// The whole lines of a log that may still be growing.
 pub fn records(log: &Path) -> Vec<Record> {
     let text = fs::read(log).unwrap_or_default();
-    LogReader::new(&text[..]).unwrap().filter_map(Result::ok).collect()
+    LogReader::new(&text[..]).filter_map(Result::ok).collect()
 }
 
 #[test]
