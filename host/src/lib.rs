@@ -24,6 +24,8 @@ pub mod fpga;
 #[doc(hidden)]
 pub mod generate;
 #[doc(hidden)]
+pub mod junit;
+#[doc(hidden)]
 pub mod measure;
 #[doc(hidden)]
 pub mod plot;
@@ -32,5 +34,7 @@ pub mod pool;
 #[cfg(feature = "sim")]
 #[doc(hidden)]
 pub mod serve;
+#[doc(hidden)]
+pub mod text;
 #[doc(hidden)]
 pub mod watch;

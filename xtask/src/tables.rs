@@ -4,7 +4,6 @@ use std::fmt::Write;
 use std::num::NonZeroUsize;
 
 use anyhow::{Context, Result};
-use bbcredit::files::write_file;
 use bbcredit::measure::Trial;
 use bbcredit::scenario::FIXED_LATENCY_CYCLES;
 use bbcredit::sizing::{Link, size};
@@ -115,7 +114,7 @@ pub fn run(_: &Args) -> Result<()> {
         ("{doubling}", doubling_rows()?),
     ];
     let page = parts.iter().fold(TEMPLATE.to_owned(), |page, (name, text)| page.replace(name, text.trim_end()));
-    write_file(&repo_root().join(PAGE), &[], page.as_bytes())?;
+    std::fs::write(repo_root().join(PAGE), page)?;
     println!("wrote {PAGE}");
     Ok(())
 }

@@ -18,7 +18,7 @@ use std::time::Duration;
 
 pub use report::{Event, Evidence, RuleReport, Verdict};
 
-use crate::files::{OutputFile, WriteError};
+use crate::files::{Destination, Kind, WriteError};
 use ports::Wiring;
 use rules::{RULES, Rule};
 use run::Bench;
@@ -191,7 +191,7 @@ impl Checker {
         let Some(folder) = &self.options.wave_folder else { return Ok(None) };
         std::fs::create_dir_all(folder).map_err(|error| WriteError::Io(folder.clone(), error))?;
         let path = folder.join(format!("{}-{}.vcd", self.source.top, rule.name));
-        let file = OutputFile::create(&path, &self.source.files.iter().map(PathBuf::as_path).collect::<Vec<_>>())?;
+        let file = Destination::open(&path, Kind::RuleWave, &self.source.files)?.start()?;
         self.bench.record(trial, &self.options, cycle, file.temporary_path())?;
         file.commit()?;
         Ok(Some(path))

@@ -1,8 +1,9 @@
 //! `bbcredit bitstream`
 
 use super::{Failure, Outcome, Output, Status};
-use bbcredit::files::write_file;
+use bbcredit::files::{Destination, Kind};
 use bbcredit::fpga::{Board, FpgaError, Report, Toolchain};
+use bbcredit::text::table;
 use bbcredit::units::{Distance, Speed};
 use serde_json::json;
 use std::io::Write;
@@ -66,6 +67,11 @@ impl Args {
 
 pub(super) fn run(args: Args, out: &Output) -> Outcome {
     let board = args.board()?;
+    let bit_file = args.out.join(format!("{}.bit", board.name()));
+    std::fs::create_dir_all(&args.out).map_err(|error| advise(FpgaError::Io(args.out.clone(), error)))?;
+    let open = |ending| Destination::open(&bit_file.with_extension(ending), Kind::Bitstream, &[]);
+    let files = [open("bit")?, open("svf")?];
+    files.iter().try_for_each(Destination::remove)?;
     let tools = Toolchain::find().map_err(advise)?;
     let job = board.job()?;
     let work = args.out.join(format!("{}-work", board.name()));
@@ -75,11 +81,10 @@ pub(super) fn run(args: Args, out: &Output) -> Outcome {
     let report = flow.place_and_route(args.seed).map_err(advise)?;
 
     let problems = report.problems();
-    let bit_file = args.out.join(format!("{}.bit", board.name()));
     if problems.is_empty() {
         let (bit, svf) = flow.pack().map_err(advise)?;
-        write_file(&bit_file, &[], &bit)?;
-        write_file(&bit_file.with_extension("svf"), &[], &svf)?;
+        files[0].write(bit)?;
+        files[1].write(svf)?;
     }
 
     let words_per_km = board.speed().cycles(Distance::from_km(1000).one_way()) as f64 / 1000.0;
@@ -117,13 +122,11 @@ fn tables(report: &Report) -> String {
     for (name, usage) in [("LUT4", area.lut4), ("Flip-flops", area.flip_flops), ("Block RAMs", area.block_rams)] {
         text += &format!("{name:<10} {:>6} of {}\n", usage.used, usage.available);
     }
-    let width = report.clocks.iter().map(|clock| clock.name.len()).fold("Clock".len(), usize::max);
-    text += &format!("\n{:<width$}  Needs MHz  Reaches MHz\n", "Clock");
-    for clock in &report.clocks {
+    let clocks = report.clocks.iter().map(|clock| {
         let required = clock.required_mhz.map_or("-".to_owned(), |mhz| format!("{mhz:.1}"));
-        text += &format!("{:<width$}  {required:>9}  {:>11.1}\n", clock.name, clock.achieved_mhz);
-    }
-    text
+        [clock.name.clone(), required, format!("{:.1}", clock.achieved_mhz)]
+    });
+    text + "\n" + &table("<>", [["Clock", "Needs MHz", "Reaches MHz"].map(String::from)].into_iter().chain(clocks))
 }
 
 fn progress(step: &str) {

@@ -1,6 +1,7 @@
 //! The next step for each way in which a device can fail.
 
 use bbcredit::driver::DriverError;
+use bbcredit::files::WriteError;
 use bbcredit::transport::TransportError;
 
 use super::Status;
@@ -8,10 +9,13 @@ use super::Status;
 const LOAD: &str = "load a bitstream built by this version of `bbcredit bitstream`";
 const VIRTUAL: &str = "or start a virtual board with `bbcredit serve`, and add --device tcp:127.0.0.1:7878";
 
-/// The exit status and the advice, if `error` came from a device or its driver.
+/// The exit status and the advice, if `error` came from a device, its driver or an output.
 pub(super) fn of(error: &anyhow::Error) -> Option<(Status, Vec<String>)> {
     if let Some(error) = error.chain().find_map(TransportError::inside) {
         return Some((Status::Unavailable, for_transport(error).iter().map(|&line| line.into()).collect()));
+    }
+    if let Some(WriteError::IsForeign(..) | WriteError::IsInput(_)) = error.downcast_ref() {
+        return Some((Status::BadInput, vec!["give the output another name, or move that file away".into()]));
     }
     let error = error.chain().find_map(|cause| cause.downcast_ref::<DriverError>())?;
     let status = if error.is_bad_input() { Status::BadInput } else { Status::Unavailable };

@@ -1,8 +1,9 @@
 //! `bbcredit generate`
 
-use super::{Advise, Failure, Outcome, Output, Status};
+use super::{Advise, Outcome, Output, Status};
 use anyhow::Context;
-use bbcredit::files::write_file;
+use bbcredit::check::STARTER;
+use bbcredit::files::{Destination, Kind};
 use bbcredit::generate::{self, Block};
 use serde_json::json;
 use std::num::NonZeroU16;
@@ -75,20 +76,16 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     }
     let mut files: Vec<_> = files.into_iter().map(|file| (args.out.join(file.name), file.content)).collect();
     if args.block.contains(&Choice::Starter) {
-        let path = args.out.join(STARTER_FILE);
-        // Unlike the rest, this file is meant to be edited.
-        if std::fs::read(&path).is_ok_and(|old| old != bbcredit::check::STARTER.as_bytes()) {
-            return Err(Failure::new(format!("{} exists and has been changed", path.display()))
-                .help("move it, or give another --out"));
-        }
-        files.push((path, bbcredit::check::STARTER.to_owned()));
+        files.push((args.out.join(STARTER_FILE), STARTER.to_owned()));
     }
     files.sort();
     files.dedup();
 
     std::fs::create_dir_all(&args.out).with_context(|| format!("cannot make the folder {}", args.out.display()))?;
-    for (path, content) in &files {
-        write_file(path, &[], content.as_bytes())?;
+    let kind = |content| if content == STARTER { Kind::Template(STARTER) } else { Kind::Generated };
+    let opened = files.iter().map(|(path, content)| Ok((Destination::open(path, kind(content), &[])?, content)));
+    for (file, content) in opened.collect::<anyhow::Result<Vec<_>>>()? {
+        file.write(content)?;
     }
     let paths: Vec<_> = files.iter().map(|(path, _)| path.display().to_string()).collect();
     out.result(&json!({ "files": paths }), paths.join("\n"))?;

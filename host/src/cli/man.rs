@@ -2,6 +2,7 @@
 
 use super::{Cli, Outcome, Output, Status};
 use anyhow::Context;
+use bbcredit::files::{Destination, Kind};
 use clap::CommandFactory;
 use serde_json::json;
 use std::path::PathBuf;
@@ -20,9 +21,14 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, out: &Output) -> Outcome {
-    std::fs::create_dir_all(&args.out)
-        .and_then(|()| clap_mangen::generate_to(Cli::command(), &args.out))
-        .with_context(|| format!("cannot write to {}", args.out.display()))?;
+    std::fs::create_dir_all(&args.out).with_context(|| format!("cannot write to {}", args.out.display()))?;
+    let mut tool = Cli::command().disable_help_subcommand(true);
+    tool.build();
+    for command in tool.get_subcommands().chain([&tool]) {
+        let (page, mut text) = (clap_mangen::Man::new(command.clone()), Vec::new());
+        page.render(&mut text)?;
+        Destination::open(&args.out.join(page.get_filename()), Kind::ManPage, &[])?.write(text)?;
+    }
     let page = args.out.join("bbcredit.1").display().to_string();
     out.result(&json!({ "page": page }), format!("wrote {page}, and a page for each command beside it"))?;
     Ok(Status::Success)

@@ -34,6 +34,7 @@ mod watch;
 #[cfg(feature = "sim")]
 mod wave;
 
+use bbcredit::files::{Destination, Kind};
 use clap::{Parser, Subcommand};
 use failure::{Advise, Failure, Outcome, Status};
 use output::Output;
@@ -115,6 +116,7 @@ pub(crate) fn main() -> ExitCode {
         Command::Serve(_) => {}
         _ => signals::tidy_before_ending(),
     }
+    let _reserved = cli.json.then(|| Destination::open("-".as_ref(), Kind::Edited, &[]));
     let status = dispatch(cli.command, &Output::new(cli.json)).unwrap_or_else(Failure::report);
     ExitCode::from(status as u8)
 }

@@ -3,6 +3,7 @@
 
 use super::{Advise, Failure, Status};
 use anyhow::Context;
+use bbcredit::files::Destination;
 use serde::Serialize;
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -58,7 +59,10 @@ impl Output {
         if !text.ends_with('\n') {
             text.push('\n');
         }
-        match io::stdout().lock().write_all(text.as_bytes()) {
+        // An output named `-` has the stream to itself.
+        let is_displaced = !self.json && Destination::has_standard_output();
+        let mut stream: Box<dyn Write> = if is_displaced { Box::new(io::stderr()) } else { Box::new(io::stdout()) };
+        match stream.write_all(text.as_bytes()) {
             Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {
                 self.closed.store(true, Ordering::Relaxed);
                 Ok(())

@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use bbcredit::driver::{Fault, PortId, PortSettings};
-use bbcredit::files::write_file;
+use bbcredit::files::{Destination, Kind, sealed};
 use bbcredit::scenario::{Flow, FrameSizes, Login, PortChoice, Progress, Scenario, SimOptions};
 use bbcredit::units::{Distance, Percent, Speed, TimeSpan};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -200,6 +200,7 @@ fn show_progress(bar: ProgressBar) -> impl Fn(Progress) + Send + Sync {
 
 pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     let mut scenario = args.scenario();
+    let saved = args.save_scenario.as_ref().map(|path| Destination::open(path, Kind::Scenario, &[])).transpose()?;
     let bar = ProgressBar::no_length();
     let mut options = SimOptions::default();
     (options.threads, options.wave) = (args.threads, args.wave.wave());
@@ -212,9 +213,9 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     let mut outcome = outcome.map_err(super::run::failure)?;
     // With no expectations, a stall is a finding and not a failure.
     outcome.misses.clear();
-    if let Some(path) = &args.save_scenario {
+    if let Some(file) = saved {
         scenario.expect_stall = outcome.stall.is_some();
-        write_file(path, &[], scenario.to_toml()?.as_bytes())?;
+        file.write(sealed(&scenario.to_toml()?))?;
     }
     out.result(&outcome, &outcome)?;
     Ok(Status::of_check(outcome.came_up && outcome.passed()))

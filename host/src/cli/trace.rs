@@ -93,17 +93,13 @@ fn await_trigger(bus: &mut BoardBus, timeout: Duration) -> Result<(), BusError> 
 
 fn table(trace: &Trace, hertz: u32) -> String {
     let origin = if trace.triggered { "the trigger" } else { "the last entry (no trigger)" };
-    let mut text = format!("Port {}: {} entries, timed from {origin}\n", trace.port, trace.entries.len());
-    if !trace.entries.is_empty() {
-        text += &format!("{:>14} {:>11}  {:<16} received\n", "time, us", "word", "sent");
-    }
-    for entry in &trace.entries {
+    let heading = ["time, us", "word", "sent", "received", ""].map(String::from);
+    let rows = trace.entries.iter().map(|entry| {
         let name = |event: Option<TraceEvent>| event.map_or(String::new(), |event| event.to_string());
         let mark = if trace.triggered && entry.cycle == 0 { "<- trigger" } else { "" };
-        let (cycle, micros) = (entry.cycle, entry.cycle as f64 * 1e6 / f64::from(hertz));
-        let row = format!("{micros:>14.3} {cycle:>11}  {:<16} {:<16} {mark}", name(entry.sent), name(entry.received));
-        text += row.trim_end();
-        text.push('\n');
-    }
-    text
+        let micros = entry.cycle as f64 * 1e6 / f64::from(hertz);
+        [format!("{micros:.3}"), entry.cycle.to_string(), name(entry.sent), name(entry.received), mark.into()]
+    });
+    let rows = bbcredit::text::table(">><", (!trace.entries.is_empty()).then_some(heading).into_iter().chain(rows));
+    format!("Port {}: {} entries, timed from {origin}\n{rows}", trace.port, trace.entries.len())
 }

@@ -1,9 +1,17 @@
+//! The one place that opens outputs.
+
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use tempfile::TempPath;
+
+use tempfile::{NamedTempFile, TempPath};
+
+use super::Kind;
+
+/// The name of standard output, and as an input of standard input.
+const STANDARD: &str = "-";
 
 /// Why an output file could not be written.
 #[derive(Debug, thiserror::Error)]
@@ -16,31 +24,26 @@ pub enum WriteError {
     #[error("{} is an input, so it cannot also be an output", .0.display())]
     IsInput(PathBuf),
     /// Another output is on its way to the same file.
-    #[error("{}: two outputs cannot share one file", .0.display())]
+    #[error("{}: two outputs cannot share {}", .0.display(), if .0 == STANDARD { "standard output" } else { "one file" })]
     IsShared(PathBuf),
+    /// The file exists, and is not an earlier output of the kind named.
+    #[error("{path} is no {1} from bbcredit or has been changed, so it is left alone", path = .0.display())]
+    IsForeign(PathBuf, &'static str),
 }
 
-/// The temporary file of each destination that is being written.
-static UNFINISHED: Mutex<BTreeMap<PathBuf, PathBuf>> = Mutex::new(BTreeMap::new());
+/// Each destination in use, with its temporary file while it has one.
+static CLAIMS: Mutex<BTreeMap<PathBuf, Option<PathBuf>>> = Mutex::new(BTreeMap::new());
 
-fn unfinished() -> MutexGuard<'static, BTreeMap<PathBuf, PathBuf>> {
-    UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner)
+fn claims() -> MutexGuard<'static, BTreeMap<PathBuf, Option<PathBuf>>> {
+    CLAIMS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Deletes the temporary file of every [`OutputFile`], for a program that is about to end without dropping them.
-pub fn discard_unfinished_outputs() {
-    for temporary in unfinished().values() {
-        let _ = fs::remove_file(temporary);
-    }
-}
-
-/// A destination's entry in [`UNFINISHED`].
-struct Claim(PathBuf);
-
-impl Drop for Claim {
-    fn drop(&mut self) {
-        unfinished().remove(&self.0);
-    }
+/// Deletes every temporary file, for a program that is about to end without dropping its outputs.
+/// No output can begin while the result is held.
+pub fn discard_unfinished_outputs() -> impl Sized {
+    let claims = claims();
+    claims.values().flatten().for_each(|temporary| drop(fs::remove_file(temporary)));
+    claims
 }
 
 /// One name for a file however it is spelled, whether or not it exists yet. Following links keeps a link a link.
@@ -52,99 +55,154 @@ fn resolve(path: &Path) -> PathBuf {
     fs::canonicalize(path).ok().or_else(in_real_folder).unwrap_or_else(|| path.into())
 }
 
-/// A file that replaces its destination only on [`commit`](Self::commit). Create it before a long
-/// run, so that a bad path is reported first.
+/// A place that has been found fit for an output. Open it before the work, so that a bad path is reported first.
+pub struct Destination {
+    /// As the user wrote it.
+    name: PathBuf,
+    path: PathBuf,
+    /// A pipe, a device or an inherited descriptor, which is added to and never replaced.
+    stream: Option<Mutex<Box<dyn Write + Send>>>,
+}
+
+impl Destination {
+    /// Claims `name`, or with `-` standard output. Nothing is written yet.
+    ///
+    /// # Errors
+    /// If it is one of `inputs`, another output, read-only, in no folder, or a file of another kind.
+    pub fn open(name: &Path, kind: Kind, inputs: &[PathBuf]) -> Result<Self, WriteError> {
+        let failed = |error| WriteError::Io(name.into(), error);
+        let real = |path: &Path, standard| resolve(if path == STANDARD { Path::new(standard) } else { path });
+        let path = if name == STANDARD { name.into() } else { resolve(name) };
+        let existing = fs::metadata(&path).ok();
+        let is_special = existing.as_ref().is_some_and(|found| !found.is_file());
+        if !is_special && inputs.iter().any(|input| real(input, "/dev/stdin") == path) {
+            return Err(WriteError::IsInput(name.into()));
+        }
+        let is = |stream: &str| real(name, "/dev/stdout") == resolve(stream.as_ref());
+        let stream: Option<Box<dyn Write + Send>> = if is("/dev/stdout") {
+            Some(Box::new(io::stdout()))
+        } else if is("/dev/stderr") {
+            Some(Box::new(io::stderr()))
+        } else if is_special || name.starts_with("/dev/fd") || name.starts_with("/proc/self/fd") {
+            Some(Box::new(File::options().append(true).open(name).map_err(failed)?))
+        } else {
+            None
+        };
+        if !is_special && claims().contains_key(&path) {
+            return Err(WriteError::IsShared(name.into()));
+        }
+        claims().insert(path.clone(), None);
+        let destination = Self { name: name.into(), path, stream: stream.map(Mutex::new) };
+        if !destination.is_stream() {
+            if let Some(existing) = existing {
+                if existing.permissions().readonly() {
+                    return Err(failed(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only")));
+                }
+                if !File::open(name).and_then(|file| kind.recognises(file)).map_err(failed)? {
+                    return Err(WriteError::IsForeign(name.into(), kind.describe().0));
+                }
+            }
+            destination.temporary().map_err(failed)?;
+        }
+        Ok(destination)
+    }
+
+    /// Whether an output has claimed `-`.
+    pub fn has_standard_output() -> bool {
+        claims().contains_key(Path::new(STANDARD))
+    }
+
+    /// Whether each write adds to the last, and does not replace it.
+    pub fn is_stream(&self) -> bool {
+        self.stream.is_some()
+    }
+
+    /// An error of this output.
+    pub fn failed(&self, error: io::Error) -> WriteError {
+        WriteError::Io(self.name.clone(), error)
+    }
+
+    fn temporary(&self) -> io::Result<NamedTempFile> {
+        let (mut claims, folder) = (claims(), self.path.parent().unwrap_or(Path::new(".")));
+        // Opened like any new file, since the default for temporary ones is private to the owner.
+        let file = tempfile::Builder::new().prefix(".bbcredit-").make_in(folder, |path| File::create_new(path))?;
+        claims.insert(self.path.clone(), Some(file.path().into()));
+        if let Ok(existing) = fs::metadata(&self.path) {
+            file.as_file().set_permissions(existing.permissions())?;
+        }
+        Ok(file)
+    }
+
+    /// Replaces the file with `content`, whole or not at all.
+    pub fn write(&self, content: impl AsRef<[u8]>) -> Result<(), WriteError> {
+        let put = |out: &mut dyn Write| out.write_all(content.as_ref()).and_then(|()| out.flush());
+        let done = match &self.stream {
+            Some(stream) => put(&mut *stream.lock().unwrap_or_else(PoisonError::into_inner)),
+            None => self.temporary().and_then(|mut file| {
+                put(&mut file)?;
+                file.persist(&self.path).map(drop).map_err(|error| error.error)
+            }),
+        };
+        done.map_err(|error| self.failed(error))
+    }
+
+    /// Deletes the earlier output, which must not be taken for the result of this run.
+    pub fn remove(&self) -> Result<(), WriteError> {
+        let is_there = !self.is_stream() && self.path.exists();
+        if is_there { fs::remove_file(&self.path).map_err(|error| self.failed(error)) } else { Ok(()) }
+    }
+
+    /// Starts an output that is written bit by bit.
+    pub fn start(mut self) -> Result<OutputFile, WriteError> {
+        let (out, temporary): (Box<dyn Write + Send>, _) = match self.stream.take() {
+            Some(stream) => (stream.into_inner().unwrap_or_else(PoisonError::into_inner), None),
+            None => {
+                let (file, path) = self.temporary().map_err(|error| self.failed(error))?.into_parts();
+                (Box::new(file), Some(path))
+            }
+        };
+        Ok(OutputFile { out: BufWriter::new(out), temporary, destination: self })
+    }
+}
+
+impl Drop for Destination {
+    fn drop(&mut self) {
+        // What has gone to standard output stays there, so nothing else may follow it.
+        if self.path != Path::new(STANDARD) {
+            claims().remove(&self.path);
+        }
+    }
+}
+
+/// An output in the making, which replaces its destination only on [`commit`](Self::commit).
 pub struct OutputFile {
-    file: BufWriter<File>,
-    /// Absent for a device or a pipe, which is written in place.
+    out: BufWriter<Box<dyn Write + Send>>,
     temporary: Option<TempPath>,
-    destination: PathBuf,
-    _claim: Option<Claim>,
+    destination: Destination,
 }
 
 impl OutputFile {
-    /// Starts a file for `path`, unless that is one of `inputs` or another output. Its folder must exist.
-    pub fn create(path: &Path, inputs: &[&Path]) -> Result<Self, WriteError> {
-        let destination = resolve(path);
-        if inputs.iter().any(|input| resolve(input) == destination) {
-            return Err(WriteError::IsInput(path.into()));
-        }
-        if unfinished().contains_key(&destination) {
-            return Err(WriteError::IsShared(path.into()));
-        }
-        let (file, temporary) = open(&destination).map_err(|e| WriteError::Io(path.into(), e))?;
-        let claim = temporary.as_ref().map(|temporary| {
-            unfinished().insert(destination.clone(), temporary.to_path_buf());
-            Claim(destination.clone())
-        });
-        Ok(Self { file: BufWriter::new(file), temporary, destination, _claim: claim })
-    }
-
     /// Where the content is until the commit, for a tool that writes by name.
     pub fn temporary_path(&self) -> &Path {
-        self.temporary.as_deref().unwrap_or(&self.destination)
+        self.temporary.as_deref().unwrap_or(&self.destination.name)
     }
 
     /// Puts the finished file in place.
     pub fn commit(mut self) -> Result<(), WriteError> {
-        let done = self.file.flush().and_then(|()| match self.temporary {
-            Some(temporary) => temporary.persist(&self.destination).map_err(|e| e.error),
+        let done = self.out.flush().and_then(|()| match self.temporary {
+            Some(temporary) => temporary.persist(&self.destination.path).map_err(|error| error.error),
             None => Ok(()),
         });
-        done.map_err(|error| WriteError::Io(self.destination, error))
+        done.map_err(|error| self.destination.failed(error))
     }
-}
-
-fn open(destination: &Path) -> io::Result<(File, Option<TempPath>)> {
-    let existing = fs::metadata(destination).ok();
-    if existing.as_ref().is_some_and(|found| !found.is_file()) {
-        return Ok((File::options().write(true).open(destination)?, None));
-    }
-    let folder = destination.parent().unwrap_or(Path::new("."));
-    // Opened like any new file, since the default for temporary ones is private to the owner.
-    let (file, path) =
-        tempfile::Builder::new().prefix(".bbcredit-").make_in(folder, |path| File::create_new(path))?.into_parts();
-    if let Some(existing) = existing {
-        file.set_permissions(existing.permissions())?;
-    }
-    Ok((file, Some(path)))
 }
 
 impl Write for OutputFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.file.write(bytes)
+        self.out.write(bytes)
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.file.flush()
-    }
-}
-
-/// Writes a whole file through an [`OutputFile`].
-pub fn write_file(path: &Path, inputs: &[&Path], content: &[u8]) -> Result<(), WriteError> {
-    let mut file = OutputFile::create(path, inputs)?;
-    file.write_all(content).map_err(|error| WriteError::Io(path.into(), error))?;
-    file.commit()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_old_file_survives_until_the_commit_and_an_input_always() {
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("out");
-        write_file(&path, &[], b"old").unwrap();
-
-        let mut abandoned = OutputFile::create(&path, &[]).unwrap();
-        abandoned.write_all(b"half").unwrap();
-        assert!(matches!(write_file(&folder.path().join("./out"), &[], b"new"), Err(WriteError::IsShared(_))));
-        drop(abandoned);
-        let refused = write_file(&path, &[&folder.path().join("./out")], b"new");
-
-        assert!(matches!(refused, Err(WriteError::IsInput(_))));
-        assert_eq!(fs::read(&path).unwrap(), b"old");
-        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+        self.out.flush()
     }
 }

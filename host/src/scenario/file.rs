@@ -2,13 +2,15 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::{fs, str::FromStr};
+use std::str::FromStr;
 
 use serde::de::DeserializeOwned;
+use walkdir::{DirEntry, WalkDir};
 
 use super::model::VERSION;
 use super::{Fabric, Scenario, ScenarioError};
 use crate::files::{ReadError, read_text};
+use crate::text::did_you_mean;
 
 pub(super) const MAX_FILE_BYTES: u64 = 1 << 20;
 
@@ -18,12 +20,9 @@ fn with_nearest_name(message: &str) -> Option<String> {
         .into_iter()
         .find_map(|(what, start)| Some((what, message.strip_prefix(start)?)))?;
     let (unknown, valid) = rest.rsplit_once("`, expected ")?;
-    let likeness =
-        |name: &&str| strsim::jaro_winkler(&unknown.to_lowercase().replace('-', "_"), &name.replace('-', "_"));
-    let nearest = valid.split('`').skip(1).step_by(2).max_by(|a, b| likeness(a).total_cmp(&likeness(b)))?;
-    let others =
-        if likeness(&nearest) < 0.8 && valid.len() < 200 { format!(" Here it must be {valid}") } else { String::new() };
-    Some(format!("unknown {what} `{unknown}`; did you mean `{nearest}`?{others}"))
+    let guess = did_you_mean(unknown, valid.split('`').skip(1).step_by(2));
+    let hint = if guess.is_empty() { format!("; here it must be {valid}") } else { guess };
+    Some(format!("unknown {what} `{unknown}`{hint}"))
 }
 
 /// Reads either kind of scenario, with errors that give the line.
@@ -147,26 +146,29 @@ impl Scenario {
 /// If a path cannot be read.
 pub fn find_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, ScenarioError> {
     let (mut files, mut seen) = (Vec::new(), HashSet::new());
-    let mut pending: Vec<_> = paths.iter().rev().cloned().collect();
-    while let Some(path) = pending.pop() {
-        let unreadable = |error| ReadError::Io(path.clone(), error);
-        let is_folder = fs::metadata(&path).map_err(unreadable)?.is_dir();
-        // Real paths, so that a link back up the tree ends the search.
-        if !seen.insert(fs::canonicalize(&path).unwrap_or_else(|_| path.clone())) {
-            continue;
+    let is_hidden = |entry: &DirEntry| entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".");
+    let is_toml = |path: &Path| path.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml"));
+    for root in paths {
+        for entry in
+            WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().filter_entry(|it| !is_hidden(it))
+        {
+            match entry {
+                Ok(entry) if entry.file_type().is_dir() || (entry.depth() > 0 && !is_toml(entry.path())) => {}
+                Ok(entry) => {
+                    let is_new = seen.insert(entry.path().canonicalize().unwrap_or_else(|_| entry.path().into()));
+                    files.extend(is_new.then(|| entry.into_path()));
+                }
+                Err(error) => {
+                    let path = error.path().unwrap_or(root).to_owned();
+                    let matters = error.depth() == 0 || is_toml(&path) || path.is_dir();
+                    // A link back up the tree has no error of the system's.
+                    error
+                        .into_io_error()
+                        .filter(|_| matters)
+                        .map_or(Ok(()), |error| Err(ReadError::Io(path, error)))?;
+                }
+            }
         }
-        if !is_folder {
-            files.push(path);
-            continue;
-        }
-        let entries = fs::read_dir(&path).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-        let mut inside: Vec<PathBuf> = entries.map_err(unreadable)?;
-        inside.retain(|entry| {
-            let is_hidden = entry.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-            !is_hidden && (entry.is_dir() || entry.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml")))
-        });
-        inside.sort();
-        pending.extend(inside.into_iter().rev());
     }
     Ok(files)
 }

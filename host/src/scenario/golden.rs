@@ -10,7 +10,7 @@ use toml::Spanned;
 use super::file::MAX_FILE_BYTES;
 use super::{Miss, Outcome, Scenario, ScenarioError};
 use crate::driver::PortId;
-use crate::files::{ReadError, read_text, write_file};
+use crate::files::{Destination, Kind, ReadError, read_text};
 
 const HEADER: &str = "# bbcredit trace 1: port, number, cycle, ordered set, digest so far";
 
@@ -122,8 +122,9 @@ pub fn bless(path: &Path, outcome: &Outcome) -> Result<(), ScenarioError> {
     for Mark { port, number, cycle, word, digest } in marks {
         let _ = writeln!(trace, "{port} {number} {cycle} {word} {digest:08x}");
     }
-    write_file(&trace_path(path), &[path], trace.as_bytes())?;
-    Ok(write_file(path, &[], renewed.as_bytes())?)
+    let scenario = Destination::open(path, Kind::Edited, &[])?;
+    Destination::open(&trace_path(path), Kind::Trace, &[path.into()])?.write(trace)?;
+    Ok(scenario.write(renewed)?)
 }
 
 #[cfg(test)]

@@ -6,6 +6,7 @@ use bbcredit_hdl::registers::counters as c;
 use super::Flow;
 use crate::driver::{PortSettings, Snapshot};
 pub use crate::sizing::FIXED_LATENCY_CYCLES;
+use crate::text::counted;
 use crate::units::{Distance, Speed, TimeSpan};
 
 /// Utilization from which a link counts as full.
@@ -42,10 +43,6 @@ pub(super) struct Direction<'a> {
     pub sender_settings: &'a PortSettings,
     /// Every state that the receiver's settings were in.
     pub receiver_settings: &'a [PortSettings],
-}
-
-pub(super) fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// To three figures.

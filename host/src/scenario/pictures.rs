@@ -1,13 +1,13 @@
 //! Pictures of a simulated run.
 
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::PathBuf;
 
 use bbcredit_sim::{Event, Level, Network, Signal, Slice, Timeline};
 
 use super::{RunError, Scenario, ScenarioError, SimOptions};
 use crate::driver::PortId;
-use crate::files::{OutputFile, WriteError};
+use crate::files::{Destination, Kind, WriteError};
 use crate::plot::{Chart, Crossing, Ladder, Marks, Panel, PlotError, Series, Style};
 use crate::units::{Distance, Speed};
 
@@ -21,18 +21,18 @@ pub(super) struct Pictures {
     speed: Speed,
     distance: Distance,
     ports: [PortId; 2],
-    files: Vec<(PathBuf, OutputFile, Draw)>,
+    files: Vec<(Destination, Draw)>,
 }
 
 impl Pictures {
-    pub fn create(scenario: &Scenario, options: &SimOptions, inputs: &[&Path]) -> Result<Self, RunError> {
+    pub fn create(scenario: &Scenario, options: &SimOptions, inputs: &[PathBuf]) -> Result<Self, RunError> {
         let kinds: [(_, Draw); 2] = [(&options.plot, |it| it.plot()), (&options.diagram, |it| it.diagram())];
         let mut files = Vec::new();
         for (path, draw) in kinds.into_iter().filter_map(|(path, draw)| Some((path.as_ref()?, draw))) {
             if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("svg")) {
                 return Err(ScenarioError::invalid("a picture's name must end in .svg").in_file(path).into());
             }
-            files.push((path.clone(), OutputFile::create(path, inputs)?, draw));
+            files.push((Destination::open(path, Kind::Picture, inputs)?, draw));
         }
         let ports = [PortId::A, scenario.peer(PortId::A)];
         Ok(Self { speed: scenario.link.speed(), distance: scenario.link.distance(), ports, files })
@@ -52,10 +52,8 @@ impl Pictures {
             return Ok(());
         };
         let pictured = Pictured { speed: self.speed, distance: self.distance, sender, receiver };
-        for (path, mut file, draw) in self.files.drain(..) {
-            let written = draw(&pictured).map_err(io::Error::other).and_then(|svg| file.write_all(svg.as_bytes()));
-            written.map_err(|error| WriteError::Io(path, error))?;
-            file.commit()?;
+        for (file, draw) in self.files.drain(..) {
+            file.write(draw(&pictured).map_err(|error| file.failed(io::Error::other(error)))?)?;
         }
         Ok(())
     }

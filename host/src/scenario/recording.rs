@@ -11,7 +11,7 @@ use super::pictures::Pictures;
 use super::{RunError, Scenario, ScenarioError, SimOptions};
 use crate::capture::CaptureWriter;
 use crate::driver::PortId;
-use crate::files::{OutputFile, WriteError};
+use crate::files::{Destination, Kind, OutputFile, WriteError};
 use crate::units::{Speed, TimeSpan};
 
 /// Cycles in a waveform whose end is not given: some 20 MB of VCD.
@@ -86,11 +86,11 @@ impl Recording {
         let speed = scenario.link.speed();
         let replays = scenario.traffic.values().filter_map(|flow| Some(scenario.resolve(flow.replay.as_ref()?)));
         let inputs: Vec<_> = replays.chain(scenario.path.clone()).collect();
-        let inputs: Vec<_> = inputs.iter().map(PathBuf::as_path).collect();
+        let start = |path, kind| Destination::open(path, kind, &inputs)?.start();
         let pictures = Pictures::create(scenario, options, &inputs)?;
         let mut recording = Self { speed, wave: None, delivered: None, wire: None, pictures };
         if let Some(wave) = &options.wave {
-            let (format, file) = (wave.format()?, OutputFile::create(&wave.path, &inputs)?);
+            let (format, file) = (wave.format()?, start(&wave.path, Kind::Wave)?);
             let names: Vec<_> = scenario.port_ids().map(String::from).collect();
             let waveform = Waveform::create(file.temporary_path(), format, &names, speed.word_rate_hz());
             let window = if wave.from.is_none() { 0..u64::MAX } else { 0..0 };
@@ -98,12 +98,12 @@ impl Recording {
             recording.wave = Some((wave.clone(), file, window));
         }
         if let Some(path) = &options.pcap {
-            let writer = CaptureWriter::pcap(OutputFile::create(path, &inputs)?).map_err(unwritable(path))?;
+            let writer = CaptureWriter::pcap(start(path, Kind::Pcap)?).map_err(unwritable(path))?;
             recording.delivered = Some((scenario.peer(PortId::A).index(), CaptureFile { path: path.clone(), writer }));
         }
         if let Some(path) = &options.wire_pcap {
             let names: Vec<_> = scenario.port_ids().map(|port| format!("{port} to {}", scenario.peer(port))).collect();
-            let writer = CaptureWriter::pcapng(OutputFile::create(path, &inputs)?, &names).map_err(unwritable(path))?;
+            let writer = CaptureWriter::pcapng(start(path, Kind::Pcapng)?, &names).map_err(unwritable(path))?;
             recording.wire = Some(CaptureFile { path: path.clone(), writer });
         }
         recording.flush(network)?;

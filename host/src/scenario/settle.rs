@@ -7,10 +7,11 @@ use bbcredit_hdl::registers::counters as c;
 use serde::Serialize;
 
 use super::RunError;
-use super::limit::{counted, roughly};
+use super::limit::roughly;
 use super::rig::Rig;
 use super::runner::Runner;
 use crate::driver::{Code, FailureCause, LinkState, LoginMode, PortId, Snapshot};
+use crate::text::counted;
 use crate::units::{Percent, TimeSpan};
 
 const LONGEST_SLOT: u64 = (MAX_FRAME_WORDS + GAP_WORDS) as u64;

@@ -14,6 +14,7 @@ mod generate;
 mod manual;
 #[cfg(feature = "sim")]
 mod measure;
+mod outputs;
 mod pool;
 #[cfg(feature = "sim")]
 mod run;

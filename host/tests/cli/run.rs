@@ -60,7 +60,7 @@ fn a_failure_shows_expected_against_actual_and_a_replay_that_works() {
     let result = result.prints("b.frames_in: expected 6 or more, got 5").prints("1 passed, 1 failed");
 
     let xml = folder.read("out.xml");
-    assert!(xml.contains(r#"tests="2" failures="1""#) && xml.contains("&lt;bad&gt;.toml"), "{xml}");
+    assert!(xml.contains(r#"tests="2" skipped="0" failures="1""#) && xml.contains("&lt;bad&gt;.toml"), "{xml}");
     assert_eq!(xml.matches("<failure message=\"b.frames_in").count(), 1);
 
     let replay = result.stdout.lines().find_map(|line| line.trim().strip_prefix("replay: bbcredit")).unwrap();

@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::Path;
 use std::time::Instant;
 
+use bbcredit::junit::{self, Verdict};
 use bbcredit::scenario::{Fabric, FabricOutcome, Outcome, RunError, Scenario, ScenarioFile, bless};
 use bbcredit::units::TimeSpan;
 use serde::Serialize;
@@ -17,21 +18,6 @@ pub(super) struct Case<'a> {
     pub scenario: &'a ScenarioFile,
     pub seed: u64,
     pub blesses: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub(super) enum Verdict {
-    Passed,
-    Failed,
-    Skipped,
-    Error,
-}
-
-impl Verdict {
-    pub fn count(self, reports: &[Report]) -> usize {
-        reports.iter().filter(|report| report.status == self).count()
-    }
 }
 
 #[derive(Serialize)]
@@ -168,6 +154,15 @@ impl Report {
             Some(_) => Status::BadInput,
             None => Status::of_check(self.status != Verdict::Failed),
         }
+    }
+
+    pub fn junit(&self) -> quick_junit::TestCase {
+        let folders = Path::new(&self.file).parent().into_iter().flatten().filter_map(|part| part.to_str());
+        let group = ["run"].into_iter().chain(folders.filter(|part| !["/", ".", ".."].contains(part)));
+        let time = std::time::Duration::from_secs_f64(self.seconds);
+        let mut case = junit::case(&self.name, group, self.status, &self.details(), time);
+        case.extra.insert("file".into(), self.file.as_str().into());
+        case
     }
 
     /// The reason, and how to see it again.

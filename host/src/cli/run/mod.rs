@@ -1,21 +1,20 @@
 //! `bbcredit run`
 
 mod case;
-mod junit;
 
 use std::collections::BTreeMap;
-use std::io::Write;
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use bbcredit::files::OutputFile;
+use bbcredit::files::{Destination, Kind};
+use bbcredit::junit::{self, Verdict};
 use bbcredit::scenario::{Fabric, FabricOutcome, RunError, ScenarioFile, find_files};
 use bbcredit::transport::DeviceAddress;
 use serde_json::json;
 
 use super::{Failure, Outcome, Output, Status};
-use case::{Case, Report, Verdict};
+use case::{Case, Report};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -194,23 +193,21 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     let files = find_files(&args.paths)?;
     let scenarios = load(&files)?;
     let cases = args.cases(&scenarios)?;
-    let inputs: Vec<_> = files.iter().map(PathBuf::as_path).collect();
-    let junit_file = args.junit.as_ref().map(|path| OutputFile::create(path, &inputs)).transpose()?;
+    let junit_file = args.junit.as_ref().map(|path| Destination::open(path, Kind::Junit, &files)).transpose()?;
     if args.plot.is_some() && !matches!(&cases[..], [case] if is_fabric(case)) {
         return Err(
             Failure::new("--plot draws one run of a fabric").help("name a single file that has a [fabric] table")
         );
     }
-    let mut plot_file = args.plot.as_ref().map(|path| OutputFile::create(path, &inputs)).transpose()?;
+    let mut plot_file = args.plot.as_ref().map(|path| Destination::open(path, Kind::Picture, &files)).transpose()?;
     if args.bless && !cases.iter().any(|case| case.blesses) {
         out.warn("no scenario here pins a digest; name a single file to pin its own");
     }
 
     let mut reports = Vec::new();
     let mut report = |mut finished: Report| {
-        if let Some((mut file, outcome)) = plot_file.take().zip(finished.fabric.as_ref()) {
-            file.write_all(outcome.chart().svg()?.as_bytes())?;
-            file.commit()?;
+        if let Some((file, outcome)) = plot_file.take().zip(finished.fabric.as_ref()) {
+            file.write(outcome.chart().svg()?)?;
         }
         if !out.is_json() {
             let findings = finished.fabric.take().map(|outcome| findings(&outcome, args.ports || args.verbose));
@@ -242,12 +239,11 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
         }
     }
 
-    if let Some(mut file) = junit_file {
-        file.write_all(&junit::xml(&reports)?)?;
-        file.commit()?;
+    if let Some(file) = junit_file {
+        file.write(junit::xml(reports.iter().map(Report::junit)))?;
     }
-    let [passed, failed, skipped, errors] =
-        [Verdict::Passed, Verdict::Failed, Verdict::Skipped, Verdict::Error].map(|verdict| verdict.count(&reports));
+    let [passed, failed, skipped, errors] = [Verdict::Passed, Verdict::Failed, Verdict::Skipped, Verdict::Error]
+        .map(|verdict| reports.iter().filter(|it| it.status == verdict).count());
     let counts = BTreeMap::from([("could not be run", errors), ("not reached", cases.len() - reports.len())]);
     let rest: String =
         counts.iter().filter(|(_, count)| **count > 0).map(|(what, count)| format!(", {count} {what}")).collect();

@@ -9,8 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use anyhow::Context;
-use bbcredit::files::OutputFile;
+use bbcredit::files::{Destination, Kind};
 use bbcredit::measure::{Point, SIMULATED_BUFFERS, Trial, sweep};
 use bbcredit::units::TimeSpan;
 use indicatif::{ProgressBar, ProgressStyle};
@@ -137,17 +136,9 @@ fn measure(trials: &[Trial], jobs: Option<NonZeroUsize>) -> Result<Vec<Point>, F
     points.map_err(super::measure::failure)
 }
 
-fn fill(mut file: OutputFile, content: &[u8]) -> Result<(), Failure> {
-    file.write_all(content).context("cannot write an output file")?;
-    Ok(file.commit()?)
-}
-
 pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     let (varied, trials) = args.plan()?;
     let prints_csv = args.csv.as_deref() == Some(Path::new("-"));
-    if prints_csv && out.is_json() {
-        return Err(Failure::new("--csv - and --json cannot share standard output"));
-    }
     let is_svg = |path: &&PathBuf| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("svg"));
     if let Some(path) = args.plot.as_ref().filter(|path| !is_svg(path)) {
         return Err(Failure::new(format!("{}: a picture's name must end in .svg", path.display())));
@@ -158,20 +149,17 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
         let micros = TimeSpan::from_micros((steady.seconds() * 1e6).ceil() as u64);
         out.warn(format!("in under {micros}, the first burst of credits flatters the rates; leave --duration out"));
     }
-    let create = |path: &PathBuf| OutputFile::create(path, &[]);
-    let csv = args.csv.as_ref().filter(|_| !prints_csv).map(create).transpose()?;
-    let plot = args.plot.as_ref().map(create).transpose()?;
+    let csv = args.csv.as_ref().map(|path| Destination::open(path, Kind::Sweep, &[])).transpose()?;
+    let plot = args.plot.as_ref().map(|path| Destination::open(path, Kind::Picture, &[])).transpose()?;
 
     let report = Report { varied, points: measure(&trials, args.jobs)? };
     if let Some(file) = csv {
-        fill(file, &report.csv()?)?;
+        file.write(report.csv()?)?;
     }
     if let Some(file) = plot {
-        fill(file, report.svg()?.as_bytes())?;
+        file.write(report.svg()?)?;
     }
-    if prints_csv {
-        out.text(String::from_utf8_lossy(&report.csv()?))?;
-    } else {
+    if !prints_csv {
         out.result(&json!({"points": report.points}), &report)?;
     }
     Ok(Status::Success)

@@ -4,6 +4,7 @@ use std::fmt;
 
 use bbcredit::measure::{Point, Trial};
 use bbcredit::plot::{Chart, Panel, PlotError, Series, Style};
+use bbcredit::text::table;
 
 use super::values::Axis;
 
@@ -102,11 +103,8 @@ impl fmt::Display for Report {
         let results = ["Of line rate", "Ideal", "Payload MB/s", "Lost", "Restored"];
         let headings: Vec<_> =
             self.varied.iter().map(|axis| axis.heading()).chain(results.into_iter().take(3 + losses)).collect();
-        let row = |cells: Vec<String>| {
-            let padded = headings.iter().zip(cells).map(|(heading, cell)| format!("{cell:>0$}", heading.len().max(7)));
-            padded.collect::<Vec<_>>().join("  ")
-        };
-        writeln!(f, "{}\n\n{}", self.title(), row(headings.iter().map(ToString::to_string).collect()))?;
+        let stalls = self.points.iter().any(|point| point.stalled).then_some("");
+        let mut rows = vec![headings.iter().copied().chain(stalls).map(String::from).collect::<Vec<_>>()];
         for point in &self.points {
             // Rounded down, so that only line rate reads 100.
             let percent = |share: f64| format!("{:.1}%", (share * 1e3 + 1e-9).floor() / 10.0);
@@ -117,9 +115,9 @@ impl fmt::Display for Report {
                 point.credits_lost.to_string(),
                 point.credits_restored.to_string(),
             ];
-            let cells = self.varied.iter().map(|axis| axis.cell(&point.trial)).chain(results).collect();
-            writeln!(f, "{}{}", row(cells), if point.stalled { "  stalled" } else { "" })?;
+            let cells = self.varied.iter().map(|axis| axis.cell(&point.trial)).chain(results).take(headings.len());
+            rows.push(cells.chain(stalls.map(|_| if point.stalled { "stalled" } else { "" }.into())).collect());
         }
-        Ok(())
+        write!(f, "{}\n\n{}", self.title(), table(">", rows))
     }
 }

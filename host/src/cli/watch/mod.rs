@@ -101,10 +101,10 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     if args.interval < SHORTEST_INTERVAL {
         return Err(Failure::new(format!("the interval must be {SHORTEST_INTERVAL} or more")));
     }
-    Outputs::check(&args)?;
+    let mut outputs = Outputs::open(&args)?;
     let (mut board, ports) = args.target.open()?;
     let device = board.bus().address().to_owned();
-    let mut outputs = Outputs::open(&args, &device)?;
+    outputs.start(&args, &device)?;
     let mut view = View::new(&device, board.bus().info(), out);
     let mut source = Source { address: device.parse()?, board: Some(board), ports };
 

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use bbcredit::driver::{PortId, Snapshot};
-use bbcredit::files::{OutputFile, write_file};
+use bbcredit::files::{Destination, Kind};
 use bbcredit::watch::log::{LogError, LogFormat, LogReader, LogWriter};
 use bbcredit::watch::{Record, SoakGraph, prometheus_text};
 use jiff::Timestamp;
@@ -20,8 +20,8 @@ const REDRAW_PERIOD: Duration = Duration::from_secs(10);
 pub(super) struct Outputs {
     device: String,
     log: Option<LogWriter>,
-    prometheus: Option<PathBuf>,
-    plot: Option<PathBuf>,
+    prometheus: Option<Destination>,
+    plot: Option<Destination>,
     graph: SoakGraph,
     drawn: Instant,
 }
@@ -31,8 +31,8 @@ fn log_format(path: &Path) -> Result<LogFormat, Failure> {
     LogFormat::of_path(path).ok_or_else(unknown).help("end it in .csv or .jsonl")
 }
 
-fn check_plot(path: &Path, inputs: &[&Path]) -> Result<OutputFile, Failure> {
-    let file = OutputFile::create(path, inputs)?;
+fn open_plot(path: &Path, inputs: &[PathBuf]) -> Result<Destination, Failure> {
+    let file = Destination::open(path, Kind::Picture, inputs)?;
     if path.extension().is_some_and(|extension| !extension.eq_ignore_ascii_case("svg")) {
         return Err(Failure::new(format!("cannot draw {}: plots are SVG", path.display())).help("end the name in .svg"));
     }
@@ -41,28 +41,27 @@ fn check_plot(path: &Path, inputs: &[&Path]) -> Result<OutputFile, Failure> {
 
 impl Outputs {
     /// Finds bad paths before the board is opened.
-    pub fn check(args: &Args) -> Result<(), Failure> {
+    pub fn open(args: &Args) -> Result<Self, Failure> {
         args.log.as_deref().map(log_format).transpose()?;
-        let log: Vec<_> = args.log.as_deref().into_iter().collect();
-        let _plot = args.plot.as_ref().map(|plot| check_plot(plot, &log)).transpose()?;
-        if let Some(path) = &args.prometheus {
-            OutputFile::create(path, &log)?;
-            if LogFormat::of_path(path).is_some() {
-                let problem = format!("{} is named like a log, which --prometheus would replace", path.display());
-                return Err(Failure::new(problem).help("use --log, or end the name in .prom"));
-            }
+        let log = args.log.as_slice();
+        let plot = args.plot.as_ref().map(|plot| open_plot(plot, log)).transpose()?;
+        let prometheus =
+            args.prometheus.as_ref().map(|path| Destination::open(path, Kind::Metrics, log)).transpose()?;
+        if let Some(path) = args.prometheus.as_ref().filter(|path| LogFormat::of_path(path).is_some()) {
+            let problem = format!("{} is named like a log, which --prometheus would replace", path.display());
+            return Err(Failure::new(problem).help("use --log, or end the name in .prom"));
         }
-        Ok(())
+        let (device, graph) = Default::default();
+        Ok(Self { device, log: None, prometheus, plot, graph, drawn: Instant::now() })
     }
 
-    pub fn open(args: &Args, device: &str) -> Result<Self, Failure> {
+    pub fn start(&mut self, args: &Args, device: &str) -> Result<(), Failure> {
         let open = |path: &Path| match LogWriter::open(path, log_format(path)?, device) {
             Err(error @ LogError::OtherContent(_)) => Err(error).help("give the log a new name"),
             other => Ok(other?),
         };
-        let log = args.log.as_deref().map(open).transpose()?;
-        let (prometheus, plot) = (args.prometheus.clone(), args.plot.clone());
-        Ok(Self { device: device.into(), log, prometheus, plot, graph: SoakGraph::default(), drawn: Instant::now() })
+        (self.device, self.log) = (device.into(), args.log.as_deref().map(open).transpose()?);
+        Ok(())
     }
 
     pub fn is_empty(&self) -> bool {
@@ -93,14 +92,13 @@ impl Outputs {
     }
 
     fn export(&self, ports: &[Snapshot]) -> Result<(), Failure> {
-        let write = |path: &PathBuf| write_file(path, &[], prometheus_text(&self.device, ports).as_bytes());
-        Ok(self.prometheus.iter().try_for_each(write)?)
+        Ok(self.prometheus.iter().try_for_each(|file| file.write(prometheus_text(&self.device, ports)))?)
     }
 
     fn draw(&mut self) -> Result<(), Failure> {
         self.drawn = Instant::now();
-        if let Some(path) = &self.plot {
-            write_file(path, &[], self.graph.chart(&self.device).svg()?.as_bytes())?;
+        if let Some(file) = &self.plot {
+            file.write(self.graph.chart(&self.device).svg()?)?;
         }
         Ok(())
     }
@@ -108,7 +106,7 @@ impl Outputs {
 
 /// Graphs the `ports` of a log, or all if none is named.
 pub(super) fn plot_log(log: &Path, plot: &Path, ports: &[PortId], out: &Output) -> Outcome {
-    check_plot(plot, &[log])?;
+    let file = open_plot(plot, &[log.into()])?;
     let reading = || format!("cannot graph {}", log.display());
     let (mut graph, mut samples, mut gaps) = (SoakGraph::default(), 0_u64, 0_u64);
     let (mut skipped, mut first_skipped) = (0_u64, None);
@@ -134,7 +132,7 @@ pub(super) fn plot_log(log: &Path, plot: &Path, ports: &[PortId], out: &Output) 
         out.warn(format_args!("damaged lines skipped: {skipped}; the first is {error}"));
     }
     let title = log.file_name().unwrap_or_default().to_string_lossy();
-    write_file(plot, &[log], graph.chart(&title).svg()?.as_bytes())?;
+    file.write(graph.chart(&title).svg()?)?;
     let body = json!({"plot": plot.to_string_lossy(), "samples": samples, "gaps": gaps, "skipped_lines": skipped});
     out.result(&body, format_args!("Wrote {} (samples: {samples}, gaps: {gaps})", plot.display()))?;
     Ok(Status::Success)

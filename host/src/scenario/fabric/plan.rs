@@ -61,9 +61,7 @@ pub(super) fn address(port: usize) -> u32 {
 }
 
 fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a String>) -> String {
-    let likeness = |known: &String| strsim::jaro_winkler(name, known);
-    let nearest = known.max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-    format!("there is no {what} {name:?}{}", nearest.map_or(String::new(), |it| format!("; did you mean `{it}`?")))
+    format!("there is no {what} {name:?}{}", crate::text::did_you_mean(name, known))
 }
 
 fn check_nodes(file: &File) -> Result<(), String> {

@@ -33,11 +33,9 @@ fn assert_crosses_unchanged(capture: &Path, frames: usize) {
 }
 
 #[test]
-fn a_public_fcoe_capture_crosses_a_two_credit_link_unchanged() {
+#[ignore = "needs ../shared"]
+fn shared_fcoe_capture_crosses_a_two_credit_link_unchanged() {
     let capture = repo_root().join("../shared/captures/fcoe-t11.cap");
-    if !capture.exists() {
-        return eprintln!("skipped: {} is absent", capture.display());
-    }
     assert_crosses_unchanged(&capture, 69);
 }
 

@@ -252,13 +252,10 @@ fn flogi_and_its_accept_are_byte_exact() {
 }
 
 #[test]
-fn credits_are_read_from_the_login_frames_of_real_equipment() {
+#[ignore = "needs ../shared"]
+fn shared_login_frames_of_real_equipment_give_their_credits() {
     let captures = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/captures");
-    let (Ok(fcoe), Ok(fcip)) =
-        (std::fs::read(captures.join("fcoe-t11.cap")), std::fs::read(captures.join("fcip_trace.cap")))
-    else {
-        return eprintln!("skipped: the public captures are not beside the checkout");
-    };
+    let [fcoe, fcip] = ["fcoe-t11.cap", "fcip_trace.cap"].map(|name| std::fs::read(captures.join(name)).unwrap());
     // A frame is found by its first header bytes and the CRC that must follow its payload.
     let find = |capture: &[u8], r_ctl: u8, command: u8, payload_bytes: usize, sof| {
         let frames = capture.windows(24 + payload_bytes + 4);
