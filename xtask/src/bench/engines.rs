@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use bbcredit_hdl::prelude::{Block, Clock, simulate};
 use bbcredit_hdl::registers::node::TRAFFIC_START;
 use bbcredit_hdl::{Node, NodeOptions};
 use bbcredit_sim::{Link, Network};
+use verilator::Verilator;
 
 use crate::support::run;
 
@@ -35,21 +36,20 @@ pub fn simulator(threads: usize) -> Result<(f64, u64)> {
     Ok((rate, network.ports()[0].trace().digest() ^ network.ports()[1].trace().digest().rotate_left(1)))
 }
 
+fn built(name: &str) -> Result<&'static Path> {
+    verilator_sys::build_folder(name).with_context(|| format!("no model {name} is linked"))
+}
+
 /// A C++ loop round the archive that the simulator links.
 pub struct BareLoop(PathBuf);
 
 impl BareLoop {
     pub fn build(folder: &Path) -> Result<Self> {
-        let (built, program) = (Path::new(verilator_sys::BUILD_FOLDER), folder.join("bare_loop"));
-        let include =
-            Path::new(run(Command::new("verilator").args(["--getenv", "VERILATOR_ROOT"]))?.trim()).join("include");
+        let (node, program) = (built("node")?, folder.join("bare_loop"));
         fs::write(program.with_extension("cpp"), include_str!("bare_loop.cpp"))?;
-        let mut compiler = Command::new("c++");
-        compiler.args(["-O2", "-std=gnu++17", "-w", "-pthread", "-o"]).arg(&program).arg(program.with_extension("cpp"));
-        for headers in [built.join("node"), include.join("vltstd"), include] {
-            compiler.arg("-I").arg(headers);
-        }
-        run(compiler.args([built.join("node/libnode.a"), built.join("verilated/libverilated.a")]))?;
+        let mut compiler = Verilator::find(folder)?.compiler();
+        compiler.args(["-O2", "-o"]).arg(&program).arg(program.with_extension("cpp")).arg("-I").arg(node);
+        run(compiler.args([node.join("libnode.a"), built("verilated")?.join("libverilated.a")]))?;
         Ok(Self(program))
     }
 
@@ -66,7 +66,7 @@ pub fn icarus(folder: &Path) -> Result<f64> {
     let parameters = [("WARM_UP", WARM_UP_BACK_TO_BACK), ("START_ADDRESS", TRAFFIC_START.offset.into())];
     let mut compiler = Command::new("iverilog");
     compiler.current_dir(folder).args(parameters.map(|(name, value)| format!("-Plink_tb.{name}={value}")));
-    run(compiler.args(["-o", "link", "link_tb.v"]).arg(Path::new(verilator_sys::BUILD_FOLDER).join("node/node.v")))?;
+    run(compiler.args(["-o", "link", "link_tb.v"]).arg(built("node")?.join("node.v")))?;
     let timed = |cycles: u32| {
         let start = Instant::now();
         let printed = run(Command::new("vvp").current_dir(folder).args(["link", &format!("+cycles={cycles}")]))?;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ffi::c_void;
 use std::marker::PhantomData;
 
-use crate::Blueprint;
+use crate::Library;
 
 /// A pin that is not there as asked for.
 #[derive(Debug, thiserror::Error)]
@@ -45,11 +45,11 @@ pub struct Output<T> {
 
 /// A Verilated design in motion.
 pub struct Model {
-    blueprint: Blueprint,
-    instance: *mut c_void,
+    library: Library,
+    pub(crate) instance: *mut c_void,
     /// Pin addresses, apart by size, so that no handle can reach past a pin's storage.
     addresses: [Vec<*mut c_void>; 4],
-    /// Each pin's place in the blueprint, and in its list of addresses.
+    /// Each pin's place in the library, and in its list of addresses.
     places: HashMap<String, (usize, usize)>,
 }
 
@@ -61,22 +61,22 @@ fn size_class(width: usize) -> usize {
 }
 
 impl Model {
-    pub(crate) fn new(blueprint: Blueprint) -> Self {
-        let mut pins = vec![std::ptr::null_mut(); blueprint.pins.len()];
-        // SAFETY: the shim writes one address per pin of the blueprint.
-        let instance = unsafe { (blueprint.api.create)(pins.as_mut_ptr()) };
+    pub(crate) fn new(library: Library) -> Self {
+        let mut pins = vec![std::ptr::null_mut(); library.pins.len()];
+        // SAFETY: the shim writes one address per pin of the library.
+        let instance = unsafe { (library.api.create)(pins.as_mut_ptr()) };
         let (mut addresses, mut places) = (<[Vec<_>; 4]>::default(), HashMap::new());
-        for (at, (shape, address)) in blueprint.pins.iter().zip(pins).enumerate() {
+        for (at, (shape, address)) in library.pins.iter().zip(pins).enumerate() {
             let list = &mut addresses[size_class(shape.width)];
             places.insert(shape.name.clone(), (at, list.len()));
             list.push(address);
         }
-        Self { blueprint, instance, addresses, places }
+        Self { library, instance, addresses, places }
     }
 
     fn place<T>(&self, name: &str, must_be_input: bool) -> Result<(usize, usize), PinError> {
         let bits = 8 * size_of::<T>();
-        let found = self.places.get(name).map(|&(at, index)| (&self.blueprint.pins[at], index));
+        let found = self.places.get(name).map(|&(at, index)| (&self.library.pins[at], index));
         let fits =
             found.filter(|(pin, _)| size_class(pin.width) == size_class(bits) && (pin.is_input || !must_be_input));
         fits.map(|(pin, index)| (index, pin.width)).ok_or_else(|| PinError {
@@ -126,18 +126,18 @@ impl Model {
     #[inline]
     pub fn settle(&mut self) {
         // SAFETY: the instance is live and came from the same shim.
-        unsafe { (self.blueprint.api.settle)(self.instance) }
+        unsafe { (self.library.api.settle)(self.instance) }
     }
 
     /// One cycle of `clock`: the rising edge samples the inputs as they are now.
     #[inline]
     pub fn pulse(&mut self, clock: Input<u8>) {
         // SAFETY: as in `settle` and `write`.
-        unsafe { (self.blueprint.api.pulse)(self.instance, self.address(clock.index)) }
+        unsafe { (self.library.api.pulse)(self.instance, self.address(clock.index)) }
     }
 
     fn size_class_of(&self, name: &str) -> usize {
-        self.places.get(name).map_or(0, |&(at, _)| size_class(self.blueprint.pins[at].width))
+        self.places.get(name).map_or(0, |&(at, _)| size_class(self.library.pins[at].width))
     }
 
     /// [`Self::write`] by name: slower, and handy in tests.
@@ -171,6 +171,6 @@ impl Model {
 impl Drop for Model {
     fn drop(&mut self) {
         // SAFETY: the instance is live, and nothing uses it afterwards.
-        unsafe { (self.blueprint.api.destroy)(self.instance) }
+        unsafe { (self.library.api.destroy)(self.instance) }
     }
 }

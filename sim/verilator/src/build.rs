@@ -1,0 +1,160 @@
+//! From C++ to an archive or a shared library.
+
+use std::fmt::Write as _;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use crate::tools::run;
+use crate::{BuildError, Library, Pin, Sources, Verilator, WatchedLibrary};
+
+/// A cycle is one long function of byte-sized steps. These GCC passes make it slower: they keep values
+/// that then spill, copy branches, and pack bytes into vectors that the next cycle reads singly.
+const STRAIGHT_LINE_FLAGS: &str = "-fno-tree-vectorize -fno-tree-pre -fno-tree-fre -fno-tree-dominator-opts \
+    -fno-tree-sink -fno-tree-reassoc -fno-tree-ter -fno-gcse -fno-code-hoisting -fno-thread-jumps -fno-schedule-insns2";
+
+const MODEL_SHIM: &str = include_str!("shim/model.h");
+const WATCH_HEADER: &str = include_str!("shim/watch.h");
+const WATCH: &str = include_str!("shim/watch.cpp");
+const RUNTIME: &str = "#include \"verilated.cpp\"\n#include \"verilated_threads.cpp\"\n";
+
+/// Parts of Verilator's library that only some designs need.
+const OPTIONAL_RUNTIME: [&str; 3] = ["verilated_dpi", "verilated_probdist", "verilated_timing"];
+
+impl Verilator {
+    /// Builds `libTOP.a`, which defines the [`Api`](crate::Api) `TOP_api`, and returns its folder.
+    /// The Verilog and Verilator's headers are there too.
+    ///
+    /// # Errors
+    /// If a tool fails or refuses the design.
+    pub fn archive(&self, sources: &Sources, pins: &[Pin]) -> Result<PathBuf, BuildError> {
+        self.cache.entry(&sources.top, ("archive", sources, pins), |folder| {
+            let (slow, fast): (Vec<_>, Vec<_>) =
+                sources.translate(folder)?.into_iter().partition(|file| file.contains("__Slow"));
+            self.compile(folder, "slow", &including(&slow), &["-Og"])?;
+            self.compile(folder, "fast", &(including(&fast) + &shim(sources, pins)?), &self.fastest())?;
+            pack(folder, &sources.top, &["fast.o", "slow.o"])
+        })
+    }
+
+    /// Builds `libverilated.a`, which every [archive](Self::archive) needs, and returns its folder.
+    ///
+    /// # Errors
+    /// If a tool fails.
+    pub fn runtime_archive(&self) -> Result<PathBuf, BuildError> {
+        self.cache.entry("verilated", "archive", |folder| {
+            self.compile(folder, "runtime", RUNTIME, &["-O2", "-fvisibility=hidden"])?;
+            pack(folder, "verilated", &["runtime.o"])
+        })
+    }
+
+    /// Builds and loads a design that is trusted to keep running.
+    ///
+    /// # Errors
+    /// If a tool fails or refuses the design.
+    pub fn load(&self, sources: &Sources, pins: &[Pin]) -> Result<Library, BuildError> {
+        let folder = self.cache.entry(&sources.top, ("library", sources, pins), |folder| {
+            let text = including(&sources.translate(folder)?) + &shim(sources, pins)?;
+            self.compile(folder, "model", &text, &["-O1", "-fvisibility=hidden"])?;
+            self.link(folder, &[self.runtime_archive()?.join("runtime.o")])
+        })?;
+        Ok(Library::open(&folder.join("model.so"), &sources.top, pins)?)
+    }
+
+    /// Builds and loads a design that may do anything, with its delays and a waveform of its signals.
+    /// With `fastest`, the build takes longer and the model runs as an [archive](Self::archive)'s does.
+    ///
+    /// # Errors
+    /// If a tool fails or refuses the design.
+    pub fn load_watched(&self, sources: &Sources, pins: &[Pin], fastest: bool) -> Result<WatchedLibrary, BuildError> {
+        let mut sources = sources.clone();
+        sources.arguments.splice(0..0, ["--trace", "--timing"].map(String::from));
+        let folder = self.cache.entry(&sources.top, ("watched", &sources, pins, fastest), |folder| {
+            let files = sources.translate(folder)?;
+            let needs = fs::read_to_string(folder.join(sources.class() + "_classes.mk"))?;
+            let timed = needs.contains("verilated_timing");
+            let coroutines = if self.is_gcc { "-fcoroutines" } else { "-std=gnu++20" };
+            let mut flags = vec!["-fvisibility=hidden", "-ftls-model=local-dynamic"];
+            flags.extend(timed.then_some(coroutines));
+
+            let runtime = |name: &str, text: String| {
+                let text = format!("{WATCH_HEADER}{text}");
+                let flags = ["-O1", "-fvisibility=hidden", coroutines];
+                let built = self.cache.entry(name, &text, |folder| self.compile(folder, "runtime", &text, &flags));
+                built.map(|folder| folder.join("runtime.o"))
+            };
+            let mut objects = vec![runtime("watch", format!("{RUNTIME}#include \"verilated_vcd_c.cpp\"\n{WATCH}"))?];
+            for part in OPTIONAL_RUNTIME.iter().filter(|part| needs.contains(**part)) {
+                objects.push(runtime(part, including(&[format!("{part}.cpp")]))?);
+            }
+            for (name, _) in sources.files.iter().filter(|(name, _)| Sources::is_foreign(name)) {
+                let language = if name.ends_with(".c") { "c" } else { "c++" };
+                let mut compiler = self.compiler();
+                run(compiler.current_dir(folder).args(["-O1", "-x", language, "-c", name, "-o", &format!("{name}.o")]))
+                    .map_err(BuildError::blame_design)?;
+                objects.push(format!("{name}.o").into());
+            }
+
+            flags.extend(if fastest { self.fastest() } else { vec!["-O1"] });
+            let text = format!(
+                "{WATCH_HEADER}#include \"{class}__Syms.h\"\n#define TIMED {timed}\n#define while WATCHED_WHILE\n{}\
+                 #undef while\n{}",
+                including(&files),
+                shim(&sources, pins)?,
+                class = sources.class(),
+            );
+            self.compile(folder, "model", &text, &flags).map_err(BuildError::blame_design)?;
+            self.link(folder, &objects)
+        })?;
+        Ok(WatchedLibrary::open(&folder.join("model.so"), &sources.top, pins)?)
+    }
+
+    fn fastest(&self) -> Vec<&'static str> {
+        STRAIGHT_LINE_FLAGS.split(' ').filter(|_| self.is_gcc).chain(["-O2"]).collect()
+    }
+
+    /// Makes `folder/NAME.o` of `text`. Names are relative, so that a compiler cache knows the work again.
+    fn compile(&self, folder: &Path, name: &str, text: &str, flags: &[&str]) -> Result<(), BuildError> {
+        let (source, object) = (format!("{name}.cxx"), format!("{name}.o"));
+        fs::write(folder.join(&source), text)?;
+        run(self.compiler().current_dir(folder).args(flags).args(["-c", &source, "-o", &object])).map(drop)
+    }
+
+    fn link(&self, folder: &Path, objects: &[PathBuf]) -> Result<(), BuildError> {
+        let mut linker = self.compiler();
+        linker.current_dir(folder).args(["-shared", "-s", "-o", "model.so", "model.o"]).args(objects);
+        linker.args(cfg!(target_os = "linux").then_some("-Wl,--no-undefined"));
+        run(&mut linker).map(drop).map_err(|error| {
+            let message = error.to_string();
+            let named = |line: &str| {
+                let (_, name) = line.split_once("undefined reference to ").or(line.split_once("undefined symbol: "))?;
+                Some(name.trim_matches(['`', '\'']).to_owned())
+            };
+            let mut undefined: Vec<_> = message.lines().filter_map(named).collect();
+            undefined.sort();
+            undefined.dedup();
+            if undefined.is_empty() { error } else { BuildError::Undefined(undefined) }
+        })
+    }
+}
+
+fn pack(folder: &Path, name: &str, objects: &[&str]) -> Result<(), BuildError> {
+    let mut archiver = Command::new(env::var_os("AR").unwrap_or_else(|| "ar".into()));
+    run(archiver.current_dir(folder).args(["crs", &format!("lib{name}.a")]).args(objects)).map(drop)
+}
+
+/// One translation unit for many files, since parsing Verilator's headers costs more than most files do.
+fn including(files: &[String]) -> String {
+    files.iter().map(|file| format!("#include \"{file}\"\n")).collect()
+}
+
+fn shim(sources: &Sources, pins: &[Pin]) -> Result<String, BuildError> {
+    let mut text = format!("#define MODEL {}\n#define API {}_api\n#define PINS", sources.class(), sources.top);
+    for Pin { name, width, .. } in pins {
+        if *width > 64 {
+            return Err(BuildError::PinTooWide(name.clone()));
+        }
+        let _ = write!(text, " PIN({name}, {})", width.div_ceil(8).next_power_of_two());
+    }
+    Ok(format!("{text}\n{MODEL_SHIM}"))
+}

@@ -1,0 +1,23 @@
+//! Finds, runs and caches Verilator, and drives the models that it builds. It knows no particular design.
+//!
+//! [`Verilator`] turns [`Sources`] into an archive for a build script to link, or into a [`Library`] that it
+//! loads at once. Someone else's design is built as a [`WatchedLibrary`], whose models report a `$fatal`
+//! or an endless loop instead of ending or holding up the program.
+
+#![allow(unsafe_code, reason = "this crate is the boundary to C++")]
+
+mod build;
+mod cache;
+mod error;
+mod library;
+mod model;
+mod tools;
+mod translate;
+mod watched;
+
+pub use error::BuildError;
+pub use library::{Api, Library, Pin};
+pub use model::{Input, Model, Output, PinError, PinValue};
+pub use tools::Verilator;
+pub use translate::{Direction, Port, Sources};
+pub use watched::{Halt, Watched, WatchedLibrary};

@@ -1,0 +1,75 @@
+//! A compiled design, from which any number of models are made.
+
+use std::ffi::c_void;
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::Model;
+
+/// The shim's entry points. One comes only from an archive or a library that this crate built.
+#[repr(C)]
+pub struct Api {
+    pub(crate) create: unsafe extern "C" fn(pins: *mut *mut c_void) -> *mut c_void,
+    pub(crate) destroy: unsafe extern "C" fn(*mut c_void),
+    pub(crate) settle: unsafe extern "C" fn(*mut c_void),
+    pub(crate) pulse: unsafe extern "C" fn(*mut c_void, clock: *mut u8),
+}
+
+/// A port that a model exposes.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Pin {
+    /// A plain identifier.
+    pub name: String,
+    /// In bits, up to 64.
+    pub width: usize,
+    /// True for an input.
+    pub is_input: bool,
+}
+
+impl Pin {
+    /// A pin with these fields.
+    pub fn new(name: &str, width: usize, is_input: bool) -> Self {
+        Self { name: name.into(), width, is_input }
+    }
+}
+
+/// A compiled design. Its code stays loaded until the process ends.
+#[derive(Clone)]
+pub struct Library {
+    pub(crate) api: &'static Api,
+    /// In the order in which `api.create` gives their addresses.
+    pub(crate) pins: Arc<[Pin]>,
+}
+
+impl Library {
+    /// The design in an [archive](crate::Verilator::archive) that the program was linked with.
+    ///
+    /// # Safety
+    /// `pins` must be those that the archive was built with.
+    pub unsafe fn linked(api: &'static Api, pins: Vec<Pin>) -> Self {
+        Self { api, pins: pins.into() }
+    }
+
+    pub(crate) fn open(file: &Path, top: &str, pins: &[Pin]) -> io::Result<Self> {
+        // SAFETY: the shim defines `TOP_api` with the layout of `Api`.
+        Ok(Self { api: unsafe { symbol(file, &format!("{top}_api"))? }, pins: pins.into() })
+    }
+
+    /// A new instance, with every input low.
+    pub fn instantiate(&self) -> Model {
+        Model::new(self.clone())
+    }
+}
+
+/// The address of `name` in a library that this crate built, which is never unloaded.
+///
+/// # Safety
+/// `T` must be a pointer to what `name` is.
+pub(crate) unsafe fn symbol<T: Copy>(file: &Path, name: &str) -> io::Result<T> {
+    // SAFETY: the library's initialisers are Verilator's and the shim's, and the caller vouches for `T`.
+    unsafe {
+        let library = Box::leak(Box::new(libloading::Library::new(file).map_err(io::Error::other)?));
+        Ok(*library.get::<T>(name.as_bytes()).map_err(io::Error::other)?)
+    }
+}

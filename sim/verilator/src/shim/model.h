@@ -1,0 +1,60 @@
+// Defines API, laid out as the crate's `Api`, for the class MODEL and its PINS.
+namespace {
+#ifdef WATCHED_WHILE
+struct Instance final : Watch {
+  MODEL model{this};
+  void trace(VerilatedVcdC* wave) override { model.trace(wave, 99); }
+  void finish() override { model.final(); }
+  void evaluate() override {
+#if TIMED
+    while (!halt && model.eventsPending() && model.nextTimeSlot() < now()) {
+      time(model.nextTimeSlot());
+      model.eval();
+    }
+#endif
+    time(now());
+    model.eval();
+  }
+};
+void settle(void* it) { static_cast<Instance*>(it)->guard(&Watch::evaluate); }
+#else
+struct OneThread : VerilatedContext { OneThread() { threads(1); } };
+struct Instance final : OneThread { MODEL model{this}; };
+void settle(void* it) { static_cast<Instance*>(it)->model.eval(); }
+#endif
+
+void* create(void** pins) {
+  Instance* it = new Instance;
+#define PIN(name, bytes) static_assert(sizeof it->model.name == bytes); *pins++ = &it->model.name;
+  PINS
+#ifdef WATCHED_WHILE
+  it->start(pins);
+#else
+  settle(it);
+#endif
+  return it;
+}
+
+void destroy(void* it) {
+  Verilated::threadContextp(static_cast<Instance*>(it));
+#ifdef WATCHED_WHILE
+  if (!static_cast<Instance*>(it)->stop()) return;
+#endif
+  delete static_cast<Instance*>(it);
+}
+
+void pulse(void* it, unsigned char* clock) {
+  *clock = 1;
+  settle(it);
+  *clock = 0;
+  settle(it);
+}
+}  // namespace
+
+struct Api {
+  void* (*create)(void**);
+  void (*destroy)(void*);
+  void (*settle)(void*);
+  void (*pulse)(void*, unsigned char*);
+};
+extern "C" __attribute__((visibility("default"))) const Api API = {create, destroy, settle, pulse};

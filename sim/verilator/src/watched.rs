@@ -1,0 +1,183 @@
+//! Models of a design that may stop, hang or print.
+
+use std::ffi::c_void;
+use std::ops::Deref;
+use std::path::Path;
+use std::time::Duration;
+use std::{fmt, io, slice};
+
+use crate::library::symbol;
+use crate::{Input, Library, Model, Output, Pin, PinValue};
+
+/// What the shim exposes as further pins, in its order.
+const CONTROLS: [(&str, usize, bool); 5] = [
+    ("$nanoseconds", 64, true),
+    ("$patience_ms", 32, true),
+    ("$assertions", 1, true),
+    ("$halt", 8, false),
+    ("$has_printed", 1, false),
+];
+
+#[repr(u32)]
+enum Request {
+    Finish,
+    TakePrinted,
+    Dump,
+    TakeDumped,
+}
+
+type Serve = unsafe extern "C" fn(*mut c_void, Request, length: *mut usize) -> *const u8;
+
+/// Why a design runs no more.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Halt {
+    /// It called `$finish`, at this place.
+    Finished(String),
+    /// An assertion failed, or it called `$stop`, `$error` or `$fatal`, with these words.
+    Stopped(String),
+    /// Its logic never settles.
+    Oscillates,
+    /// It ran for longer than this.
+    Hung(Duration),
+}
+
+impl fmt::Display for Halt {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Finished(place) => write!(f, "the design ended the simulation: {place}"),
+            Self::Stopped(words) => write!(f, "the design stopped the simulation: {words}"),
+            Self::Oscillates => write!(f, "the design never settles; look for a zero-delay loop"),
+            Self::Hung(time) => write!(f, "the design hung, and was stopped after {time:?}; look for an endless loop"),
+        }
+    }
+}
+
+impl std::error::Error for Halt {}
+
+/// A compiled design whose models are [`Watched`].
+#[derive(Clone)]
+pub struct WatchedLibrary {
+    library: Library,
+    serve: Serve,
+}
+
+impl WatchedLibrary {
+    pub(crate) fn open(file: &Path, top: &str, pins: &[Pin]) -> io::Result<Self> {
+        let pins = [pins, &CONTROLS.map(|(name, width, is_input)| Pin::new(name, width, is_input))].concat();
+        // SAFETY: `shim/watch.cpp` defines the function with this signature.
+        Ok(Self { library: Library::open(file, top, &pins)?, serve: unsafe { symbol(file, "watch_request")? } })
+    }
+
+    /// A new instance, none of whose code has run yet. Its assertions are off.
+    /// If it takes longer than `patience` over a thousand cycles, it has hung.
+    pub fn instantiate(&self, patience: Duration) -> Watched {
+        let mut model = self.library.instantiate();
+        let there = "every watched model has the controls";
+        model.write(model.input("$patience_ms").expect(there), u32::try_from(patience.as_millis()).unwrap_or(u32::MAX));
+        Watched {
+            nanoseconds: model.input("$nanoseconds").expect(there),
+            assertions: model.input("$assertions").expect(there),
+            halt: model.output("$halt").expect(there),
+            has_printed: model.output("$has_printed").expect(there),
+            serve: self.serve,
+            patience,
+            model,
+        }
+    }
+}
+
+/// A [`Model`] that keeps time, collects what its design prints, and stands still once that has halted.
+///
+/// It is stopped by a look in each of its loops. A foreign call that never returns ends the process with
+/// status 1, and one that crashes takes the process with it: a program that must outlive that runs it in a child.
+pub struct Watched {
+    model: Model,
+    serve: Serve,
+    patience: Duration,
+    nanoseconds: Input<u64>,
+    assertions: Input<u8>,
+    halt: Output<u8>,
+    has_printed: Output<u8>,
+}
+
+impl Deref for Watched {
+    type Target = Model;
+
+    #[inline]
+    fn deref(&self) -> &Model {
+        &self.model
+    }
+}
+
+impl Watched {
+    /// As [`Model::write`].
+    #[inline]
+    pub fn write<T: PinValue>(&mut self, pin: Input<T>, value: T) {
+        self.model.write(pin, value);
+    }
+
+    /// Lets time pass up to `nanoseconds`, and the design react to its inputs.
+    #[inline]
+    pub fn settle_at(&mut self, nanoseconds: u64) {
+        self.model.write(self.nanoseconds, nanoseconds);
+        self.model.settle();
+    }
+
+    /// Turns the design's assertions on or off.
+    pub fn set_assertions(&mut self, on: bool) {
+        self.model.write(self.assertions, on.into());
+    }
+
+    /// Whether [`take_news`](Self::take_news) has anything to tell.
+    #[inline]
+    pub fn has_news(&self) -> bool {
+        self.model.read(self.halt) | self.model.read(self.has_printed) != 0
+    }
+
+    /// The lines printed since the last call, and why the design has halted, if it has.
+    pub fn take_news(&mut self) -> (Vec<String>, Option<Halt>) {
+        let text = String::from_utf8_lossy(self.request(Request::TakePrinted)).into_owned();
+        let mut lines: Vec<_> = text.lines().map(|line| line.replace(char::is_control, " ")).collect();
+        let mut take = |marks: &[&str]| {
+            let at = marks.iter().find_map(|mark| lines.iter().position(|line| line.contains(mark)));
+            let line = at.map(|at| lines.remove(at)).or_else(|| lines.pop()).unwrap_or_default();
+            lines.retain(|line| !line.ends_with("Verilog $stop"));
+            line
+        };
+        let halt = match self.model.read(self.halt) {
+            0 => None,
+            1 => Some(Halt::Finished(take(&["Verilog $finish"]))),
+            2 => Some(Halt::Stopped(take(&["%Fatal", "%Error", "Verilog $stop"]))),
+            3 if text.contains("did not converge") => Some(Halt::Oscillates),
+            3 => Some(Halt::Stopped(take(&[]))),
+            _ => Some(Halt::Hung(self.patience)),
+        };
+        (lines, halt)
+    }
+
+    /// Runs the design's `final` blocks.
+    pub fn finish(&mut self) {
+        self.request(Request::Finish);
+    }
+
+    /// Adds every signal, as it is now, to the waveform. Time must have passed since the last call.
+    pub fn dump(&mut self) {
+        self.request(Request::Dump);
+    }
+
+    /// The VCD text since the last call, which counts in nanoseconds. The first has the header.
+    pub fn take_dumped(&mut self) -> &[u8] {
+        self.request(Request::TakeDumped)
+    }
+
+    fn request(&mut self, request: Request) -> &[u8] {
+        let mut length = 0;
+        // SAFETY: the instance is live and came from the same library, which keeps the answer until
+        // the next request. That needs `&mut self`, and so ends the borrow.
+        unsafe {
+            let answer = (self.serve)(self.model.instance, request, &mut length);
+            slice::from_raw_parts(answer, length)
+        }
+    }
+}
