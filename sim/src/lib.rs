@@ -18,15 +18,23 @@
 //! # Ok::<(), bbcredit_sim::SimError>(())
 //! ```
 
-mod fabric;
+mod channel;
+mod error;
+mod extender;
 mod fibre;
+mod gateware;
 mod line;
+mod link;
 mod monitor;
 mod network;
 mod node;
+mod schedule;
 mod serial_board;
 mod station;
 mod stream;
+mod survey;
+mod switch;
+mod tally;
 #[cfg(test)]
 mod tests;
 mod timeline;
@@ -34,47 +42,21 @@ mod trace;
 mod wave;
 mod word;
 
-pub use fabric::{Blocked, Channel, Route};
+pub use channel::Channel;
+pub use error::SimError;
+pub use gateware::{Gateware, NodeKind};
 pub use line::LineCounts;
+pub use link::{LineCode, Link};
 pub use monitor::{Account, Moment, Monitor, MonitorSettings, PortStatus, Rule, Usage, Violation};
-pub use network::{LineCode, Link, Network};
-pub use node::NodeKind;
+pub use network::Network;
+pub use node::{Beat, Node};
 pub use serial_board::SerialBoard;
 pub use station::Station;
 pub use stream::{Frame, UserStreams};
+pub use survey::{Deadlock, LostCredit, Survey};
+pub use switch::{Blocked, Route};
+pub use tally::{Delivered, Tally};
 pub use timeline::{Event, Level, Signal, Slice, Timeline};
 pub use trace::{Mark, Trace};
 pub use wave::{WaveFormat, Waveform};
 pub use word::Word;
-
-/// Why a network could not be built or reached.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum SimError {
-    /// A port has no link, or several.
-    #[error("port {0} must be on exactly one link")]
-    Cabling(usize),
-    /// A link's delay is above [`Link::MAX_DELAY`].
-    #[error("a fibre of {0} cycles is too long to simulate")]
-    TooLong(u64),
-    /// A route leads out of a port or a lane that its switch does not have.
-    #[error("the switch has no lane {} on port {}", .0.lane, .0.port)]
-    NoSuchOutput(Channel),
-    /// Extenders were put on a link that is not a plain one between two ports.
-    #[error("extenders cannot carry lanes, the line code or a loopback")]
-    Extenders,
-    /// There is no such port, or its bus hung.
-    #[error("register {offset:#05x} of port {port} did not answer")]
-    NoAnswer {
-        /// The port's number.
-        port: usize,
-        /// The register's place in the port's window.
-        offset: u16,
-    },
-    /// The build linked no model of this name.
-    #[error("this build has no model named {0}")]
-    MissingModel(&'static str),
-    /// A model lacks a pin.
-    #[error(transparent)]
-    Pin(#[from] verilator_sys::PinError),
-}

@@ -2,7 +2,7 @@
 
 use verilator_sys::{Input, Model, Output, PinError};
 
-use crate::node::{instantiate, pins};
+use crate::gateware::{instantiate, pins};
 use crate::{SimError, Word};
 
 const WORD_BITS: u64 = 40;
@@ -86,7 +86,7 @@ pub(crate) struct LineCoder {
 impl LineCoder {
     pub fn new(slow_ppm: u32, seed: u64) -> Result<Self, SimError> {
         let mut model = instantiate("line_code")?;
-        let pins = Pins::find(&model)?;
+        let pins = Pins::find(&model, "")?;
         model.write(pins.reset, 1);
         for _ in 0..RESET_CYCLES {
             model.pulse(pins.clock);
@@ -120,6 +120,11 @@ impl LineCoder {
         self.model.write(self.pins.rx_bits, cut);
         self.model.write(self.pins.rx_signal, (slot & LIGHT != 0).into());
         self.model.pulse(self.pins.rx_clock);
+    }
+
+    /// Whether [`has_edge`](Self::has_edge) will hold next.
+    pub fn edge_is_due(&self) -> bool {
+        self.lag + self.slow_ppm < MILLION
     }
 
     /// Whether the port's own clock has an edge in this cycle of the network's.

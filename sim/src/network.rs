@@ -1,106 +1,26 @@
-//! Nodes joined by fibres, and the loop that runs them.
+//! Nodes joined by fibres, switches and extenders.
 
+use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::thread;
 
-use crate::fabric::{Extender, Fabric, Switch};
+use crate::extender::Extender;
 use crate::fibre::{fibre, lead};
 use crate::line::LineCoder;
-use crate::{Blocked, NodeKind, Route, SimError, Station, Waveform};
+use crate::schedule::{Element, work};
+use crate::survey::{AUDIT_CYCLES, Audit};
+use crate::switch::Switch;
+use crate::{Blocked, Gateware, Link, Node, NodeKind, Route, SimError, Station, Survey, Waveform};
 
-/// Cycles that a station runs before it publishes its progress.
-const BATCH: u64 = 512;
 /// Shorter runs do not repay starting threads.
 const MIN_THREADED_CYCLES: u64 = 4096;
 /// On shorter fibres threads would spend their time waiting for each other.
 const MIN_THREADED_LEAD: u64 = 256;
 /// Cycles of waveform held in memory.
-const WAVE_CHUNK: u64 = 1 << 14;
+const WAVE_CHUNK: u64 = 1 << 12;
 /// The register bus answers within a few cycles.
 const BUS_PATIENCE: usize = 64;
-
-/// A fibre pair between two ports, or from one port back to itself.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Link {
-    /// The ports' numbers. Equal numbers are a loopback.
-    pub ends: [usize; 2],
-    /// Cycles that light takes one way, up to [`MAX_DELAY`](Self::MAX_DELAY).
-    pub delay: u64,
-    /// Carries 8b/10b bits and not words.
-    pub line_code: Option<LineCode>,
-    /// The node at each end.
-    pub kinds: [NodeKind; 2],
-    /// Puts a model of a distance extender at each end, which answers up to this many frames before
-    /// the far one has passed them on.
-    pub extender_buffers: Option<u32>,
-}
-
-/// How a link's line code runs.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct LineCode {
-    /// The chance that a bit is flipped, in either direction.
-    pub bit_error_rate: f64,
-    /// How much faster the second end's clock is than the first's, in parts per million. The
-    /// faster one keeps the network's time.
-    pub ppm: i32,
-    /// Seeds the errors, the clocks' phase and the bit offset.
-    pub seed: u64,
-}
-
-impl Link {
-    /// The longest delay: 1000 km at 64GFC, and some to spare.
-    pub const MAX_DELAY: u64 = 1 << 24;
-
-    /// A link that carries words.
-    pub fn new(first: usize, second: usize, delay: u64) -> Self {
-        Self { ends: [first, second], delay, line_code: None, kinds: Default::default(), extender_buffers: None }
-    }
-
-    fn stations(&self, extenders: &mut Vec<Extender>) -> Result<Vec<(usize, Station)>, SimError> {
-        if self.delay > Self::MAX_DELAY {
-            return Err(SimError::TooLong(self.delay));
-        }
-        let [first, second] = self.ends;
-        let station = |port: usize, peer, ends, sign: i32| {
-            let coder = self.line_code.map(|line| {
-                let slow_ppm = if port == peer { 0 } else { line.ppm.saturating_mul(sign).clamp(0, 500_000) as u32 };
-                LineCoder::new(slow_ppm, line.seed ^ (port as u64 + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15))
-            });
-            let mut station =
-                Station::new(self.kinds[usize::from(port != first)], ends, coder.transpose()?, peer, lead(self.delay))?;
-            station.set_bit_error_rate(self.line_code.map_or(0.0, |line| line.bit_error_rate));
-            Ok::<_, SimError>((port, station))
-        };
-        let there = fibre(self.delay);
-        if let Some(buffers) = self.extender_buffers {
-            if first == second || self.line_code.is_some() || self.kinds.contains(&NodeKind::Lanes) {
-                return Err(SimError::Extenders);
-            }
-            let mut patch = |far| {
-                let (out, home) = (fibre(0), fibre(0));
-                extenders.push(Extender::new((home.0, out.1), far, buffers));
-                (out.0, home.1)
-            };
-            let back = fibre(self.delay);
-            let ends = (patch((there.0, back.1)), patch((back.0, there.1)));
-            return Ok(vec![station(first, second, ends.0, 0)?, station(second, first, ends.1, 0)?]);
-        }
-        if first == second {
-            return Ok(vec![station(first, first, there, 0)?]);
-        }
-        let back = fibre(self.delay);
-        Ok(vec![station(first, second, (there.0, back.1), 1)?, station(second, first, (back.0, there.1), -1)?])
-    }
-}
-
-/// The cycle that a station has reached, on a cache line of its own.
-#[derive(Default)]
-#[repr(align(128))]
-struct Progress(AtomicU64);
 
 /// Ports joined in pairs, all at one word rate.
 ///
@@ -108,62 +28,130 @@ struct Progress(AtomicU64);
 /// peer has not yet sent. So results do not depend on the number of threads.
 pub struct Network {
     stations: Vec<Station>,
-    progress: Vec<Progress>,
+    extenders: Vec<Extender>,
+    switches: Vec<Switch>,
+    /// Those three, in that order.
+    elements: Vec<Element>,
     threads: usize,
     cycle: u64,
     wave: Option<(Waveform, Range<u64>)>,
-    fabric: Option<Fabric>,
+    survey: Option<Survey>,
 }
 
 impl Network {
-    /// Powers up a node at each end of `links`. It runs on one thread until told otherwise.
+    /// Powers up our gateware at each end of `links`. It runs on one thread until told otherwise.
     ///
     /// # Errors
     /// Unless the ports are numbered from 0 without a gap, and each is on exactly one link.
     pub fn new(links: &[Link]) -> Result<Self, SimError> {
-        let mut ports: Vec<_> =
-            links.iter().flat_map(|link| &link.ends[..if link.ends[0] == link.ends[1] { 1 } else { 2 }]).collect();
+        Self::with_nodes(links, |_, kind| Ok(Box::new(Gateware::new(kind)?)))
+    }
+
+    /// The same, with the node that `node` makes from each port's number and kind.
+    ///
+    /// # Errors
+    /// As [`new`](Self::new), or those of `node`.
+    pub fn with_nodes(
+        links: &[Link],
+        mut node: impl FnMut(usize, NodeKind) -> Result<Box<dyn Node>, SimError>,
+    ) -> Result<Self, SimError> {
+        let sides = |link: &Link| if link.ends[0] == link.ends[1] { 1 } else { 2 };
+        let mut ports: Vec<_> = links.iter().flat_map(|link| &link.ends[..sides(link)]).collect();
         ports.sort();
         if let Some((expected, &&port)) = ports.iter().enumerate().find(|(expected, port)| expected != **port) {
             return Err(SimError::Cabling(expected.min(port)));
         }
-        let (mut stations, mut fabric) = (Vec::new(), Fabric::default());
-        let in_step = links.iter().any(|link| link.extender_buffers.is_some() || link.kinds.contains(&NodeKind::Lanes));
+        let (mut stations, mut extenders, mut leads) = (BTreeMap::new(), Vec::new(), BTreeMap::new());
         for link in links {
-            stations.extend(link.stations(&mut fabric.extenders)?);
+            if link.delay > Link::MAX_DELAY {
+                return Err(SimError::TooLong(link.delay));
+            }
+            let is_plain = sides(link) == 2 && link.line_code.is_none() && !link.kinds.contains(&NodeKind::Lanes);
+            if link.extender_buffers.is_some() && !is_plain {
+                return Err(SimError::Extenders);
+            }
+            let (outgoing, incoming): (Vec<_>, Vec<_>) = (0..sides(link)).map(|_| fibre(link.delay)).unzip();
+            let first_extender = ports.len() + extenders.len();
+            for (side, mut ends) in outgoing.into_iter().zip(incoming.into_iter().rev()).enumerate() {
+                let (port, peer) = (link.ends[side], link.ends[1 - side]);
+                leads.insert(port, vec![(peer, lead(link.delay))]);
+                if let Some(buffers) = link.extender_buffers {
+                    let (out, home) = (fibre(0), fibre(0));
+                    extenders.push(Extender::new((home.0, out.1), ends, buffers));
+                    ends = (out.0, home.1);
+                    leads.insert(port, vec![(first_extender + side, lead(0))]);
+                    leads.insert(
+                        first_extender + side,
+                        vec![(port, lead(0)), (first_extender + 1 - side, lead(link.delay))],
+                    );
+                }
+                let coder = link.line_code.map(|line| {
+                    let slow_ppm =
+                        if port == peer { 0 } else { line.ppm.saturating_mul([1, -1][side]).clamp(0, 500_000) };
+                    LineCoder::new(slow_ppm as u32, line.seed ^ (port as u64 + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15))
+                });
+                let delay = link.extender_buffers.is_none().then_some(link.delay);
+                let mut station = Station::new(node(port, link.kinds[side])?, ends, coder.transpose()?, peer, delay);
+                station.set_bit_error_rate(link.line_code.map_or(0.0, |line| line.bit_error_rate));
+                stations.insert(port, station);
+            }
         }
-        stations.sort_by_key(|(port, _)| *port);
         Ok(Self {
-            progress: stations.iter().map(|_| Progress::default()).collect(),
-            stations: stations.into_iter().map(|(_, station)| station).collect(),
+            stations: stations.into_values().collect(),
+            extenders,
+            switches: Vec::new(),
+            elements: leads.into_values().map(|leads| Element::at(0, leads)).collect(),
             threads: 1,
             cycle: 0,
             wave: None,
-            fabric: in_step.then_some(fabric),
+            survey: None,
         })
     }
 
-    /// Joins the user streams of `ports` by a model of a store-and-forward switch, which drops a
-    /// frame that has no route. The caller sets each port's `tx_from_user` and `rx_to_user`, and
-    /// leaves its [`streams`](Station::streams) alone.
+    /// Joins the user streams of `ports` by a model of a switch, which drops a frame that has no route.
+    /// The caller sets each port's `tx_from_user` and `rx_to_user`, and leaves its
+    /// [`streams`](Station::streams) alone.
     ///
     /// # Errors
     /// If a port is missing, or a route leaves by another than these.
     pub fn add_switch(&mut self, ports: &[usize], routes: &[Route]) -> Result<(), SimError> {
-        let switch = Switch::new(&self.stations, ports, routes)?;
-        self.fabric.get_or_insert_default().switches.push(switch);
+        self.switches.push(Switch::new(&self.stations, ports, routes)?);
+        let switch = self.elements.len();
+        ports.iter().for_each(|&port| self.elements[port].leads.push((switch, 0)));
+        self.elements.push(Element::at(self.cycle, ports.iter().map(|&port| (port, 1)).collect()));
         Ok(())
     }
 
     /// The frames that wait in the inputs of switches.
     pub fn blocked(&self) -> impl Iterator<Item = Blocked> {
-        self.fabric.iter().flat_map(|fabric| &fabric.switches).flat_map(Switch::blocked)
+        self.switches.iter().flat_map(Switch::blocked)
+    }
+
+    /// For the ports of a switch's input and output, the cycles for which frames at one have waited for the other.
+    pub fn blocked_cycles(&self) -> BTreeMap<(usize, usize), u64> {
+        let mut all: BTreeMap<_, _> = self.switches.iter().flat_map(|switch| switch.waited().clone()).collect();
+        self.blocked().for_each(|it| *all.entry((it.input.port, it.output.port)).or_default() += self.cycle - it.since);
+        all
+    }
+
+    /// What audits across the ports have found. The first call starts them.
+    pub fn survey(&mut self) -> &Survey {
+        self.survey.get_or_insert_default()
+    }
+
+    /// Whether every node can go on.
+    ///
+    /// # Errors
+    /// With the first that cannot.
+    pub fn check(&self) -> Result<(), SimError> {
+        let failure = |(port, station): (_, &Station)| Some(SimError::NodeFailed(port, station.node.failure()?));
+        self.stations.iter().enumerate().find_map(failure).map_or(Ok(()), Err)
     }
 
     /// Sets the number of threads, up to one per port. `None` picks it from the cores and the fibres' lengths.
     pub fn set_threads(&mut self, threads: Option<NonZeroUsize>) {
         let automatic = || {
-            let long_fibres = self.stations.iter().all(|station| station.lead >= MIN_THREADED_LEAD);
+            let long_fibres = self.elements.iter().flat_map(|it| &it.leads).all(|it| it.1 >= MIN_THREADED_LEAD);
             thread::available_parallelism().ok().filter(|_| long_fibres)
         };
         self.threads = threads.or_else(automatic).map_or(1, NonZeroUsize::get).min(self.stations.len()).max(1);
@@ -171,7 +159,7 @@ impl Network {
 
     /// The number of threads in use.
     pub fn threads(&self) -> usize {
-        if self.fabric.is_some() { 1 } else { self.threads }
+        if self.elements.len() > self.stations.len() { 1 } else { self.threads }
     }
 
     /// Cycles since power-up.
@@ -210,43 +198,51 @@ impl Network {
     /// Runs every port for `cycles`.
     pub fn run(&mut self, cycles: u64) {
         let end = self.cycle.saturating_add(cycles);
-        while let Some((_, window)) = self.wave.as_ref().filter(|(_, window)| self.cycle < end.min(window.end)) {
-            let chunk = self.cycle.max(window.start)..window.end.min(end);
-            self.advance(chunk.start.min(end));
-            if chunk.is_empty() {
-                break;
+        while self.cycle < end {
+            let (start, window) = (self.cycle, self.wave.as_ref().map_or(0..0, |(_, window)| window.clone()));
+            let records = window.contains(&start);
+            let stops = [
+                records.then(|| window.end.min(start + WAVE_CHUNK)),
+                (start < window.start).then_some(window.start),
+                self.survey.is_some().then(|| (start + 1).next_multiple_of(AUDIT_CYCLES)),
+            ];
+            self.advance(stops.into_iter().flatten().fold(end, u64::min), records);
+            if let Some((waveform, _)) = self.wave.as_mut().filter(|_| records) {
+                for (index, cycle) in (start..self.cycle).enumerate() {
+                    waveform.add(cycle, self.stations.iter().map(|station| station.samples[index]));
+                }
+                self.stations.iter_mut().for_each(|station| station.samples.clear());
             }
-            self.advance_recording(chunk.end.min(chunk.start + WAVE_CHUNK));
+            if let Some(survey) = self.survey.as_mut().filter(|_| self.cycle.is_multiple_of(AUDIT_CYCLES)) {
+                let blocked = self.switches.iter().flat_map(Switch::blocked).collect();
+                Audit { cycle: self.cycle, stations: &self.stations, blocked }.add_to(survey);
+            }
         }
-        self.advance(end);
     }
 
-    fn advance_recording(&mut self, end: u64) {
-        let chunk = self.cycle..end;
-        self.stations.iter_mut().for_each(|station| station.set_window(chunk.clone()));
-        self.advance(end);
-        if let Some((waveform, _)) = &mut self.wave {
-            for (index, cycle) in chunk.enumerate() {
-                waveform.add(cycle, self.stations.iter().map(|station| station.samples()[index]));
-            }
-        }
-        self.stations.iter_mut().for_each(Station::clear_samples);
-    }
-
-    fn advance(&mut self, end: u64) {
-        let progress = &self.progress[..];
-        if let Some(fabric) = &mut self.fabric {
-            (self.cycle..end).for_each(|cycle| fabric.step(&mut self.stations, cycle));
-        } else if self.threads == 1 || end - self.cycle < MIN_THREADED_CYCLES {
-            work(&mut self.stations, 0, progress, end);
+    fn advance(&mut self, end: u64, records: bool) {
+        let threads = if end - self.cycle < MIN_THREADED_CYCLES { 1 } else { self.threads() };
+        let Self { stations, extenders, switches, elements, .. } = self;
+        let (elements, ports) = (&elements[..], stations.len());
+        if threads == 1 {
+            work(elements, 0..elements.len(), end, |number, cycles| match number.checked_sub(ports) {
+                None => stations[number].run(cycles, records),
+                Some(at) if at < extenders.len() => cycles.for_each(|_| extenders[at].step()),
+                Some(at) => cycles.for_each(|cycle| switches[at - extenders.len()].step(stations, cycle)),
+            });
         } else {
-            let share = self.stations.len().div_ceil(self.threads);
-            let (own, others) = self.stations.split_at_mut(share);
+            let share = ports.div_ceil(threads);
+            let run = |first: usize, own: &mut [Station]| {
+                work(elements, first..first + own.len(), end, |number, cycles| {
+                    own[number - first].run(cycles, records)
+                });
+            };
+            let (own, others) = stations.split_at_mut(share);
             thread::scope(|scope| {
                 for (index, stations) in others.chunks_mut(share).enumerate() {
-                    scope.spawn(move || work(stations, (index + 1) * share, progress, end));
+                    scope.spawn(move || run((index + 1) * share, stations));
                 }
-                work(own, 0, progress, end);
+                run(0, own);
             });
         }
         self.cycle = end;
@@ -273,59 +269,11 @@ impl Network {
     fn access(&mut self, port: usize, offset: u16, value: Option<u32>) -> Result<u32, SimError> {
         let silent = SimError::NoAnswer { port, offset };
         let Some(station) = self.stations.get_mut(port) else { return Err(silent) };
-        station.node.begin_access(offset, value);
-        let edges = station.edges();
-        for _ in 0..BUS_PATIENCE {
+        station.node.request(offset, value);
+        let answer = (0..BUS_PATIENCE).find_map(|_| {
             self.run(1);
-            let station = &mut self.stations[port];
-            if station.edges() > edges {
-                station.node.end_strobe();
-                if let Some(answer) = station.node.answer() {
-                    return Ok(answer);
-                }
-            }
-        }
-        Err(silent)
-    }
-}
-
-/// Lets the other threads finish if this one panics, so that the panic is seen and not a hang.
-struct Release<'a>(&'a [Progress]);
-
-impl Drop for Release<'_> {
-    fn drop(&mut self) {
-        if thread::panicking() {
-            self.0.iter().for_each(|progress| progress.0.store(u64::MAX / 2, Ordering::Release));
-        }
-    }
-}
-
-/// Takes `stations`, whose numbers start at `first`, to cycle `end`.
-fn work(stations: &mut [Station], first: usize, progress: &[Progress], end: u64) {
-    /// After this many idle looks, the peer's thread has probably lost its core.
-    const SPINS: u32 = 200;
-    let own = Release(&progress[first..first + stations.len()]);
-    let mut idle = 0;
-    loop {
-        let (mut moved, mut finished) = (false, true);
-        for (station, published) in stations.iter_mut().zip(own.0) {
-            let heard = progress[station.peer].0.load(Ordering::Acquire);
-            let limit = end.min(heard + station.lead).min(station.cycle + BATCH);
-            if limit > station.cycle {
-                station.run_until(limit);
-                published.0.store(limit, Ordering::Release);
-                moved = true;
-            }
-            finished &= station.cycle == end;
-        }
-        if finished {
-            return;
-        }
-        idle = if moved { 0 } else { SPINS.min(idle + 1) };
-        match idle {
-            0 => {}
-            SPINS => thread::yield_now(),
-            _ => std::hint::spin_loop(),
-        }
+            self.stations[port].node.answer()
+        });
+        answer.ok_or_else(|| self.check().err().unwrap_or(silent))
     }
 }

@@ -7,10 +7,10 @@ use bbcredit_hdl::registers::{Code, LoginMode, node as registers};
 use crate::fibre::FibreEnd;
 use crate::line::{LineCoder, LineCounts, NO_EDGE};
 use crate::monitor::{Monitor, PortStatus};
-use crate::node::{Node, NodeKind};
 use crate::stream::{FrameLog, UserStreams};
+use crate::tally::GLANCE_CYCLES;
 use crate::wave::Sample;
-use crate::{Frame, SimError, Timeline, Trace, Word};
+use crate::{Frame, Node, Tally, Timeline, Trace, Word};
 
 /// What is recorded or driven only on request.
 #[derive(Default)]
@@ -18,118 +18,135 @@ struct Attachments {
     streams: Option<UserStreams>,
     wire: Option<FrameLog>,
     sunk: Option<FrameLog>,
+    counts_deliveries: bool,
     timeline: Option<Timeline>,
-    window: Range<u64>,
-    samples: Vec<Sample>,
 }
 
 /// One port of a [`Network`](crate::Network).
 // Two threads must not share a cache line.
 #[repr(align(128))]
 pub struct Station {
-    pub(crate) node: Node,
+    pub(crate) node: Box<dyn Node>,
     coder: Option<LineCoder>,
     outgoing: FibreEnd,
     incoming: FibreEnd,
     /// All ones while the cable is in.
     plugged: u64,
-    pub(crate) monitor: Monitor,
+    monitor: Monitor,
     trace: Trace,
+    tally: Tally,
+    next_glance: u64,
+    /// The port's own word, and the cycle at which that last changed.
+    stirred: (Word, u64),
     attachments: Option<Box<Attachments>>,
-    pub(crate) cycle: u64,
-    /// Cycles in which a slower clock had no edge.
-    skipped: u64,
+    /// Those that the waveform has yet to take.
+    pub(crate) samples: Vec<Sample>,
+    cycle: u64,
     pub(crate) peer: usize,
-    /// How far it may run ahead of its peer.
-    pub(crate) lead: u64,
+    /// The fibre's, unless extenders stand between the port and its peer.
+    pub(crate) delay: Option<u64>,
+    received: Word,
 }
 
 impl Station {
     pub(crate) fn new(
-        kind: NodeKind,
+        node: Box<dyn Node>,
         (outgoing, incoming): (FibreEnd, FibreEnd),
         coder: Option<LineCoder>,
         peer: usize,
-        lead: u64,
-    ) -> Result<Self, SimError> {
-        Ok(Self {
-            node: Node::new(kind)?,
+        delay: Option<u64>,
+    ) -> Self {
+        let has_lanes = node.lanes() > 1;
+        Self {
+            node,
             coder,
             outgoing,
             incoming,
             plugged: u64::MAX,
-            monitor: if kind == NodeKind::Lanes { Monitor::with_lanes() } else { Monitor::default() },
+            monitor: if has_lanes { Monitor::with_lanes() } else { Monitor::default() },
             trace: Trace::starting_at(0),
-            attachments: None,
+            tally: Tally::default(),
+            next_glance: 0,
+            stirred: (Word::DARK, 0),
+            attachments: has_lanes.then(Box::default),
+            samples: Vec::new(),
             cycle: 0,
-            skipped: 0,
             peer,
-            lead,
-        })
+            delay,
+            received: Word::DARK,
+        }
     }
 
-    /// Runs up to cycle `end`. The caller has made sure that the fibre holds that many words.
+    /// The caller has made sure that the fibre holds the words for these cycles.
+    pub(crate) fn run(&mut self, cycles: Range<u64>, records: bool) {
+        self.cycle = cycles.end;
+        for cycle in cycles {
+            self.step(cycle);
+            if cycle == self.next_glance {
+                self.next_glance += GLANCE_CYCLES;
+                self.tally.glance(self.node.status(), GLANCE_CYCLES);
+            }
+            if records {
+                self.samples.push(self.sample());
+            }
+        }
+    }
+
     #[inline]
-    pub(crate) fn run_until(&mut self, end: u64) {
-        match (self.coder.is_some(), self.attachments.is_some()) {
-            (false, false) => self.batch::<false, false>(end),
-            (false, true) => self.batch::<false, true>(end),
-            (true, _) => self.batch::<true, true>(end),
+    fn step(&mut self, cycle: u64) {
+        let slot = self.incoming.receive() & self.plugged;
+        let (node, mut received, mut code) = (&mut *self.node, Word::from_bits(slot), None);
+        if let Some(coder) = &mut self.coder {
+            coder.receive(slot);
+            if !coder.has_edge() {
+                return self.outgoing.send(NO_EDGE & self.plugged);
+            }
+            let step = coder.step(node.words().1);
+            (received, code) = (step.0, Some(step.1));
+        }
+        if let Some(streams) = self.attachments.as_mut().and_then(|it| it.streams.as_mut()) {
+            streams.drive(node, cycle);
+        }
+
+        node.step(received);
+        let (tapped, sent) = node.words();
+        self.received = received;
+        self.outgoing.send(code.unwrap_or(sent.to_bits()) & self.plugged);
+        self.monitor.observe(cycle, tapped, received, || node.status());
+        self.trace.add(cycle, sent);
+        if tapped != self.stirred.0 {
+            self.stirred = (tapped, cycle);
+        }
+
+        let Some(attached) = &mut self.attachments else { return };
+        self.monitor.follow_lanes();
+        if let Some(wire) = &mut attached.wire {
+            wire.add_word(cycle, sent);
+        }
+        if let Some(beat) = node.sink_beat() {
+            attached.sunk.iter_mut().for_each(|sunk| sunk.add_beat(cycle, beat));
+            if attached.counts_deliveries {
+                self.tally.add_beat(cycle, beat);
+            }
+        }
+        if let Some(timeline) = &mut attached.timeline {
+            timeline.add(cycle, &Sample { tapped, sent, received, status: node.status() });
         }
     }
 
-    fn batch<const CODED: bool, const ATTACHED: bool>(&mut self, end: u64) {
-        let Self { node, monitor, .. } = self;
-        for cycle in self.cycle..end {
-            let slot = self.incoming.receive() & self.plugged;
-            let (mut received, mut code) = (Word::from_bits(slot), None);
-            if CODED && let Some(coder) = &mut self.coder {
-                coder.receive(slot);
-                if !coder.has_edge() {
-                    self.outgoing.send(NO_EDGE & self.plugged);
-                    self.skipped += 1;
-                    if let Some(attached) = self.attachments.as_mut().filter(|it| it.window.contains(&cycle)) {
-                        attached.samples.push(attached.samples.last().copied().unwrap_or_default());
-                    }
-                    continue;
-                }
-                let step = coder.step(node.sent());
-                (received, code) = (step.0, Some(step.1));
-            }
-            if ATTACHED && let Some(streams) = self.attachments.as_mut().and_then(|it| it.streams.as_mut()) {
-                streams.drive(node, cycle);
-            }
-
-            node.step(received);
-            let (tapped, sent) = (node.tapped(), node.sent());
-            self.outgoing.send(code.unwrap_or(sent.to_bits()) & self.plugged);
-            monitor.observe(cycle, tapped, received, || node.status());
-            self.trace.add(cycle, sent);
-
-            if ATTACHED && let Some(attached) = &mut self.attachments {
-                if let Some(wire) = &mut attached.wire {
-                    wire.add_word(cycle, sent);
-                }
-                if let Some((sunk, beat)) = attached.sunk.as_mut().zip(node.sink_beat()) {
-                    sunk.add_beat(cycle, beat);
-                }
-                if let Some(timeline) = &mut attached.timeline {
-                    timeline.add(cycle, &Sample { tapped, sent, received, status: node.status() });
-                }
-                if attached.window.contains(&cycle) {
-                    attached.samples.push(Sample { tapped, sent, received, status: node.status() });
-                }
-            }
-        }
-        self.cycle = end;
+    fn sample(&self) -> Sample {
+        let (tapped, sent) = self.node.words();
+        Sample { tapped, sent, received: self.received, status: self.node.status() }
     }
 
-    pub(crate) fn edges(&self) -> u64 {
-        self.cycle - self.skipped
+    /// Whether the port's clock has an edge in the next cycle.
+    pub(crate) fn edge_is_due(&self) -> bool {
+        self.coder.as_ref().is_none_or(LineCoder::edge_is_due)
     }
 
     /// Tells the monitor of the settings that the wire does not show.
-    pub(crate) fn note_write(&mut self, offset: u16, value: u32) {
+    #[doc(hidden)]
+    pub fn note_write(&mut self, offset: u16, value: u32) {
         let settings = &mut self.monitor.settings;
         let written =
             |register: bbcredit_hdl::registers::Register| (offset == register.offset).then_some(value & register.max());
@@ -150,25 +167,19 @@ impl Station {
         self.attachments.get_or_insert_default()
     }
 
-    pub(crate) fn set_window(&mut self, window: Range<u64>) {
-        self.attachments().window = window;
+    /// Where its time has gone.
+    pub fn tally(&self) -> &Tally {
+        &self.tally
     }
 
-    pub(crate) fn samples(&self) -> &[Sample] {
-        self.attachments.as_ref().map_or(&[], |attached| &attached.samples)
+    /// Has the tally count what the sink reads, from now on.
+    pub fn count_deliveries(&mut self) {
+        self.attachments().counts_deliveries = true;
     }
 
-    /// Also lets the plain loop take over again once the window has passed.
-    pub(crate) fn clear_samples(&mut self) {
-        self.attachments().samples.clear();
-        let cycle = self.cycle;
-        self.attachments.take_if(|it| {
-            it.window.end <= cycle
-                && it.streams.is_none()
-                && it.wire.is_none()
-                && it.sunk.is_none()
-                && it.timeline.is_none()
-        });
+    /// The cycle at which the word that it sends last changed.
+    pub fn last_stirred(&self) -> u64 {
+        self.stirred.1
     }
 
     /// The node's status pins.

@@ -2,9 +2,8 @@
 
 use std::collections::VecDeque;
 
-use crate::Word;
-use crate::node::{Beat, Node};
 use crate::word::Meaning;
+use crate::{Beat, Node, Word};
 
 /// A frame, SOF through EOF.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -103,13 +102,13 @@ impl UserStreams {
     }
 
     /// Drives the streams for the edge that follows.
-    pub(crate) fn drive(&mut self, node: &mut Node, cycle: u64) {
+    pub(crate) fn drive(&mut self, node: &mut dyn Node, cycle: u64) {
         let offer = self.waiting.front().map(|frame| {
             let last = self.next_word + 1 == frame.words.len();
             Beat { data: frame.words[self.next_word], last, bad: last && frame.bad }
         });
         let ready = self.delivered.frames.len() < self.capacity;
-        let (taken, arriving) = node.drive_streams(offer, ready);
+        let (taken, arriving) = node.exchange(0, offer, ready);
 
         if taken {
             self.next_word += 1;

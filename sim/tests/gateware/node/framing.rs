@@ -6,7 +6,7 @@ use bbcredit_hdl::protocol::{
 use bbcredit_hdl::registers::counters::{self as count, Counter};
 use bbcredit_hdl::registers::node as reg;
 
-use super::rig::{A, B, Rig, Word, frame, frame_of, on_the_line};
+use super::rig::{A, B, Rig, SCRIPT_DELAY, Word, frame, frame_of, on_the_line};
 
 #[test]
 fn every_delimiter_and_size_crosses_unchanged_with_a_fresh_crc() {
@@ -176,7 +176,7 @@ fn credit_turns_round_in_at_most_24_cycles() {
     (0..2).for_each(|tag| rig.ends[A].offer(&frame(9, tag)));
     rig.run(100);
     rig.ends[A].inbound.push_back(Word::Set(R_RDY));
-    let rrdy_to_sof = rig.run_until(100, on_tap(SOF_I3));
+    let rrdy_to_sof = rig.run_until(100, on_tap(SOF_I3)) - SCRIPT_DELAY;
     assert_eq!((last_word_to_rrdy, rrdy_to_sof), (8, 12));
 }
 
@@ -185,6 +185,6 @@ fn a_frame_reaches_the_user_14_cycles_after_its_eof_or_with_cut_through_its_sof(
     for (cut_through, words_before) in [(0, 99), (1, 0)] {
         let mut rig = Rig::scripted_and_up(&[(reg::CUT_THROUGH, cut_through)]);
         rig.ends[A].inbound.extend(on_the_line(&frame(100, 0)));
-        assert_eq!(rig.run_until(200, |rig| rig.ends[A].pin("m_axis_tvalid") == 1), words_before + 14);
+        assert_eq!(rig.run_until(200, |rig| rig.ends[A].pin("m_axis_tvalid") == 1), SCRIPT_DELAY + words_before + 14);
     }
 }

@@ -147,7 +147,7 @@ fn the_link_returns_after_its_cable_is_pulled_in_any_state() {
                     Lr2 => rig.write(B, reg::LINK_RESET, 0),
                     Ol1 => (0..2).for_each(|online| rig.write(A, reg::ONLINE, online)),
                     Ol2 | Ol3 => (0..2).for_each(|online| rig.write(B, reg::ONLINE, online)),
-                    Lf1 => rig.ends[B].inbound.iter_mut().for_each(|word| *word = Word::Dark),
+                    Lf1 => rig.ends[B].inbound.extend(vec![Word::Dark; delay]),
                     _ => {}
                 }
                 if state == Ol3 {

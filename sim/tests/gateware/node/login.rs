@@ -25,7 +25,7 @@ fn agreed(rig: &mut Rig, end: usize) -> [u32; 3] {
 fn assert_traffic_is_clean(rig: &mut Rig) {
     let ends = 0..rig.ends.len();
     ends.clone().for_each(|end| rig.generate(end, 100, 9..=40));
-    rig.run(8000 + 12 * rig.ends[A].inbound.len() as u32);
+    rig.run(8000 + 12 * rig.delay);
     for end in ends {
         assert_eq!(rig.read(end, reg::SINK_GOOD_FRAMES), 100);
         let trouble = [count::BB_SCS_ACTIONS, count::BB_SCR_ACTIONS, count::CREDIT_EXCESS, count::LINK_RESETS];

@@ -1,14 +1,18 @@
 //! One node facing a scripted peer, one looped to itself, or two facing each other.
 
 use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use bbcredit_hdl::protocol::{EOF_N, EOF_POSITIVE_FORM, EOFS, IDLE, LR, LRR, NOS, SOF_I3, SOFS};
 use bbcredit_hdl::registers::counters::Counter;
 use bbcredit_hdl::registers::{Code, FaultKind, LinkState, LoginMode, Register, node as reg};
-use verilator_sys::{Blueprint, Input, Model, Output};
+use bbcredit_sim::{Gateware, Link, Network, Node, NodeKind, PortStatus, Word as LineWord};
 
 pub const A: usize = 0;
 pub const B: usize = 1;
+
+/// Cycles that a word of `inbound` takes to reach its end from a scripted peer.
+pub const SCRIPT_DELAY: u32 = 1;
 
 /// Ticks are as short as they can be, so that timers run out soon.
 pub const CYCLES_PER_TICK: u32 = 8;
@@ -38,9 +42,71 @@ pub fn on_the_line(frame: &[u32]) -> Vec<Word> {
     frame.iter().enumerate().map(|(at, &word)| if delimiter(at) { Word::Set(word) } else { Word::Data(word) }).collect()
 }
 
+impl Word {
+    fn on_the_fibre(self) -> LineWord {
+        match self {
+            Self::Set(data) => LineWord::new(data, true),
+            Self::Data(data) => LineWord::new(data, false),
+            Self::Damaged => LineWord::received(0, false, true, true, true),
+            Self::NoSync => LineWord::received(IDLE, true, false, false, true),
+            Self::Dark => LineWord::DARK,
+        }
+    }
+}
+
+/// A peer that sends whatever the test last chose.
+#[derive(Clone, Default)]
+struct Script(Arc<Mutex<Option<LineWord>>>);
+
+impl Node for Script {
+    fn step(&mut self, _: LineWord) {}
+
+    fn words(&self) -> (LineWord, LineWord) {
+        let word = self.0.lock().unwrap().unwrap_or_default();
+        (word, word)
+    }
+}
+
+/// Our node, whose pins the test can reach while the network runs it, and whose words a script can replace.
+#[derive(Clone)]
+struct Probed(Arc<Mutex<Gateware>>, Script);
+
+impl Probed {
+    fn get(&self) -> MutexGuard<'_, Gateware> {
+        self.0.lock().unwrap()
+    }
+}
+
+impl Node for Probed {
+    fn step(&mut self, received: LineWord) {
+        self.get().step(received);
+    }
+
+    fn words(&self) -> (LineWord, LineWord) {
+        let (tapped, sent) = self.get().words();
+        (tapped, self.1.0.lock().unwrap().unwrap_or(sent))
+    }
+
+    fn status(&self) -> PortStatus {
+        self.get().status()
+    }
+
+    fn lanes(&self) -> usize {
+        self.get().lanes()
+    }
+
+    fn request(&mut self, offset: u16, value: Option<u32>) {
+        self.get().request(offset, value);
+    }
+
+    fn answer(&self) -> Option<u32> {
+        self.get().answer()
+    }
+}
+
 pub struct End {
-    pub model: Model,
-    /// Words on their way to this end.
+    node: Probed,
+    /// Words that its peer is to send next, in place of its own.
     pub inbound: VecDeque<Word>,
     /// Everything sent since the test last emptied this.
     pub sent: Vec<Word>,
@@ -50,22 +116,18 @@ pub struct End {
     pub delivered: Vec<(Vec<u32>, bool)>,
     pub reading: bool,
     partial: Vec<u32>,
-    clock: Input<u8>,
-    rx_data: Input<u32>,
-    rx_flags: [Input<u8>; 4],
-    tx: (Output<u32>, Output<u8>),
     uses_streams: bool,
 }
 
 impl End {
     fn new(model: &str) -> Self {
-        let model = Blueprint::linked(model).unwrap().instantiate();
+        let kind = match model {
+            "lane_node" => NodeKind::Lanes,
+            "end_to_end_node" => NodeKind::EndToEnd,
+            _ => NodeKind::Plain,
+        };
         Self {
-            clock: model.input("clock").unwrap(),
-            rx_data: model.input("line_rx_data").unwrap(),
-            rx_flags: ["control", "error", "sync", "signal"].map(|pin| model.input(&format!("line_rx_{pin}")).unwrap()),
-            tx: (model.output("line_tx_data").unwrap(), model.output("line_tx_control").unwrap()),
-            model,
+            node: Probed(Arc::new(Mutex::new(Gateware::new(kind).unwrap())), Script::default()),
             inbound: VecDeque::new(),
             sent: Vec::new(),
             outbox: VecDeque::new(),
@@ -77,11 +139,11 @@ impl End {
     }
 
     pub fn pin(&self, name: &str) -> u64 {
-        self.model.get(name).unwrap()
+        self.node.get().model().get(name).unwrap()
     }
 
     pub fn drive(&mut self, name: &str, value: impl Into<u64>) {
-        self.model.set(name, value.into()).unwrap();
+        self.node.get().model().set(name, value.into()).unwrap();
     }
 
     fn move_streams(&mut self) {
@@ -98,29 +160,10 @@ impl End {
         if self.reading && self.pin("m_axis_tvalid") == 1 {
             self.partial.push(self.pin("m_axis_tdata") as u32);
             if self.pin("m_axis_tlast") == 1 {
-                self.delivered.push((std::mem::take(&mut self.partial), self.model.get("m_axis_tuser").unwrap() == 1));
+                let flagged = self.pin("m_axis_tuser") == 1;
+                self.delivered.push((std::mem::take(&mut self.partial), flagged));
             }
         }
-    }
-
-    fn cycle(&mut self, word: Word) -> Word {
-        let (data, flags) = match word {
-            Word::Set(data) => (data, [1, 0, 1, 1]),
-            Word::Data(data) => (data, [0, 0, 1, 1]),
-            Word::Damaged => (0, [0, 1, 1, 1]),
-            Word::NoSync => (IDLE, [1, 0, 0, 1]),
-            Word::Dark => (0, [0; 4]),
-        };
-        self.model.write(self.rx_data, data);
-        self.rx_flags.into_iter().zip(flags).for_each(|(pin, level)| self.model.write(pin, level));
-        if self.uses_streams {
-            self.move_streams();
-        }
-        self.model.pulse(self.clock);
-        let data = self.model.read(self.tx.0);
-        let out = if self.model.read(self.tx.1) == 1 { Word::Set(data) } else { Word::Data(data) };
-        self.sent.push(out);
-        out
     }
 
     pub fn offer(&mut self, frame: &[u32]) {
@@ -156,17 +199,26 @@ pub struct Rig {
     pub hearing: Word,
     pub cable_in: bool,
     pub cycle: u64,
+    /// Cycles of fibre, one way.
+    pub delay: u32,
+    /// Its monitors watch each end.
+    pub network: Network,
+    /// What speaks to each end.
+    scripts: Vec<Script>,
 }
 
 impl Rig {
     pub fn of_model(model: &str, ends: usize, peers: Vec<usize>, delay: usize) -> Self {
-        let ends = (0..ends).map(|_| End::new(model)).collect();
-        let mut rig = Self { ends, peers, hearing: Word::Dark, cable_in: false, cycle: 0 };
-        rig.ends.iter_mut().for_each(|end| end.inbound.resize(delay, Word::Dark));
-        for level in [true, false] {
-            rig.ends.iter_mut().for_each(|end| end.drive("reset", level));
-            rig.run(10);
-        }
+        let (ends, script): (Vec<_>, _) = ((0..ends).map(|_| End::new(model)).collect(), Script::default());
+        let link = Link::new(A, peers.first().copied().unwrap_or(B), delay.saturating_sub(1) as u64);
+        let network = Network::with_nodes(&[link], |port, _| match ends.get(port) {
+            Some(end) => Ok(Box::new(end.node.clone())),
+            None => Ok(Box::new(script.clone())),
+        });
+        let scripts = (0..ends.len()).map(|end| peers.get(end).map_or(&script, |&peer| &ends[peer].node.1).clone());
+        let (network, scripts, delay) = (network.unwrap(), scripts.collect(), delay as u32);
+        let mut rig = Self { ends, peers, hearing: Word::Dark, cable_in: false, cycle: 0, delay, network, scripts };
+        rig.run(10);
         rig.write_all(reg::TICK_PERIOD, CYCLES_PER_TICK * reg::TICK_PERIOD_SCALE);
         rig.write_all(reg::OLS_TIME, 10);
         // The first tick still has the default period.
@@ -217,13 +269,18 @@ impl Rig {
     }
 
     pub fn run(&mut self, cycles: u32) {
+        let otherwise = if self.peers.is_empty() { Some(self.hearing) } else { (!self.cable_in).then_some(Word::Dark) };
         for _ in 0..cycles {
-            for at in 0..self.ends.len() {
-                let heard = self.ends[at].inbound.pop_front().unwrap_or(self.hearing);
-                let sent = self.ends[at].cycle(heard);
-                if let Some(&peer) = self.peers.get(at) {
-                    self.ends[peer].inbound.push_back(if self.cable_in { sent } else { Word::Dark });
+            for (end, script) in self.ends.iter_mut().zip(&self.scripts) {
+                *script.0.lock().unwrap() = end.inbound.pop_front().or(otherwise).map(Word::on_the_fibre);
+                if end.uses_streams {
+                    end.move_streams();
                 }
+            }
+            self.network.run(1);
+            for end in &mut self.ends {
+                let sent = end.node.get().words().1;
+                end.sent.push(if sent.is_control() { Word::Set(sent.data()) } else { Word::Data(sent.data()) });
             }
             self.cycle += 1;
         }
@@ -250,7 +307,7 @@ impl Rig {
     pub fn bring_up(&mut self) {
         self.run(50);
         self.run_until(400_000, Self::is_up);
-        self.run(2 * self.ends[A].inbound.len() as u32 + 100);
+        self.run(2 * self.delay + 100);
         assert!(self.is_up());
         self.clear();
     }
@@ -270,18 +327,15 @@ impl Rig {
         LinkState::from_code(self.ends[end].pin("status_link_state") as u32).unwrap()
     }
 
-    fn access(&mut self, end: usize, strobe: &str, offset: u16, value: u32) -> u32 {
-        self.ends[end].drive("bus_address", offset);
-        self.ends[end].drive("bus_write_data", value);
-        self.ends[end].drive(strobe, true);
-        self.run(1);
-        self.ends[end].drive(strobe, false);
-        self.run_until(8, |rig| rig.ends[end].pin("bus_done") == 1);
-        self.ends[end].pin("bus_read_data") as u32
+    fn access(&mut self, end: usize, offset: u16, value: Option<u32>) -> u32 {
+        self.ends[end].node.request(offset, value);
+        self.run_until(9, |rig| rig.ends[end].node.answer().is_some());
+        value.into_iter().for_each(|value| self.network.ports_mut()[end].note_write(offset, value));
+        self.ends[end].node.answer().unwrap()
     }
 
     pub fn write(&mut self, end: usize, register: Register, value: u32) {
-        self.access(end, "bus_write", register.offset, value);
+        self.access(end, register.offset, Some(value));
     }
 
     pub fn write_all(&mut self, register: Register, value: u32) {
@@ -289,7 +343,7 @@ impl Rig {
     }
 
     pub fn read(&mut self, end: usize, register: Register) -> u32 {
-        self.access(end, "bus_read", register.offset, 0)
+        self.access(end, register.offset, None)
     }
 
     pub fn read_code<C: Code>(&mut self, end: usize, register: Register) -> C {
@@ -312,7 +366,7 @@ impl Rig {
     pub fn counters<const N: usize>(&mut self, end: usize, counters: [Counter; N]) -> [u64; N] {
         self.command_counters(end, reg::SNAPSHOT);
         counters.map(|counter| {
-            let [low, high] = [0, 1].map(|half| u64::from(self.access(end, "bus_read", counter.offset + half, 0)));
+            let [low, high] = [0, 1].map(|half| u64::from(self.access(end, counter.offset + half, None)));
             (high << 32) | low
         })
     }
@@ -338,6 +392,7 @@ impl Rig {
     #[track_caller]
     pub fn assert_all_credit_home(&mut self) {
         assert!(self.is_up());
+        assert_eq!(self.network.ports()[A].monitor().violations(), []);
         for (end, &peer) in self.ends.iter().zip(&self.peers) {
             let advertised = self.ends[peer].pin("status_agreed_rx_credits");
             assert_eq!(end.pin("status_tx_credit_remaining"), advertised);

@@ -1,0 +1,43 @@
+//! What a network is built from.
+
+use crate::NodeKind;
+
+/// A fibre pair between two ports, or from one port back to itself.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Link {
+    /// The ports' numbers. Equal numbers are a loopback.
+    pub ends: [usize; 2],
+    /// Cycles that light takes one way, up to [`MAX_DELAY`](Self::MAX_DELAY).
+    pub delay: u64,
+    /// Carries 8b/10b bits and not words.
+    pub line_code: Option<LineCode>,
+    /// The node at each end.
+    pub kinds: [NodeKind; 2],
+    /// Puts a model of a distance extender at each end, which answers up to this many frames before
+    /// the far one has passed them on.
+    pub extender_buffers: Option<u32>,
+}
+
+/// How a link's line code runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct LineCode {
+    /// The chance that a bit is flipped, in either direction.
+    pub bit_error_rate: f64,
+    /// How much faster the second end's clock is than the first's, in parts per million. The
+    /// faster one keeps the network's time.
+    pub ppm: i32,
+    /// Seeds the errors, the clocks' phase and the bit offset.
+    pub seed: u64,
+}
+
+impl Link {
+    /// The longest delay: 1000 km at 64GFC, and some to spare.
+    pub const MAX_DELAY: u64 = 1 << 24;
+
+    /// A link that carries words.
+    pub fn new(first: usize, second: usize, delay: u64) -> Self {
+        Self { ends: [first, second], delay, line_code: None, kinds: Default::default(), extender_buffers: None }
+    }
+}

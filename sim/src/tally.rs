@@ -1,0 +1,67 @@
+//! Where a port's time went, and what its sink read.
+
+use std::collections::BTreeMap;
+
+use bbcredit_hdl::protocol::GAP_WORDS;
+
+use crate::Beat;
+use crate::monitor::PortStatus;
+
+/// Cycles between glances at the status pins. A prime, so as not to keep step with the frames.
+pub(crate) const GLANCE_CYCLES: u64 = 17;
+/// The word of a frame that holds its S_ID.
+const SOURCE_WORD: usize = 2;
+
+/// The good frames that a sink has read from one sender.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Delivered {
+    /// How many.
+    pub frames: u64,
+    /// Their words and gaps.
+    pub cycles: u64,
+    /// When the last one ended.
+    pub last: u64,
+}
+
+/// A port's totals since power-up. Times are in cycles, from a glance every 17.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Tally {
+    /// Time with the link down.
+    pub down: u64,
+    /// Time up and without transmit credit.
+    pub no_credit: u64,
+    /// Time with a frame in the receive buffer.
+    pub occupied: u64,
+    /// That time, counted once for each frame.
+    pub buffers: u64,
+    /// By S_ID, once [`count_deliveries`](crate::Station::count_deliveries) has been called.
+    pub delivered: BTreeMap<u32, Delivered>,
+    /// The start of the frame being read, and its length so far.
+    header: [u32; SOURCE_WORD + 1],
+    words: usize,
+}
+
+impl Tally {
+    pub(crate) fn glance(&mut self, status: PortStatus, cycles: u64) {
+        self.down += cycles * u64::from(!status.link_up);
+        self.no_credit += cycles * u64::from(status.link_up && status.tx_credit_remaining == 0);
+        self.occupied += cycles * u64::from(status.buffers_used > 0);
+        self.buffers += cycles * u64::from(status.buffers_used);
+    }
+
+    pub(crate) fn add_beat(&mut self, cycle: u64, beat: Beat) {
+        if let Some(word) = self.header.get_mut(self.words) {
+            *word = beat.data;
+        }
+        self.words += 1;
+        if beat.last && !beat.bad {
+            let seen = self.delivered.entry(self.header[SOURCE_WORD].swap_bytes() & 0xFF_FFFF).or_default();
+            seen.frames += 1;
+            seen.cycles += (self.words + GAP_WORDS) as u64;
+            seen.last = cycle;
+        }
+        self.words *= usize::from(!beat.last);
+    }
+}
