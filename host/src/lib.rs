@@ -11,6 +11,9 @@ pub mod sizing;
 pub mod transport;
 pub mod units;
 
+#[cfg(feature = "sim")]
+mod parallel;
+
 #[doc(hidden)]
 pub mod capture;
 #[doc(hidden)]

@@ -19,7 +19,14 @@ pub(super) fn of(error: &anyhow::Error) -> Option<(Status, Vec<String>)> {
     }
     let error = error.chain().find_map(|cause| cause.downcast_ref::<DriverError>())?;
     let status = if error.is_bad_input() { Status::BadInput } else { Status::Unavailable };
-    Some((status, error.help().into_iter().collect()))
+    let help = match error {
+        DriverError::TooManyCredits { buffers, .. } => Some(format!("use --credits {buffers} or fewer")),
+        DriverError::PoolTooSmall { most, .. } => {
+            Some(format!("use --credits {most} or fewer, or first lower the other port's credits with --port"))
+        }
+        _ => error.help(),
+    };
+    Some((status, help.into_iter().collect()))
 }
 
 pub(super) fn for_transport(error: &TransportError) -> &'static [&'static str] {

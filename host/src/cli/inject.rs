@@ -1,6 +1,6 @@
 //! `bbcredit inject`
 
-use bbcredit::driver::{Code, DriverError, Fault, FaultKind, PortId, Trigger};
+use bbcredit::driver::{Code, DriverError, Fault, FaultKind, PortId, Trigger, injector};
 use bbcredit::transport::{self, Board};
 use serde_json::{Map, json};
 
@@ -52,8 +52,7 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     let sending = board.port(args.port)?.status()?.traffic_busy;
     let far_end = far_end(&board, args.port);
     let share_of = |id| -> Vec<_> {
-        let injector = |fault: &Fault| if fault.strikes_returns() { far_end } else { args.port };
-        faults.iter().filter(|fault| injector(fault) == id).cloned().collect()
+        faults.iter().filter(|fault| injector(fault.kind, args.port, far_end) == id).cloned().collect()
     };
 
     ids.iter().try_for_each(|&id| board.port(id)?.check_faults(&share_of(id)))?;

@@ -18,6 +18,8 @@ mod man;
 mod measure;
 mod output;
 mod pool;
+#[cfg(feature = "sim")]
+mod progress;
 mod run;
 #[cfg(feature = "sim")]
 mod serve;

@@ -2,10 +2,10 @@
 
 use std::num::NonZeroU32;
 
-use bbcredit::driver::{self, Bus, DriverError, LoginMode, PortId, PortSettings, Traffic};
+use bbcredit::driver::{self, LoginMode, PortId, PortSettings, Traffic};
+use bbcredit::lab::Change;
 use bbcredit::transport::{Board, BoardBus};
 use bbcredit::units::{Distance, FrameSize, Percent, TimeSpan};
-use bbcredit_hdl::registers::{board as board_registers, lab};
 use clap::builder::BoolishValueParser;
 use serde_json::{Map, json};
 
@@ -19,11 +19,6 @@ Examples:
   bbcredit set --port b --drain 50%
   bbcredit set --return-delay 500us
   bbcredit set                  (changes nothing, and prints the settings)";
-
-/// Link time allowed for the link to come back: several times OLS, login and a link reset.
-const LINK_TIMEOUT_MILLISECONDS: u32 = 100;
-/// Link time for a PLL to lock and the SERDES to start.
-const RESTART_TIME: TimeSpan = TimeSpan::from_millis(20);
 
 /// Change a board's credits, timers, traffic or fibre, and print its settings
 #[derive(clap::Args)]
@@ -125,13 +120,6 @@ impl Args {
         (settings.drain, settings.drain_hold) = (self.traffic.drain, self.traffic.drain_hold);
         settings
     }
-
-    fn disturbs_link(&self) -> bool {
-        let Self { link, lab, .. } = self;
-        let numbers = link.credits.or(link.tx_credits).or(link.bb_sc_n).is_some();
-        let switches = link.online.or(lab.light).is_some() || link.link_reset || lab.restart;
-        numbers || switches || link.mode.is_some() || lab.distance.is_some()
-    }
 }
 
 impl TrafficArgs {
@@ -156,75 +144,25 @@ impl TrafficArgs {
 }
 
 pub(crate) fn run(args: Args, out: &Output) -> Outcome {
-    let (settings, traffic) = (args.settings(), args.traffic.to_start()?);
+    let mut change = Change::default();
+    (change.settings, change.start) = (args.settings(), args.traffic.to_start()?);
+    (change.stop, change.link_reset) = (args.traffic.traffic == Some(false), args.link.link_reset);
+    (change.distance, change.light) = (args.lab.distance, args.lab.light);
     let mut bus = BoardBus::open(&args.target.board.device)?;
     if args.lab.restart {
-        restart(&mut bus)?;
+        bus.restart()?;
     }
     let mut board = bus.into_board()?;
-
-    // What can be refused comes first, so that a refusal leaves the link alone.
-    let mut refusable = || -> Result<_, DriverError> {
-        let ids = args.target.ports_of(&mut board)?;
-        board.check_ports(&ids, &settings)?;
-        if let Some(traffic) = &traffic {
-            ids.iter().try_for_each(|&id| board.port(id)?.check_traffic(traffic))?;
-        }
-        if let Some(distance) = args.lab.distance {
-            board.bus().set_fibre_length(distance)?;
-        }
-        Ok(ids)
-    };
-    let ids = refusable().inspect_err(|_| {
-        if args.lab.restart {
-            out.warn("the board has restarted, and every setting is at its default");
-        }
-    })?;
-    if let Some(light) = args.lab.light {
-        let switch = if board.bus().fibre()?.is_some() { lab::FIBRE_CUT } else { board_registers::SFP_TX_DISABLE };
-        board.bus().set(switch, u32::from(!light))?;
+    let applied =
+        args.target.ports_of(&mut board).and_then(|ids| Ok((board.apply(&ids, &change, args.lab.restart)?, ids)));
+    if applied.is_err() && args.lab.restart {
+        out.warn("the board has restarted, and every setting is at its default");
     }
-    if traffic.is_some() || args.traffic.traffic == Some(false) {
-        ids.iter().try_for_each(|&id| board.port(id)?.stop_traffic())?;
-    }
-    board.configure_ports(&ids, &settings)?;
-    // Both ends of an emulated fibre are one link, which needs only one reset.
-    if let Some(&id) = ids.first().filter(|_| args.link.link_reset) {
-        board.port(id)?.reset_link()?;
-    }
-    if args.disturbs_link() && !await_link(&mut board)? {
+    let (is_well, ids) = applied?;
+    if !is_well {
         out.warn("the link has not come up; `bbcredit show` tells how far it got");
     }
-    if let Some(traffic) = &traffic {
-        ids.iter().try_for_each(|&id| board.port(id)?.prepare_traffic(traffic))?;
-        ids.iter().try_for_each(|&id| board.port(id)?.start_traffic())?;
-    }
     report(&mut board, &ids, out)
-}
-
-fn restart(bus: &mut BoardBus) -> Result<(), Failure> {
-    bus.set(board_registers::RESTART, 0)?;
-    // The wall clock, since the ports' own may be what is broken. A virtual board is back by the next request.
-    std::thread::sleep(RESTART_TIME.into());
-    Ok(())
-}
-
-/// Waits for every port, so that the next command finds a working link. False if that should have happened and did not.
-fn await_link(board: &mut Board) -> Result<bool, DriverError> {
-    let ids: Vec<_> = board.port_ids().collect();
-    let mut meant_to_be_down = board.bus().fibre()?.is_some_and(|fibre| fibre.cut);
-    meant_to_be_down |= board.bus().get(board_registers::SFP_TX_DISABLE)? != 0;
-    for &id in &ids {
-        meant_to_be_down |= board.port(id)?.settings()?.online == Some(false);
-    }
-    for _ in 0..LINK_TIMEOUT_MILLISECONDS {
-        board.bus().wait(TimeSpan::from_millis(1))?;
-        let up = ids.iter().try_fold(true, |up, &id| Ok::<_, DriverError>(up && board.port(id)?.status()?.link_up))?;
-        if up || meant_to_be_down {
-            return Ok(true);
-        }
-    }
-    Ok(false)
 }
 
 fn report(board: &mut Board, ids: &[PortId], out: &Output) -> Outcome {

@@ -1,17 +1,14 @@
 //! `bbcredit sim`
 
-use std::io::{IsTerminal, Write};
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
-use std::sync::Mutex;
-use std::time::{Duration, Instant};
 
 use bbcredit::driver::{Fault, PortId, PortSettings};
 use bbcredit::files::{Destination, Kind, sealed};
 use bbcredit::scenario::{Flow, FrameSizes, Login, PortChoice, Progress, Scenario, SimOptions};
 use bbcredit::units::{Distance, Percent, Speed, TimeSpan};
-use indicatif::{ProgressBar, ProgressStyle};
 
+use super::progress::Bar;
 use super::wave::WaveArgs;
 use super::{Outcome, Output, Status};
 
@@ -76,6 +73,9 @@ pub(crate) struct Args {
     /// Send the FC or FCoE frames of a pcap or pcapng file
     #[arg(long, value_name = "FILE", group = "amount", help_heading = "Traffic")]
     replay: Option<PathBuf>,
+    /// Offer this share of line rate, such as 40% [default: 100%]
+    #[arg(long, value_name = "SHARE", conflicts_with = "replay", help_heading = "Traffic")]
+    load: Option<Percent>,
     /// Port b sends the same to port a
     #[arg(long, help_heading = "Traffic")]
     duplex: bool,
@@ -168,7 +168,7 @@ impl Args {
         let mut flow = Flow::default();
         (flow.frames, flow.duration, flow.replay) =
             (self.frames.map(NonZeroU32::get), self.duration, self.replay.clone());
-        flow.frame_bytes = self.frame_bytes.unwrap_or_default();
+        (flow.frame_bytes, flow.load) = (self.frame_bytes.unwrap_or_default(), self.load);
         scenario.traffic.extend(self.duplex.then(|| (PortId::B, flow.clone())));
         flow.faults = self.fault.clone();
         scenario.traffic.insert(PortId::A, flow);
@@ -176,39 +176,19 @@ impl Args {
     }
 }
 
-/// A bar on a terminal, and elsewhere a line now and then, for a run that takes a while.
-fn show_progress(bar: ProgressBar) -> impl Fn(Progress) + Send + Sync {
-    const STEPS: u64 = 1000;
-    let interval = if std::io::stderr().is_terminal() { Duration::from_millis(500) } else { Duration::from_secs(5) };
-    bar.set_style(ProgressStyle::with_template("{bar:30} {percent:>3}% {msg}").unwrap_or(ProgressStyle::default_bar()));
-    let due = Mutex::new(Instant::now() + interval);
-    move |Progress { phase, time, fraction, .. }| {
-        let Some(mut due) = due.lock().ok().filter(|due| Instant::now() >= **due) else { return };
-        let message = format!("{phase}, {:.1}ms of link time", time.seconds() * 1e3);
-        if bar.is_hidden() {
-            *due = Instant::now() + interval;
-            let _ = writeln!(std::io::stderr(), "{:3.0}% {message}", fraction * 100.0);
-        } else {
-            bar.set_message(message);
-            bar.update(|state| {
-                state.set_len(STEPS);
-                state.set_pos((fraction * STEPS as f64) as u64);
-            });
-        }
-    }
-}
-
 pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     let mut scenario = args.scenario();
     let saved = args.save_scenario.as_ref().map(|path| Destination::open(path, Kind::Scenario, &[])).transpose()?;
-    let bar = ProgressBar::no_length();
+    let bar = Bar::new();
     let mut options = SimOptions::default();
     (options.threads, options.wave) = (args.threads, args.wave.wave());
     (options.pcap, options.wire_pcap) = (args.pcap, args.wire_pcap);
     (options.plot, options.diagram) = (args.plot, args.diagram);
-    options.progress = Some(Box::new(show_progress(bar.clone())));
+    options.progress = Some(Box::new(move |Progress { phase, time, fraction, .. }| {
+        bar.show(fraction, || format!("{phase}, {:.1}ms of link time", time.seconds() * 1e3));
+    }));
     let outcome = scenario.simulate(&options);
-    bar.finish_and_clear();
+    drop(options);
 
     let mut outcome = outcome.map_err(super::run::failure)?;
     // With no expectations, a stall is a finding and not a failure.

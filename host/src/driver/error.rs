@@ -92,9 +92,9 @@ impl DriverError {
     /// The next step for the user, where there is a plain one.
     pub fn help(&self) -> Option<String> {
         match self {
-            Self::TooManyCredits { buffers, .. } => Some(format!("use --credits {buffers} or fewer")),
+            Self::TooManyCredits { buffers, .. } => Some(format!("use {buffers} credits or fewer")),
             Self::PoolTooSmall { most, .. } => {
-                Some(format!("use --credits {most} or fewer, or first lower the other port's credits with --port"))
+                Some(format!("use {most} credits or fewer, or first lower the other port's"))
             }
             Self::TooManyFaults { kind, .. } => Some(format!("list fewer, or use {kind}@rate=1e-3")),
             Self::NotAPort { .. } | Self::Version { .. } => {

@@ -48,8 +48,13 @@ impl Fault {
     /// Whether it strikes words that the traffic's receiver sends back, so that the receiver's
     /// injector must do it.
     pub fn strikes_returns(&self) -> bool {
-        matches!(self.kind, FaultKind::RrdyLost | FaultKind::RrdyExtra | FaultKind::BbScrLost)
+        injector(self.kind, false, true)
     }
+}
+
+/// Which end's injector makes a fault of this kind in the credit loop of the traffic from `sender` to `receiver`.
+pub fn injector<T>(kind: FaultKind, sender: T, receiver: T) -> T {
+    if matches!(kind, FaultKind::RrdyLost | FaultKind::RrdyExtra | FaultKind::BbScrLost) { receiver } else { sender }
 }
 
 fn parse_trigger(text: &str) -> Result<Trigger, String> {

@@ -36,7 +36,7 @@ mod traffic;
 pub use bbcredit_hdl::registers::{Code, FailureCause, FaultKind, LinkState, LoginMode, LoginStatus, ResetCause};
 pub use bus::{Bus, BusError};
 pub use error::DriverError;
-pub use fault::{Fault, FaultError, Trigger};
+pub use fault::{Fault, FaultError, Trigger, injector};
 pub use port::{Port, PortInfo};
 pub use port_id::{PortId, PortIdError};
 pub use settings::{PortSettings, WorldWideName, parse_login};

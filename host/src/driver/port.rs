@@ -18,7 +18,7 @@ pub struct PortInfo {
 }
 
 impl PortInfo {
-    pub(super) fn read(bus: &mut dyn Bus, id: PortId) -> Result<Self, DriverError> {
+    pub(crate) fn read(bus: &mut dyn Bus, id: PortId) -> Result<Self, DriverError> {
         let block = Block::read(bus, id, node::IDENTITY.offset, node::FAULT_SCHEDULE_DEPTH.offset)?;
         let (identity, version) = (block.get(node::IDENTITY), block.get(node::VERSION));
         if identity != node::IDENTITY_VALUE {
@@ -76,7 +76,7 @@ pub struct Port<'bus> {
 }
 
 impl<'bus> Port<'bus> {
-    pub(super) fn new(bus: &'bus mut dyn Bus, info: PortInfo) -> Self {
+    pub(crate) fn new(bus: &'bus mut dyn Bus, info: PortInfo) -> Self {
         Self { bus, info }
     }
 

@@ -4,8 +4,8 @@ use bbcredit_hdl::protocol::MAX_DATA_FIELD_BYTES;
 use bbcredit_hdl::registers::{Register, TICKS_PER_SECOND, node};
 use serde::{Deserialize, Serialize};
 
-use super::{Code, DriverError, LoginMode, Port, PortInfo};
-use crate::units::{Percent, TimeSpan};
+use super::{Code, DriverError, LoginMode, Port, PortId, PortInfo};
+use crate::units::{Percent, Speed, TimeSpan};
 
 /// A 64-bit port or node name, written like `30:00:00:00:00:00:00:01`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -154,6 +154,13 @@ fn within(name: &'static str, value: Option<u32>, low: u32, high: u32) -> Result
 }
 
 impl PortSettings {
+    /// Checks them against a port with these buffers, at this speed.
+    pub(crate) fn fit(&self, buffers: u32, speed: Speed) -> Result<(), DriverError> {
+        let period = speed.word_rate_hz() * u64::from(node::TICK_PERIOD_SCALE) / u64::from(TICKS_PER_SECOND);
+        self.writes(PortInfo { id: PortId::A, capabilities: 0, buffers, fault_schedule_depth: 0 }, period as u32)
+            .map(drop)
+    }
+
     /// The writes that make these changes. Timers come first, so that a restart already uses them.
     fn writes(&self, port: PortInfo, tick_period: u32) -> Result<Vec<(Register, u32)>, DriverError> {
         let mut writes = Vec::new();

@@ -1,3 +1,4 @@
+use bbcredit_hdl::protocol::GAP_WORDS;
 use bbcredit_hdl::registers::counters::{self, Counter};
 use bbcredit_hdl::registers::node;
 use serde::{Serialize, Serializer};
@@ -108,6 +109,12 @@ impl Snapshot {
     /// A counter of ticks, as time.
     pub fn time(&self, counter: Counter) -> TimeSpan {
         span_of_ticks(self.get(counter))
+    }
+
+    /// The share of the counters' time, less `idle_cycles`, that frames sent and their gaps took.
+    pub(crate) fn busy_share(&self, idle_cycles: u64) -> f64 {
+        let busy = self.get(counters::BYTES_OUT) / 4 + GAP_WORDS as u64 * self.get(counters::FRAMES_OUT);
+        (busy as f64 / self.get(counters::ELAPSED_CYCLES).saturating_sub(idle_cycles).max(1) as f64).min(1.0)
     }
 
     /// A port that has seen nothing.

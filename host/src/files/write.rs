@@ -94,6 +94,9 @@ impl Destination {
         claims().insert(path.clone(), None);
         let destination = Self { name: name.into(), path, stream: stream.map(Mutex::new) };
         if !destination.is_stream() {
+            if kind == Kind::Picture && !name.extension().is_some_and(|it| it.eq_ignore_ascii_case("svg")) {
+                return Err(failed(io::Error::other("a picture's name must end in .svg")));
+            }
             if let Some(existing) = existing {
                 if existing.permissions().readonly() {
                     return Err(failed(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only")));

@@ -11,171 +11,22 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#[cfg(feature = "sim")]
+mod axis;
 mod board;
 mod search;
 #[cfg(feature = "sim")]
 mod simulated;
-
-use bbcredit_hdl::protocol::GAP_WORDS;
-use serde::Serialize;
-
-use crate::driver::{Fault, FaultKind, PortId, PortSettings, Trigger};
-use crate::scenario::{FIXED_LATENCY_CYCLES, Flow, Outcome, PortChoice, RunError, Scenario};
-use crate::units::{Distance, FrameSize, Speed, TimeSpan};
+#[cfg(feature = "sim")]
+mod sweep;
+mod trial;
 
 pub use search::Search;
+pub use trial::{MeasureError, Point, Trial};
 #[cfg(feature = "sim")]
-pub use simulated::sweep;
+pub use {
+    axis::{Axis, Values},
+    sweep::{Sweep, SweepError},
+};
 
-/// The receive buffers of a simulated port, and so the most credits that it can give.
-pub const SIMULATED_BUFFERS: u32 = 8192;
-
-/// One link, with port `a` sending as fast as it may.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Trial {
-    /// The link's speed.
-    pub speed: Speed,
-    /// The fibre's length, one way.
-    pub distance: Distance,
-    /// The receiver's credits.
-    pub credits: u32,
-    /// The size of every frame.
-    pub frame_bytes: FrameSize,
-    /// Whether the receiver delivers a frame while it arrives.
-    pub cut_through: bool,
-    /// BB_SC_N; 0 is off.
-    pub bb_sc_n: u32,
-    /// The chance that an R_RDY is lost.
-    pub loss_rate: f64,
-    /// Seeds those losses.
-    pub seed: u64,
-    /// How long to send. `None` is as long as a steady figure needs.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub duration: Option<TimeSpan>,
-}
-
-impl Default for Trial {
-    /// The link that `bbcredit sim` runs by default.
-    fn default() -> Self {
-        Self {
-            speed: Speed::G4,
-            distance: Distance::from_km(10),
-            credits: 32,
-            frame_bytes: FrameSize::MAX,
-            cut_through: false,
-            bb_sc_n: 4,
-            loss_rate: 0.0,
-            seed: 1,
-            duration: None,
-        }
-    }
-}
-
-/// What one run measured.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Point {
-    /// What was run.
-    #[serde(flatten)]
-    pub trial: Trial,
-    /// The share of line rate, 0 to 1.
-    pub utilization: f64,
-    /// That as payload.
-    pub payload_bytes_per_second: f64,
-    /// [`Trial::ideal_utilization`].
-    pub ideal_utilization: f64,
-    /// R_RDYs that were lost.
-    pub credits_lost: u64,
-    /// Those that BB_SC put back.
-    pub credits_restored: u64,
-    /// The run ended with all credit gone.
-    pub stalled: bool,
-}
-
-/// Why a measurement could not be made.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum MeasureError {
-    /// The run could not be made.
-    #[error(transparent)]
-    Run(#[from] RunError),
-    /// The link did not come up, or a port broke a rule, so the figures mean nothing.
-    #[error("the run with {credits} credits over {distance} failed: {what}")]
-    Failed {
-        /// The run's credits.
-        credits: u32,
-        /// Its distance.
-        distance: Distance,
-        /// What went wrong.
-        what: String,
-    },
-}
-
-impl Trial {
-    /// The cycles of a frame and its gap.
-    pub(crate) fn slot(&self) -> u64 {
-        u64::from(self.frame_bytes.words()) + GAP_WORDS as u64
-    }
-
-    /// The cycles that a credit should take to come back.
-    pub(crate) fn loop_cycles(&self) -> u64 {
-        let passes = if self.cut_through { 1 } else { 2 };
-        2 * self.speed.cycles(self.distance.one_way())
-            + passes * u64::from(self.frame_bytes.words())
-            + FIXED_LATENCY_CYCLES
-    }
-
-    /// The share of line rate if a credit took only the light's round trip, and none was lost.
-    pub fn ideal_utilization(&self) -> f64 {
-        let round_trip = self.distance.round_trip().seconds() * self.speed.word_rate_hz() as f64;
-        (f64::from(self.credits) * self.slot() as f64 / round_trip).min(1.0)
-    }
-
-    /// The credits for line rate, by arithmetic from the gateware's latency.
-    pub fn calculated_credits(&self) -> u32 {
-        self.loop_cycles().div_ceil(self.slot()).try_into().unwrap_or(u32::MAX)
-    }
-
-    /// The frames in `windows` whole uses of the credits. Credits far beyond need are not gone through.
-    fn frames_in_windows(&self, windows: u32) -> u32 {
-        windows.saturating_mul(self.credits.min(self.calculated_credits().saturating_mul(2)))
-    }
-
-    fn scenario(&self, mut flow: Flow) -> Scenario {
-        let mut scenario = Scenario { seed: Some(self.seed), ..Scenario::default() };
-        (scenario.link.speed, scenario.link.distance) = (Some(self.speed), Some(self.distance));
-        let settings = PortSettings {
-            credits: Some(self.credits),
-            bb_sc_n: Some(self.bb_sc_n),
-            cut_through: Some(self.cut_through),
-            ..PortSettings::default()
-        };
-        scenario.ports.insert(PortChoice::All, settings);
-        flow.frame_bytes = self.frame_bytes.into();
-        if self.loss_rate > 0.0 {
-            flow.faults.push(Fault::new(FaultKind::RrdyLost, Trigger::Rate(self.loss_rate)));
-        }
-        scenario.traffic.insert(PortId::A, flow);
-        scenario
-    }
-
-    fn point(&self, outcome: &Outcome, utilization: f64) -> Result<Point, MeasureError> {
-        let unexpected_stall = outcome.stall.as_ref().filter(|_| !outcome.came_up || self.loss_rate == 0.0);
-        let broken_rule = outcome.violations.first().map(ToString::to_string);
-        if let Some(what) = broken_rule.or(unexpected_stall.map(|stall| stall.message.clone())) {
-            return Err(MeasureError::Failed { credits: self.credits, distance: self.distance, what });
-        }
-        let sender = &outcome.ports[&PortId::A];
-        let payload = f64::from(self.frame_bytes.bytes() - FrameSize::MIN.bytes());
-        Ok(Point {
-            trial: *self,
-            utilization,
-            payload_bytes_per_second: utilization * payload * self.speed.word_rate_hz() as f64 / self.slot() as f64,
-            ideal_utilization: self.ideal_utilization(),
-            credits_lost: sender.faults_injected,
-            credits_restored: sender.snapshot.get(bbcredit_hdl::registers::counters::BB_SCR_CREDITS_RESTORED),
-            stalled: outcome.stall.is_some(),
-        })
-    }
-}
+pub use crate::scenario::SIMULATED_BUFFERS;

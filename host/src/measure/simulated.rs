@@ -1,8 +1,6 @@
 //! Measurements in the simulator.
 
 use std::num::NonZeroUsize;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::thread;
 
 use super::{MeasureError, Point, SIMULATED_BUFFERS, Search, Trial};
 use crate::driver::PortId;
@@ -56,35 +54,4 @@ impl Trial {
             trial.simulate(threads)
         })
     }
-}
-
-/// Simulates every trial, `jobs` at a time or one per core, and keeps their order. `finished` hears
-/// of each.
-///
-/// # Errors
-/// With the first that fails. No more are started then.
-pub fn sweep(
-    trials: &[Trial],
-    jobs: Option<NonZeroUsize>,
-    finished: &(dyn Fn() + Sync),
-) -> Result<Vec<Point>, MeasureError> {
-    let jobs = jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
-    let next = AtomicUsize::new(0);
-    let take = || {
-        let index = next.fetch_add(1, Ordering::Relaxed);
-        let point = trials.get(index)?.simulate(Some(NonZeroUsize::MIN));
-        if point.is_err() {
-            next.store(trials.len(), Ordering::Relaxed);
-        }
-        finished();
-        Some((index, point))
-    };
-    let mut points: Vec<_> = thread::scope(|scope| {
-        let work = || std::iter::from_fn(take).collect::<Vec<_>>();
-        let workers: Vec<_> = (0..jobs.min(trials.len())).map(|_| scope.spawn(work)).collect();
-        let joined = workers.into_iter().map(|worker| worker.join());
-        joined.flat_map(|done| done.unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
-    });
-    points.sort_by_key(|(index, _)| *index);
-    points.into_iter().map(|(_, point)| point).collect()
 }

@@ -32,6 +32,16 @@ impl Key {
     pub fn name(self) -> &'static str {
         self.0
     }
+
+    pub(super) fn example(self) -> &'static Value {
+        &EXAMPLE[self.0]
+    }
+}
+
+impl AsRef<str> for Key {
+    fn as_ref(&self) -> &str {
+        self.0
+    }
 }
 
 impl<'de> Deserialize<'de> for Key {
@@ -116,22 +126,22 @@ impl Expected {
         Some((port.parse().ok()?, Key::named(key)?))
     }
 
-    /// Why `key` could never hold this.
-    pub(super) fn misfit(&self, key: Key) -> Option<&'static str> {
-        match (&EXAMPLE[key.0], self) {
+    /// Checks that `key`, whose values are like `example`, could hold this.
+    pub(super) fn check_type(&self, key: &str, example: &Value) -> Result<(), String> {
+        let fit = match (example, self) {
             (Value::Number(_), Self::Within { .. } | Self::Exactly(Value::Number(_)))
             | (Value::Bool(_), Self::Exactly(Value::Bool(_)))
-            | (Value::String(_), Self::Exactly(Value::String(_))) => None,
-            (Value::Number(_), _) if self.reference().is_some() => None,
+            | (Value::String(_), Self::Exactly(Value::String(_))) => return Ok(()),
             (Value::Number(_), _) => {
-                Some("a number, a range like { min = 1, max = 5 }, or a key like \"a.frames_out\"")
+                "a number, a range like { min = 1, max = 5 }, or on a link a key like \"a.frames_out\""
             }
-            (Value::Bool(_), _) => Some("true or false"),
-            _ => Some("a word in quotes"),
-        }
+            (Value::Bool(_), _) => "true or false",
+            _ => "a word in quotes",
+        };
+        Err(format!("{key} cannot be {self}: write {fit}"))
     }
 
-    pub(super) fn admits(&self, actual: &Value) -> bool {
+    fn admits(&self, actual: &Value) -> bool {
         match (self, actual) {
             (Self::Exactly(Value::Number(wanted)), Value::Number(found)) => {
                 at_most(wanted, found) && at_most(found, wanted)
@@ -181,24 +191,24 @@ impl fmt::Display for Miss {
     }
 }
 
-/// What `port` gets wrong. `when` ends the name of each miss.
+/// What the `values` of `name` get wrong. `when` ends the name of each miss, and `link` has the ports that may be referred to.
 pub(super) fn misses(
-    port: PortId,
-    wanted: &Expectations,
-    ports: &BTreeMap<PortId, PortReport>,
+    name: &str,
     when: &str,
+    wanted: &BTreeMap<impl AsRef<str>, Expected>,
+    values: &Map<String, Value>,
+    link: &[PortReport],
 ) -> Vec<Miss> {
-    let value = |port, key: Key| ports.get(&port).and_then(|report| report.values().remove(key.0));
-    let miss = |(&key, expected): (&Key, &Expected)| {
-        let referred = expected.reference().and_then(|(port, key)| Some((port, key, value(port, key)?)));
-        let (expected, source) = match referred {
+    let miss = |key: &str, expected: &Expected| {
+        let value = |(port, key): (PortId, Key)| Some((port, key, link.get(port.index())?.values().remove(key.0)?));
+        let (expected, source) = match expected.reference().and_then(value) {
             Some((port, key, value)) => (Expected::Exactly(value), format!(" (as {port}.{})", key.0)),
             None => (expected.clone(), String::new()),
         };
-        let actual = value(port, key);
-        let shown = actual.as_ref().map_or("no value".into(), Value::to_string);
-        let met = actual.is_some_and(|actual| expected.admits(&actual));
-        (!met).then(|| Miss::new(format!("{port}.{}{when}", key.0), format!("{expected}{source}"), shown))
+        let actual = values.get(key);
+        let shown = actual.map_or("no value".into(), Value::to_string);
+        let met = actual.is_some_and(|actual| expected.admits(actual));
+        (!met).then(|| Miss::new(format!("{name}.{key}{when}"), format!("{expected}{source}"), shown))
     };
-    wanted.iter().filter_map(miss).collect()
+    wanted.iter().filter_map(|(key, expected)| miss(key.as_ref(), expected)).collect()
 }

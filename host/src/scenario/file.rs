@@ -4,58 +4,14 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use serde::de::DeserializeOwned;
 use walkdir::{DirEntry, WalkDir};
 
-use super::model::VERSION;
+use super::golden::trace_path;
+use super::parse::parse;
 use super::{Fabric, Scenario, ScenarioError};
 use crate::files::{ReadError, read_text};
-use crate::text::did_you_mean;
 
-pub(super) const MAX_FILE_BYTES: u64 = 1 << 20;
-
-/// Turns serde's list of every valid name into the nearest one.
-fn with_nearest_name(message: &str) -> Option<String> {
-    let (what, rest) = [("key", "unknown field `"), ("value", "unknown variant `")]
-        .into_iter()
-        .find_map(|(what, start)| Some((what, message.strip_prefix(start)?)))?;
-    let (unknown, valid) = rest.rsplit_once("`, expected ")?;
-    let guess = did_you_mean(unknown, valid.split('`').skip(1).step_by(2));
-    let hint = if guess.is_empty() { format!("; here it must be {valid}") } else { guess };
-    Some(format!("unknown {what} `{unknown}`{hint}"))
-}
-
-/// Reads either kind of scenario, with errors that give the line.
-pub(super) fn parse<T: DeserializeOwned>(text: &str) -> Result<T, ScenarioError> {
-    let text = text.trim_start_matches('\u{feff}');
-    let located = |error: toml::de::Error| {
-        let line_of = |at| 1 + text.bytes().take(at).filter(|&byte| byte == b'\n').count();
-        let message = with_nearest_name(error.message()).unwrap_or_else(|| match error.message().trim_end() {
-            "missing field `version`" => {
-                format!("the version is missing: start the file with `version = {VERSION}`")
-            }
-            message => message
-                .replace("expected u32", "expected a whole number")
-                .replace("expected u64", "expected a whole number")
-                .replace("expected usize", "expected a whole number"),
-        });
-        ScenarioError::Invalid { path: None, line: error.span().map(|span| line_of(span.start)), message }
-    };
-    // A stray character is often invisible, so a syntax error quotes its line.
-    let quoting = |error| match located(error) {
-        ScenarioError::Invalid { path, line: Some(line), message } => {
-            let quoted: String = text.lines().nth(line - 1).unwrap_or_default().chars().take(80).collect();
-            ScenarioError::Invalid { path, line: Some(line), message: format!("{message}, in {quoted:?}") }
-        }
-        other => other,
-    };
-    // A newer format's keys would otherwise be reported as mistakes.
-    let version = text.parse::<toml::Table>().map_err(quoting)?.get("version").and_then(toml::Value::as_integer);
-    if let Some(version) = version.and_then(|version| u32::try_from(version).ok()) {
-        Scenario { version, ..Scenario::default() }.validate()?;
-    }
-    toml::from_str(text).map_err(located)
-}
+const MAX_FILE_BYTES: u64 = 1 << 20;
 
 impl FromStr for Scenario {
     type Err = ScenarioError;
@@ -94,7 +50,10 @@ impl ScenarioFile {
         let path = path.as_ref();
         let text = read_text(path, MAX_FILE_BYTES)?;
         let file = if is_fabric(&text) {
-            text.parse().map(|fabric: Fabric| Self::Fabric(fabric.read_from(path)))
+            text.parse().map(|mut fabric: Fabric| {
+                fabric.path = Some(path.into());
+                Self::Fabric(fabric)
+            })
         } else {
             text.parse().map(|scenario| Self::Link(Box::new(Scenario { path: Some(path.into()), ..scenario })))
         };
@@ -106,6 +65,32 @@ impl ScenarioFile {
         match self {
             Self::Link(scenario) => scenario.path.as_deref(),
             Self::Fabric(fabric) => fabric.path.as_deref(),
+        }
+    }
+
+    /// Whether it pins a digest.
+    pub fn is_pinned(&self) -> bool {
+        match self {
+            Self::Link(scenario) => scenario.digest.is_some(),
+            Self::Fabric(fabric) => fabric.digest.is_some(),
+        }
+    }
+
+    /// The files that a run of it reads.
+    pub fn inputs(&self) -> Vec<PathBuf> {
+        let replays = if let Self::Link(scenario) = self { scenario.inputs() } else { Vec::new() };
+        replays.into_iter().chain(self.path().into_iter().flat_map(|path| [path.into(), trace_path(path)])).collect()
+    }
+
+    /// Finds the settings that a simulated port would refuse, with no need to run it.
+    ///
+    /// # Errors
+    /// With the first, by port and key.
+    pub fn check_settings(&self) -> Result<(), ScenarioError> {
+        let invalid = |message| ScenarioError::Invalid { path: self.path().map(Into::into), line: None, message };
+        match self {
+            Self::Link(scenario) => scenario.plan(scenario.link.speed()).check_settings().map_err(invalid),
+            Self::Fabric(fabric) => fabric.check_settings(),
         }
     }
 

@@ -1,51 +1,40 @@
 //! Pinned digests, and the trace file beside a scenario that locates a change.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fmt::Write as _;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::file::MAX_FILE_BYTES;
-use super::{Miss, Outcome, Scenario, ScenarioError};
-use crate::driver::PortId;
+use super::record::Mark;
+use super::{Miss, ScenarioError};
 use crate::files::{Destination, Kind, ReadError, read_text};
 
+const MAX_TRACE_BYTES: u64 = 1 << 24;
 const HEADER: &str = "# bbcredit trace 1: port, number, cycle, ordered set, digest so far";
-
-/// An ordered set on the wire, with the digest of its port's words up to there.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(super) struct Mark {
-    pub port: PortId,
-    pub number: u64,
-    /// Since the start of traffic.
-    pub cycle: u64,
-    pub word: String,
-    pub digest: u32,
-}
 
 impl Mark {
     fn parse(line: &str) -> Option<Self> {
         let &[port, number, cycle, word, digest] = &line.split_whitespace().collect::<Vec<_>>()[..] else {
             return None;
         };
-        let (port, number, cycle) = (port.parse().ok()?, number.parse().ok()?, cycle.parse().ok()?);
+        let (port, number, cycle) = (port.into(), number.parse().ok()?, cycle.parse().ok()?);
         Some(Self { port, number, cycle, word: word.into(), digest: u32::from_str_radix(digest, 16).ok()? })
     }
 }
 
-fn trace_path(scenario: &Path) -> PathBuf {
+pub(super) fn trace_path(scenario: &Path) -> PathBuf {
     scenario.with_extension("trace")
 }
 
 fn read_marks(scenario: &Path) -> Option<Vec<Mark>> {
-    let text = read_text(&trace_path(scenario), MAX_FILE_BYTES).ok()?;
+    let text = read_text(&trace_path(scenario), MAX_TRACE_BYTES).ok()?;
     text.strip_prefix(HEADER)?.lines().filter(|line| !line.trim().is_empty()).map(Mark::parse).collect()
 }
 
-/// The cycle by which `port`'s words had changed, and the change in words.
-fn first_change(port: PortId, pinned: &[Mark], found: &[Mark]) -> Option<(u64, String)> {
+/// The mark by which `port`'s words had changed, and the change in words.
+fn first_change(port: &str, pinned: &[Mark], found: &[Mark]) -> Option<(Mark, String)> {
     let on_port = |mark: &&Mark| mark.port == port;
     let by_number: HashMap<_, _> = found.iter().filter(on_port).map(|mark| (mark.number, mark)).collect();
     let mut same: Option<&Mark> = None;
@@ -60,7 +49,10 @@ fn first_change(port: PortId, pinned: &[Mark], found: &[Mark]) -> Option<(u64, S
                 };
                 let since =
                     same.map_or(String::new(), |mark| format!(", and all is the same up to cycle {}", mark.cycle));
-                return Some((old.cycle.min(new.cycle), format!("on port {port}, {change}{since}")));
+                return Some((
+                    if old.cycle < new.cycle { old } else { new }.clone(),
+                    format!("on port {port}, {change}{since}"),
+                ));
             }
             None => {}
         }
@@ -69,21 +61,24 @@ fn first_change(port: PortId, pinned: &[Mark], found: &[Mark]) -> Option<(u64, S
         marks.iter().filter(on_port).find(|mark| Some(mark.number) > same.map(|it| it.number)).cloned()
     };
     let (mark, change) = next(pinned).map(|mark| (mark, "is gone")).or(next(found).map(|mark| (mark, "is new")))?;
-    Some((mark.cycle, format!("on port {port}, {} at cycle {} {change}", mark.word, mark.cycle)))
+    Some((mark.clone(), format!("on port {port}, {} at cycle {} {change}", mark.word, mark.cycle)))
 }
 
-/// The miss, and the cycle of the first change if the trace file shows it.
-pub(super) fn check(scenario: &Scenario, outcome: &Outcome) -> Option<(Miss, Option<u64>)> {
-    let (pinned, found) = (scenario.digest.as_ref()?, outcome.digest.as_ref()?);
-    if pinned.eq_ignore_ascii_case(found) {
-        return None;
-    }
-    let marks = scenario.path.as_deref().and_then(read_marks);
-    let changes =
-        marks.iter().flat_map(|marks| scenario.port_ids().filter_map(|port| first_change(port, marks, &outcome.marks)));
-    let (cycle, place) = changes.min().unzip();
+/// The miss, and the first change if the trace beside the `scenario` shows it.
+pub(super) fn check(
+    pinned: Option<&str>,
+    scenario: Option<&Path>,
+    found: &str,
+    marks: &[Mark],
+) -> Option<(Miss, Option<Mark>)> {
+    let pinned = pinned.filter(|pinned| !pinned.eq_ignore_ascii_case(found))?;
+    let change = scenario.and_then(read_marks).and_then(|old| {
+        let ports: BTreeSet<_> = old.iter().chain(marks).map(|mark| &mark.port).collect();
+        ports.into_iter().filter_map(|port| first_change(port, &old, marks)).min_by_key(|(mark, _)| mark.cycle)
+    });
+    let (mark, place) = change.unzip();
     let place = place.unwrap_or_else(|| "no trace file beside the scenario shows where".into());
-    Some((Miss::new("digest", pinned, format!("{found}: {place}")), cycle))
+    Some((Miss::new("digest", pinned, format!("{found}: {place}")), mark))
 }
 
 /// `text` with its digest set, and nothing else touched.
@@ -105,19 +100,14 @@ fn with_digest(text: &str, digest: &str) -> Option<String> {
     })
 }
 
-/// Pins `outcome`'s digest in the scenario file at `path`, and writes the trace file beside it.
-///
-/// # Errors
-/// If the outcome is not from the simulator, the file is not UTF-8, or a file cannot be written.
-pub fn bless(path: &Path, outcome: &Outcome) -> Result<(), ScenarioError> {
-    let invalid = |message| ScenarioError::invalid(message).in_file(path);
-    let digest = outcome.digest.as_ref().ok_or_else(|| invalid("only a simulation has a digest"))?;
+/// Writes `digest` into the scenario file at `path`, and `marks` beside it.
+pub(super) fn pin(path: &Path, digest: &str, marks: &[Mark]) -> Result<(), ScenarioError> {
     let bytes = std::fs::read(path).map_err(|error| ReadError::Io(path.into(), error))?;
     let renewed = str::from_utf8(&bytes).ok().and_then(|text| with_digest(text, digest));
-    let renewed = renewed.ok_or_else(|| invalid("save it as UTF-8 to pin its digest"))?;
+    let renewed = renewed.ok_or_else(|| ScenarioError::invalid("save it as UTF-8 to pin its digest").in_file(path))?;
 
-    let mut marks: Vec<_> = outcome.marks.iter().collect();
-    marks.sort_by_key(|mark| (mark.cycle, mark.port));
+    let mut marks: Vec<_> = marks.iter().collect();
+    marks.sort_by_key(|mark| (mark.cycle, &mark.port));
     let mut trace = format!("{HEADER}\n");
     for Mark { port, number, cycle, word, digest } in marks {
         let _ = writeln!(trace, "{port} {number} {cycle} {word} {digest:08x}");
@@ -143,7 +133,7 @@ mod tests {
     fn a_moved_a_lost_and_a_new_word_are_each_located() {
         let marks = |lines: &[&str]| lines.iter().map(|line| Mark::parse(line).unwrap()).collect::<Vec<_>>();
         let (first, second) = ("a 0 5 SOFi3 1", "a 1 20 R_RDY 2");
-        let change = |old: &[&str], new: &[&str]| first_change(PortId::A, &marks(old), &marks(new)).map(|it| it.1);
+        let change = |old: &[&str], new: &[&str]| first_change("a", &marks(old), &marks(new)).map(|it| it.1);
         let moved = "on port a, R_RDY at cycle 20 is now R_RDY at cycle 21, and all is the same up to cycle 5";
         assert_eq!(change(&[first, second], &[first, "a 1 21 R_RDY 3"]).unwrap(), moved);
         assert_eq!(change(&[first, second], &[first]).unwrap(), "on port a, R_RDY at cycle 20 is gone");

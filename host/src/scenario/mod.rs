@@ -19,29 +19,29 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod board;
+// Without the simulator, much is only read, so that it can be checked and skipped.
+#![cfg_attr(not(feature = "sim"), allow(dead_code, unused_imports))]
+
 mod error;
 mod expect;
 mod fabric;
 mod file;
 mod golden;
-mod limit;
+mod link;
 mod model;
-mod outcome;
-#[cfg(feature = "sim")]
-mod pictures;
-#[cfg(feature = "sim")]
-mod recording;
+mod parse;
+mod plan;
+mod record;
+mod report;
 mod rig;
 mod runner;
-mod settle;
-mod setup;
 #[cfg(feature = "sim")]
-mod simulated;
+mod simulator;
+#[doc(hidden)]
+pub mod suite;
 #[cfg(test)]
 mod tests;
 mod validate;
-mod verdict;
 
 pub use error::{RunError, ScenarioError};
 pub use expect::{Expectations, Expected, Key, Miss};
@@ -49,19 +49,18 @@ pub use fabric::{
     Fabric, FabricOutcome, FabricPortReport, FabricVerdict, FabricViolation, Finding, FlowReport, VariantOutcome,
 };
 pub use file::{ScenarioFile, find_files};
-pub use golden::bless;
-pub use limit::{FIXED_LATENCY_CYCLES, Limit};
+pub use link::{Outcome, Violation, bless};
 pub use model::{Action, Event, Flow, FrameSizes, Link, Login, PortChoice, Scenario};
-pub use outcome::{LineReport, Moment, Outcome, PortReport, Violation};
+pub use plan::SIMULATED_BUFFERS;
+pub use report::{Limit, LineReport, Moment, PortReport, Progress, Stall, Timer};
 #[cfg(feature = "sim")]
-pub use recording::Wave;
-pub use runner::Progress;
-pub use settle::{Stall, Timer};
+pub use simulator::{SimOptions, Wave};
 #[cfg(feature = "sim")]
-pub use simulated::{SimOptions, assert_passes};
+pub use suite::assert_passes;
 
 #[doc(inline)]
 pub use crate::{
     capture::CaptureError,
     files::{ReadError, WriteError},
+    sizing::FIXED_LATENCY_CYCLES,
 };

@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use super::Expectations;
 use crate::driver::{Fault, PortId, PortSettings};
-use crate::units::{Distance, FrameSize, Speed, TimeSpan};
+use crate::units::{Distance, FrameSize, Percent, Speed, TimeSpan};
 
 pub(super) const VERSION: u32 = 1;
 
@@ -90,9 +90,10 @@ impl Scenario {
         if self.link.loopback || port == PortId::B { PortId::A } else { PortId::B }
     }
 
-    /// Whether it needs the line code.
-    pub(super) fn is_coded(&self) -> bool {
-        self.link.ber.is_some() || self.link.ppm.is_some() || self.events.iter().any(|event| event.ber.is_some())
+    /// The files that a run of it reads.
+    pub(super) fn inputs(&self) -> Vec<PathBuf> {
+        let replays = self.traffic.values().filter_map(|flow| Some(self.resolve(flow.replay.as_ref()?)));
+        replays.chain(self.path.clone()).collect()
     }
 
     /// What the file sets for `port`.
@@ -225,6 +226,9 @@ pub struct Flow {
     /// Time to leave between generated frames.
     #[serde(skip_serializing_if = "is_default")]
     pub gap: TimeSpan,
+    /// The share of line rate to offer, in place of a `gap`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub load: Option<Percent>,
     /// When to begin.
     #[serde(skip_serializing_if = "is_default")]
     pub start: TimeSpan,
@@ -234,6 +238,10 @@ pub struct Flow {
 }
 
 impl Flow {
+    pub(super) fn load(&self) -> f64 {
+        self.load.unwrap_or(Percent::FULL).fraction()
+    }
+
     /// How long it is offered, unless it is counted.
     pub(super) fn span(&self) -> Option<TimeSpan> {
         let is_counted = self.frames.is_some() || self.replay.is_some();
@@ -321,11 +329,11 @@ impl<'de> Deserialize<'de> for FrameSizes {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
-pub struct Event {
+pub struct Event<P = PortChoice> {
     /// When.
     pub at: TimeSpan,
     /// To which port.
-    pub port: PortChoice,
+    pub port: P,
     /// What the port must show, before the rest of the event happens.
     #[serde(default, skip_serializing_if = "is_default")]
     pub expect: Expectations,
@@ -341,6 +349,14 @@ pub struct Event {
     /// Something to do.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub action: Option<Action>,
+}
+
+impl<P> Event<P> {
+    /// The same event, with its ports named another way.
+    pub(super) fn on<Q>(&self, port: Q) -> Event<Q> {
+        let (expect, set, faults) = (self.expect.clone(), self.set.clone(), self.faults.clone());
+        Event { at: self.at, port, expect, set, faults, ber: self.ber, action: self.action }
+    }
 }
 
 impl Event {

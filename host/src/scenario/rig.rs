@@ -1,14 +1,23 @@
 //! What the runner needs of a device beyond its registers.
 
-use super::{LineReport, Outcome, RunError};
-use crate::driver::{Bus, PortId};
+use super::record::{Reading, Wire};
+use super::{LineReport, RunError};
+use crate::driver::{Bus, BusError};
 use crate::units::TimeSpan;
 
-/// A cabled link to run on. The defaults are those of a board, which has registers and little else.
+/// Cabled ports to run on. The defaults are those of a device that has registers and nothing else.
 pub(super) trait Rig: Bus {
+    /// The accesses that follow are for this port, whatever window they name.
+    fn select(&mut self, _port: usize) {}
+
     /// Link time since power-up, if it is known exactly.
     fn clock(&self) -> Option<TimeSpan> {
         None
+    }
+
+    /// For how long no port has sent anything new.
+    fn stillness(&self) -> TimeSpan {
+        TimeSpan::ZERO
     }
 
     /// Traffic is about to start.
@@ -19,29 +28,55 @@ pub(super) trait Rig: Bus {
         Ok(())
     }
 
-    fn set_plugged(&mut self, port: PortId, plugged: bool) -> Result<(), RunError>;
+    fn set_plugged(&mut self, _port: usize, _plugged: bool) -> Result<(), RunError> {
+        Err(RunError::Unsupported("the device cannot pull its own cable".into()))
+    }
 
-    fn set_bit_error_rate(&mut self, _: PortId, _: f64) {}
+    fn set_bit_error_rate(&mut self, _port: usize, _rate: f64) {}
 
     /// Queues frames on the port's user stream.
-    fn feed(&mut self, _: PortId, _: Vec<Vec<u8>>) {}
+    fn feed(&mut self, _port: usize, _frames: Vec<Vec<u8>>) {}
 
     /// How many of those it has yet to take.
-    fn unfed(&mut self, _: PortId) -> usize {
+    fn unfed(&mut self, _port: usize) -> usize {
         0
     }
 
     /// The port's utilization from its first SOF until now, or else until its last frame.
-    fn utilization(&self, _: PortId, _until_now: bool) -> Option<f64> {
+    fn utilization(&self, _port: usize, _until_now: bool) -> Option<f64> {
         None
     }
 
-    fn line(&self, _: PortId) -> Option<LineReport> {
+    fn line(&self, _port: usize) -> Option<LineReport> {
         None
     }
 
-    /// Adds what only the rig knows.
-    fn conclude(&mut self, _: &mut Outcome) -> Result<(), RunError> {
-        Ok(())
+    /// What its observers have summed so far. It takes no link time.
+    fn reading(&mut self) -> Reading {
+        Reading::default()
+    }
+
+    /// Ends the run, and adds its own notes.
+    fn finish(&mut self, _notes: &mut Vec<String>) -> Result<Option<Wire>, RunError> {
+        Ok(None)
     }
 }
+
+/// A user's own device.
+pub(super) struct Registers<'a>(pub &'a mut dyn Bus);
+
+impl Bus for Registers<'_> {
+    fn read(&mut self, address: u16, values: &mut [u32]) -> Result<(), BusError> {
+        self.0.read(address, values)
+    }
+
+    fn write(&mut self, address: u16, value: u32) -> Result<(), BusError> {
+        self.0.write(address, value)
+    }
+
+    fn wait(&mut self, span: TimeSpan) -> Result<(), BusError> {
+        self.0.wait(span)
+    }
+}
+
+impl Rig for Registers<'_> {}

@@ -1,7 +1,7 @@
 //! What a scenario must satisfy beyond its types. The driver checks each port's settings.
 
 use super::model::VERSION;
-use super::{Expectations, Flow, PortChoice, Scenario, ScenarioError};
+use super::{Event, Expectations, Flow, PortChoice, Scenario, ScenarioError};
 use crate::driver::PortId;
 use crate::units::{Distance, TimeSpan};
 
@@ -21,7 +21,29 @@ fn ber(rate: Option<f64>) -> Result<(), String> {
     rate.iter().try_for_each(check)
 }
 
-fn flow(flow: &Flow) -> Result<(), String> {
+pub(super) fn cable(distance: Distance, rate: Option<f64>, ppm: Option<i32>) -> Result<(), String> {
+    let (longest, ppm) = (Distance::LONGEST_SIMULATED, ppm.unwrap_or(0));
+    require(distance <= longest, || format!("the distance is {distance}, and the limit is {longest}"))?;
+    require((-MAX_PPM..=MAX_PPM).contains(&ppm), || format!("ppm is {ppm}, and must be -{MAX_PPM} to {MAX_PPM}"))?;
+    ber(rate)
+}
+
+/// `has` checks a port that an expectation refers to.
+pub(super) fn event<P>(event: &Event<P>, has: impl Fn(PortId) -> Result<(), String>) -> Result<(), String> {
+    require(event.on(PortChoice::All) != Event::new(event.at, PortChoice::All), || "it does nothing".into())?;
+    ber(event.ber)?;
+    time("at", Some(event.at))?;
+    expectations(&event.expect, has)
+}
+
+fn expectations(wanted: &Expectations, has: impl Fn(PortId) -> Result<(), String>) -> Result<(), String> {
+    wanted.iter().try_for_each(|(key, expected)| match expected.reference() {
+        Some((port, _)) if key.example().is_number() => has(port),
+        _ => expected.check_type(key.name(), key.example()),
+    })
+}
+
+pub(super) fn flow(flow: &Flow) -> Result<(), String> {
     let amounts = [flow.frames.is_some(), flow.duration.is_some(), flow.replay.is_some()];
     require(amounts.iter().filter(|&&given| given).count() <= 1, || {
         "give only one of frames, duration and replay".into()
@@ -29,8 +51,10 @@ fn flow(flow: &Flow) -> Result<(), String> {
     require(flow.frames != Some(0), || "frames must be 1 or more".into())?;
     require(flow.duration != Some(TimeSpan::ZERO), || "duration must be more than zero".into())?;
     require(flow.frame_bytes.min <= flow.frame_bytes.max, || "frame_bytes has `min` above `max`".into())?;
-    let is_shaped = flow.frame_bytes != Default::default() || flow.gap != TimeSpan::ZERO;
-    require(!(is_shaped && flow.replay.is_some()), || "frame_bytes and gap do not apply to a replay".into())?;
+    let is_shaped = flow.frame_bytes != Default::default() || flow.gap != TimeSpan::ZERO || flow.load.is_some();
+    require(flow.load() >= 0.001, || "load must be 0.1% or more".into())?;
+    require(flow.load.is_none() || flow.gap == TimeSpan::ZERO, || "give only one of load and gap".into())?;
+    require(!(is_shaped && flow.replay.is_some()), || "frame_bytes, gap and load do not apply to a replay".into())?;
     time("duration", flow.duration)?;
     time("start", Some(flow.start))
 }
@@ -47,12 +71,10 @@ impl Scenario {
     fn first_problem(&self) -> Result<(), String> {
         let (version, link) = (self.version, &self.link);
         require(version == VERSION, || format!("it has version {version}, and this tool reads version {VERSION}"))?;
-        let (distance, longest) = (link.distance(), Distance::LONGEST_SIMULATED);
-        require(distance <= longest, || format!("the distance is {distance}, and the limit is {longest}"))?;
-        let ppm = link.ppm.unwrap_or(0);
-        require((-MAX_PPM..=MAX_PPM).contains(&ppm), || format!("ppm is {ppm}, and must be -{MAX_PPM} to {MAX_PPM}"))?;
-        require(!link.loopback || ppm == 0, || "a loopback has one clock, so ppm does not apply".into())?;
-        ber(link.ber)?;
+        cable(link.distance(), link.ber, link.ppm)?;
+        require(!link.loopback || link.ppm.unwrap_or(0) == 0, || {
+            "a loopback has one clock, so ppm does not apply".into()
+        })?;
         time("patience", link.patience)?;
 
         self.ports.keys().try_for_each(|&choice| self.has(choice))?;
@@ -60,19 +82,15 @@ impl Scenario {
             self.has(PortChoice::One(port))?;
             flow(traffic).map_err(|problem| format!("traffic from {port}: {problem}"))?;
         }
-        for event in &self.events {
-            let check = || {
-                self.has(event.port)?;
-                require(*event != super::Event::new(event.at, event.port), || "it does nothing".into())?;
-                ber(event.ber)?;
-                time("at", Some(event.at))?;
-                self.expectations(&event.expect)
-            };
-            check().map_err(|problem| format!("the event at {}: {problem}", event.at))?;
+        let has = |port| self.has(PortChoice::One(port));
+        for it in &self.events {
+            self.has(it.port)
+                .and_then(|()| event(it, has))
+                .map_err(|problem| format!("the event at {}: {problem}", it.at))?;
         }
         self.expect.iter().try_for_each(|(&port, wanted)| {
             self.has(PortChoice::One(port))?;
-            self.expectations(wanted).map_err(|problem| format!("expect.{port}: {problem}"))
+            expectations(wanted, has).map_err(|problem| format!("expect.{port}: {problem}"))
         })
     }
 
@@ -80,12 +98,5 @@ impl Scenario {
         let known = if self.link.loopback { "a loopback has only port a" } else { "the link has ports a and b" };
         let included = |port: PortId| choice.includes(port);
         require(self.port_ids().any(included), || format!("there is no port {}: {known}", String::from(choice)))
-    }
-
-    fn expectations(&self, wanted: &Expectations) -> Result<(), String> {
-        wanted.iter().try_for_each(|(&key, expected)| {
-            expected.reference().map_or(Ok(()), |(port, _)| self.has(PortChoice::One(port)))?;
-            expected.misfit(key).map_or(Ok(()), |fit| Err(format!("{} cannot be {expected}: write {fit}", key.name())))
-        })
     }
 }

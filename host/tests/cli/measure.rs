@@ -126,11 +126,12 @@ fn a_sweep_too_short_for_a_steady_rate_says_so() {
 
 #[test]
 #[cfg(unix)]
-fn ctrl_c_ends_a_sweep_and_leaves_no_file() {
+fn a_hang_up_ends_a_sweep_with_its_finished_points_kept_and_no_hidden_file() {
     let folder = tempfile::tempdir().unwrap();
-    let files = || std::fs::read_dir(&folder).unwrap().count();
-    let flags = "sweep -j1 --distance 100km --csv a.csv --plot a.svg";
-    let sweep = Background::spawn(command().current_dir(&folder).args(flags.split(' ')));
-    eventually(|| (files() == 2).then_some(()));
-    assert_eq!((sweep.interrupt().0, files()), (None, 0));
+    let line = "bbcredit sweep -j1 --distance 0km..900km:1km --frame-bytes 36 --csv a.csv 2> progress &
+        until [ -s progress ]; do sleep 0.2; done; kill -HUP $!; wait $!";
+    let output = crate::outputs::shell(folder.path(), line);
+    assert_eq!(output.status.code(), Some(128 + 1));
+    assert!(std::fs::read_to_string(folder.path().join("a.csv")).unwrap().contains("\n4,0,32,36,"));
+    assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 2);
 }

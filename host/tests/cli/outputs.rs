@@ -84,3 +84,18 @@ fn a_stream_is_added_to() {
     assert!(read("r.xml").starts_with("<?xml") && read("r.xml").contains(r#"classname="bbcredit.run""#));
     exits(folder.path(), 0, &format!("{SIM} --pcap x.pcap && {SIM} --pcap - | cmp - x.pcap && test ! -e ./-"));
 }
+
+#[test]
+fn the_report_never_stays_green_after_a_wrong_file_or_a_signal() {
+    let folder = folder();
+    let report = || fs::read_to_string(folder.path().join("r.xml")).unwrap();
+    let run = "bbcredit run -j1 . --junit r.xml";
+    exits(folder.path(), 0, run);
+    assert!(report().contains(r#"tests="2" skipped="0" failures="0" errors="0""#));
+    exits(folder.path(), 2, &format!("echo 'versio = 1' > b.toml; {run}"));
+    assert!(report().contains(r#"errors="2""#) && report().contains("did you mean"), "{}", report());
+
+    fs::write(folder.path().join("b.toml"), "version = 1\ntraffic.a.duration = '1h'").unwrap();
+    exits(folder.path(), 128 + 15, &format!("{run} > log & until [ -s log ]; do sleep 0.1; done; kill $!; wait $!"));
+    assert!(report().contains(r#"tests="2" skipped="0" failures="0" errors="1""#) && report().contains("not run"));
+}

@@ -111,7 +111,10 @@ fn a_wrong_file_stops_the_suite_before_it_starts() {
     let result = folder.run("").exits(2).complains("typo.toml, line 4: unknown key `credit`; did you mean `credits`?");
     assert_eq!(result.stdout, "");
     Folder::with(&[]).run("").exits(2).complains("no scenario");
-    Folder::with(&[("x.toml", "ports.a.credits = 9000")]).run("").exits(2).complains("8192 receive buffers");
+    Folder::with(&[("x.toml", "ports.a.credits = 9000")])
+        .run("")
+        .exits(2)
+        .complains("x.toml: port a: it has 8192 receive buffers, so `credits`");
 }
 
 #[test]
@@ -143,4 +146,14 @@ fn a_board_runs_what_it_can_and_skips_the_rest_with_the_reason() {
     {
         assert!(result["scenarios"][index + 2]["reason"].as_str().unwrap().contains(reason), "{reason}");
     }
+}
+
+#[test]
+fn a_bus_of_the_users_own_runs_a_scenario() {
+    let board = Served::start();
+    let mut bus = bbcredit::transport::BoardBus::open(&board.device.parse().unwrap()).unwrap();
+    let text = "version = 1\nlink = { speed = '2G', distance = '1km' }\ntraffic.a.frames = 5\nexpect.b.frames_in = 5";
+    bus.set_fibre_length("1km".parse().unwrap()).unwrap();
+    let outcome = text.parse::<bbcredit::scenario::Scenario>().unwrap().run_on_bus(&mut bus).unwrap();
+    assert!(outcome.passed() && outcome.digest.is_none(), "{}", outcome.failures());
 }

@@ -1,23 +1,19 @@
 //! `bbcredit sweep`
 
 mod report;
-mod values;
 
-use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
-use std::time::{Duration, Instant};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use bbcredit::files::{Destination, Kind};
-use bbcredit::measure::{Point, SIMULATED_BUFFERS, Trial, sweep};
+use bbcredit::measure::{Axis, Sweep, SweepError, Trial, Values};
 use bbcredit::units::TimeSpan;
-use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 
-use super::{Failure, Outcome, Output, Status};
+use super::progress::Bar;
+use super::{Failure, Outcome, Output, Status, signals};
 use report::Report;
-use values::{Axis, MAX_RUNS, Values};
 
 const EXAMPLES: &str = "\
 Each figure takes a value, a list (8,16,32) or a range: 1..64 for about 16 values, 1..64:4 in steps
@@ -75,8 +71,7 @@ pub(crate) struct Args {
 }
 
 impl Args {
-    /// The figures that vary, and a trial for each combination of their values.
-    fn plan(&self) -> Result<(Vec<Axis>, Vec<Trial>), Failure> {
+    fn plan(&self) -> Result<Sweep, Failure> {
         let mut base = Trial::default();
         (base.cut_through, base.duration, base.seed) = (self.cut_through, self.duration, self.seed);
         let flags = [
@@ -87,63 +82,21 @@ impl Args {
             (Axis::Distance, &self.distance),
             (Axis::Credits, &self.credits),
         ];
-        let mut varied = Vec::new();
-        for (axis, values) in flags {
-            match values.as_ref().map(|values| &values.0[..]) {
-                Some(&[value]) => base = axis.set(base, value),
-                Some(values) => varied.push((axis, values.to_vec())),
-                None => {}
-            }
-        }
-        if varied.is_empty() {
-            if self.credits.is_some() {
-                return Err(Failure::new("nothing varies").help("give a list or a range, such as --credits 1..64"));
-            }
-            let most = (f64::from(base.calculated_credits()) * 1.25).ceil().min(SIMULATED_BUFFERS.into());
-            varied.push((Axis::Credits, Axis::Credits.tidy(Axis::Credits.spread(1.0, most)).0));
-        }
-        if let Some(axis) = self.against.filter(|&wanted| varied.iter().all(|(axis, _)| *axis != wanted)) {
-            return Err(Failure::new(format!("--against names a figure that does not vary: {}", axis.label())));
-        }
-        varied.sort_by_key(|(axis, values)| (Some(*axis) == self.against, values.len()));
-        let runs = varied.iter().fold(1_usize, |runs, (_, values)| runs.saturating_mul(values.len()));
-        if runs > MAX_RUNS {
-            return Err(
-                Failure::new(format!("that is {runs} runs, and the limit is {MAX_RUNS}")).help("use larger steps")
-            );
-        }
-        let trials = varied.iter().fold(vec![base], |trials, (axis, values)| {
-            trials.iter().flat_map(|&trial| values.iter().map(move |&value| axis.set(trial, value))).collect()
-        });
-        Ok((varied.into_iter().map(|(axis, _)| axis).collect(), trials))
+        let figures: Vec<_> = flags.iter().filter_map(|(axis, values)| Some((*axis, values.as_ref()?))).collect();
+        Sweep::plan(base, &figures, self.against).map_err(|error| {
+            let help = match error {
+                SweepError::NothingVaries => "give a list or a range, such as --credits 1..64",
+                SweepError::Fixed(_) => "give it several values, or leave --against out",
+                SweepError::TooLarge(_) => "use larger steps",
+            };
+            Failure::from(error).help(help)
+        })
     }
-}
-
-/// Shows a bar on a terminal, and elsewhere a line now and then.
-fn measure(trials: &[Trial], jobs: Option<NonZeroUsize>) -> Result<Vec<Point>, Failure> {
-    let bar = ProgressBar::new(trials.len() as u64);
-    bar.set_style(ProgressStyle::with_template("{bar:30} {pos} of {len} runs, {elapsed}")?);
-    bar.enable_steady_tick(Duration::from_millis(500));
-    let reported = Mutex::new(Instant::now());
-    let points = sweep(trials, jobs, &|| {
-        bar.inc(1);
-        if let Some(mut last) = reported.lock().ok().filter(|last| bar.is_hidden() && last.elapsed().as_secs() >= 5) {
-            *last = Instant::now();
-            let _ = writeln!(std::io::stderr(), "{} of {} runs", bar.position(), trials.len());
-        }
-    });
-    bar.finish_and_clear();
-    points.map_err(super::measure::failure)
 }
 
 pub(crate) fn run(args: Args, out: &Output) -> Outcome {
-    let (varied, trials) = args.plan()?;
-    let prints_csv = args.csv.as_deref() == Some(Path::new("-"));
-    let is_svg = |path: &&PathBuf| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("svg"));
-    if let Some(path) = args.plot.as_ref().filter(|path| !is_svg(path)) {
-        return Err(Failure::new(format!("{}: a picture's name must end in .svg", path.display())));
-    }
-    if let Some(steady) = trials.iter().map(Trial::steady_duration).max()
+    let sweep = args.plan()?;
+    if let Some(steady) = sweep.trials.iter().map(Trial::steady_duration).max()
         && args.duration.is_some_and(|duration| duration < steady)
     {
         let micros = TimeSpan::from_micros((steady.seconds() * 1e6).ceil() as u64);
@@ -152,14 +105,39 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     let csv = args.csv.as_ref().map(|path| Destination::open(path, Kind::Sweep, &[])).transpose()?;
     let plot = args.plot.as_ref().map(|path| Destination::open(path, Kind::Picture, &[])).transpose()?;
 
-    let report = Report { varied, points: measure(&trials, args.jobs)? };
-    if let Some(file) = csv {
-        file.write(report.csv()?)?;
-    }
-    if let Some(file) = plot {
-        file.write(report.svg()?)?;
-    }
-    if !prints_csv {
+    let report = Arc::new(Mutex::new(Report { varied: sweep.varied.clone(), points: Vec::new() }));
+    let files = Mutex::new((csv, plot));
+    let finished = Arc::clone(&report);
+    let save = Arc::new(move || -> Result<(), Failure> {
+        let (report, mut files) = (
+            finished.lock().unwrap_or_else(PoisonError::into_inner),
+            files.lock().unwrap_or_else(PoisonError::into_inner),
+        );
+        if let Some(file) = files.0.take().filter(|_| !report.points.is_empty()) {
+            file.write(report.csv()?)?;
+        }
+        if let Some(file) = files.1.take().filter(|_| !report.points.is_empty()) {
+            file.write(report.svg()?)?;
+        }
+        Ok(())
+    });
+    let (last_save, so_far) = (Arc::clone(&save), Arc::clone(&report));
+    signals::before_ending(move || {
+        let _ = last_save();
+        so_far.lock().iter().filter(|report| !report.points.is_empty()).for_each(|report| eprint!("\n{report}"));
+    });
+
+    let (bar, runs) = (Bar::new(), sweep.trials.len());
+    let measured = sweep.run(args.jobs, |point| {
+        let points = &mut report.lock().unwrap_or_else(PoisonError::into_inner).points;
+        points.push(point);
+        bar.show(points.len() as f64 / runs as f64, || format!("{} of {runs} runs", points.len()));
+    });
+    drop(bar);
+    save()?;
+    measured.map_err(super::measure::failure)?;
+    if args.csv.as_deref() != Some(Path::new("-")) {
+        let report = report.lock().unwrap_or_else(PoisonError::into_inner);
         out.result(&json!({"points": report.points}), &report)?;
     }
     Ok(Status::Success)

@@ -2,11 +2,9 @@
 
 use std::fmt;
 
-use bbcredit::measure::{Point, Trial};
+use bbcredit::measure::{Axis, Point, Trial};
 use bbcredit::plot::{Chart, Panel, PlotError, Series, Style};
 use bbcredit::text::table;
-
-use super::values::Axis;
 
 /// Points on an ideal curve.
 const CURVE_STEPS: u32 = 400;

@@ -1,7 +1,7 @@
 //! The files that a watch keeps.
 
 use std::fs::File;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
@@ -31,20 +31,12 @@ fn log_format(path: &Path) -> Result<LogFormat, Failure> {
     LogFormat::of_path(path).ok_or_else(unknown).help("end it in .csv or .jsonl")
 }
 
-fn open_plot(path: &Path, inputs: &[PathBuf]) -> Result<Destination, Failure> {
-    let file = Destination::open(path, Kind::Picture, inputs)?;
-    if path.extension().is_some_and(|extension| !extension.eq_ignore_ascii_case("svg")) {
-        return Err(Failure::new(format!("cannot draw {}: plots are SVG", path.display())).help("end the name in .svg"));
-    }
-    Ok(file)
-}
-
 impl Outputs {
     /// Finds bad paths before the board is opened.
     pub fn open(args: &Args) -> Result<Self, Failure> {
         args.log.as_deref().map(log_format).transpose()?;
         let log = args.log.as_slice();
-        let plot = args.plot.as_ref().map(|plot| open_plot(plot, log)).transpose()?;
+        let plot = args.plot.as_ref().map(|plot| Destination::open(plot, Kind::Picture, log)).transpose()?;
         let prometheus =
             args.prometheus.as_ref().map(|path| Destination::open(path, Kind::Metrics, log)).transpose()?;
         if let Some(path) = args.prometheus.as_ref().filter(|path| LogFormat::of_path(path).is_some()) {
@@ -106,7 +98,7 @@ impl Outputs {
 
 /// Graphs the `ports` of a log, or all if none is named.
 pub(super) fn plot_log(log: &Path, plot: &Path, ports: &[PortId], out: &Output) -> Outcome {
-    let file = open_plot(plot, &[log.into()])?;
+    let file = Destination::open(plot, Kind::Picture, &[log.into()])?;
     let reading = || format!("cannot graph {}", log.display());
     let (mut graph, mut samples, mut gaps) = (SoakGraph::default(), 0_u64, 0_u64);
     let (mut skipped, mut first_skipped) = (0_u64, None);

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Deserializer, Serialize, de};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use super::plan::Plan;
 use super::{FabricPortReport, FabricVerdict, FlowReport, VariantOutcome};
-use crate::scenario::{Expected, Miss};
+use crate::scenario::plan::Plan;
+use crate::scenario::{Expected, Miss, expect};
 
 /// The name of something in a port's report, or else in a flow's.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -15,21 +15,27 @@ struct Key<const OF_PORT: bool>(String);
 
 type Wanted<const OF_PORT: bool> = BTreeMap<Key<OF_PORT>, Expected>;
 
-fn values(report: &impl Serialize) -> Value {
-    serde_json::to_value(report).unwrap_or_default()
+impl<const OF_PORT: bool> AsRef<str> for Key<OF_PORT> {
+    fn as_ref(&self) -> &str {
+        &self.0
+    }
 }
 
-fn example(of_port: bool) -> Value {
+fn values(report: &impl Serialize) -> Map<String, Value> {
+    serde_json::to_value(report).and_then(serde_json::from_value).unwrap_or_default()
+}
+
+fn example(of_port: bool) -> Map<String, Value> {
     if of_port { values(&FabricPortReport::example()) } else { values(&FlowReport::default()) }
 }
 
 impl<'de, const OF_PORT: bool> Deserialize<'de> for Key<OF_PORT> {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
         let (name, example) = (String::deserialize(from)?, example(OF_PORT));
-        if example.get(&name).is_some() {
+        if example.contains_key(&name) {
             return Ok(Self(name));
         }
-        let known: Vec<_> = example.as_object().iter().flat_map(|it| it.keys()).map(|key| format!("`{key}`")).collect();
+        let known: Vec<_> = example.keys().map(|key| format!("`{key}`")).collect();
         Err(de::Error::custom(format!("unknown field `{name}`, expected one of {}", known.join(", "))))
     }
 }
@@ -47,23 +53,7 @@ pub(super) struct Expect {
 
 fn check_types<const OF_PORT: bool>(name: &str, wanted: &Wanted<OF_PORT>) -> Result<(), String> {
     let example = example(OF_PORT);
-    wanted.iter().try_for_each(|(Key(key), expected)| {
-        let fit = match (&example[key], expected) {
-            (Value::Number(_), Expected::Within { .. } | Expected::Exactly(Value::Number(_)))
-            | (Value::Bool(_), Expected::Exactly(Value::Bool(_)))
-            | (Value::String(_), Expected::Exactly(Value::String(_))) => return Ok(()),
-            (Value::Number(_), _) => "a number, or a range like { min = 1, max = 5 }",
-            (Value::Bool(_), _) => "true or false",
-            _ => "a word in quotes",
-        };
-        Err(format!("{name}.{key} cannot be {expected}: write {fit}"))
-    })
-}
-
-fn compare<const OF_PORT: bool>(name: &str, wanted: &Wanted<OF_PORT>, actual: &Value) -> Vec<Miss> {
-    let unmet = wanted.iter().filter(|(Key(key), expected)| !expected.admits(&actual[key]));
-    let shown = |value: &Value| if value.is_null() { "no value".into() } else { value.to_string() };
-    unmet.map(|(Key(key), expected)| Miss::new(format!("{name}.{key}"), expected, shown(&actual[key]))).collect()
+    wanted.iter().try_for_each(|(Key(key), expected)| expected.check_type(&format!("{name}.{key}"), &example[key]))
 }
 
 impl Expect {
@@ -86,7 +76,7 @@ impl Expect {
         for name in self.culprit.iter().chain(self.cycle.iter().flatten()).chain(self.ports.keys()) {
             plan.select(name)?;
         }
-        let sends = |name: &&String| plan.flows.iter().any(|flow| plan.ports[flow.source].name == **name);
+        let sends = |name: &&String| plan.flows.iter().any(|flow| plan.name(flow.source()) == *name);
         if let Some(name) = self.traffic.keys().chain(self.victims.iter().flatten()).find(|name| !sends(name)) {
             return Err(format!("{name:?} sends no traffic"));
         }
@@ -115,11 +105,17 @@ impl Expect {
             }
         }
         for (name, wanted) in &self.traffic {
-            misses.extend(compare(&format!("traffic.{name}"), wanted, &values(&outcome.traffic.get(name))));
+            misses.extend(expect::misses(
+                &format!("traffic.{name}"),
+                "",
+                wanted,
+                &values(&outcome.traffic.get(name)),
+                &[],
+            ));
         }
         for (choice, wanted) in &self.ports {
             for name in plan.select(choice).into_iter().flatten().map(|port| &plan.ports[port].name) {
-                misses.extend(compare(name, wanted, &values(&outcome.ports.get(name))));
+                misses.extend(expect::misses(name, "", wanted, &values(&outcome.ports.get(name)), &[]));
             }
         }
         misses

@@ -1,15 +1,14 @@
 //! From what was counted and seen, to a verdict and its culprit.
 
-use bbcredit_hdl::protocol::GAP_WORDS;
 use bbcredit_hdl::registers::counters as c;
 
 use super::outcome::percent;
-use super::plan::{Plan, peer};
-use super::watch::Watch;
 use super::{FabricPortReport, FabricVerdict as Verdict, Finding};
 use crate::driver::Code;
-use crate::scenario::FIXED_LATENCY_CYCLES;
-use crate::scenario::limit::roughly;
+use crate::scenario::plan::Plan;
+use crate::scenario::record::{Record, Wire};
+use crate::scenario::report::roughly;
+use crate::sizing::CreditLoop;
 
 /// A share of time spent waiting that is worth following.
 const NOTABLE: f64 = 0.05;
@@ -20,10 +19,9 @@ const DAMAGE: [c::Counter; 6] = [c::OVERRUNS, c::CRC_ERRORS, c::TOO_LONG, c::TOO
 
 pub(super) struct Evidence<'a> {
     pub plan: &'a Plan,
-    pub watch: &'a Watch<'a>,
+    pub record: &'a Record,
+    pub wire: &'a Wire,
     pub ports: &'a [FabricPortReport],
-    /// Devices that hold frames, and have read none since traffic ended.
-    pub stopped: &'a [usize],
 }
 
 /// The ports that wait on each other, and what the last of them waits for.
@@ -62,8 +60,8 @@ impl Evidence<'_> {
     /// What is worth knowing of a port whatever the verdict.
     fn remarks(&self, port: usize) -> Vec<String> {
         let (name, report, mut remarks) = (self.name(port), &self.ports[port], Vec::new());
-        let down = self.share(self.watch.ports[port].down);
-        if port < peer(port) && down >= NOTABLE {
+        let down = self.record.share(port, |seen| seen.down);
+        if port < self.plan.peer(port) && down >= NOTABLE {
             remarks.push(format!("The link of {name} was down for {} of the time.", percent(down)));
         }
         if report.credits_lost > 0 && !self.lacks_credit(port) {
@@ -88,13 +86,13 @@ impl Evidence<'_> {
     }
 
     fn deadlock(&self) -> Option<Finding> {
-        let deadlock = self.watch.deadlock.as_ref()?;
-        let cycle: Vec<String> = deadlock.ring.iter().map(|output| self.name(output.port).into()).collect();
-        let since = roughly(self.plan.speed.time(deadlock.since.saturating_sub(self.watch.offered.start)));
+        let (ring, since, stands) = self.wire.deadlock.as_ref()?;
+        let cycle: Vec<String> = ring.iter().map(|&port| self.name(port).into()).collect();
+        let since = roughly(self.plan.speed.time(since.saturating_sub(self.wire.traffic_start)));
         let summary = vec![
             format!("From {since}, each of these waits on the next: {} -> {}.", cycle.join(" -> "), cycle[0]),
             "No credit is lost and no device is to blame: a frame in the ring holds every credit.".into(),
-            if deadlock.stands {
+            if *stands {
                 "It still stands at the end."
             } else {
                 "A drop or a reset broke it, and the routes can form it again."
@@ -106,13 +104,13 @@ impl Evidence<'_> {
 
     /// Whether lost credit stayed lost: to the end, or until the time-out.
     fn lacks_credit(&self, port: usize) -> bool {
-        self.watch.ports[port].credits_still_lost > 0 || self.ports[port].snapshot.get(c::CREDIT_LOSS) > 0
+        self.record.last.ports[port].credits_still_lost > 0 || self.ports[port].snapshot.get(c::CREDIT_LOSS) > 0
     }
 
     fn frame_loss(&self) -> Option<Finding> {
         let damaged = |&port: &usize| DAMAGE.map(|counter| self.ports[port].snapshot.get(counter)).iter().sum::<u64>();
         let port = (0..self.ports.len()).rev().max_by_key(damaged).filter(|port| damaged(port) > 0)?;
-        let (sender, receiver) = (self.name(peer(port)), self.name(port));
+        let (sender, receiver) = (self.name(self.plan.peer(port)), self.name(port));
         let sentence =
             format!("No port waits for credit, but frames from {sender} reach {receiver} damaged or cut short.");
         Some(finding(Verdict::FrameLoss, Some(sender), vec![sentence]))
@@ -121,7 +119,7 @@ impl Evidence<'_> {
     fn credit_loss(&self) -> Option<Finding> {
         let lacking = (0..self.ports.len()).rev().filter(|&port| self.lacks_credit(port));
         let port = lacking.max_by_key(|&port| self.ports[port].credits_lost)?;
-        let (name, other, report) = (self.name(port), self.name(peer(port)), &self.ports[port]);
+        let (name, other, report) = (self.name(port), self.name(self.plan.peer(port)), &self.ports[port]);
         let (lost, credits) = (report.credits_lost, report.snapshot.status.tx_credits);
         let sentence = format!(
             "{name} lost {lost} of its {credits} credits: no frame at {other} holds them, and none is on the fibre."
@@ -131,7 +129,7 @@ impl Evidence<'_> {
 
     fn false_credit(&self) -> Option<Finding> {
         let count = |port: usize, counter| self.ports[port].snapshot.get(counter);
-        let is_extended = |port| self.plan.link(port).extenders().is_some();
+        let is_extended = |port| self.plan.cable(port).extender_buffers.is_some();
         // Across extenders even a recovery that cannot be proved false is no sign of a loss.
         let recoveries = |port| count(port, c::BB_SCR_ACTIONS) + count(port, c::BB_SCS_ACTIONS);
         let port = (0..self.ports.len())
@@ -153,51 +151,59 @@ impl Evidence<'_> {
         self.ports[port].txwait_share >= NOTABLE || self.ports[port].snapshot.get(c::TIMEOUT_DISCARDS) > 0
     }
 
-    fn share(&self, glances: u64) -> f64 {
-        glances as f64 / self.watch.glances.max(1) as f64
+    /// Whether a device holds frames, and has read none since traffic ended.
+    fn is_stopped(&self, port: usize) -> bool {
+        let seen = &self.record.last.ports[port];
+        let has_read = seen.delivered.values().any(|from| from.last >= self.record.closing.cycle);
+        !self.plan.ports[port].on_switch && seen.holds_frames && !has_read
     }
 
     /// Whether frames lie in a device's buffers for longer than it takes to read them at line rate.
     fn is_slow(&self, device: usize) -> bool {
-        let seen = &self.watch.ports[device];
-        self.share(seen.buffers_used) > 2.0
-            || self.share(seen.occupied) > 1.5 * self.ports[peer(device)].utilization() + NOTABLE
+        self.record.share(device, |seen| seen.buffers) > 2.0
+            || self.record.share(device, |seen| seen.occupied)
+                > 1.5 * self.ports[self.plan.peer(device)].utilization() + NOTABLE
     }
 
     /// Whether frames reach a port's peer about as fast as its credits and its round trip allow.
     fn is_paced_by_credits(&self, port: usize) -> bool {
         let (report, count) = (&self.ports[port], |port: usize, counter| self.ports[port].snapshot.get(counter) as f64);
         let sent = count(port, c::FRAMES_OUT).max(1.0);
-        let words = count(port, c::BYTES_OUT) / 4.0 / sent;
-        let trip = (self.watch.ports[port].round_trip + FIXED_LATENCY_CYCLES) as f64 + 2.0 * words;
-        let allowed = f64::from(report.snapshot.status.tx_credits) * (words + GAP_WORDS as f64) / trip;
+        let trip = CreditLoop {
+            frame_words: count(port, c::BYTES_OUT) / 4.0 / sent,
+            round_trip_cycles: self.plan.speed.cycles(self.plan.round_trip(port)),
+            cut_through: false,
+        };
+        let allowed = trip.utilization(report.snapshot.status.tx_credits.into());
         // An extender answers frames that it may never pass on.
-        let passed = self.plan.link(port).extenders().map_or(1.0, |_| count(peer(port), c::FRAMES_IN) / sent);
+        let passed =
+            self.plan.cable(port).extender_buffers.map_or(1.0, |_| count(self.plan.peer(port), c::FRAMES_IN) / sent);
         let wanting = (report.utilization() + report.txwait_share).min(1.0);
-        passed * report.utilization() >= CLOSE * allowed.min(1.0) * wanting
+        passed * report.utilization() >= CLOSE * allowed * wanting
     }
 
     /// Follows TxWait downstream from a port that waits, to the first thing that does not.
     fn trail(&self, start: usize) -> Trail {
         let (mut ports, mut port) = (vec![start], start);
         let (root, verdict) = loop {
-            let input = peer(port);
-            if self.stopped.contains(&input) {
+            let input = self.plan.peer(port);
+            if self.is_stopped(input) {
                 break (input, Verdict::Starvation);
             }
             if !self.plan.ports[input].on_switch && self.is_slow(input) {
                 break (input, Verdict::SlowDrain);
             }
-            let outputs =
-                self.watch.ports[input].blocked_by.iter().filter(|(_, glances)| self.share(**glances) >= NOTABLE);
+            let waited =
+                |&output| (output, self.record.share(input, |seen| *seen.blocked_by.get(&output).unwrap_or(&0)));
+            let outputs = self.record.closing.ports[input].blocked_by.keys().map(waited).filter(|it| it.1 >= NOTABLE);
             let if_borne_out = |holds, verdict| if holds { verdict } else { Verdict::Undecided };
-            match outputs.max_by_key(|(_, glances)| **glances) {
+            match outputs.max_by(|a, b| a.1.total_cmp(&b.1)) {
                 None => break (port, if_borne_out(self.is_paced_by_credits(port), Verdict::TooFewCredits)),
-                Some((&output, &glances)) if !self.waits(output) || ports.contains(&output) => {
-                    let is_busy = self.ports[output].utilization() >= CLOSE * self.share(glances).min(1.0);
+                Some((output, share)) if !self.waits(output) || ports.contains(&output) => {
+                    let is_busy = self.ports[output].utilization() >= CLOSE * share.min(1.0);
                     break (output, if_borne_out(is_busy, Verdict::Oversubscribed));
                 }
-                Some((&output, _)) => port = output,
+                Some((output, _)) => port = output,
             }
             ports.push(port);
         };
@@ -205,13 +211,13 @@ impl Evidence<'_> {
     }
 
     fn congestion(&self) -> Option<Finding> {
-        let starts = (0..self.ports.len()).filter(|&port| self.waits(port) || self.stopped.contains(&peer(port)));
+        let starts = (0..self.ports.len()).filter(|&port| self.waits(port) || self.is_stopped(self.plan.peer(port)));
         let trails: Vec<_> = starts.map(|port| self.trail(port)).collect();
         let gravity = |trail: &&Trail| (std::cmp::Reverse(trail.verdict as u8), trail.ports.len());
         let &Trail { ref ports, root, verdict } = trails.iter().max_by_key(gravity)?;
 
         let (name, report) = (self.name(root), &self.ports[root]);
-        let held = self.share(self.watch.ports[root].buffers_used);
+        let held = self.record.share(root, |seen| seen.buffers);
         let mut summary = vec![match verdict {
             Verdict::Starvation => {
                 format!("The culprit is {name}: it holds frames and has stopped reading. No credit is lost.")
@@ -223,7 +229,7 @@ impl Evidence<'_> {
             Verdict::TooFewCredits => format!(
                 "The culprit is {name}: nothing holds its frames up, but {} credits do not cover {}.",
                 report.snapshot.status.tx_credits,
-                self.plan.link(root).distance()
+                self.plan.cable(root).distance
             ),
             Verdict::Oversubscribed => {
                 format!("The culprit is {name}: it is {} busy, and more is offered.", percent(report.utilization()))
@@ -236,7 +242,7 @@ impl Evidence<'_> {
         let is_held = |source| trails.iter().any(|trail| (trail.ports[0], trail.root) == (source, root));
         let innocent = self.plan.flows.iter().filter(|flow| flow.destination != root && !flow.path.contains(&root));
         let victims: Vec<String> =
-            innocent.filter(|flow| is_held(flow.source)).map(|flow| self.name(flow.source).into()).collect();
+            innocent.filter(|flow| is_held(flow.source())).map(|flow| self.name(flow.source()).into()).collect();
         if !victims.is_empty() {
             summary.push(format!("Victims, whose frames do not go there: {}.", victims.join(", ")));
         }

@@ -2,27 +2,19 @@
 //!
 //! Every port is the gateware. Forwarding inside a switch, and distance extenders, are models.
 
-// Without the simulator a fabric is only read, so that it can be checked and skipped.
-#![cfg_attr(not(feature = "sim"), allow(dead_code))]
-
-#[cfg(feature = "sim")]
-mod bench;
 mod chart;
 mod expect;
-#[cfg(feature = "sim")]
 mod judge;
 mod model;
+mod names;
 mod outcome;
-mod plan;
+mod report;
 mod routing;
-#[cfg(feature = "sim")]
-mod runner;
 #[cfg(test)]
 mod tests;
-#[cfg(feature = "sim")]
-mod watch;
+mod variant;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::str::FromStr;
 
 pub use outcome::{
@@ -30,7 +22,10 @@ pub use outcome::{
 };
 
 use super::ScenarioError;
-use plan::Plan;
+use variant::PlannedVariant;
+
+/// About as many as a trace file holds.
+const MAX_MARKS: usize = 8192;
 
 /// A fabric and its traffic, in one or more variants, with what each must show.
 #[derive(Debug, Clone)]
@@ -39,17 +34,25 @@ pub struct Fabric {
     pub seed: u64,
     /// The file that it came from.
     pub path: Option<PathBuf>,
+    /// Pins every word on every link and its cycle, at the file's own seed.
+    pub digest: Option<String>,
     description: String,
-    plans: Vec<Plan>,
+    variants: Vec<PlannedVariant>,
 }
 
 impl FromStr for Fabric {
     type Err = ScenarioError;
 
     fn from_str(text: &str) -> Result<Self, ScenarioError> {
-        let file: model::File = super::file::parse(text)?;
-        let plans = Plan::all(&file).map_err(ScenarioError::invalid)?;
-        Ok(Self { seed: file.seed.unwrap_or(1), path: None, description: file.description, plans })
+        let file: model::File = super::parse::parse(text)?;
+        let variants = PlannedVariant::all(&file).map_err(ScenarioError::invalid)?;
+        Ok(Self {
+            seed: file.seed.unwrap_or(1),
+            path: None,
+            digest: file.digest,
+            description: file.description,
+            variants,
+        })
     }
 }
 
@@ -63,17 +66,59 @@ impl Fabric {
     /// If a port refuses a setting.
     #[cfg(feature = "sim")]
     pub fn simulate(&self) -> Result<FabricOutcome, super::RunError> {
-        let run = |plan| {
-            runner::run(plan, self.seed).map_err(|error| match (error, self.path.as_deref()) {
-                (super::RunError::Scenario(error), Some(path)) => error.in_file(path).into(),
-                (error, _) => error,
-            })
-        };
-        let variants = self.plans.iter().map(run).collect::<Result<_, _>>()?;
-        Ok(FabricOutcome { description: self.description.clone(), seed: self.seed, variants })
+        self.simulate_with(&super::SimOptions::default())
     }
 
-    pub(super) fn read_from(self, path: &Path) -> Self {
-        Self { path: Some(path.into()), ..self }
+    /// The same, with recordings. Each variant has files of its own, numbered from the second on.
+    ///
+    /// # Errors
+    /// If a port refuses a setting, or a file cannot be written.
+    #[cfg(feature = "sim")]
+    pub fn simulate_with(&self, options: &super::SimOptions) -> Result<FabricOutcome, super::RunError> {
+        use crate::files::{Destination, Kind};
+        self.check_settings()?;
+        let inputs = self.path.as_slice();
+        let plot = options.plot.as_ref().map(|path| Destination::open(path, Kind::Picture, inputs)).transpose()?;
+        let (mut variants, mut marks, mut digest) = (Vec::new(), Vec::new(), 0_u64);
+        for (index, variant) in self.variants.iter().enumerate() {
+            let plan = super::plan::Plan { seed: self.seed, ..variant.plan.clone() };
+            let mut record = super::simulator::simulate(&plan, &options.for_variant(index), inputs)?;
+            let wire = record.wire.take().expect("the simulator sees the wire");
+            variants.push(variant.outcome(&record, &wire));
+            digest = digest.rotate_left(13) ^ wire.digest;
+            let prefix = if self.variants.len() > 1 { format!("{}/", index + 1) } else { String::new() };
+            for own in wire.marks.chunk_by(|a, b| a.port == b.port) {
+                // Powers of two, so that a small change keeps the same marks.
+                let stride = (own.len() * plan.ports.len() * self.variants.len() / MAX_MARKS + 1).next_power_of_two();
+                let named = |mark: &super::record::Mark| super::record::Mark {
+                    port: format!("{prefix}{}", mark.port),
+                    ..mark.clone()
+                };
+                marks.extend(own.iter().step_by(stride).map(named));
+            }
+        }
+        let digest = format!("{digest:016x}");
+        if let Some((miss, mark)) = super::golden::check(self.digest.as_deref(), self.path.as_deref(), &digest, &marks)
+        {
+            let number = mark.and_then(|mark| mark.port.split_once('/')?.0.parse::<usize>().ok());
+            let index = number.unwrap_or(1).clamp(1, variants.len()) - 1;
+            variants[index].misses.push(miss);
+        }
+        let outcome = FabricOutcome { description: self.description.clone(), seed: self.seed, variants, digest, marks };
+        if let Some(file) = plot {
+            file.write(outcome.chart().svg().map_err(|error| file.failed(std::io::Error::other(error)))?)?;
+        }
+        Ok(outcome)
+    }
+
+    pub(super) fn check_settings(&self) -> Result<(), ScenarioError> {
+        self.variants.iter().try_for_each(|PlannedVariant { name, plan, .. }| {
+            let invalid = |problem| ScenarioError::Invalid {
+                path: self.path.clone(),
+                line: None,
+                message: format!("variant {name:?}: {problem}"),
+            };
+            plan.check_settings().map_err(invalid)
+        })
     }
 }

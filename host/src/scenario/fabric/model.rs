@@ -6,7 +6,8 @@ use serde::Deserialize;
 
 use super::expect::Expect;
 use crate::driver::{Fault, PortSettings};
-use crate::scenario::{Action, FrameSizes};
+use crate::scenario::plan::Cable;
+use crate::scenario::{Event, FrameSizes};
 use crate::units::{Distance, Percent, Speed, TimeSpan};
 
 #[derive(Deserialize)]
@@ -17,6 +18,7 @@ pub(super) struct File {
     #[serde(default)]
     pub description: String,
     pub seed: Option<u64>,
+    pub digest: Option<String>,
     pub fabric: Layout,
     pub links: Vec<Link>,
     #[serde(default)]
@@ -26,7 +28,7 @@ pub(super) struct File {
     #[serde(default)]
     traffic: BTreeMap<String, Flow>,
     #[serde(default)]
-    events: Vec<Event>,
+    events: Vec<Event<String>>,
     #[serde(default)]
     expect: Expect,
     #[serde(default)]
@@ -59,6 +61,8 @@ pub(super) struct Layout {
     pub duration: Option<TimeSpan>,
     #[serde(default)]
     pub warm_up: TimeSpan,
+    #[serde(default)]
+    pub true_timers: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -69,7 +73,7 @@ pub(super) struct Variant {
     pub routes: Vec<Route>,
     pub ports: BTreeMap<String, PortSettings>,
     pub traffic: BTreeMap<String, Flow>,
-    pub events: Vec<Event>,
+    pub events: Vec<Event<String>>,
     pub expect: Expect,
 }
 
@@ -80,6 +84,8 @@ pub(super) struct Link {
     pub distance: Option<Distance>,
     pub lanes: Option<usize>,
     pub extender_buffers: Option<u32>,
+    pub ber: Option<f64>,
+    pub ppm: Option<i32>,
 }
 
 impl Link {
@@ -91,18 +97,13 @@ impl Link {
         self.distance = to.distance.or(self.distance);
         self.lanes = to.lanes.or(self.lanes);
         self.extender_buffers = to.extender_buffers.or(self.extender_buffers);
+        (self.ber, self.ppm) = (to.ber.or(self.ber), to.ppm.or(self.ppm));
     }
 
-    pub fn distance(&self) -> Distance {
-        self.distance.unwrap_or(Distance::from_metres(10))
-    }
-
-    pub fn lanes(&self) -> usize {
-        self.lanes.unwrap_or(1)
-    }
-
-    pub fn extenders(&self) -> Option<u32> {
-        self.extender_buffers.filter(|&buffers| buffers > 0)
+    pub fn cable(&self) -> Cable {
+        let (distance, lanes) = (self.distance.unwrap_or(Distance::from_metres(10)), self.lanes.unwrap_or(1));
+        let extender_buffers = self.extender_buffers.filter(|&buffers| buffers > 0);
+        Cable { distance, lanes, extender_buffers, ber: self.ber, ppm: self.ppm }
     }
 }
 
@@ -123,6 +124,7 @@ pub(super) struct Flow {
     pub frame_bytes: Option<FrameSizes>,
     pub frames: Option<u32>,
     pub start: Option<TimeSpan>,
+    pub faults: Option<Vec<Fault>>,
     pub class: Option<u32>,
     pub ee_credits: Option<u32>,
     pub ack_timeout: Option<TimeSpan>,
@@ -136,29 +138,10 @@ impl Flow {
             frame_bytes: self.frame_bytes.or(base.frame_bytes),
             frames: self.frames.or(base.frames),
             start: self.start.or(base.start),
+            faults: self.faults.clone().or_else(|| base.faults.clone()),
             class: self.class.or(base.class),
             ee_credits: self.ee_credits.or(base.ee_credits),
             ack_timeout: self.ack_timeout.or(base.ack_timeout),
         }
     }
-
-    pub fn load(&self) -> f64 {
-        self.load.unwrap_or(Percent::FULL).fraction()
-    }
-
-    pub fn is_class_2(&self) -> bool {
-        self.class == Some(2)
-    }
-}
-
-#[derive(Debug, Clone, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Event {
-    pub at: TimeSpan,
-    pub port: String,
-    #[serde(default)]
-    pub set: PortSettings,
-    #[serde(default)]
-    pub faults: Vec<Fault>,
-    pub action: Option<Action>,
 }

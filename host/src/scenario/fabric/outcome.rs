@@ -3,21 +3,15 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Write as _};
 
-use bbcredit_hdl::registers::{counters, end_to_end};
+use bbcredit_hdl::registers::counters;
 use serde::{Deserialize, Serialize};
 
 use crate::driver::{PortId, Snapshot};
-use crate::scenario::{Miss, Moment};
+use crate::scenario::record::Mark;
+use crate::scenario::report::END_TO_END;
+use crate::scenario::{LineReport, Miss, Moment, ScenarioError, golden};
+use crate::text::table;
 use crate::units::{Speed, TimeSpan};
-
-/// The registers that a class 2 device adds to its report.
-pub(super) const END_TO_END: [bbcredit_hdl::registers::Register; 5] = [
-    end_to_end::EE_OUTSTANDING,
-    end_to_end::ACKS_IN,
-    end_to_end::ACKS_OUT,
-    end_to_end::ACK_TIMEOUTS,
-    end_to_end::EE_WAIT_TICKS,
-];
 
 /// What held a fabric's traffic back. The first that fits is given.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -106,6 +100,11 @@ pub struct FabricPortReport {
     /// Its counters as traffic ended, and its status once the fabric had drained.
     #[serde(flatten)]
     pub snapshot: Snapshot,
+    /// Faults that struck the credit loop of what it sends.
+    pub faults_injected: u64,
+    /// Only on a link that runs through the line code.
+    #[serde(flatten)]
+    pub line: Option<LineReport>,
     /// TxWait as a share of the time.
     pub txwait_share: f64,
     /// Transmit credit that the wire shows to have gone missing, at its most.
@@ -124,7 +123,15 @@ impl FabricPortReport {
         let mut snapshot = Snapshot::blank(PortId::A);
         snapshot.utilization = Some(0.0);
         let end_to_end = END_TO_END.iter().map(|register| (register.name, 0)).collect();
-        Self { snapshot, txwait_share: 0.0, credits_lost: 0, end_to_end, history: Vec::new() }
+        Self {
+            snapshot,
+            faults_injected: 0,
+            line: Some(LineReport::default()),
+            txwait_share: 0.0,
+            credits_lost: 0,
+            end_to_end,
+            history: Vec::new(),
+        }
     }
 
     pub(super) fn utilization(&self) -> f64 {
@@ -179,6 +186,10 @@ pub struct VariantOutcome {
     pub duration: TimeSpan,
     /// Cycles simulated from power-up.
     pub cycles: u64,
+    /// The digest of every port's words from the start of traffic.
+    pub digest: String,
+    /// What else there is to know of the run.
+    pub notes: Vec<String>,
     /// The parts that were models and not gateware.
     pub models: Vec<String>,
     /// What held the traffic back.
@@ -201,21 +212,20 @@ pub(super) fn percent(share: f64) -> String {
 impl fmt::Display for VariantOutcome {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         writeln!(f, "{}: {}", self.name, self.finding.verdict)?;
-        self.finding.summary.iter().try_for_each(|sentence| writeln!(f, "  {sentence}"))?;
+        self.finding.summary.iter().chain(&self.notes).try_for_each(|sentence| writeln!(f, "  {sentence}"))?;
         for (source, FlowReport { to, load, rate, .. }) in &self.traffic {
             writeln!(f, "  {source} -> {to}: {} of line rate, of {} offered", percent(*rate), percent(*load))?;
         }
         if !f.alternate() {
             return Ok(());
         }
-        let width = self.ports.keys().map(String::len).max().unwrap_or(0).max("port".len());
-        writeln!(f, "  {:width$}  frames in  frames out  TxWait", "port")?;
-        for (name, port) in &self.ports {
+        let row = |(name, port): (&String, &FabricPortReport)| {
             let [received, sent] =
-                [counters::FRAMES_IN, counters::FRAMES_OUT].map(|counter| port.snapshot.get(counter));
-            let (wait, remarks) = (percent(port.txwait_share), port.remarks().join(", "));
-            writeln!(f, "{}", format!("  {name:width$}  {received:>9}  {sent:>10}  {wait:>6}  {remarks}").trim_end())?;
-        }
+                [counters::FRAMES_IN, counters::FRAMES_OUT].map(|it| port.snapshot.get(it).to_string());
+            [format!("  {name}"), received, sent, percent(port.txwait_share), port.remarks().join(", ")]
+        };
+        let heading = ["  port", "frames in", "frames out", "TxWait", ""].map(String::from);
+        f.write_str(&table("<>>><", [heading].into_iter().chain(self.ports.iter().map(row))))?;
         self.models.iter().try_for_each(|model| writeln!(f, "  A model, not gateware: {model}."))
     }
 }
@@ -230,9 +240,21 @@ pub struct FabricOutcome {
     pub seed: u64,
     /// Each variant, in the file's order.
     pub variants: Vec<VariantOutcome>,
+    /// One digest of them all.
+    pub digest: String,
+    #[serde(skip)]
+    pub(super) marks: Vec<Mark>,
 }
 
 impl FabricOutcome {
+    /// Pins the digest in the fabric's file at `path`, and writes the trace file beside it.
+    ///
+    /// # Errors
+    /// If the file is not UTF-8, or a file cannot be written.
+    pub fn bless(&self, path: &std::path::Path) -> Result<(), ScenarioError> {
+        golden::pin(path, &self.digest, &self.marks)
+    }
+
     /// Whether no rule was broken and every expectation was met.
     pub fn passed(&self) -> bool {
         self.variants.iter().all(|variant| variant.violations.is_empty() && variant.misses.is_empty())

@@ -1,36 +1,29 @@
 //! Routes: the fewest hops, unless the file says otherwise.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 
 use super::model::Route;
-use super::plan::{Plan, peer};
+use crate::scenario::plan::Plan;
 use crate::scenario::validate::require;
 
-/// For a switch and a device's port: the port and the lane to leave by.
-pub(super) type Routes = BTreeMap<(usize, usize), (usize, usize)>;
-
 impl Plan {
-    pub fn ports_of(&self, switch: usize) -> impl Iterator<Item = usize> {
-        (0..self.ports.len()).filter(move |&port| self.ports[port].node == self.switches[switch])
-    }
-
     fn switch_of(&self, port: usize) -> Option<usize> {
-        self.switches.iter().position(|name| *name == self.ports[port].node)
+        self.switches.iter().position(|switch| switch.name == self.ports[port].node)
     }
 
     /// A later route wins over an earlier one.
-    pub fn route<'a>(&mut self, stated: impl Iterator<Item = &'a Route>) -> Result<(), String> {
-        let mut routes = Routes::new();
-        for device in (0..self.ports.len()).filter(|&port| !self.ports[port].on_switch) {
-            let mut towards = VecDeque::from([peer(device)]);
+    pub(super) fn route<'a>(&mut self, stated: impl Iterator<Item = &'a Route>) -> Result<(), String> {
+        for device in self.all_ports().filter(|&port| !self.ports[port].on_switch).collect::<Vec<_>>() {
+            let mut towards = VecDeque::from([self.peer(device)]);
             while let Some(port) = towards.pop_front() {
-                if let Some(switch) = self.switch_of(port).filter(|&switch| !routes.contains_key(&(switch, device))) {
-                    routes.insert((switch, device), (port, 0));
-                    towards.extend(self.ports_of(switch).map(peer));
+                if let Some(switch) =
+                    self.switch_of(port).filter(|&switch| !self.switches[switch].routes.contains_key(&device))
+                {
+                    self.switches[switch].routes.insert(device, (port, 0));
+                    towards.extend(self.ports_of(switch).map(|port| self.peer(port)));
                 }
             }
         }
-        self.routes = routes;
         for route in stated {
             self.add(route).map_err(|problem| format!("the route at {} to {}: {problem}", route.at, route.to))?;
         }
@@ -42,25 +35,26 @@ impl Plan {
         require(route.via.is_some() || route.lane.is_some(), || "it needs `via`, `lane` or both".into())?;
         let port = match &route.via {
             Some(via) => {
-                let port = self.ports_of(switch).find(|&port| self.ports[peer(port)].node == *via);
+                let port = self.ports_of(switch).find(|&port| self.ports[self.peer(port)].node == *via);
                 port.ok_or_else(|| format!("no link joins {} and {via:?}", route.at))?
             }
-            None => self.routes.get(&(switch, device)).ok_or("no links lead there")?.0,
+            None => self.switches[switch].routes.get(&device).ok_or("no links lead there")?.0,
         };
-        let (lane, lanes) = (route.lane.unwrap_or(0), self.link(port).lanes());
+        let (lane, lanes) = (route.lane.unwrap_or(0), self.cable(port).lanes);
         require(lane < lanes, || {
             format!("{} has no lane {lane}: its link has `lanes = {lanes}`, counted from 0", self.ports[port].name)
         })?;
-        self.routes.insert((switch, device), (port, lane));
+        self.switches[switch].routes.insert(device, (port, lane));
         Ok(())
     }
 
     /// The ports that send a frame on its way from one device to another.
-    pub fn path(&self, source: usize, destination: usize) -> Result<Vec<usize>, String> {
+    pub(super) fn path(&self, source: usize, destination: usize) -> Result<Vec<usize>, String> {
         let (mut path, mut port, goal) = (vec![source], source, &self.ports[destination].name);
-        while peer(port) != destination {
-            let next = self.switch_of(peer(port)).and_then(|switch| self.routes.get(&(switch, destination)));
-            port = next.ok_or_else(|| format!("the way to {goal} ends at {}", self.ports[peer(port)].node))?.0;
+        while self.peer(port) != destination {
+            let next =
+                self.switch_of(self.peer(port)).and_then(|switch| self.switches[switch].routes.get(&destination));
+            port = next.ok_or_else(|| format!("the way to {goal} ends at {}", self.ports[self.peer(port)].node))?.0;
             require(!path.contains(&port), || format!("the routes to {goal} loop through {}", self.ports[port].name))?;
             path.push(port);
         }

@@ -102,6 +102,17 @@ mod verdicts {
     }
 
     #[test]
+    fn switches_keep_line_rate_with_frames_of_mixed_sizes() {
+        let text = with_variant("ports.all.credits = 32\ntraffic.x.frame_bytes = '36-2148'");
+        let outcome = run(&text.replace("duration = \"300us\"", "duration = '3ms', warm_up = '500us'"));
+        assert!(
+            outcome.traffic["x"].rate > 0.985 && outcome.ports["s:x"].snapshot.status.buffers_used == 0,
+            "{outcome:#}"
+        );
+        assert_eq!(outcome.ports["z"].snapshot.sink.sink_missing_frames, 0);
+    }
+
+    #[test]
     fn a_stopped_device_backs_up_into_the_credits_and_one_frame_per_switch() {
         let outcome = finds("ports.z.drain = '0%'", FabricVerdict::Starvation, "z");
         assert_eq!(outcome.finding.trail, ["x", "s:t", "t:z"]);

@@ -5,10 +5,12 @@ use std::path::PathBuf;
 
 use bbcredit_sim::{Event, Level, Network, Signal, Slice, Timeline};
 
-use super::{RunError, Scenario, ScenarioError, SimOptions};
+use super::SimOptions;
 use crate::driver::PortId;
 use crate::files::{Destination, Kind, WriteError};
 use crate::plot::{Chart, Crossing, Ladder, Marks, Panel, PlotError, Series, Style};
+use crate::scenario::RunError;
+use crate::scenario::plan::Plan;
 use crate::units::{Distance, Speed};
 
 /// More frames than this cannot be told apart in a timing diagram.
@@ -25,17 +27,14 @@ pub(super) struct Pictures {
 }
 
 impl Pictures {
-    pub fn create(scenario: &Scenario, options: &SimOptions, inputs: &[PathBuf]) -> Result<Self, RunError> {
+    pub fn create(plan: &Plan, options: &SimOptions, inputs: &[PathBuf]) -> Result<Self, RunError> {
         let kinds: [(_, Draw); 2] = [(&options.plot, |it| it.plot()), (&options.diagram, |it| it.diagram())];
         let mut files = Vec::new();
         for (path, draw) in kinds.into_iter().filter_map(|(path, draw)| Some((path.as_ref()?, draw))) {
-            if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("svg")) {
-                return Err(ScenarioError::invalid("a picture's name must end in .svg").in_file(path).into());
-            }
             files.push((Destination::open(path, Kind::Picture, inputs)?, draw));
         }
-        let ports = [PortId::A, scenario.peer(PortId::A)];
-        Ok(Self { speed: scenario.link.speed(), distance: scenario.link.distance(), ports, files })
+        let ports = [PortId::A, plan.ports[plan.peer(0)].id];
+        Ok(Self { speed: plan.speed, distance: plan.cable(0).distance, ports, files })
     }
 
     pub fn traffic_starts(&self, network: &mut Network) {

@@ -4,48 +4,16 @@ use std::collections::BTreeMap;
 
 use bbcredit_hdl::protocol::{GAP_WORDS, MAX_FRAME_WORDS};
 use bbcredit_hdl::registers::counters as c;
-use serde::Serialize;
 
-use super::RunError;
-use super::limit::roughly;
-use super::rig::Rig;
-use super::runner::Runner;
-use crate::driver::{Code, FailureCause, LinkState, LoginMode, PortId, Snapshot};
+use super::Runner;
+use crate::driver::{Code, FailureCause, LinkState, LoginMode, Snapshot};
+use crate::scenario::report::roughly;
+use crate::scenario::{RunError, Stall, Timer};
 use crate::text::counted;
 use crate::units::{Percent, TimeSpan};
 
 const LONGEST_SLOT: u64 = (MAX_FRAME_WORDS + GAP_WORDS) as u64;
 const LONGEST_STEP_CYCLES: u64 = 1 << 18;
-
-/// A timer that would have moved a stalled link on.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Timer {
-    /// The setting that holds it, such as `credit_loss_timeout`.
-    pub name: &'static str,
-    /// The port that it runs on.
-    pub port: PortId,
-    /// Its length.
-    pub period: TimeSpan,
-    /// What it does, with its name in words.
-    #[serde(skip)]
-    effect: (&'static str, &'static str),
-    /// It fires no sooner than this.
-    #[serde(skip)]
-    remaining: TimeSpan,
-}
-
-/// A run that ended with frames stuck, or with the link down.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Stall {
-    /// Where it is stuck.
-    pub port: PortId,
-    /// The cause and the timers, in words.
-    pub message: String,
-    /// Timers that were running, the next to fire first.
-    pub timers: Vec<Timer>,
-}
 
 /// One port as the wait sees it.
 struct Look {
@@ -77,14 +45,15 @@ impl Look {
     }
 }
 
-type Looks = BTreeMap<PortId, Look>;
+type Looks = BTreeMap<usize, Look>;
 
-impl<R: Rig> Runner<'_, R> {
+impl Runner<'_> {
     fn look(&mut self) -> Result<Looks, RunError> {
         let mut looks = Looks::new();
-        for (port, snapshot) in self.snapshots()? {
-            let is_replay = self.scenario.traffic.get(&port).is_some_and(|flow| flow.replay.is_some());
-            let unfed = if is_replay { self.driver.bus().unfed(port) as u64 } else { 0 };
+        for port in self.plan.all_ports() {
+            let snapshot = self.port(port).snapshot()?;
+            let is_replay = self.plan.flow_from(port).is_some_and(|flow| flow.shape.replay.is_some());
+            let unfed = if is_replay { self.rig.unfed(port) as u64 } else { 0 };
             let taken = if is_replay { self.quotas[&port] - unfed } else { snapshot.traffic_taken.into() };
             let has_frames = unfed > 0 || snapshot.status.traffic_busy;
             // Without discards, the last frame's own gap gives a sharper end than this poll does.
@@ -99,17 +68,20 @@ impl<R: Rig> Runner<'_, R> {
         Ok(looks)
     }
 
-    fn end_offer(&mut self, port: PortId) {
-        if let Some(share) = self.driver.bus().utilization(port, true) {
+    fn end_offer(&mut self, port: usize) {
+        if let Some(share) = self.rig.utilization(port, true) {
             self.utilization.entry(port).or_insert(share);
         }
     }
 
-    /// Runs until nothing is left to happen, or nothing can within the scenario's patience.
-    pub fn settle(&mut self) -> Result<Option<Stall>, RunError> {
-        let (one_way, patience) = (self.scenario.link.distance().one_way(), self.scenario.link.patience());
+    /// Runs until nothing is left to happen, or nothing can within the plan's patience.
+    pub(super) fn settle(&mut self) -> Result<(), RunError> {
+        let (plan, patience) = (self.plan, self.plan.patience);
+        if plan.window.is_some() {
+            return self.drain_unread();
+        }
         // Whatever is on its way shows in some counter within this time.
-        let quiet = self.round_trip() - one_way + self.speed.time(2 * LONGEST_SLOT);
+        let quiet = plan.round_trip(0) - plan.cable(0).distance.one_way() + plan.speed.time(2 * LONGEST_SLOT);
         let began = self.now();
         let (mut moved, mut progressed, mut before) = (began, began, Looks::new());
         loop {
@@ -127,38 +99,59 @@ impl<R: Rig> Runner<'_, R> {
             let is_looping =
                 now - progressed > patience * 3 + quiet * 40 || looks.keys().any(|&port| self.is_jammed(port, &looks));
             if still >= quiet || is_looping {
-                let Some(stall) = self.stall(&looks, still) else { return Ok(None) };
+                let Some(stall) = self.stall(&looks, still) else { return Ok(()) };
                 let hope = stall.timers.first().is_some_and(|timer| timer.remaining <= patience);
                 if is_looping || !hope || still > patience + quiet {
                     looks.iter().filter(|(_, look)| look.has_frames).for_each(|(&port, _)| self.end_offer(port));
-                    return Ok(Some(stall));
+                    self.record.stall = Some(stall);
+                    return Ok(());
                 }
                 self.progress.phase = "waiting for a timer";
             }
-            let step = ((now - began) / 32).max(quiet / 4).min(self.speed.time(LONGEST_STEP_CYCLES));
+            let step = ((now - began) / 32).max(quiet / 4).min(self.plan.speed.time(LONGEST_STEP_CYCLES));
             self.wait_until(now + step, None)?;
             before = looks;
         }
     }
 
-    fn sink_is_stopped(&self, port: PortId) -> bool {
+    /// The same where the counters are frozen, and a look at them would spoil them.
+    fn drain_unread(&mut self) -> Result<(), RunError> {
+        let quiet = self.plan.longest_round_trip() + self.plan.speed.time(5 * LONGEST_SLOT);
+        let limit = self.now() + self.plan.patience.max(quiet * 2);
+        self.progress.phase = "draining";
+        loop {
+            self.wait_until(self.now() + quiet, None)?;
+            let holds = self
+                .rig
+                .reading()
+                .ports
+                .iter()
+                .zip(&self.plan.ports)
+                .any(|(seen, it)| seen.holds_frames && !it.on_switch);
+            if (!holds && self.rig.stillness() >= quiet) || self.now() >= limit {
+                return Ok(());
+            }
+        }
+    }
+
+    fn sink_is_stopped(&self, port: usize) -> bool {
         self.settings(port).drain == Some(Percent::ZERO)
     }
 
     /// The link has failed over frames that the sink will never read, and so it always will.
-    fn is_jammed(&self, port: PortId, looks: &Looks) -> bool {
+    fn is_jammed(&self, port: usize, looks: &Looks) -> bool {
         let status = &looks[&port].snapshot.status;
-        let peer_knows = !looks[&self.scenario.peer(port)].snapshot.status.link_up
-            && looks[&self.scenario.peer(port)].snapshot.get(c::LINK_FAILURES) > 0;
+        let peer_knows = !looks[&self.plan.peer(port)].snapshot.status.link_up
+            && looks[&self.plan.peer(port)].snapshot.get(c::LINK_FAILURES) > 0;
         let failed = !status.link_up && status.failure_cause == FailureCause::BufferNotDrained;
         failed && peer_knows && status.buffers_used > 0 && self.sink_is_stopped(port)
     }
 
     /// Why the link is down, if the scenario itself took it down.
     fn taken_down(&self) -> Option<String> {
-        let pulled = self.unplugged.first().map(|port| format!("the cable is out of port {port}"));
-        let offline = self.scenario.port_ids().find(|&port| self.settings(port).online == Some(false));
-        pulled.or(offline.map(|port| format!("port {port} is offline")))
+        let pulled = self.unplugged.first().map(|&port| format!("the cable is out of port {}", self.plan.name(port)));
+        let offline = self.plan.all_ports().find(|&port| self.settings(port).online == Some(false));
+        pulled.or(offline.map(|port| format!("port {} is offline", self.plan.name(port))))
     }
 
     /// What is stuck on a link that has been still for `still`.
@@ -167,27 +160,30 @@ impl<R: Rig> Runner<'_, R> {
             looks.iter().find(|(_, look)| test(look)).map(|(&port, look)| (port, &look.snapshot))
         };
         let (sender, holder) = (first(&|look| look.has_frames), first(&|look| look.snapshot.status.buffers_used > 0));
-        let held = |port: PortId| {
+        let name = |port| self.plan.name(port);
+        let held = |port: usize| {
             let frames = counted(looks[&port].snapshot.status.buffers_used.into(), "frame");
             let why = if self.sink_is_stopped(port) { "has stopped reading" } else { "reads too slowly" };
-            format!("port {port} holds {frames} and {why}")
+            format!("port {} holds {frames} and {why}", name(port))
         };
         let down = first(&|look| !look.snapshot.status.link_up);
         let (port, cause) = match (self.taken_down(), down, sender, holder) {
-            (Some(why), _, Some((port, _)), _) => (port, format!("port {port} has frames to send, and {why}")),
+            (Some(why), _, Some((port, _)), _) => (port, format!("port {} has frames to send, and {why}", name(port))),
             (None, Some(_), _, Some((port, it))) if it.status.failure_cause == FailureCause::BufferNotDrained => {
                 (port, format!("the link failed, since {}: {}", it.status.failure_cause.meaning(), held(port)))
             }
             (None, Some(_), _, Some((port, _))) => (port, format!("a link reset cannot finish, since {}", held(port))),
-            (None, Some((port, it)), ..) => (port, format!("port {port} is down ({})", it.status.link_state.meaning())),
+            (None, Some((port, it)), ..) => {
+                (port, format!("port {} is down ({})", name(port), it.status.link_state.meaning()))
+            }
             (_, _, Some((port, _)), _) => {
-                let peer = self.scenario.peer(port);
+                let peer = self.plan.peer(port);
                 let why = if looks[&peer].snapshot.status.buffers_used > 0 {
                     held(peer)
                 } else {
                     "its credits are lost".into()
                 };
-                (port, format!("port {port} has a frame waiting and no credit, since {why}"))
+                (port, format!("port {} has a frame waiting and no credit, since {why}", name(port)))
             }
             (_, _, None, Some((port, _))) => (port, held(port)),
             (_, _, None, None) => return None,
@@ -202,10 +198,10 @@ impl<R: Rig> Runner<'_, R> {
             format!(" Port {port}'s {name} would {effect} after {}.", roughly(*period))
         });
         let outlook = if timers.is_empty() { " No timer would end it.".into() } else { effects.collect::<String>() };
-        Some(Stall { port, message: format!("The link stalled: {cause}.{outlook}"), timers })
+        Some(Stall { port: self.plan.ports[port].id, message: format!("The link stalled: {cause}.{outlook}"), timers })
     }
 
-    fn timers(&self, port: PortId, look: &Look, still: TimeSpan) -> Vec<Timer> {
+    fn timers(&self, port: usize, look: &Look, still: TimeSpan) -> Vec<Timer> {
         let (settings, status) = (self.settings(port), &look.snapshot.status);
         let starved = status.link_up && look.snapshot.tx_credit_remaining == 0;
         // The longest spell is at least the present one, so no timer is given up on too early.
@@ -213,7 +209,7 @@ impl<R: Rig> Runner<'_, R> {
         let mut timers = Vec::new();
         let mut add = |running: bool, name, period: Option<TimeSpan>, elapsed, effect| {
             if let Some(period) = period.filter(|&period| running && period > TimeSpan::ZERO) {
-                timers.push(Timer { name, port, period, effect, remaining: period - elapsed });
+                timers.push(Timer { name, port: look.snapshot.port, period, effect, remaining: period - elapsed });
             }
         };
 
@@ -227,7 +223,8 @@ impl<R: Rig> Runner<'_, R> {
         add(look.has_frames && starved, "no_credit_drop_timeout", settings.no_credit_drop_timeout, spell, drop_all);
 
         let reading = settings.drain.filter(|&rate| rate > Percent::ZERO).map(|rate| {
-            settings.drain_hold.unwrap_or_default() + self.speed.time((LONGEST_SLOT as f64 / rate.fraction()) as u64)
+            settings.drain_hold.unwrap_or_default()
+                + self.plan.speed.time((LONGEST_SLOT as f64 / rate.fraction()) as u64)
         });
         add(status.buffers_used > 0, "drain_hold", reading, still, ("sink", "free a buffer"));
 

@@ -1,7 +1,7 @@
 //! The figures that a sweep can vary, and the lists and ranges that spell their values.
 
-use bbcredit::measure::{SIMULATED_BUFFERS, Trial};
-use bbcredit::units::{Distance, FrameSize, Speed};
+use super::{SIMULATED_BUFFERS, Trial};
+use crate::units::{Distance, FrameSize, Speed};
 
 pub(super) const MAX_RUNS: usize = 1000;
 /// The values in a range that states no step.
@@ -9,7 +9,8 @@ const DEFAULT_VALUES: usize = 16;
 
 /// A figure of a [`Trial`]. Its values are held as numbers, with distances in km.
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
-pub(super) enum Axis {
+#[allow(missing_docs, reason = "each is a field of `Trial`")]
+pub enum Axis {
     Credits,
     Distance,
     FrameBytes,
@@ -18,11 +19,12 @@ pub(super) enum Axis {
     Speed,
 }
 
-/// One flag's values, rising, each once.
+/// One figure's values, rising, each once.
 #[derive(Clone, Debug)]
-pub(super) struct Values(pub Vec<f64>);
+pub struct Values(pub(super) Vec<f64>);
 
 impl Axis {
+    /// For a table's column.
     pub fn heading(self) -> &'static str {
         match self {
             Self::Credits => "Credits",
@@ -46,6 +48,7 @@ impl Axis {
         }
     }
 
+    /// This figure of `trial`.
     pub fn get(self, trial: &Trial) -> f64 {
         match self {
             Self::Credits => trial.credits.into(),
@@ -105,7 +108,7 @@ impl Axis {
                 .map(f64::from)
                 .ok_or(format!("{text:?} is not a whole number from {low} to {high}; a range is like 1..8"))
         };
-        let explain = |error: bbcredit::units::UnitError| error.to_string();
+        let explain = |error: crate::units::UnitError| error.to_string();
         match self {
             Self::Credits => whole(1, SIMULATED_BUFFERS),
             Self::BbScN => whole(0, 15),
@@ -123,7 +126,7 @@ impl Axis {
     }
 
     /// From `low` to `high`, with no step given.
-    pub fn spread(self, low: f64, high: f64) -> Vec<f64> {
+    pub(super) fn spread(self, low: f64, high: f64) -> Vec<f64> {
         match self {
             Self::LossRate if low > 0.0 => {
                 let powers = low.log10().floor().max(-30.0) as i32..0;
@@ -178,7 +181,7 @@ impl Axis {
         Ok(self.tidy(values))
     }
 
-    pub fn tidy(self, values: Vec<f64>) -> Values {
+    pub(super) fn tidy(self, values: Vec<f64>) -> Values {
         let mut values: Vec<_> = values.into_iter().map(|value| self.get(&self.set(Trial::default(), value))).collect();
         values.sort_by(f64::total_cmp);
         values.dedup();

@@ -2,14 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use super::expect::Expect;
-use super::model::{Event, File, Flow, Link, Variant};
-use super::routing::Routes;
-use crate::driver::PortSettings;
-use crate::scenario::validate::require;
-use crate::units::{Distance, Speed, TimeSpan};
+use bbcredit_hdl::registers::end_to_end;
 
-/// A plain port's buffers take 35 MB.
+use super::expect::Expect;
+use super::model::{File, Flow, Link, Variant};
+use super::names::unknown;
+use crate::driver::{LoginMode, PortId, PortSettings};
+use crate::scenario::plan::{Build, Plan, PlannedFlow, PlannedPort, Switch};
+use crate::scenario::validate::{self, require};
+use crate::scenario::{self, Event};
+use crate::units::{Speed, TimeSpan};
+
 const MAX_LINKS: usize = 24;
 const MAX_VARIANTS: usize = 32;
 const MAX_LANES: usize = 4;
@@ -17,51 +20,10 @@ const MAX_EXTENDER_BUFFERS: u32 = 65_535;
 const LONGEST_RUN: TimeSpan = TimeSpan::from_secs(10);
 
 #[derive(Debug, Clone)]
-pub(super) struct Port {
-    /// A device's own name, or `switch:neighbour`.
+pub(super) struct PlannedVariant {
     pub name: String,
-    pub node: String,
-    pub on_switch: bool,
-    pub settings: PortSettings,
-}
-
-#[derive(Debug, Clone)]
-pub(super) struct PlannedFlow {
-    pub source: usize,
-    pub destination: usize,
-    /// The ports that send its frames, in order.
-    pub path: Vec<usize>,
-    pub shape: Flow,
-}
-
-#[derive(Debug, Clone)]
-pub(super) struct Plan {
-    pub name: String,
-    pub speed: Speed,
-    pub duration: TimeSpan,
-    pub warm_up: TimeSpan,
-    pub switches: Vec<String>,
-    pub links: Vec<Link>,
-    /// Two for each link, in order.
-    pub ports: Vec<Port>,
-    pub routes: Routes,
-    pub flows: Vec<PlannedFlow>,
-    pub events: Vec<Event>,
+    pub plan: Plan,
     pub expect: Expect,
-}
-
-/// The port at the other end of a port's link.
-pub(super) fn peer(port: usize) -> usize {
-    port ^ 1
-}
-
-/// The Fibre Channel address of the device with this port.
-pub(super) fn address(port: usize) -> u32 {
-    0x01_0000 + ((port as u32) << 8)
-}
-
-fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a String>) -> String {
-    format!("there is no {what} {name:?}{}", crate::text::did_you_mean(name, known))
 }
 
 fn check_nodes(file: &File) -> Result<(), String> {
@@ -97,13 +59,13 @@ fn check_nodes(file: &File) -> Result<(), String> {
 }
 
 fn check_link(link: &Link, switches: &[String]) -> Result<(), String> {
-    let (distance, longest, lanes) = (link.distance(), Distance::LONGEST_SIMULATED, link.lanes());
-    require(distance <= longest, || format!("the distance is {distance}, and the limit is {longest}"))?;
+    let (cable, lanes) = (link.cable(), link.cable().lanes);
+    validate::cable(cable.distance, cable.ber, cable.ppm)?;
     require((1..=MAX_LANES).contains(&lanes), || format!("lanes is {lanes}, and must be 1 to {MAX_LANES}"))?;
     require(link.extender_buffers <= Some(MAX_EXTENDER_BUFFERS), || {
         format!("extender_buffers must be 0 to {MAX_EXTENDER_BUFFERS}")
     })?;
-    require(lanes == 1 || link.extenders().is_none(), || {
+    require(lanes == 1 || cable.extender_buffers.is_none(), || {
         "extenders answer with R_RDY, so they cannot carry lanes".into()
     })?;
     require(lanes == 1 || link.ends.iter().all(|end| switches.contains(end)), || {
@@ -111,7 +73,7 @@ fn check_link(link: &Link, switches: &[String]) -> Result<(), String> {
     })
 }
 
-impl Plan {
+impl PlannedVariant {
     /// Each variant, or the file alone if it has none.
     pub fn all(file: &File) -> Result<Vec<Self>, String> {
         check_nodes(file)?;
@@ -149,70 +111,57 @@ impl Plan {
             check_link(link, &fabric.switches)
                 .map_err(|problem| format!("the link of {}: {problem}", link.ends.join(" and ")))?;
             for (node, other) in link.ends.iter().zip(link.ends.iter().rev()) {
-                let on_switch = fabric.switches.contains(node);
-                let name = if on_switch { format!("{node}:{other}") } else { node.clone() };
-                ports.push(Port { name, node: node.clone(), on_switch, settings: PortSettings::default() });
+                let (port, on_switch) = (ports.len(), fabric.switches.contains(node));
+                ports.push(PlannedPort {
+                    name: if on_switch { format!("{node}:{other}") } else { node.clone() },
+                    node: node.clone(),
+                    on_switch,
+                    build: if link.cable().lanes > 1 { Build::Lanes } else { Build::Plain },
+                    id: PortId::A,
+                    seed_offset: (port as u64) << 32,
+                    peer: port ^ 1,
+                    mode: match (on_switch, fabric.switches.contains(other)) {
+                        (true, true) => LoginMode::EPort,
+                        (true, false) => LoginMode::FPort,
+                        (false, _) => LoginMode::NPort,
+                    },
+                    address: 0x01_0000 + ((port as u32) << 8),
+                    serial: port as u64 + 1,
+                    settings: PortSettings::default(),
+                });
             }
         }
-        let mut plan = Self {
-            name: variant.name.clone(),
+        let mut plan = Plan {
             speed: fabric.speed.unwrap_or(Speed::G4),
-            duration,
-            warm_up: fabric.warm_up,
-            switches: fabric.switches.clone(),
-            links,
+            seed: 0,
             ports,
-            routes: Routes::new(),
+            cables: links.iter().map(Link::cable).collect(),
+            switches: fabric.switches.iter().map(|name| Switch { name: name.clone(), ..Switch::default() }).collect(),
             flows: Vec::new(),
-            events: [&base.events[..], &variant.events].concat(),
-            expect: variant.expect.or(&base.expect),
+            events: Vec::new(),
+            window: Some(fabric.warm_up..duration),
+            true_timers: fabric.true_timers,
+            patience: duration / 4,
         };
         plan.route(base.routes.iter().chain(&variant.routes))?;
         plan.set_ports(base)?;
         plan.set_ports(variant)?;
         for source in base.traffic.keys().chain(variant.traffic.keys()).collect::<BTreeSet<_>>() {
             let of = |part: &Variant| part.traffic.get(source).cloned().unwrap_or_default();
-            let flow = plan.flow(source, of(variant).or(&of(base)));
-            plan.flows.push(flow.map_err(|problem| format!("traffic from {source}: {problem}"))?);
+            let added = plan.add_flow(source, of(variant).or(&of(base)), duration);
+            added.map_err(|problem| format!("traffic from {source}: {problem}"))?;
         }
-        for event in &plan.events {
-            plan.check_event(event).map_err(|problem| format!("the event at {}: {problem}", event.at))?;
+        for event in base.events.iter().chain(&variant.events) {
+            plan.add_event(event, duration).map_err(|problem| format!("the event at {}: {problem}", event.at))?;
         }
-        (0..plan.ports.len()).try_for_each(|port| plan.check_recovery(port, &plan.ports[port].settings))?;
-        plan.expect.check(&plan).map_err(|problem| format!("expect: {problem}"))?;
-        Ok(plan)
+        plan.all_ports().try_for_each(|port| plan.check_port(port))?;
+        let expect = variant.expect.or(&base.expect);
+        expect.check(&plan).map_err(|problem| format!("expect: {problem}"))?;
+        Ok(Self { name: variant.name.clone(), plan, expect })
     }
+}
 
-    pub fn link(&self, port: usize) -> &Link {
-        &self.links[port / 2]
-    }
-
-    /// The ports that `all`, a node's name or a port's name stands for.
-    pub fn select(&self, choice: &str) -> Result<Vec<usize>, String> {
-        let names = |port: &Port| ["all", &port.node, &port.name].contains(&choice);
-        let chosen: Vec<_> = (0..self.ports.len()).filter(|&port| names(&self.ports[port])).collect();
-        require(!chosen.is_empty(), || unknown("port", choice, self.ports.iter().map(|port| &port.name)))?;
-        Ok(chosen)
-    }
-
-    /// A device's port.
-    pub fn device(&self, name: &str) -> Result<usize, String> {
-        let devices = self.ports.iter().filter(|port| !port.on_switch).map(|port| &port.name);
-        self.ports
-            .iter()
-            .position(|port| !port.on_switch && port.name == name)
-            .ok_or_else(|| unknown("device", name, devices))
-    }
-
-    pub fn switch(&self, name: &str) -> Result<usize, String> {
-        self.switches.iter().position(|it| it == name).ok_or_else(|| unknown("switch", name, self.switches.iter()))
-    }
-
-    /// Whether the port sends or acknowledges class 2 frames.
-    pub fn is_class_2(&self, port: usize) -> bool {
-        self.flows.iter().any(|flow| flow.shape.is_class_2() && [flow.source, flow.destination].contains(&port))
-    }
-
+impl Plan {
     fn set_ports(&mut self, part: &Variant) -> Result<(), String> {
         let mut choices: Vec<_> = part.ports.iter().collect();
         choices.sort_by_key(|(choice, _)| (*choice != "all", choice.contains(':')));
@@ -224,8 +173,11 @@ impl Plan {
         Ok(())
     }
 
-    fn check_recovery(&self, port: usize, settings: &PortSettings) -> Result<(), String> {
-        require(self.link(port).lanes() == 1 || settings.bb_sc_n.unwrap_or(0) == 0, || {
+    fn check_port(&self, port: usize) -> Result<(), String> {
+        require(self.cable(port).extender_buffers.is_none() || !self.is_coded(port), || {
+            format!("the extenders of {} pass words on, so they cannot carry the line code", self.name(port))
+        })?;
+        require(self.cable(port).lanes == 1 || self.stated(port).all(|it| it.bb_sc_n.unwrap_or(0) == 0), || {
             format!(
                 "{} cannot have both lanes and BB_SC: a checkpoint names no lane, so credit that it found lost could \
                  not be given back to the right one. Set its bb_sc_n to 0, or leave it out",
@@ -234,32 +186,43 @@ impl Plan {
         })
     }
 
-    fn check_event(&self, event: &Event) -> Result<(), String> {
-        require(event.at < self.duration, || format!("the run ends at {}", self.duration))?;
-        let acts = event.set != PortSettings::default() || !event.faults.is_empty() || event.action.is_some();
-        require(acts, || "it does nothing".into())?;
-        self.select(&event.port)?.into_iter().try_for_each(|port| self.check_recovery(port, &event.set))
+    fn add_event(&mut self, event: &Event<String>, end: TimeSpan) -> Result<(), String> {
+        require(event.at < end, || format!("the run ends at {end}"))?;
+        validate::event(event, |_| Err("only a link's expectation can refer to another key".into()))?;
+        self.events.push(event.on(self.select(&event.port)?));
+        Ok(())
     }
 
-    fn flow(&self, source: &str, shape: Flow) -> Result<PlannedFlow, String> {
+    fn add_flow(&mut self, source: &str, shape: Flow, end: TimeSpan) -> Result<(), String> {
         let source = self.device(source)?;
         let destination = self.device(shape.to.as_deref().ok_or("it needs `to`, the device that it is for")?)?;
         require(source != destination, || "a device cannot send to itself".into())?;
-        require(shape.load() >= 0.001, || "load must be 0.1% or more".into())?;
-        require(shape.frames != Some(0), || "frames must be 1 or more".into())?;
-        require(shape.start < Some(self.duration), || format!("it starts after the run ends at {}", self.duration))?;
-        require(shape.frame_bytes.is_none_or(|sizes| sizes.min <= sizes.max), || {
-            "frame_bytes has `min` above `max`".into()
-        })?;
+        require(shape.start < Some(end), || format!("it starts after the run ends at {end}"))?;
         require(matches!(shape.class, None | Some(2 | 3)), || "class must be 2 or 3".into())?;
         require(matches!(shape.ee_credits, None | Some(1..=255)), || "ee_credits must be 1 to 255".into())?;
         require(shape.ack_timeout <= Some(TimeSpan::from_secs(40)), || "ack_timeout must be 40s or less".into())?;
-        require(shape.is_class_2() || (shape.ee_credits, shape.ack_timeout) == (None, None), || {
+        require(shape.class == Some(2) || (shape.ee_credits, shape.ack_timeout) == (None, None), || {
             "ee_credits and ack_timeout need `class = 2`".into()
         })?;
-        if shape.is_class_2() {
+        let mut registers = Vec::new();
+        if shape.class == Some(2) {
             self.path(destination, source).map_err(|problem| format!("for its ACKs, {problem}"))?;
+            (self.ports[source].build, self.ports[destination].build) = (Build::EndToEnd, Build::EndToEnd);
+            let ticks = shape.ack_timeout.map(|span| span.picos().div_ceil(TimeSpan::TXWAIT_TICK.picos()) as u32);
+            registers.push((end_to_end::TRAFFIC_CLASS_2, 1));
+            registers.extend(shape.ee_credits.map(|credits| (end_to_end::EE_CREDITS, credits)));
+            registers.extend(ticks.map(|ticks| (end_to_end::ACK_TIMEOUT, ticks)));
         }
-        Ok(PlannedFlow { source, destination, path: self.path(source, destination)?, shape })
+        let shape = scenario::Flow {
+            frames: shape.frames,
+            frame_bytes: shape.frame_bytes.unwrap_or_default(),
+            load: shape.load,
+            start: shape.start.unwrap_or_default(),
+            faults: shape.faults.unwrap_or_default(),
+            ..Default::default()
+        };
+        validate::flow(&shape)?;
+        self.flows.push(PlannedFlow { path: self.path(source, destination)?, destination, shape, registers });
+        Ok(())
     }
 }

@@ -6,35 +6,19 @@ use std::path::{Path, PathBuf};
 
 use bbcredit_sim::{Frame, Network, WaveFormat, Waveform};
 
-use super::limit::roughly;
 use super::pictures::Pictures;
-use super::{RunError, Scenario, ScenarioError, SimOptions};
+use super::{SimOptions, Wave};
 use crate::capture::CaptureWriter;
-use crate::driver::PortId;
 use crate::files::{Destination, Kind, OutputFile, WriteError};
-use crate::units::{Speed, TimeSpan};
+use crate::scenario::plan::Plan;
+use crate::scenario::report::roughly;
+use crate::scenario::{RunError, ScenarioError};
+use crate::units::Speed;
 
 /// Cycles in a waveform whose end is not given: some 20 MB of VCD.
 const DEFAULT_WAVE_CYCLES: u64 = 100_000;
 
-/// A waveform to write.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Wave {
-    /// The file, ending in `.vcd` or `.fst`.
-    pub path: PathBuf,
-    /// Where it begins, from the start of traffic. `None` is power-up.
-    pub from: Option<TimeSpan>,
-    /// Where it ends, from the start of traffic. `None` is after 100,000 cycles of traffic.
-    pub to: Option<TimeSpan>,
-}
-
 impl Wave {
-    /// The first 100,000 cycles of traffic.
-    pub fn new(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into(), from: Some(TimeSpan::ZERO), to: None }
-    }
-
     fn format(&self) -> Result<WaveFormat, ScenarioError> {
         if let Some((from, to)) = self.from.zip(self.to).filter(|(from, to)| from >= to) {
             return Err(ScenarioError::invalid(format!("the waveform would end at {to}, before it begins at {from}")));
@@ -82,16 +66,19 @@ pub(super) struct Recording {
 }
 
 impl Recording {
-    pub fn start(scenario: &Scenario, options: &SimOptions, network: &mut Network) -> Result<Self, RunError> {
-        let speed = scenario.link.speed();
-        let replays = scenario.traffic.values().filter_map(|flow| Some(scenario.resolve(flow.replay.as_ref()?)));
-        let inputs: Vec<_> = replays.chain(scenario.path.clone()).collect();
-        let start = |path, kind| Destination::open(path, kind, &inputs)?.start();
-        let pictures = Pictures::create(scenario, options, &inputs)?;
+    pub fn start(
+        plan: &Plan,
+        options: &SimOptions,
+        inputs: &[PathBuf],
+        network: &mut Network,
+    ) -> Result<Self, RunError> {
+        let speed = plan.speed;
+        let start = |path, kind| Destination::open(path, kind, inputs)?.start();
+        let pictures = Pictures::create(plan, options, inputs)?;
         let mut recording = Self { speed, wave: None, delivered: None, wire: None, pictures };
         if let Some(wave) = &options.wave {
             let (format, file) = (wave.format()?, start(&wave.path, Kind::Wave)?);
-            let names: Vec<_> = scenario.port_ids().map(String::from).collect();
+            let names: Vec<_> = plan.ports.iter().map(|port| port.name.replace(':', "__")).collect();
             let waveform = Waveform::create(file.temporary_path(), format, &names, speed.word_rate_hz());
             let window = if wave.from.is_none() { 0..u64::MAX } else { 0..0 };
             network.record(waveform.map_err(unwritable(&wave.path))?, window.clone());
@@ -99,10 +86,11 @@ impl Recording {
         }
         if let Some(path) = &options.pcap {
             let writer = CaptureWriter::pcap(start(path, Kind::Pcap)?).map_err(unwritable(path))?;
-            recording.delivered = Some((scenario.peer(PortId::A).index(), CaptureFile { path: path.clone(), writer }));
+            recording.delivered = Some((plan.peer(0), CaptureFile { path: path.clone(), writer }));
         }
         if let Some(path) = &options.wire_pcap {
-            let names: Vec<_> = scenario.port_ids().map(|port| format!("{port} to {}", scenario.peer(port))).collect();
+            let names: Vec<_> =
+                plan.ports.iter().map(|port| format!("{} to {}", port.name, plan.name(port.peer))).collect();
             let writer = CaptureWriter::pcapng(start(path, Kind::Pcapng)?, &names).map_err(unwritable(path))?;
             recording.wire = Some(CaptureFile { path: path.clone(), writer });
         }
@@ -150,7 +138,7 @@ impl Recording {
         } else {
             let is_cut = wave.to.is_none() && window.end < network.cycle();
             is_cut.then(|| {
-                format!("The waveform stops {} after traffic started; --wave-to moves that.", time(window.end))
+                format!("The waveform stops {} after traffic started, since it was given no end.", time(window.end))
             })
         })
     }

@@ -2,72 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Write as _};
+use std::path::Path;
 
 use serde::Serialize;
-use serde_json::{Map, Value};
 
-use super::golden::Mark;
-use super::{Limit, Miss, Stall};
-use crate::driver::{PortId, Snapshot};
+use crate::driver::PortId;
+use crate::scenario::record::Mark;
+use crate::scenario::{Miss, Moment, PortReport, ScenarioError, Stall, golden};
+use crate::text::table;
 use crate::units::{Distance, Speed, TimeSpan};
-
-/// What a port's line code met.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct LineReport {
-    /// Bits flipped on the way in.
-    pub bit_errors: u64,
-    /// Words that the elastic buffer repeated.
-    pub words_added: u64,
-    /// Words that it dropped.
-    pub words_dropped: u64,
-}
-
-/// One port at the end of a run. It serializes as one flat object, whose keys a scenario can expect.
-#[derive(Debug, Clone, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct PortReport {
-    /// Its counters and status.
-    #[serde(flatten)]
-    pub snapshot: Snapshot,
-    /// Faults that struck the credit loop of its traffic.
-    pub faults_injected: u64,
-    /// What held its traffic back, if it sent any.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub limited_by: Option<Limit>,
-    /// Only for a link that runs through the line code.
-    #[serde(flatten)]
-    pub line: Option<LineReport>,
-}
-
-impl PortReport {
-    /// A report with every key.
-    pub(super) fn example() -> Self {
-        let mut snapshot = Snapshot::blank(PortId::A);
-        snapshot.utilization = Some(0.0);
-        Self { snapshot, faults_injected: 0, limited_by: Some(Limit::LineRate), line: Some(LineReport::default()) }
-    }
-
-    /// Every key with its value.
-    pub fn values(&self) -> Map<String, Value> {
-        match serde_json::to_value(self) {
-            Ok(Value::Object(values)) => values,
-            _ => Map::new(),
-        }
-    }
-}
-
-/// What a port sent and received in one cycle, decoded.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Moment {
-    /// Cycles since power-up.
-    pub cycle: u64,
-    /// The port's own word, before any injected fault.
-    pub sent: String,
-    /// The word that arrived.
-    pub received: String,
-}
 
 /// A rule that a port broke.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -91,14 +34,16 @@ impl fmt::Display for Violation {
         let when = self.cycle.map_or(String::new(), |cycle| format!(" at cycle {cycle}"));
         writeln!(f, "port {} broke the rule `{}`{when}: {}", self.port, self.rule, self.detail)?;
         if f.alternate() && !self.words.is_empty() {
-            writeln!(f, "  {:>12}  {:<10} received", "cycle", "sent")?;
-            for Moment { cycle, sent, received } in &self.words {
-                writeln!(
-                    f,
-                    "{} {cycle:>12}  {sent:<10} {received}",
-                    if Some(*cycle) == self.cycle { '>' } else { ' ' }
-                )?;
-            }
+            let row = |Moment { cycle, sent, received }: &Moment| {
+                [
+                    if Some(*cycle) == self.cycle { ">" } else { " " }.into(),
+                    cycle.to_string(),
+                    sent.clone(),
+                    received.clone(),
+                ]
+            };
+            let heading = [" ", "cycle", "sent", "received"].map(String::from);
+            f.write_str(&table("<><", [heading].into_iter().chain(self.words.iter().map(row))))?;
         }
         Ok(())
     }
@@ -207,4 +152,13 @@ impl fmt::Display for Outcome {
             _ => f.write_str(&self.violations_text()),
         }
     }
+}
+
+/// Pins `outcome`'s digest in the scenario file at `path`, and writes the trace file beside it.
+///
+/// # Errors
+/// If the outcome is not from the simulator, the file is not UTF-8, or a file cannot be written.
+pub fn bless(path: &Path, outcome: &Outcome) -> Result<(), ScenarioError> {
+    let digest = outcome.digest.as_ref().ok_or_else(|| ScenarioError::invalid("only a simulation has a digest"))?;
+    golden::pin(path, digest, &outcome.marks)
 }

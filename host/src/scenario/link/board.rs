@@ -2,10 +2,10 @@
 
 use bbcredit_hdl::registers::{board, lab};
 
-use super::rig::Rig;
-use super::runner::Runner;
-use super::{Action, Outcome, PortChoice, RunError, Scenario};
+use super::Outcome;
 use crate::driver::{Bus, DriverError, PortId};
+use crate::scenario::rig::{Registers, Rig};
+use crate::scenario::{Action, PortChoice, RunError, Scenario, runner};
 use crate::transport::{Board, BoardBus};
 use crate::units::{Distance, Speed, TimeSpan};
 
@@ -13,13 +13,8 @@ use crate::units::{Distance, Speed, TimeSpan};
 const FINEST_TIMING: TimeSpan = TimeSpan::from_millis(100);
 
 impl Rig for BoardBus {
-    fn set_plugged(&mut self, _: PortId, plugged: bool) -> Result<(), RunError> {
+    fn set_plugged(&mut self, _: usize, plugged: bool) -> Result<(), RunError> {
         Ok(self.set(lab::FIBRE_CUT, (!plugged).into())?)
-    }
-
-    fn conclude(&mut self, outcome: &mut Outcome) -> Result<(), RunError> {
-        outcome.notes.push(format!("It ran on the {}, where no monitor watches the wire.", self.info()));
-        Ok(())
     }
 }
 
@@ -52,11 +47,28 @@ impl Scenario {
             scenario.ports.insert(PortChoice::One(PortId::A), settings);
             scenario.link.distance = Some(Distance::ZERO);
         }
-        match Runner::new(&scenario, board, speed, &|_| {}).run() {
+        let mut outcome = scenario.run_with(board.bus(), speed)?;
+        outcome.notes.push(format!("It ran on the {info}, where no monitor watches the wire."));
+        Ok(Outcome { distance, ..outcome })
+    }
+
+    /// Runs the scenario on ports behind a bus of your own, which are cabled as it says and fresh from reset.
+    ///
+    /// # Errors
+    /// As [`run_on`](Self::run_on).
+    pub fn run_on_bus(&self, bus: &mut dyn Bus) -> Result<Outcome, RunError> {
+        self.validate()?;
+        self.needs_simulator().map_or(Ok(()), |reason| Err(RunError::Unsupported(reason)))?;
+        self.run_with(&mut Registers(bus), self.link.speed())
+    }
+
+    fn run_with(&self, rig: &mut dyn Rig, speed: Speed) -> Result<Outcome, RunError> {
+        let plan = self.plan(speed);
+        match runner::run(&plan, rig, &|_| {}) {
             Err(RunError::Driver(error @ (DriverError::TooManyCredits { .. } | DriverError::TooManyFaults { .. }))) => {
                 Err(RunError::Unsupported(error.to_string()))
             }
-            result => result.map(|outcome| Outcome { distance, ..outcome }),
+            result => Ok(self.judge(&plan, result?)),
         }
     }
 
@@ -80,7 +92,7 @@ impl Scenario {
 
         Some(if self.digest.is_some() {
             "it pins a digest of the wire, which only the simulator sees".into()
-        } else if self.is_coded() {
+        } else if self.plan(self.link.speed()).is_coded(0) {
             "a board cannot make bit errors or a clock offset".into()
         } else if self.traffic.values().any(|flow| flow.replay.is_some()) {
             "a board has no user stream to replay a capture through".into()

@@ -1,0 +1,275 @@
+//! `bbcredit run`
+
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use bbcredit::files::{Destination, Kind};
+use bbcredit::junit::{self, Verdict};
+use bbcredit::scenario::suite::{self, Case, Report};
+use bbcredit::scenario::{RunError, ScenarioFile, find_files};
+use bbcredit::transport::DeviceAddress;
+use bbcredit::units::TimeSpan;
+use serde_json::json;
+
+use super::{Failure, Outcome, Output, Status, signals};
+
+const EXAMPLES: &str = "\
+Examples:
+  bbcredit run tests/scenarios
+  bbcredit run tests/scenarios --shard 2/4 --seeds 10 --junit results.xml
+  bbcredit run my.toml --bless
+  bbcredit run tests/scenarios/fabric/victim.toml --ports --plot victim.svg
+  bbcredit run tests/scenarios --device usb";
+
+const MAX_RUNS: usize = 1_000_000;
+/// Cycles of waveform that a replay shows on each side of the trouble.
+const CONTEXT_CYCLES: u64 = 5_000;
+
+/// Every Nth run, starting from the Kth.
+#[derive(Clone, Copy)]
+struct Shard {
+    first: usize,
+    count: usize,
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let numbers = text.split_once('/').and_then(|(k, n)| k.trim().parse().ok().zip(n.trim().parse().ok()));
+        let shard = numbers.map(|(first, count)| Self { first, count });
+        shard.filter(|it| (1..=it.count).contains(&it.first)).ok_or("write K/N with K from 1 to N, such as 2/4")
+    }
+}
+
+/// Run scenario files in the simulator or on a board, and check what they expect
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    /// Scenario files, or folders to search for .toml files
+    #[arg(required = true, value_name = "FILE_OR_DIR")]
+    paths: Vec<PathBuf>,
+    /// Write the results as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Do only the Kth of N equal parts, counted from 1
+    #[arg(long, value_name = "K/N", default_value = "1/1")]
+    shard: Shard,
+    /// Run each scenario with this many seeds: its own, and the ones after it
+    #[arg(long, value_name = "N", default_value = "1")]
+    seeds: NonZeroU32,
+    /// Start from this seed, and not each scenario's own
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Run on a board, which is restarted each time: usb, usb:SERIAL or tcp:HOST:PORT
+    #[arg(long, short)]
+    device: Option<DeviceAddress>,
+    /// Simulations at a time [default: one per core]
+    #[arg(long, short, value_name = "N", visible_alias = "threads", conflicts_with = "device")]
+    jobs: Option<NonZeroUsize>,
+    /// Also print each run's counters and throughput, as `sim` does
+    #[arg(long, short)]
+    verbose: bool,
+    /// Renew the digests that the scenarios pin, or pin that of a single file
+    #[arg(long, conflicts_with_all = ["device", "seed", "seeds"])]
+    bless: bool,
+    /// List each port of a fabric with its counters
+    #[arg(long, conflicts_with = "device")]
+    ports: bool,
+    /// Draw a single run as SVG: a link's credit and buffers, or a fabric's rates
+    #[arg(long, value_name = "FILE", conflicts_with = "device")]
+    plot: Option<PathBuf>,
+    #[cfg(feature = "sim")]
+    #[command(flatten)]
+    wave: super::wave::WaveArgs,
+}
+
+/// Unwraps a driver's error, so that it gets its advice and its exit status.
+pub(super) fn failure(error: RunError) -> Failure {
+    match error {
+        RunError::Driver(error) => error.into(),
+        error => error.into(),
+    }
+}
+
+/// The JUnit report, which at every moment says what has run and what has not.
+#[derive(Clone)]
+struct Journal(Arc<Mutex<(Option<Destination>, Vec<quick_junit::TestCase>)>>);
+
+impl Journal {
+    fn open(path: Option<&Path>, inputs: &[PathBuf], due: impl Iterator<Item = Report>) -> Result<Self, Failure> {
+        let file = path.map(|path| Destination::open(path, Kind::Junit, inputs)).transpose()?;
+        let entries: Vec<_> = due.take_while(|_| file.is_some()).map(|report| report.junit()).collect();
+        file.iter().filter(|file| !file.is_stream()).try_for_each(|file| file.write(junit::xml(entries.clone())))?;
+        let journal = Self(Arc::new(Mutex::new((file, entries))));
+        let last = journal.clone();
+        signals::before_ending(move || drop(last.close()));
+        Ok(journal)
+    }
+
+    fn enter(&self, index: usize, report: &Report) {
+        if let Some(entry) = self.0.lock().unwrap_or_else(PoisonError::into_inner).1.get_mut(index) {
+            *entry = report.junit();
+        }
+    }
+
+    fn close(&self) -> Result<(), Failure> {
+        let (file, entries) = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        Ok(file.take().map_or(Ok(()), |file| file.write(junit::xml(entries.drain(..))))?)
+    }
+}
+
+/// `path` as one word of a shell command, which no program takes for a flag.
+fn quoted(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    let text = if text.starts_with('-') { format!("./{text}") } else { text.into_owned() };
+    let is_plain = text.chars().all(|letter| letter.is_ascii_alphanumeric() || "/._-+".contains(letter));
+    if is_plain { text } else { format!("'{}'", text.replace('\'', r"'\''")) }
+}
+
+impl Args {
+    /// Reads every file before any is run. Also gives each that is wrong.
+    fn load(&self) -> (Vec<ScenarioFile>, Vec<Report>) {
+        let (mut scenarios, mut wrong) = (Vec::new(), Vec::new());
+        let mut note =
+            |file: &Path, error| wrong.push(Report::not_run(file, format!("{:#}", anyhow::Error::from(error))));
+        for file in find_files(&self.paths).map_err(|error| note(&self.paths[0], error)).unwrap_or_default() {
+            // A board skips what it is too small for.
+            let check =
+                |it: ScenarioFile| if self.device.is_some() { Ok(it) } else { it.check_settings().map(|()| it) };
+            scenarios.extend(ScenarioFile::load(&file).and_then(check).map_err(|error| note(&file, error)));
+        }
+        (scenarios, wrong)
+    }
+
+    fn cases<'a>(&self, scenarios: &'a [ScenarioFile]) -> Result<Vec<Case<'a>>, Failure> {
+        let cases = suite::cases(scenarios, self.seed, self.seeds, (self.shard.first - 1, self.shard.count));
+        if cases.len() > MAX_RUNS {
+            return Err(Failure::new(format!("that is {} runs, and the limit is {MAX_RUNS}", cases.len()))
+                .help("use fewer --seeds, or --shard"));
+        }
+        let is_single_file = matches!(&self.paths[..], [path] if !path.is_dir());
+        Ok(cases
+            .map(|case| Case { blesses: self.bless && (is_single_file || case.scenario.is_pinned()), ..case })
+            .collect())
+    }
+
+    fn replay(&self, case: &Case, report: &Report) -> String {
+        let start = format!("bbcredit run {} --seed {}", quoted(case.path()), case.seed);
+        let flags = match (&self.device, report.outcome.as_ref().map(|it| (it.speed, it.first_trouble()))) {
+            (Some(device), _) => format!("--verbose --device {}", quoted(device.to_string().as_ref())),
+            (_, None) => "--ports --plot failure.svg --wave failure.fst".into(),
+            (_, Some((_, None))) => "--wave failure.fst".into(),
+            (_, Some((_, Some(None)))) => "--wave failure.fst --wave-bring-up".into(),
+            (_, Some((speed, Some(Some(time))))) => {
+                let whole = |span: TimeSpan| TimeSpan::from_picos(span.picos() / 1_000_000 * 1_000_000);
+                let margin = speed.time(CONTEXT_CYCLES);
+                format!("--wave failure.fst --wave-from {} --wave-to {}", whole(time - margin), whole(time + margin))
+            }
+        };
+        format!("{start} {flags}")
+    }
+
+    fn execute(
+        &self,
+        cases: &[Case],
+        mut take: impl FnMut(Report) -> Result<(), Failure> + Send,
+    ) -> Result<(), Failure> {
+        #[cfg(feature = "sim")]
+        if self.device.is_none() {
+            let mut options = bbcredit::scenario::SimOptions::default();
+            (options.wave, options.plot) = (self.wave.wave(), self.plot.clone());
+            if (options.wave.is_some() || options.plot.is_some()) && cases.len() != 1 {
+                let problem = format!("--wave and --plot record one run, and there are {}", cases.len());
+                return Err(Failure::new(problem).help("name a single file"));
+            }
+            return suite::simulate_all(cases, self.jobs, options, take);
+        } else if self.wave.wave().is_some() {
+            return Err(Failure::new("a board has no waveform").help("`bbcredit trace` shows its ordered sets"));
+        }
+        let no_simulator =
+            || Failure::new("this build has no simulator").help("add --device usb").status(Status::Unavailable);
+        let mut board = bbcredit::transport::open(self.device.as_ref().ok_or_else(no_simulator)?)?;
+        for case in cases {
+            let report = case.run_on(&mut board);
+            let is_lost = exit_status(&report) == Status::Unavailable;
+            take(report)?;
+            if is_lost {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// A run's line, and what stands under it.
+    fn text(&self, report: &Report) -> String {
+        let (name, details) = (&report.name, report.details());
+        let indented = |text: &str| text.lines().flat_map(|line| ["      ", line, "\n"]).collect::<String>();
+        let mut text = match report.status {
+            Verdict::Passed => format!("pass  {name}{}\n", if report.blessed { ": digest pinned" } else { "" }),
+            Verdict::Skipped => format!("skip  {name}: {details}\n"),
+            Verdict::Error => format!("ERROR {name}: {details}\n"),
+            Verdict::Failed => format!("FAIL  {name}\n{}", indented(&details)),
+        };
+        if let Some(fabric) = &report.fabric {
+            text += &indented(&if self.ports || self.verbose { format!("{fabric:#}") } else { fabric.to_string() });
+        }
+        text.extend(report.outcome.as_ref().filter(|_| self.verbose).map(ToString::to_string));
+        text
+    }
+}
+
+fn exit_status(report: &Report) -> Status {
+    match &report.error {
+        Some(RunError::Driver(error)) if !error.is_bad_input() => Status::Unavailable,
+        Some(_) => Status::BadInput,
+        None => Status::of_check(report.status != Verdict::Failed),
+    }
+}
+
+pub(crate) fn run(args: Args, out: &Output) -> Outcome {
+    let (scenarios, wrong) = args.load();
+    let cases = args.cases(&scenarios)?;
+    let problems: Vec<_> = wrong.iter().map(Report::details).collect();
+    let inputs = scenarios.iter().flat_map(ScenarioFile::inputs).chain(wrong.iter().map(|it| it.file.clone().into()));
+    let inputs: Vec<_> = inputs.collect();
+    let journal = Journal::open(args.junit.as_deref(), &inputs, cases.iter().map(Case::not_run).chain(wrong))?;
+
+    let mut reports = Vec::new();
+    let executed = if !problems.is_empty() {
+        Err(Failure::new(problems.join("\nerror: ")))
+    } else if scenarios.is_empty() {
+        Err(Failure::new("there is no scenario to run").help("folders are searched for files that end in .toml"))
+    } else {
+        if args.bless && !cases.iter().any(|case| case.blesses) {
+            out.warn("no scenario here pins a digest; name a single file to pin its own");
+        }
+        args.execute(&cases, |mut report| {
+            report.replay = (report.status == Verdict::Failed).then(|| args.replay(&cases[reports.len()], &report));
+            journal.enter(reports.len(), &report);
+            if !out.is_json() {
+                out.text(args.text(&report))?;
+                (report.outcome, report.fabric) = (None, None);
+            }
+            reports.push(report);
+            Ok(())
+        })
+    };
+    journal.close().and(executed)?;
+
+    let [passed, failed, skipped, errors] = [Verdict::Passed, Verdict::Failed, Verdict::Skipped, Verdict::Error]
+        .map(|verdict| reports.iter().filter(|it| it.status == verdict).count());
+    let rest = [("could not be run", errors), ("not reached", cases.len() - reports.len())];
+    let rest: String = rest.iter().filter(|it| it.1 > 0).map(|(what, count)| format!(", {count} {what}")).collect();
+    out.result(
+        &json!({"passed": passed, "failed": failed, "skipped": skipped, "errors": errors, "scenarios": reports}),
+        format_args!("\n{passed} passed, {failed} failed, {skipped} skipped{rest}"),
+    )?;
+    let worst = reports.iter().map(exit_status).max_by_key(|&status| status as u8).unwrap_or(Status::Success);
+    match reports.into_iter().filter(|report| exit_status(report) == worst).find_map(|report| report.error) {
+        Some(error) => Err(failure(error)),
+        None => Ok(worst),
+    }
+}

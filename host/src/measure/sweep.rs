@@ -1,0 +1,68 @@
+//! Every combination of some figures' values.
+
+use std::num::NonZeroUsize;
+
+use super::axis::MAX_RUNS;
+use super::{Axis, MeasureError, Point, SIMULATED_BUFFERS, Trial, Values};
+
+/// Why a sweep cannot be made.
+#[derive(Debug, thiserror::Error)]
+pub enum SweepError {
+    /// Every figure has one value.
+    #[error("nothing varies")]
+    NothingVaries,
+    /// The figure to plot against has one value.
+    #[error("the horizontal axis is a figure that does not vary: {}", .0.label())]
+    Fixed(Axis),
+    /// There are this many combinations.
+    #[error("that is {0} runs, and the limit is {MAX_RUNS}")]
+    TooLarge(usize),
+}
+
+/// The runs of a sweep.
+#[derive(Clone)]
+pub struct Sweep {
+    /// The figures that vary. The last varies fastest, and lies along a plot's horizontal axis.
+    pub varied: Vec<Axis>,
+    /// One for each combination.
+    pub trials: Vec<Trial>,
+}
+
+impl Sweep {
+    /// Lays `figures` over `base`. If none has several values, the credits vary.
+    pub fn plan(mut base: Trial, figures: &[(Axis, &Values)], against: Option<Axis>) -> Result<Self, SweepError> {
+        let mut varied = Vec::new();
+        for &(axis, Values(values)) in figures {
+            match values[..] {
+                [value] => base = axis.set(base, value),
+                _ => varied.push((axis, values.clone())),
+            }
+        }
+        if varied.is_empty() {
+            if figures.iter().any(|(axis, _)| *axis == Axis::Credits) {
+                return Err(SweepError::NothingVaries);
+            }
+            let most = (f64::from(base.calculated_credits()) * 1.25).ceil().min(SIMULATED_BUFFERS.into());
+            varied.push((Axis::Credits, Axis::Credits.tidy(Axis::Credits.spread(1.0, most)).0));
+        }
+        if let Some(axis) = against.filter(|&wanted| varied.iter().all(|(axis, _)| *axis != wanted)) {
+            return Err(SweepError::Fixed(axis));
+        }
+        varied.sort_by_key(|(axis, values)| (Some(*axis) == against, values.len()));
+        let runs = varied.iter().fold(1_usize, |runs, (_, values)| runs.saturating_mul(values.len()));
+        if runs > MAX_RUNS {
+            return Err(SweepError::TooLarge(runs));
+        }
+        let trials = varied.iter().fold(vec![base], |trials, (axis, values)| {
+            trials.iter().flat_map(|&trial| values.iter().map(move |&value| axis.set(trial, value))).collect()
+        });
+        Ok(Self { varied: varied.into_iter().map(|(axis, _)| axis).collect(), trials })
+    }
+
+    /// Simulates every trial, `jobs` at a time or one per core, and gives `take` the points in order.
+    /// It stops at the first that fails.
+    pub fn run(&self, jobs: Option<NonZeroUsize>, mut take: impl FnMut(Point) + Send) -> Result<(), MeasureError> {
+        let simulate = |trial: &Trial| trial.simulate(Some(NonZeroUsize::MIN));
+        crate::parallel::in_order(&self.trials, jobs, simulate, |point| point.map(&mut take))
+    }
+}

@@ -1,0 +1,98 @@
+//! Holding a link's record against its scenario.
+
+use bbcredit_hdl::registers::counters as c;
+
+use super::limit::explain;
+use super::{Outcome, Violation};
+use crate::driver::Snapshot;
+use crate::scenario::expect::misses;
+use crate::scenario::plan::Plan;
+use crate::scenario::record::{Breach, Record};
+use crate::scenario::{Miss, Scenario, golden};
+
+impl Scenario {
+    /// Runs the scenario on the Verilated gateware.
+    ///
+    /// # Errors
+    /// If the scenario is not valid, or a file cannot be read or written.
+    #[cfg(feature = "sim")]
+    pub fn simulate(&self, options: &crate::scenario::SimOptions) -> Result<Outcome, crate::scenario::RunError> {
+        self.validate()?;
+        let plan = self.plan(self.link.speed());
+        Ok(self.judge(&plan, crate::scenario::simulator::simulate(&plan, options, &self.inputs())?))
+    }
+
+    pub(super) fn judge(&self, plan: &Plan, mut record: Record) -> Outcome {
+        let (came_up, mut summary) = (record.never_up.is_none(), Vec::new());
+        for flow in plan.flows.iter().filter(|_| came_up) {
+            if let Some((limit, sentence)) = explain(plan, flow, &record) {
+                record.ports[flow.source()].limited_by = Some(limit);
+                summary.push(sentence);
+            }
+        }
+        let Record { stall, ports, misses: mut missed, notes, wire, .. } = record;
+        match (&stall, self.expect_stall) {
+            (Some(stall), false) => missed.push(Miss::new("the link", "no stall", &stall.message)),
+            (None, true) => missed.push(Miss::new("the link", "a stall", "none")),
+            _ => {}
+        }
+        for (id, wanted) in &self.expect {
+            missed.extend(misses(plan.name(id.index()), "", wanted, &ports[id.index()].values(), &ports));
+        }
+        let mut outcome = Outcome {
+            speed: plan.speed,
+            distance: self.link.distance(),
+            seed: plan.seed,
+            cycles: ports[0].snapshot.get(c::ELAPSED_CYCLES),
+            traffic_start_cycle: 0,
+            came_up,
+            summary,
+            stall,
+            violations: ports.iter().flat_map(|report| sink_violations(&report.snapshot)).collect(),
+            misses: missed,
+            digest: None,
+            notes,
+            ports: self.port_ids().zip(ports).collect(),
+            marks: Vec::new(),
+            first_change: None,
+        };
+        let Some(wire) = wire else { return outcome };
+        let violation = |Breach { port, cycle, rule, detail, words }| Violation {
+            port: plan.ports[port].id,
+            cycle: Some(cycle),
+            rule,
+            detail,
+            words,
+        };
+        outcome.violations.splice(0..0, wire.breaches.into_iter().map(violation));
+        let digest = format!("{:016x}", wire.digest);
+        if let Some((miss, place)) = golden::check(self.digest.as_deref(), self.path.as_deref(), &digest, &wire.marks) {
+            outcome.misses.push(miss);
+            outcome.first_change = place.map(|mark| wire.traffic_start.saturating_add(mark.cycle));
+        }
+        Outcome {
+            cycles: wire.cycles,
+            traffic_start_cycle: wire.traffic_start,
+            digest: Some(digest),
+            marks: wire.marks,
+            ..outcome
+        }
+    }
+}
+
+/// What only the sink can see: a port that delivers the wrong thing as good.
+fn sink_violations(snapshot: &Snapshot) -> impl Iterator<Item = Violation> {
+    [
+        ("delivered-content", snapshot.sink.sink_content_errors, "damaged frames were delivered as good"),
+        ("delivered-order", snapshot.sink.sink_order_errors, "frames were delivered twice or out of order"),
+    ]
+    .into_iter()
+    .filter(|&(_, count, _)| count > 0)
+    .map(|(rule, count, what)| Violation {
+        port: snapshot.port,
+        cycle: None,
+        rule,
+        detail: format!("{count} {what}"),
+        words: Vec::new(),
+    })
+}

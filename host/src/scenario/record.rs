@@ -1,0 +1,106 @@
+//! What a run of a plan left behind, before anyone has judged it.
+
+use std::collections::BTreeMap;
+
+use super::{Miss, Moment, PortReport, Stall};
+use crate::driver::{FaultKind, PortSettings};
+use crate::units::TimeSpan;
+
+/// An ordered set on the wire, with the digest of its port's words up to there.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(super) struct Mark {
+    pub port: String,
+    pub number: u64,
+    /// Since the start of traffic.
+    pub cycle: u64,
+    pub word: String,
+    pub digest: u32,
+}
+
+/// A rule that a wire monitor saw broken.
+pub(super) struct Breach {
+    pub port: usize,
+    pub cycle: u64,
+    pub rule: &'static str,
+    pub detail: String,
+    pub words: Vec<Moment>,
+}
+
+/// What only the simulator sees of a whole run. Cycles count from power-up.
+pub(super) struct Wire {
+    pub cycles: u64,
+    pub traffic_start: u64,
+    pub digest: u64,
+    pub marks: Vec<Mark>,
+    /// The earliest first.
+    pub breaches: Vec<Breach>,
+    /// The first ring of ports that waited on each other, since when, and whether it still stands.
+    pub deadlock: Option<(Vec<usize>, u64, bool)>,
+}
+
+/// The good frames that a sink has read from one sender.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Delivered {
+    pub frames: u64,
+    /// Their words and gaps.
+    pub cycles: u64,
+    /// When the last one ended.
+    pub last: u64,
+}
+
+/// What only the simulator sees of one port: totals since power-up, with times in cycles.
+#[derive(Clone, Default)]
+pub(super) struct Seen {
+    pub down: u64,
+    pub no_credit: u64,
+    /// Time with a frame in the receive buffer, and that time counted once for each frame.
+    pub occupied: u64,
+    pub buffers: u64,
+    /// For each output of its switch, the time for which a frame from this port waited for it.
+    pub blocked_by: BTreeMap<usize, u64>,
+    /// By the sender's address.
+    pub delivered: BTreeMap<u32, Delivered>,
+    /// The most at any time, and those at the last look.
+    pub credits_lost: u32,
+    pub credits_still_lost: u32,
+    pub holds_frames: bool,
+}
+
+/// Every port at one moment.
+#[derive(Clone, Default)]
+pub(super) struct Reading {
+    pub cycle: u64,
+    pub ports: Vec<Seen>,
+}
+
+#[derive(Default)]
+pub(super) struct Record {
+    /// A port whose link did not come up.
+    pub never_up: Option<usize>,
+    pub stall: Option<Stall>,
+    pub ports: Vec<PortReport>,
+    /// For each port, every state that its settings have been in, and since when.
+    pub settings: Vec<Vec<(TimeSpan, PortSettings)>>,
+    /// For each port, how often each kind of fault struck the credit loop of its traffic.
+    pub strikes: Vec<Vec<(FaultKind, u32)>>,
+    /// The end-to-end registers of each port that has them, as the window ended.
+    pub end_to_end: BTreeMap<usize, BTreeMap<&'static str, u32>>,
+    /// The expectations of events that were not met.
+    pub misses: Vec<Miss>,
+    pub notes: Vec<String>,
+    /// In equal steps from the start of traffic to the end of the window.
+    pub history: Vec<Reading>,
+    /// As the counters were cleared, as they were frozen, and once all was over.
+    pub opening: Reading,
+    pub closing: Reading,
+    pub last: Reading,
+    pub wire: Option<Wire>,
+}
+
+impl Record {
+    /// The share of the counters' time that a port's `total` took.
+    pub fn share(&self, port: usize, total: impl Fn(&Seen) -> u64) -> f64 {
+        let at = |reading: &Reading| reading.ports.get(port).map_or(0, &total);
+        (at(&self.closing) - at(&self.opening)) as f64 / (self.closing.cycle - self.opening.cycle).max(1) as f64
+    }
+}

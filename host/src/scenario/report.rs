@@ -1,0 +1,144 @@
+//! What is reported of a port and of a run, on a link and in a fabric alike.
+
+use bbcredit_hdl::registers::end_to_end;
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use crate::driver::{PortId, Snapshot};
+use crate::units::TimeSpan;
+
+/// The registers that a class 2 device adds to its report.
+pub(super) const END_TO_END: [bbcredit_hdl::registers::Register; 5] = [
+    end_to_end::EE_OUTSTANDING,
+    end_to_end::ACKS_IN,
+    end_to_end::ACKS_OUT,
+    end_to_end::ACK_TIMEOUTS,
+    end_to_end::EE_WAIT_TICKS,
+];
+
+/// How far a run has got.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// What it is doing, in a few words.
+    pub phase: &'static str,
+    /// Link time since traffic started, or before that since power-up.
+    pub time: TimeSpan,
+    /// The share of the traffic offered so far.
+    pub fraction: f64,
+}
+
+/// What held a port's traffic back.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Limit {
+    /// Nothing: the line was full.
+    LineRate,
+    /// Too few credits for the time that one takes to come back.
+    Credits,
+    /// Credits that went missing.
+    LostCredits,
+    /// The receiver emptied its buffer too slowly.
+    Drain,
+    /// No more was offered.
+    OfferedLoad,
+    /// R_RDYs and checkpoints took room on the line.
+    Returns,
+    /// The link was reset, or down.
+    Interruptions,
+}
+
+/// What a port's line code met.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct LineReport {
+    /// Bits flipped on the way in.
+    pub bit_errors: u64,
+    /// Words that the elastic buffer repeated.
+    pub words_added: u64,
+    /// Words that it dropped.
+    pub words_dropped: u64,
+}
+
+/// One port at the end of a run. It serializes as one flat object, whose keys a scenario can expect.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct PortReport {
+    /// Its counters and status.
+    #[serde(flatten)]
+    pub snapshot: Snapshot,
+    /// Faults that struck the credit loop of its traffic.
+    pub faults_injected: u64,
+    /// What held its traffic back, if it sent any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub limited_by: Option<Limit>,
+    /// Only for a link that runs through the line code.
+    #[serde(flatten)]
+    pub line: Option<LineReport>,
+}
+
+impl PortReport {
+    /// A report with every key.
+    pub(super) fn example() -> Self {
+        let mut snapshot = Snapshot::blank(PortId::A);
+        snapshot.utilization = Some(0.0);
+        Self { snapshot, faults_injected: 0, limited_by: Some(Limit::LineRate), line: Some(LineReport::default()) }
+    }
+
+    /// Every key with its value.
+    pub fn values(&self) -> Map<String, Value> {
+        match serde_json::to_value(self) {
+            Ok(Value::Object(values)) => values,
+            _ => Map::new(),
+        }
+    }
+}
+
+/// What a port sent and received in one cycle, decoded.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Moment {
+    /// Cycles since power-up.
+    pub cycle: u64,
+    /// The port's own word, before any injected fault.
+    pub sent: String,
+    /// The word that arrived.
+    pub received: String,
+}
+
+/// A timer that would have moved a stalled link on.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Timer {
+    /// The setting that holds it, such as `credit_loss_timeout`.
+    pub name: &'static str,
+    /// The port that it runs on.
+    pub port: PortId,
+    /// Its length.
+    pub period: TimeSpan,
+    /// What it does, with its name in words.
+    #[serde(skip)]
+    pub(super) effect: (&'static str, &'static str),
+    /// It fires no sooner than this.
+    #[serde(skip)]
+    pub(super) remaining: TimeSpan,
+}
+
+/// A run that ended with frames stuck, or with the link down.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Stall {
+    /// Where it is stuck.
+    pub port: PortId,
+    /// The cause and the timers, in words.
+    pub message: String,
+    /// Timers that were running, the next to fire first.
+    pub timers: Vec<Timer>,
+}
+
+/// To three figures.
+pub(super) fn roughly(span: TimeSpan) -> TimeSpan {
+    let unit = 10_u128.pow(span.picos().checked_ilog10().unwrap_or(0).saturating_sub(2));
+    TimeSpan::from_picos((span.picos() + unit / 2) / unit * unit)
+}

@@ -1,0 +1,58 @@
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use crate::scenario::Progress;
+use crate::units::TimeSpan;
+
+/// How to simulate, and what to record. None of it changes the result.
+#[derive(Default)]
+#[non_exhaustive]
+pub struct SimOptions {
+    /// `None` picks the number from the cores and the fibre's length.
+    pub threads: Option<NonZeroUsize>,
+    /// A waveform to write.
+    pub wave: Option<Wave>,
+    /// A pcap file for the frames that `a`'s peer delivers as good.
+    pub pcap: Option<PathBuf>,
+    /// A pcapng file for every frame on the wire, both ways, login included.
+    pub wire_pcap: Option<PathBuf>,
+    /// An SVG file for `a`'s credit and its peer's buffer fill against time, or for a fabric's rates.
+    pub plot: Option<PathBuf>,
+    /// An SVG file for a timing diagram of `a`'s first frames and their answers.
+    pub diagram: Option<PathBuf>,
+    /// Called a few times a second.
+    pub progress: Option<Box<dyn Fn(Progress) + Send + Sync>>,
+}
+
+impl SimOptions {
+    /// The recordings of a fabric's variant. After the first, each file's name gains the variant's number.
+    pub(in crate::scenario) fn for_variant(&self, index: usize) -> Self {
+        let numbered = |path: &PathBuf| {
+            let mut name = path.file_stem().unwrap_or_default().to_owned();
+            name.push(format!("-{}.{}", index + 1, path.extension().unwrap_or_default().display()));
+            if index == 0 { path.clone() } else { path.with_file_name(name) }
+        };
+        let wave = self.wave.as_ref().map(|wave| Wave { path: numbered(&wave.path), ..*wave });
+        let (pcap, wire_pcap) = (self.pcap.as_ref().map(numbered), self.wire_pcap.as_ref().map(numbered));
+        Self { threads: self.threads, wave, pcap, wire_pcap, ..Self::default() }
+    }
+}
+
+/// A waveform to write.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Wave {
+    /// The file, ending in `.vcd` or `.fst`.
+    pub path: PathBuf,
+    /// Where it begins, from the start of traffic. `None` is power-up.
+    pub from: Option<TimeSpan>,
+    /// Where it ends, from the start of traffic. `None` is after 100,000 cycles of traffic.
+    pub to: Option<TimeSpan>,
+}
+
+impl Wave {
+    /// The first 100,000 cycles of traffic.
+    pub fn new(path: impl Into<PathBuf>) -> Self {
+        Self { path: path.into(), from: Some(TimeSpan::ZERO), to: None }
+    }
+}

@@ -1,0 +1,181 @@
+//! Many scenarios, each at one seed or several, and what came of each run.
+
+use std::num::NonZeroU32;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use serde::Serialize;
+
+use super::{Fabric, FabricOutcome, Outcome, RunError, ScenarioFile, bless};
+use crate::junit::{self, Verdict};
+use crate::transport::Board;
+
+/// One scenario at one seed.
+pub struct Case<'a> {
+    /// What to run.
+    pub scenario: &'a ScenarioFile,
+    /// With this seed.
+    pub seed: u64,
+    /// Its digest is to be pinned afresh.
+    pub blesses: bool,
+}
+
+/// Every run of `scenarios`, with `seeds` seeds from `first` or each one's own, by its number.
+/// They come seed by seed, so that every Nth is a fair mix of slow and quick ones.
+pub fn cases<'a>(
+    scenarios: &'a [ScenarioFile],
+    first: Option<u64>,
+    seeds: NonZeroU32,
+    (skip, step): (usize, usize),
+) -> impl ExactSizeIterator<Item = Case<'a>> {
+    (skip..scenarios.len().saturating_mul(seeds.get() as usize)).step_by(step).map(move |index| {
+        let scenario = &scenarios[index % scenarios.len()];
+        let seed = first.unwrap_or(scenario.seed()).wrapping_add((index / scenarios.len()) as u64);
+        Case { scenario, seed, blesses: false }
+    })
+}
+
+/// What came of a [`Case`].
+#[derive(Serialize)]
+#[allow(missing_docs, reason = "the fields are the keys of `run --json`")]
+pub struct Report {
+    /// The file, and the seed unless it is the file's own.
+    pub name: String,
+    pub file: String,
+    pub status: Verdict,
+    pub seconds: f64,
+    /// Why it did not pass.
+    pub reason: Option<String>,
+    /// The command that runs a failure again with a waveform.
+    pub replay: Option<String>,
+    pub blessed: bool,
+    #[serde(flatten)]
+    pub outcome: Option<Outcome>,
+    #[serde(flatten)]
+    pub fabric: Option<FabricOutcome>,
+    #[serde(skip)]
+    pub error: Option<RunError>,
+}
+
+impl Report {
+    /// A run of `file` that has not been made, for this reason.
+    pub fn not_run(file: &Path, reason: impl Into<String>) -> Self {
+        let (file, (seconds, replay, blessed, outcome, fabric, error)) =
+            (file.display().to_string(), Default::default());
+        let (name, status, reason) = (file.clone(), Verdict::Error, Some(reason.into()));
+        Self { name, file, status, seconds, reason, replay, blessed, outcome, fabric, error }
+    }
+
+    /// The reason, and how to see it again.
+    pub fn details(&self) -> String {
+        let replay = self.replay.as_ref().map_or(String::new(), |command| format!("replay: {command}\n"));
+        format!("{}{replay}", self.reason.as_deref().unwrap_or_default())
+    }
+
+    /// Its entry in a JUnit report.
+    pub fn junit(&self) -> quick_junit::TestCase {
+        let folders = Path::new(&self.file).parent().into_iter().flatten().filter_map(|part| part.to_str());
+        let group = ["run"].into_iter().chain(folders.filter(|part| !["/", ".", ".."].contains(part)));
+        let mut case =
+            junit::case(&self.name, group, self.status, &self.details(), Duration::from_secs_f64(self.seconds));
+        case.extra.insert("file".into(), self.file.as_str().into());
+        case
+    }
+}
+
+impl Case<'_> {
+    /// The scenario's file.
+    pub fn path(&self) -> &Path {
+        self.scenario.path().unwrap_or(Path::new(""))
+    }
+
+    /// What to report if it is never run.
+    pub fn not_run(&self) -> Report {
+        let mut report = Report::not_run(self.path(), "not run: the suite ended first");
+        if self.seed != self.scenario.seed() {
+            report.name += &format!(" (seed {})", self.seed);
+        }
+        report
+    }
+
+    /// Runs it in the simulator.
+    #[cfg(feature = "sim")]
+    pub fn simulate(&self, options: &super::SimOptions) -> Report {
+        self.run(|link| link.simulate(options), |fabric| fabric.simulate_with(options))
+    }
+
+    /// Runs it on a board.
+    pub fn run_on(&self, board: &mut Board) -> Report {
+        self.run(|link| link.run_on(board), |_| Err(RunError::Unsupported(Fabric::NEEDS_SIMULATOR.into())))
+    }
+
+    fn run(
+        &self,
+        run_link: impl FnOnce(&super::Scenario) -> Result<Outcome, RunError>,
+        run_fabric: impl FnOnce(&Fabric) -> Result<FabricOutcome, RunError>,
+    ) -> Report {
+        let (began, mut report) = (Instant::now(), self.not_run());
+        // A digest holds for one seed only.
+        let unpins = self.blesses || self.seed != self.scenario.seed();
+        let failures = (|| match self.scenario.clone() {
+            ScenarioFile::Link(mut link) => {
+                (link.seed, link.digest) = (Some(self.seed), link.digest.take().filter(|_| !unpins));
+                let outcome = report.outcome.insert(run_link(&link)?);
+                (self.blesses && outcome.passed()).then(|| bless(self.path(), outcome)).transpose()?;
+                Ok(outcome.failures())
+            }
+            ScenarioFile::Fabric(mut fabric) => {
+                (fabric.seed, fabric.digest) = (self.seed, fabric.digest.take().filter(|_| !unpins));
+                let outcome = report.fabric.insert(run_fabric(&fabric)?);
+                (self.blesses && outcome.passed()).then(|| outcome.bless(self.path())).transpose()?;
+                Ok(outcome.failures())
+            }
+        })();
+        (report.status, report.reason) = match failures {
+            Ok(failures) if failures.is_empty() => (Verdict::Passed, None),
+            Ok(failures) => (Verdict::Failed, Some(failures)),
+            Err(RunError::Unsupported(reason)) => (Verdict::Skipped, Some(reason)),
+            Err(error) => {
+                let causes: Vec<_> = anyhow::Chain::new(report.error.insert(error)).map(ToString::to_string).collect();
+                (Verdict::Error, Some(causes.join(": ")))
+            }
+        };
+        Report {
+            blessed: self.blesses && report.status == Verdict::Passed,
+            seconds: began.elapsed().as_secs_f64(),
+            ..report
+        }
+    }
+}
+
+/// Simulates `cases`, `jobs` at a time or one per core, and gives `take` each with its report, in order.
+///
+/// # Errors
+/// The first of `take`.
+#[cfg(feature = "sim")]
+pub fn simulate_all<E: Send>(
+    cases: &[Case],
+    jobs: Option<std::num::NonZeroUsize>,
+    mut options: super::SimOptions,
+    take: impl FnMut(Report) -> Result<(), E> + Send,
+) -> Result<(), E> {
+    options.threads = if cases.len() == 1 { jobs } else { Some(std::num::NonZeroUsize::MIN) };
+    crate::parallel::in_order(cases, jobs, |case| case.simulate(&options), take)
+}
+
+/// Simulates a scenario file, or every one under a folder, for use in a test.
+///
+/// # Panics
+/// With expected against actual, if one fails or cannot be run, or if there is none.
+#[cfg(feature = "sim")]
+#[track_caller]
+pub fn assert_passes(path: impl AsRef<Path>) {
+    let path = path.as_ref();
+    let files = super::find_files(&[PathBuf::from(path)]).unwrap_or_else(|error| panic!("{error}"));
+    assert!(!files.is_empty(), "{} holds no scenario", path.display());
+    for file in files {
+        let scenario = &ScenarioFile::load(&file).unwrap_or_else(|error| panic!("{error}"));
+        let report = Case { scenario, seed: scenario.seed(), blesses: false }.simulate(&Default::default());
+        assert!(report.status == Verdict::Passed, "{} failed:\n{}", report.name, report.details());
+    }
+}
