@@ -235,7 +235,10 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     let problems: Vec<_> = wrong.iter().map(Report::details).collect();
     let inputs = scenarios.iter().flat_map(ScenarioFile::inputs).chain(wrong.iter().map(|it| it.file.clone().into()));
     let inputs: Vec<_> = inputs.collect();
+    // Claimed until the report has its file, since the report is written at once.
+    let plot = args.plot.as_ref().map(|path| Destination::open(path, Kind::Picture, &inputs)).transpose()?;
     let journal = Journal::open(args.junit.as_deref(), &inputs, cases.iter().map(Case::not_run).chain(wrong))?;
+    drop(plot);
 
     let mut reports = Vec::new();
     let executed = if !problems.is_empty() {

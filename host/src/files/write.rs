@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use tempfile::{NamedTempFile, TempPath};
@@ -33,6 +34,8 @@ pub enum WriteError {
 
 /// Each destination in use, with its temporary file while it has one.
 static CLAIMS: Mutex<BTreeMap<PathBuf, Option<PathBuf>>> = Mutex::new(BTreeMap::new());
+
+static STANDARD_TAKEN: AtomicBool = AtomicBool::new(false);
 
 fn claims() -> MutexGuard<'static, BTreeMap<PathBuf, Option<PathBuf>>> {
     CLAIMS.lock().unwrap_or_else(PoisonError::into_inner)
@@ -92,6 +95,7 @@ impl Destination {
             return Err(WriteError::IsShared(name.into()));
         }
         claims().insert(path.clone(), None);
+        STANDARD_TAKEN.fetch_or(name == STANDARD, Ordering::Relaxed);
         let destination = Self { name: name.into(), path, stream: stream.map(Mutex::new) };
         if !destination.is_stream() {
             if kind == Kind::Picture && !name.extension().is_some_and(|it| it.eq_ignore_ascii_case("svg")) {
@@ -112,7 +116,7 @@ impl Destination {
 
     /// Whether an output has claimed `-`.
     pub fn has_standard_output() -> bool {
-        claims().contains_key(Path::new(STANDARD))
+        STANDARD_TAKEN.load(Ordering::Relaxed)
     }
 
     /// Whether each write adds to the last, and does not replace it.
@@ -170,10 +174,7 @@ impl Destination {
 
 impl Drop for Destination {
     fn drop(&mut self) {
-        // What has gone to standard output stays there, so nothing else may follow it.
-        if self.path != Path::new(STANDARD) {
-            claims().remove(&self.path);
-        }
+        claims().remove(&self.path);
     }
 }
 

@@ -44,7 +44,7 @@ fn a_fabric_has_faults_line_code_waveforms_and_a_digest() {
     let folder = tempfile::tempdir().unwrap();
     let path = |name: &str| folder.path().join(name).display().to_string();
     let text = r#"version = 1
-        links = [{ ends = ["x", "s"], ppm = 5000 }, { ends = ["s", "y"], ppm = 5000 }]
+        links = [{ ends = ["x", "s"], ppm = -1000 }, { ends = ["s", "y"], ppm = 1000 }]
         fabric = { speed = "1G", duration = "300us", switches = ["s"], devices = ["x", "y"] }
         traffic.x = { to = "y", faults = ["rrdy-lost@2"] }
         ports.all.bb_sc_n = 1

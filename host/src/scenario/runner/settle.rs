@@ -50,8 +50,8 @@ type Looks = BTreeMap<usize, Look>;
 impl Runner<'_> {
     fn look(&mut self) -> Result<Looks, RunError> {
         let mut looks = Looks::new();
-        for port in self.plan.all_ports() {
-            let snapshot = self.port(port).snapshot()?;
+        let snapshots = self.plan.all_ports().map(|port| self.port(port).snapshot()).collect::<Result<Vec<_>, _>>()?;
+        for (port, snapshot) in snapshots.into_iter().enumerate() {
             let is_replay = self.plan.flow_from(port).is_some_and(|flow| flow.shape.replay.is_some());
             let unfed = if is_replay { self.rig.unfed(port) as u64 } else { 0 };
             let taken = if is_replay { self.quotas[&port] - unfed } else { snapshot.traffic_taken.into() };

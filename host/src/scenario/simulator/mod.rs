@@ -37,7 +37,9 @@ pub(super) fn simulate(plan: &Plan, options: &SimOptions, inputs: &[PathBuf]) ->
 
 fn build(plan: &Plan) -> Result<Network, SimError> {
     let kind = |port: usize| match plan.ports[port].build {
-        Build::Plain if plan.stated(port).all(|it| it.credits <= Some(FEW_BUFFERS)) => NodeKind::Small,
+        Build::Plain if plan.stated(port).all(|it| it.credits.is_none_or(|it| (1..=FEW_BUFFERS).contains(&it))) => {
+            NodeKind::Small
+        }
         Build::Plain => NodeKind::Plain,
         Build::Lanes => NodeKind::Lanes,
         Build::EndToEnd => NodeKind::EndToEnd,
