@@ -1,104 +1,190 @@
 //! From one captured packet to a frame, SOF through EOF.
 
+use std::net::SocketAddr;
+
 use bbcredit_hdl::protocol::{self as words, EOF_POSITIVE_FORM, MAX_DATA_FIELD_BYTES};
+use etherparse::{EtherType, LaxNetSlice, LaxSlicedPacket, TransportSlice};
 use pcap_file::DataLink;
 
 const HEADER_BYTES: usize = 24;
-const FCOE: u16 = 0x8906;
-const VLAN_TAGS: [u16; 3] = [0x8100, 0x88A8, 0x9100];
+/// The header, the data field and the CRC.
+const MAX_BODY_BYTES: usize = HEADER_BYTES + MAX_DATA_FIELD_BYTES + 4;
+const FCOE: EtherType = EtherType(0x8906);
 const FCOE_HEADER_BYTES: usize = 14;
-/// The one-byte delimiter codes of FCoE.
+/// The one-byte delimiter codes of FCoE and FCIP.
 const SOF_CODES: [(u8, u32); 5] =
     [(0x28, words::SOF_F), (0x2D, words::SOF_I2), (0x35, words::SOF_N2), (0x2E, words::SOF_I3), (0x36, words::SOF_N3)];
 const EOF_CODES: [(u8, u32); 4] =
     [(0x41, words::EOF_N), (0x42, words::EOF_T), (0x49, words::EOF_NI), (0x50, words::EOF_A)];
 
+/// Why packets are left out. It follows their number.
+pub(super) type Reason = &'static str;
+pub(super) const OTHER_PROTOCOL: Reason = "of another protocol";
+const WRONG_SIZE: Reason = "of a size that no frame has";
+const WRONG_SOF: Reason = "with no SOF of class 2, 3 or F";
+const WRONG_EOF: Reason = "with no EOFn, EOFt, EOFa or EOFni";
+
+#[derive(Clone, Copy)]
+pub(super) struct Packet<'a> {
+    link: DataLink,
+    data: &'a [u8],
+    /// The bytes that the capture did not keep.
+    missing: usize,
+}
+
+impl<'a> Packet<'a> {
+    pub fn new(link: DataLink, data: &'a [u8], length: u32) -> Self {
+        Self { link, data, missing: (length as usize).saturating_sub(data.len()) }
+    }
+}
+
 pub(super) struct Decoded {
     pub frame: Vec<u8>,
     pub crc_was_wrong: bool,
+    pub is_padded: bool,
 }
 
-/// `None` for a packet that is not a Fibre Channel frame. `whole` is false if the capture kept only its start.
-pub(super) fn decode(link: DataLink, packet: &[u8], whole: bool) -> Option<Result<Decoded, String>> {
-    let (read, payload): (fn(&[u8]) -> _, _) = match link {
-        DataLink::FC_2 => (bare, packet),
-        // A lone ordered set, such as R_RDY.
-        DataLink::FC_2_WITH_FRAME_DELIMS if whole && packet.len() == 4 => return None,
-        DataLink::FC_2_WITH_FRAME_DELIMS => (delimited, packet),
-        DataLink::ETHERNET => (fcoe, fcoe_payload(packet, 12, 14)?),
-        DataLink::LINUX_SLL => (fcoe, fcoe_payload(packet, 14, 16)?),
-        DataLink::LINUX_SLL2 => (fcoe, fcoe_payload(packet, 0, 20)?),
-        _ => return None,
-    };
-    Some(if whole { read(payload) } else { Err("was cut short by the capture's snapshot length".into()) })
+/// A piece of a TCP stream, which may be FCIP.
+pub(super) struct Segment {
+    pub ends: [SocketAddr; 2],
+    pub sequence: u32,
+    pub opens: bool,
+    pub data: Vec<u8>,
+    pub missing: usize,
 }
 
-fn fcoe_payload(packet: &[u8], mut type_at: usize, mut payload_at: usize) -> Option<&[u8]> {
-    loop {
-        match u16::from_be_bytes(*packet.get(type_at..)?.first_chunk()?) {
-            FCOE => return packet.get(payload_at..),
-            tag if VLAN_TAGS.contains(&tag) => (type_at, payload_at) = (payload_at + 2, payload_at + 4),
-            _ => return None,
+pub(super) enum Found {
+    Frame(Result<Decoded, Reason>),
+    Tcp(Segment),
+}
+
+#[derive(Default)]
+pub(super) struct Decoder {
+    /// Whether the last whole packet ended in a checksum that may be absent. One cut short is taken to be alike.
+    has_checksum: bool,
+}
+
+impl Decoder {
+    pub fn decode(&mut self, Packet { link, data, missing }: Packet) -> Found {
+        let after = |type_at: usize, start: usize| {
+            let ether_type = EtherType(u16::from_be_bytes(*data.get(type_at..)?.first_chunk()?));
+            Some(LaxSlicedPacket::from_ether_type(ether_type, data.get(start..)?))
+        };
+        let layers = match link {
+            DataLink::FC_2 => return Found::Frame(self.bare(data, missing)),
+            DataLink::FC_2_WITH_FRAME_DELIMS => return Found::Frame(delimited(data, missing)),
+            DataLink::ETHERNET => after(12, 14),
+            DataLink::LINUX_SLL => after(14, 16),
+            DataLink::LINUX_SLL2 => after(0, 20),
+            DataLink::RAW | DataLink::IPV4 | DataLink::IPV6 => LaxSlicedPacket::from_ip(data).ok(),
+            _ => return Found::Frame(Err("of another link type")),
+        };
+        match layers.as_ref().and_then(LaxSlicedPacket::ether_payload).filter(|it| it.ether_type == FCOE) {
+            Some(fcoe) => Found::Frame(self.fcoe(fcoe.payload, missing)),
+            None => layers.and_then(|it| segment(&it, missing)).map_or(Found::Frame(Err(OTHER_PROTOCOL)), Found::Tcp),
         }
     }
+
+    /// The delimiters, and often the CRC, were not captured.
+    fn bare(&mut self, data: &[u8], missing: usize) -> Result<Decoded, Reason> {
+        const SWITCH_SERVICE: u8 = 0x22;
+        let header = data.first_chunk::<HEADER_BYTES>().ok_or(WRONG_SIZE)?;
+        let sof = match (header[8], header[14..16] == [0, 0]) {
+            (SWITCH_SERVICE, _) => words::SOF_F,
+            (_, true) => words::SOF_I3,
+            (_, false) => words::SOF_N3,
+        };
+        if missing == 0 {
+            self.has_checksum = data.len() >= HEADER_BYTES + 4 && ends_with_its_crc(data);
+        }
+        let length = (data.len() + missing).next_multiple_of(4);
+        let length = if self.has_checksum || length == MAX_BODY_BYTES { length } else { length + 4 };
+        let decoded = assemble(sof, data, length, None)?;
+        Ok(Decoded { is_padded: missing > 0, ..decoded })
+    }
+
+    fn fcoe(&mut self, payload: &[u8], missing: usize) -> Result<Decoded, Reason> {
+        // Before the standard, two bytes held the length in words and the SOF code's low half.
+        if let [high, low @ 1..=255, body @ ..] = payload {
+            let length = 4 * usize::from(u16::from_be_bytes([*high, *low]) >> 4 & 0x3FF);
+            let sof = sof_of(low & 0xF | if low & 8 == 0 { 0x30 } else { 0x20 })?;
+            let eof = body.get(length).map(|&code| eof_of(code)).transpose()?;
+            return if body.len() + missing > length { assemble(sof, body, length, eof) } else { Err(WRONG_SIZE) };
+        }
+        let (header, rest) = payload.split_first_chunk::<FCOE_HEADER_BYTES>().ok_or(WRONG_SIZE)?;
+        let sof = sof_of(header[FCOE_HEADER_BYTES - 1])?;
+        // The trailer is four bytes, or eight where the Ethernet checksum was captured too.
+        let lengths = [4, 8].map(|trailer| (rest.len() + missing).saturating_sub(trailer));
+        let is_sound = |length: usize| rest.get(..length).is_some_and(ends_with_its_crc);
+        if let Some(reading) = lengths.iter().position(|&length| is_sound(length)) {
+            self.has_checksum = reading == 1;
+        }
+        let length = lengths[usize::from(self.has_checksum || lengths[0] > MAX_BODY_BYTES)];
+        assemble(sof, rest, length, rest.get(length).map(|&code| eof_of(code)).transpose()?)
+    }
+}
+
+fn segment(layers: &LaxSlicedPacket, missing: usize) -> Option<Segment> {
+    let Some(TransportSlice::Tcp(tcp)) = &layers.transport else { return None };
+    // The bytes that were not kept may be an Ethernet trailer, so the length comes from IP.
+    let (from, to, length, captured) = match layers.net.as_ref()? {
+        LaxNetSlice::Ipv4(ip) => {
+            let header = ip.header();
+            let length = usize::from(header.total_len()).saturating_sub(header.slice().len());
+            (header.source_addr().into(), header.destination_addr().into(), length, ip.payload().payload.len())
+        }
+        LaxNetSlice::Ipv6(ip) => {
+            let header = ip.header();
+            let length = usize::from(header.payload_length()).saturating_sub(ip.extensions().slice().len());
+            (header.source_addr().into(), header.destination_addr().into(), length, ip.payload().payload.len())
+        }
+        _ => return None,
+    };
+    Some(Segment {
+        ends: [SocketAddr::new(from, tcp.source_port()), SocketAddr::new(to, tcp.destination_port())],
+        sequence: tcp.sequence_number(),
+        opens: tcp.syn(),
+        data: tcp.payload().into(),
+        missing: length.saturating_sub(captured).min(missing),
+    })
+}
+
+pub(super) fn sof_of(code: u8) -> Result<u32, Reason> {
+    SOF_CODES.iter().find(|row| row.0 == code).map(|row| row.1).ok_or(WRONG_SOF)
+}
+
+pub(super) fn eof_of(code: u8) -> Result<u32, Reason> {
+    EOF_CODES.iter().find(|row| row.0 == code).map(|row| row.1).ok_or(WRONG_EOF)
 }
 
 fn ends_with_its_crc(bytes: &[u8]) -> bool {
     bytes.split_last_chunk().is_some_and(|(covered, crc)| crc32fast::hash(covered) == u32::from_le_bytes(*crc))
 }
 
-/// `body` is the header, the data field and the CRC.
-fn assemble(sof: u32, body: &[u8], eof: u32) -> Result<Decoded, String> {
-    let sizes = HEADER_BYTES + 4..=HEADER_BYTES + MAX_DATA_FIELD_BYTES + 4;
-    if !sizes.contains(&body.len()) || !body.len().is_multiple_of(4) {
-        return Err(format!("makes a frame of {} bytes, and a frame has 36 to 2148, in whole words", body.len() + 8));
-    }
-    let frame = [&sof.to_le_bytes(), body, &eof.to_le_bytes()].concat();
-    Ok(Decoded { frame, crc_was_wrong: !ends_with_its_crc(body) })
-}
-
-fn delimited(packet: &[u8]) -> Result<Decoded, String> {
-    let parts = packet.split_first_chunk().and_then(|(sof, rest)| Some((sof, rest.split_last_chunk()?)));
-    let (sof, (body, eof)) = parts.ok_or("is too short for a frame")?;
-    let (sof, eof) = (u32::from_le_bytes(*sof), u32::from_le_bytes(*eof) & !EOF_POSITIVE_FORM);
-    if !words::SOFS.contains(&sof) {
-        return Err("does not start with an SOF of class 2, 3 or F".into());
-    }
-    if !words::EOFS.contains(&eof) {
-        return Err("does not end with EOFn, EOFt, EOFa or EOFni".into());
-    }
-    assemble(sof, body, eof)
-}
-
-/// The delimiters, and often the CRC, were not captured, so they are made up from the header.
-fn bare(packet: &[u8]) -> Result<Decoded, String> {
-    const SWITCH_SERVICE: u8 = 0x22;
+/// A frame whose header, data field and CRC take `length` bytes, of which `captured` holds the first or more.
+/// Missing bytes are zeros under a new CRC, and a missing EOF is made up from the header.
+pub(super) fn assemble(sof: u32, captured: &[u8], length: usize, eof: Option<u32>) -> Result<Decoded, Reason> {
     const ENDS_SEQUENCE: u8 = 0x08;
-    let header = packet.first_chunk::<HEADER_BYTES>().ok_or("is too short for a frame header")?;
-    let sof = match (header[8], header[14..16] == [0, 0]) {
-        (SWITCH_SERVICE, _) => words::SOF_F,
-        (_, true) => words::SOF_I3,
-        (_, false) => words::SOF_N3,
-    };
-    let eof = if header[9] & ENDS_SEQUENCE != 0 { words::EOF_T } else { words::EOF_N };
-    let mut body = packet.to_vec();
-    if body.len() < HEADER_BYTES + 4 || !ends_with_its_crc(&body) {
-        body.resize(body.len().next_multiple_of(4), 0);
+    if !(HEADER_BYTES + 4..=MAX_BODY_BYTES).contains(&length) || !length.is_multiple_of(4) {
+        return Err(WRONG_SIZE);
+    }
+    let (mut body, is_padded) = (captured[..length.min(captured.len())].to_vec(), captured.len() < length);
+    if is_padded {
+        body.resize(length - 4, 0);
         body.extend(crc32fast::hash(&body).to_le_bytes());
     }
-    assemble(sof, &body, eof)
+    let eof = eof.unwrap_or(if body[9] & ENDS_SEQUENCE != 0 { words::EOF_T } else { words::EOF_N });
+    let frame = [&sof.to_le_bytes()[..], &body, &eof.to_le_bytes()].concat();
+    Ok(Decoded { frame, crc_was_wrong: !ends_with_its_crc(&body), is_padded })
 }
 
-fn fcoe(payload: &[u8]) -> Result<Decoded, String> {
-    let word = |codes: &[(u8, u32)], code: u8| codes.iter().find(|row| row.0 == code).map(|row| row.1);
-    let (header, rest) = payload.split_first_chunk::<FCOE_HEADER_BYTES>().ok_or("is too short for FCoE")?;
-    let sof = word(&SOF_CODES, header[FCOE_HEADER_BYTES - 1]).ok_or("is not standard FCoE of class 2, 3 or F")?;
-    // The trailer is four bytes, or eight where the Ethernet checksum was captured too.
-    let readings = [4, 8].map(|trailer| {
-        let (body, trailer) = rest.split_at_checked(rest.len().checked_sub(trailer)?)?;
-        Some((body, word(&EOF_CODES, trailer[0])?))
-    });
-    let best = readings.into_iter().flatten().min_by_key(|(body, _)| !ends_with_its_crc(body));
-    let (body, eof) = best.ok_or("has no FCoE end-of-frame code")?;
-    assemble(sof, body, eof)
+fn delimited(data: &[u8], missing: usize) -> Result<Decoded, Reason> {
+    let (sof, rest) = data.split_first_chunk().ok_or(WRONG_SIZE)?;
+    let length = (rest.len() + missing).checked_sub(4).ok_or("with only an ordered set, such as R_RDY")?;
+    let sof = Some(u32::from_le_bytes(*sof)).filter(|sof| words::SOFS.contains(sof)).ok_or(WRONG_SOF)?;
+    let eof = rest.last_chunk().filter(|_| missing == 0).map(|eof| u32::from_le_bytes(*eof) & !EOF_POSITIVE_FORM);
+    if eof.is_some_and(|eof| !words::EOFS.contains(&eof)) {
+        return Err(WRONG_EOF);
+    }
+    assemble(sof, rest, length, eof)
 }

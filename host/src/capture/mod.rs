@@ -1,6 +1,7 @@
 //! Fibre Channel frames in pcap and pcapng files.
 
 mod decode;
+mod fcip;
 mod read;
 #[cfg(test)]
 mod tests;
@@ -32,7 +33,7 @@ pub enum CaptureProblem {
     #[error("{0}")]
     Io(#[from] std::io::Error),
     /// It is larger than [`MAX_CAPTURE_BYTES`].
-    #[error("it is larger than the limit of {} MiB; split it with editcap -c", MAX_CAPTURE_BYTES >> 20)]
+    #[error("it is larger than the limit of {} MiB, or of 1 GiB once padded; split it with editcap -c", MAX_CAPTURE_BYTES >> 20)]
     TooLarge,
     /// It is compressed.
     #[error("it is compressed; unpack it with gunzip first")]
@@ -40,23 +41,7 @@ pub enum CaptureProblem {
     /// It is some other kind of file.
     #[error("it is neither pcap nor pcapng")]
     NotACapture,
-    /// The file's structure breaks off or is wrong.
-    #[error("it is damaged or cut off after {packets} packets ({cause})")]
-    Damaged {
-        /// Packets read before that.
-        packets: usize,
-        /// What the reader said.
-        cause: String,
-    },
-    /// A packet is Fibre Channel, but no whole frame.
-    #[error("packet {number} {problem}")]
-    BadPacket {
-        /// Its number, from 1.
-        number: usize,
-        /// What is wrong with it.
-        problem: String,
-    },
-    /// No packet is a Fibre Channel frame.
-    #[error("none of its {0} packets is a Fibre Channel frame (link type 224 or 225) or FCoE")]
-    NoFrames(usize),
+    /// No packet is a Fibre Channel frame. The text says what they were.
+    #[error("it holds no Fibre Channel frame (link type 224 or 225, FCoE or FCIP). {0}")]
+    NoFrames(String),
 }

@@ -1,16 +1,22 @@
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+use byteorder_slice::{BigEndian, LittleEndian};
 use pcap_file::DataLink;
-use pcap_file::pcap::PcapReader;
-use pcap_file::pcapng::{Block, PcapNgReader};
+use pcap_file::pcap::PcapParser;
+use pcap_file::pcapng::blocks as block;
 
-use super::decode::decode;
+use super::decode::{Decoded, Decoder, Found, Packet, Reason};
+use super::fcip::Streams;
 use super::{CaptureError, CaptureProblem};
+use crate::text::counted;
 
 /// The largest capture that is read.
 pub const MAX_CAPTURE_BYTES: u64 = 256 << 20;
+const MAX_PADDED_BYTES: usize = 1 << 30;
+const BROKEN_OFF: Reason = "where the file is damaged or cut off, and whatever follows";
 
 /// The Fibre Channel frames of a capture.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -18,17 +24,19 @@ pub const MAX_CAPTURE_BYTES: u64 = 256 << 20;
 pub struct Capture {
     /// Each frame, SOF through EOF, in wire order.
     pub frames: Vec<Vec<u8>>,
-    /// Packets that are not Fibre Channel frames.
-    pub skipped: usize,
+    /// How many packets were left out, for each reason.
+    pub left_out: BTreeMap<&'static str, usize>,
+    /// Frames of which only the start was captured.
+    pub padded: usize,
     /// Frames whose captured CRC is wrong.
     pub wrong_crcs: usize,
 }
 
 impl Capture {
-    /// Reads a pcap or pcapng file of FC frames (link type 224 or 225) or of FCoE.
+    /// Reads a pcap or pcapng file of FC frames (link type 224 or 225), FCoE or FCIP.
     ///
     /// # Errors
-    /// If the file is damaged, too large, or holds no frame.
+    /// If the file is too large, or holds no frame.
     pub fn read(path: &Path) -> Result<Self, CaptureError> {
         let read = || {
             let (file, mut bytes) = (File::open(path)?, Vec::new());
@@ -44,70 +52,130 @@ impl Capture {
     /// As [`read`](Self::read), from memory.
     ///
     /// # Errors
-    /// If the content is damaged or holds no frame.
+    /// If the content holds no frame.
     pub fn parse(bytes: &[u8]) -> Result<Self, CaptureProblem> {
-        let mut capture = Self::default();
-        match bytes {
-            [0x0A, 0x0D, 0x0D, 0x0A, ..] => capture.add_pcapng(bytes)?,
-            [0xA1, 0xB2, ..] | [_, _, 0xB2, 0xA1, ..] => capture.add_pcap(bytes)?,
+        let (mut decoder, mut streams, mut found) = (Decoder::default(), Streams::default(), Vec::new());
+        let (mut number, mut size) = (0, 0);
+        let mut take = |packet: Option<Packet>| {
+            number += 1;
+            match packet.map_or(Found::Frame(Err("with no interface")), |packet| decoder.decode(packet)) {
+                _ if size > MAX_PADDED_BYTES => {}
+                Found::Frame(frame) => {
+                    size += frame.as_ref().map_or(0, |decoded| decoded.frame.len());
+                    found.push((number, frame));
+                }
+                Found::Tcp(segment) => size += streams.add(number, segment),
+            }
+        };
+        let reached_the_end = match bytes {
+            [0x0A, 0x0D, 0x0D, 0x0A, ..] => pcapng(bytes, &mut take),
+            [0xA1, 0xB2, ..] | [_, _, 0xB2, 0xA1, ..] => pcap(bytes, &mut take),
             [0x1F, 0x8B, ..] => return Err(CaptureProblem::Compressed),
             _ => return Err(CaptureProblem::NotACapture),
+        };
+        if size > MAX_PADDED_BYTES {
+            return Err(CaptureProblem::TooLarge);
         }
-        if capture.frames.is_empty() { Err(CaptureProblem::NoFrames(capture.skipped)) } else { Ok(capture) }
+        streams.finish(&mut found);
+        found.extend(reached_the_end.is_none().then_some((number, Err(BROKEN_OFF))));
+        found.sort_by_key(|&(number, _)| number);
+
+        let mut capture = Self::default();
+        found.into_iter().for_each(|(_, frame)| capture.add(frame));
+        if capture.frames.is_empty() { Err(CaptureProblem::NoFrames(capture.omissions())) } else { Ok(capture) }
     }
 
-    fn packets(&self) -> usize {
-        self.frames.len() + self.skipped
-    }
-
-    fn damaged(&self, cause: impl ToString) -> CaptureProblem {
-        CaptureProblem::Damaged { packets: self.packets(), cause: cause.to_string() }
-    }
-
-    fn add(&mut self, link: DataLink, packet: &[u8], original_len: u32) -> Result<(), CaptureProblem> {
-        match decode(link, packet, packet.len() >= original_len as usize) {
-            None => self.skipped += 1,
-            Some(Err(problem)) => return Err(CaptureProblem::BadPacket { number: self.packets() + 1, problem }),
-            Some(Ok(decoded)) => {
+    fn add(&mut self, frame: Result<Decoded, Reason>) {
+        match frame {
+            Ok(decoded) => {
                 self.wrong_crcs += usize::from(decoded.crc_was_wrong);
+                self.padded += usize::from(decoded.is_padded);
                 self.frames.push(decoded.frame);
             }
+            Err(reason) => *self.left_out.entry(reason).or_default() += 1,
         }
-        Ok(())
     }
 
-    fn add_pcap(&mut self, bytes: &[u8]) -> Result<(), CaptureProblem> {
-        let mut reader = PcapReader::new(bytes).map_err(|error| self.damaged(error))?;
-        // The upper bits may give the length of a captured checksum.
-        let link = DataLink::from(u32::from(reader.header().datalink) & 0xFFFF);
-        // Raw packets, since odd timestamps and snapshot lengths are common and do not matter here.
-        while let Some(packet) = reader.next_raw_packet() {
-            let packet = packet.map_err(|error| self.damaged(error))?;
-            self.add(link, &packet.data, packet.orig_len)?;
+    /// Leaves out the login requests that a port would answer itself: ELP on an E port, and otherwise FLOGI.
+    pub fn leave_out_logins(&mut self, is_e_port: bool) {
+        // R_CTL and D_ID, and the command.
+        let (start, command) =
+            if is_e_port { ([0x02, 0xFF, 0xFF, 0xFD], 0x10) } else { ([0x22, 0xFF, 0xFF, 0xFE], 0x04) };
+        for _ in self.frames.extract_if(.., |frame| frame[4..8] == start && frame[28] == command) {
+            *self.left_out.entry("with a login request, which the port would answer itself").or_default() += 1;
         }
-        Ok(())
     }
 
-    fn add_pcapng(&mut self, bytes: &[u8]) -> Result<(), CaptureProblem> {
-        let mut reader = PcapNgReader::new(bytes).map_err(|error| self.damaged(error))?;
-        let mut links = Vec::new();
-        while let Some(block) = reader.next_block() {
-            let (interface, data, original_len) = match block.map_err(|error| self.damaged(error))?.0 {
-                Block::EnhancedPacket(packet) => (packet.interface_id, packet.data, packet.original_len),
-                Block::Packet(packet) => (packet.interface_id.into(), packet.data, packet.original_len),
-                Block::SimplePacket(packet) => (0, packet.data, packet.original_len),
-                other => {
-                    match other {
-                        Block::SectionHeader(_) => links.clear(),
-                        Block::InterfaceDescription(interface) => links.push(interface.linktype),
-                        _ => {}
-                    }
-                    continue;
-                }
-            };
-            let link = *links.get(interface as usize).ok_or_else(|| self.damaged("a packet has no interface"))?;
-            self.add(link, data.get(..original_len as usize).unwrap_or(&data), original_len)?;
+    fn omissions(&self) -> String {
+        let reasons: Vec<_> = self.left_out.iter().map(|(reason, count)| format!("{count} {reason}")).collect();
+        match self.left_out.values().sum::<usize>() as u64 {
+            0 => "No packet is left out.".into(),
+            all => format!("Left out {}: {}.", counted(all, "packet"), reasons.join("; ")),
         }
-        Ok(())
     }
+
+    /// What a replay by `port` sends, and how that differs from the capture.
+    pub fn notes(&self, port: impl std::fmt::Display) -> Vec<String> {
+        let Self { padded, wrong_crcs, .. } = *self;
+        let notes = [
+            Some(format!("Port {port} replays {}. {}", counted(self.frames.len() as u64, "frame"), self.omissions())),
+            (padded > 0).then(|| {
+                format!("The capture cut {padded} of those frames short, so they are padded to their true length.")
+            }),
+            (wrong_crcs > 0).then(|| format!("The port mends the wrong CRC of {wrong_crcs} of those frames.")),
+        ];
+        notes.into_iter().flatten().collect()
+    }
+}
+
+/// `None` if the file breaks off. Raw packets, since odd timestamps and snapshot lengths do not matter here.
+fn pcap(bytes: &[u8], take: &mut impl FnMut(Option<Packet>)) -> Option<()> {
+    let (mut rest, parser) = PcapParser::new(bytes).ok()?;
+    // The upper bits may give the length of a captured checksum.
+    let link = DataLink::from(u32::from(parser.header().datalink) & 0xFFFF);
+    while !rest.is_empty() {
+        let (after, packet) = parser.next_raw_packet(rest).ok()?;
+        take(Some(Packet::new(link, &packet.data, packet.orig_len)));
+        rest = after;
+    }
+    Some(())
+}
+
+/// Raw blocks, since the library's own reading refuses valid options, none of which matters here.
+fn pcapng(mut rest: &[u8], take: &mut impl FnMut(Option<Packet>)) -> Option<()> {
+    // The link type and the snapshot length of each interface.
+    let (mut interfaces, mut is_big) = (Vec::<(DataLink, u32)>::new(), false);
+    while !rest.is_empty() {
+        let parse =
+            if is_big { block::RawBlock::from_slice::<BigEndian> } else { block::RawBlock::from_slice::<LittleEndian> };
+        let (after, raw) = parse(rest).ok()?;
+        let number = |at: usize, bytes: usize| {
+            let (field, shift) = (raw.body.get(at..at + bytes)?.iter(), |sum, &byte| sum << 8 | u32::from(byte));
+            Some(if is_big { field.fold(0, shift) } else { field.rev().fold(0, shift) })
+        };
+        // The interface, where the data starts, its length, and the packet's.
+        let packet = match raw.type_ {
+            block::ENHANCED_PACKET_BLOCK => Some((number(0, 4)?, 20, number(12, 4)?, number(16, 4)?)),
+            block::PACKET_BLOCK => Some((number(0, 2)?, 20, number(12, 4)?, number(16, 4)?)),
+            block::SIMPLE_PACKET_BLOCK => {
+                let most = interfaces.first().map(|&(_, most)| most).filter(|&most| most > 0).unwrap_or(u32::MAX);
+                Some((0, 4, number(0, 4)?.min(most), number(0, 4)?))
+            }
+            block::INTERFACE_DESCRIPTION_BLOCK => {
+                interfaces.push((number(0, 2)?.into(), number(4, 4)?));
+                None
+            }
+            block::SECTION_HEADER_BLOCK => {
+                (interfaces, is_big) = (Vec::new(), raw.body.first() == Some(&0x1A));
+                None
+            }
+            _ => None,
+        };
+        if let Some((interface, start, captured, length)) = packet {
+            let data = raw.body.get(start..)?.get(..captured as usize)?;
+            take(interfaces.get(interface as usize).map(|&(link, _)| Packet::new(link, data, length)));
+        }
+        rest = after;
+    }
+    Some(())
 }

@@ -9,7 +9,7 @@ use bbcredit::units::{Distance, MeanFrameSize, Speed, TimeSpan};
 use serde::Serialize;
 use std::fmt::{self, Display};
 use std::num::NonZeroU32;
-use std::{fs::File, io, path::Path, path::PathBuf, str::FromStr};
+use std::{io, path::Path, path::PathBuf, str::FromStr};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -23,7 +23,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
-    /// Saved output of a Cisco or Brocade switch, or of show, sim or watch --log; oldest first; - is standard input
+    /// Files or folders of output from a Cisco or Brocade switch, a Linux host, or show, sim, run or watch; oldest first; - is standard input
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Link speed, where the text lacks it; repeat as PORT=SPEED for single ports
@@ -122,10 +122,13 @@ struct Written {
 
 fn read(args: &Args) -> Result<Reading, Failure> {
     let mut reader = TextReader::default();
+    if args.interval.is_some() {
+        reader.expect_snapshots();
+    }
     for path in &args.files {
         let read = match path.to_str() {
             Some("-") => reader.read(io::stdin().lock()),
-            _ => File::open(path).map_err(Into::into).and_then(|file| reader.read(file)),
+            _ => reader.read_path(path),
         };
         read.with_context(|| format!("cannot read {}", path.display()))?;
     }
@@ -133,17 +136,25 @@ fn read(args: &Args) -> Result<Reading, Failure> {
     if !reading.ports.is_empty() {
         return Ok(reading);
     }
-    let mut failure = Failure::new("found no Fibre Channel port in the text");
-    if reading.skipped.unusable_counter_lines > 0 {
-        failure = failure.help("it has counters, but no port's name: include the command that printed them");
+    let Skipped { unusable_counter_lines, damaged_json, unread, .. } = reading.skipped;
+    let cause = unread.first().filter(|_| unusable_counter_lines + damaged_json > 0);
+    let mut failure = Failure::new(match cause {
+        Some(cause) => format!("found no Fibre Channel port in the text; could not read {cause}"),
+        None => "found no Fibre Channel port in the text".into(),
+    });
+    if unusable_counter_lines > 0 {
+        failure = failure
+            .help("if counters have no port's name above them, include the command that printed them")
+            .help("if a spreadsheet has saved a log, give the log as it was written");
     }
-    if reading.skipped.damaged_json > 0 {
-        failure = failure.help("it has JSON from bbcredit that is cut short or not valid: save it again");
+    if damaged_json > 0 {
+        failure = failure.help("save the JSON again, whole");
     }
     Err(failure
         .help("from Cisco, give `show interface`, alone or with `counters`, `counters detailed` or `bbcredit`")
-        .help("from Brocade, give `portstatsshow` or `porterrshow`")
-        .help("from bbcredit, give the text or JSON of `show` or `sim`, or a log from `watch --log`"))
+        .help("from Brocade, give `portstatsshow`, `portstats64show`, `porterrshow` or the REST statistics")
+        .help("from Linux, give /sys/class/fc_host")
+        .help("from bbcredit, give the text or JSON of `show`, `sim` or `run`, or a log from `watch --log`"))
 }
 
 #[derive(Serialize)]
@@ -179,7 +190,7 @@ impl PortReport {
             args.supply(&port.name, figures);
         }
         Self {
-            diagnosis: judge(port.interval.as_ref().unwrap_or(&port.figures)),
+            diagnosis: judge(port.judged()),
             name: port.name,
             totals: port.figures.into(),
             interval: port.interval.map(Derived::from),
@@ -197,7 +208,7 @@ impl Display for Report {
             let names: Vec<_> = idle.iter().map(|port| port.name.as_str()).collect();
             paragraphs.push(format!("Down or idle: {}\n", names.join(", ")));
         }
-        let Skipped { lines, unusable_counter_lines: unusable, damaged_json, interfaces, .. } = &self.skipped;
+        let Skipped { lines, unusable_counter_lines: unusable, damaged_json, interfaces, unread, .. } = &self.skipped;
         let skipped = [
             (*lines > 0).then(|| format!("lines with nothing to read: {lines}")),
             (*unusable > 0).then(|| format!("counter lines that are damaged, repeated or without a port: {unusable}")),
@@ -205,6 +216,7 @@ impl Display for Report {
             (!interfaces.is_empty()).then(|| format!("not Fibre Channel: {}", interfaces.join(", "))),
         ];
         paragraphs.extend(joined(skipped, "; ").map(|list| format!("Skipped {list}\n")));
+        paragraphs.extend((!unread.is_empty()).then(|| format!("Could not read:\n  {}\n", unread.join("\n  "))));
         paragraphs.extend(self.scenario.iter().map(|Written { file, port, .. }| {
             format!("Wrote {file}, which reproduces port {port}. Try a fix in it with `bbcredit run --verbose`.\n")
         }));
@@ -260,8 +272,12 @@ fn other_counters(figures: &PortFigures) -> impl Iterator<Item = Option<String>>
         (figures.rx_transitions_to_zero, "transitions to zero receive credit"),
         (figures.bb_scr_credits_restored, "credits restored"),
         (figures.bb_scs_credits_resent, "credits resent"),
-        (figures.too_long, "too long"),
-        (figures.too_short, "too short"),
+        (figures.discards_in, "discards in"),
+        (figures.discards_out, "discards out"),
+        (figures.discards, "discards"),
+        (figures.link_failures, "link failures"),
+        (figures.sync_losses, "sync losses"),
+        (figures.signal_losses, "signal losses"),
         (figures.link_resets, "link resets"),
         (figures.lrr_in, "LRR in"),
         (figures.lrr_out, "LRR out"),

@@ -18,7 +18,7 @@ pub(super) struct MeasureArgs {
     measure: bool,
     /// Measure with a receiver that delivers each frame as it arrives
     #[arg(long, requires = "measure")]
-    cut_through: bool,
+    pub cut_through: bool,
     /// Measure on this board, which is restarted: usb, usb:SERIAL or tcp:HOST:PORT [default: the simulator]
     #[arg(long, short, requires = "measure")]
     device: Option<DeviceAddress>,

@@ -54,8 +54,8 @@ fn read_resources(path: &Path) -> Result<Resources, Failure> {
 }
 
 fn report(allocation: &Allocation) -> String {
-    let mut text = row(["Port", "Mode", "Speed", "Rate mode", "Credits now", "Planned"]);
-    text.extend(allocation.ports.iter().map(port_row));
+    let heading = ["Port", "Mode", "Speed", "Rate mode", "Credits now", "Planned"].map(String::from);
+    let mut text = bbcredit::text::table("<<<<>", [heading].into_iter().chain(allocation.ports.iter().map(port_row)));
     text.push('\n');
     if let Some(pool) = allocation.buffers {
         text += &format!("Buffers: {} of {} allocated, {} left\n", pool.allocated, pool.total, pool.left);
@@ -78,16 +78,13 @@ fn report(allocation: &Allocation) -> String {
     text
 }
 
-fn port_row(PortChange { name, now, planned, .. }: &PortChange) -> String {
+fn port_row(PortChange { name, now, planned, .. }: &PortChange) -> [String; 6] {
     let [before, after] = [now, planned].map(|port| match port.credits {
         _ if !port.in_service => "out of service".into(),
         Some(credits) => credits.to_string(),
         None => "-".into(),
     });
     let speed = planned.speed.map_or("-".into(), |speed| speed.to_string());
-    row([name, planned.mode.name(), &speed, planned.rate_mode.map_or("-", RateMode::name), &before, &after])
-}
-
-fn row([port, mode, speed, rate_mode, now, planned]: [&str; 6]) -> String {
-    format!("{port:<9}{mode:<6}{speed:<7}{rate_mode:<10}{now:>15}{planned:>16}\n")
+    [name.as_str(), planned.mode.name(), &speed, planned.rate_mode.map_or("-", RateMode::name), &before, &after]
+        .map(String::from)
 }

@@ -19,7 +19,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
-    /// Link speed: 1, 2, 4, 8, 16, 32 or 64G
+    /// Link speed: 1, 2, 4, 8, 10, 16, 32 or 64G
     #[arg(long)]
     speed: Option<Speed>,
     /// Plain bit rate for the ideal window, such as 16Gbps
@@ -31,7 +31,7 @@ pub(crate) struct Args {
     /// Whole time a credit takes to come back, such as 100us
     #[arg(long, value_name = "TIME", conflicts_with = "processing_time")]
     return_time: Option<TimeSpan>,
-    /// Time the two ends add to the round trip, for Kembel's rule and the window
+    /// Time the two ends add to the round trip, for Kembel's rule, the window and this port; with --fcoe, the peer's response
     #[arg(long, value_name = "TIME")]
     processing_time: Option<TimeSpan>,
     /// Mean frame size, SOF through EOF: 36 to 2150 [default: full frames]
@@ -80,6 +80,7 @@ impl Args {
         link.frame = self.frame_bytes;
         link.margin = self.margin;
         link.credits = self.credits;
+        link.cut_through = self.measuring.cut_through;
         link.brocade_mode = self.brocade_mode;
         link.configured_distance = self.configured_distance;
         link.brocade_qos = self.brocade_qos;
@@ -157,19 +158,18 @@ fn table(rules: &Rules) -> String {
         ("Brocade", rules.brocade.as_ref()),
         ("Kembel", rules.kembel.as_ref()),
         ("Ideal window", Some(&rules.window)),
+        ("This port", rules.port.as_ref()),
     ];
     let answers: Vec<_> = answers.into_iter().filter_map(|(name, answer)| Some((name, answer?))).collect();
     let columns: Vec<_> =
         (COLUMNS.iter()).filter(|(_, cell)| answers.iter().any(|(_, answer)| cell(answer).is_some())).collect();
     let row = |name: &str, cell: &dyn Fn(&(&str, Cell)) -> String, assumes: &str| {
-        let cells = columns.iter().map(|column| format!("{:>1$}  ", cell(column), column.0.len().max(9)));
-        format!("{name:<13}{}{assumes}\n", cells.collect::<String>())
+        [vec![name.into()], columns.iter().map(|column| cell(column)).collect(), vec![assumes.into()]].concat()
     };
-
-    let mut text = row("Rule", &|(heading, _)| heading.to_string(), "Assumes");
-    for (name, answer) in &answers {
-        text += &row(name, &|(_, cell)| cell(answer).unwrap_or("-".into()), &answer.assumes);
-    }
+    let heading = row("Rule", &|(heading, _)| heading.to_string(), "Assumes");
+    let rows = answers.iter().map(|(name, it)| row(name, &|(_, cell)| cell(it).unwrap_or("-".into()), &it.assumes));
+    let mut text =
+        bbcredit::text::table(&format!("<{}<", ">".repeat(columns.len())), [heading].into_iter().chain(rows));
     for (name, answer) in &answers {
         for warning in &answer.warnings {
             text += &format!("\nwarning: {name}: {warning}");
@@ -181,8 +181,8 @@ fn table(rules: &Rules) -> String {
 fn fcoe(link: &Link, buffer: Option<u64>, out: &Output) -> Outcome {
     let room = sizing::pause_headroom(link).help("--fcoe takes --rate, and --distance or --return-time")?;
     let mut text = format!(
-        "Pause headroom: {} bytes ({} in flight, two full frames, margin {})\n",
-        room.headroom_bytes, room.in_flight_bytes, link.margin
+        "Pause headroom: {} bytes ({} in flight, {} for the ends to act, two full frames and the pause, margin {})\n",
+        room.headroom_bytes, room.in_flight_bytes, room.delay_bytes, link.margin
     );
     let mut body = json!({ "fcoe": room });
     let mut fits = true;

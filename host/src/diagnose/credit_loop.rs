@@ -29,9 +29,10 @@ pub(super) enum Cause {
 
 /// Whether the port loses enough time to matter. With no time counter, whether it often runs dry.
 pub(super) fn waits(port: &PortFigures) -> bool {
-    if port.recent_txwait_share >= Some(WAIT_SHARE) {
-        return true;
-    }
+    port.txwait_windows().any(|(_, share)| share >= WAIT_SHARE) || waits_in_total(port)
+}
+
+fn waits_in_total(port: &PortFigures) -> bool {
     if let Some(share) = port.txwait_share() {
         return share >= WAIT_SHARE;
     }
@@ -106,7 +107,9 @@ pub(super) fn credits_for_a_prompt_peer(port: &PortFigures) -> Option<u64> {
 
 /// Finds the cause of a wait, and adds the reasoning to `evidence`.
 pub(super) fn cause(port: &PortFigures, evidence: &mut Vec<String>) -> Cause {
-    if port.kind == Some(PortKind::PortChannel) {
+    // The totals say nothing of the pace in some past hour.
+    let is_past = port.recent_txwait_share < Some(WAIT_SHARE) && !waits_in_total(port);
+    if is_past || port.kind == Some(PortKind::PortChannel) {
         return Cause::Unknown;
     }
     let sending = port.speed.zip(port.mean_frame_out()).map(|(speed, mean)| frame_seconds(speed, mean));
@@ -172,7 +175,7 @@ pub(super) fn cause(port: &PortFigures, evidence: &mut Vec<String>) -> Cause {
 /// In L0 mode one lane may run dry long before all the buffers are in flight.
 fn beyond_l0(port: &PortFigures) -> Option<String> {
     let (speed, distance) = port.speed.zip(port.distance)?;
-    let rating = l0_rating(speed)?;
+    let rating = l0_rating(speed);
     let may_be_l0 = port.kind == Some(PortKind::Brocade) && port.tx_credits.is_none_or(|credits| credits == L0_BUFFERS);
     (may_be_l0 && distance > rating).then(|| {
         format!("warning: L0 mode, with 20 buffers, is rated to {rating} at {speed}; check that this {distance} link is in a long-distance mode")

@@ -17,6 +17,9 @@ macro_rules! figures {
         pub struct PortFigures {
             $($(#[$counter_doc])* #[serde(skip_serializing_if = "Option::is_none")] pub $counter: Option<u64>,)*
             $($(#[$other_doc])* #[serde(skip_serializing_if = "Option::is_none")] pub $other: Option<$type>,)*
+            /// How far the figures can be trusted.
+            #[serde(skip)]
+            pub(super) caveats: Caveats,
         }
 
         /// The figures that only rise, until they wrap or are cleared.
@@ -30,6 +33,17 @@ macro_rules! figures {
             }
         }
     };
+}
+
+/// What reading the figures showed about them.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(super) struct Caveats {
+    /// The counters are a rise between two moments, so plugging the link in is not among them.
+    pub is_rise: bool,
+    /// The switch counts words in 32 bits.
+    pub narrow: bool,
+    /// Reasons why the port cannot be called healthy.
+    pub doubts: Vec<String>,
 }
 
 /// Leads to one whole-number figure.
@@ -58,6 +72,8 @@ figures! {
         rx_transitions_to_zero,
         /// Time without transmit credit, in units of 2.5 us.
         txwait_ticks,
+        /// The same for the lane that waited longest, where only lanes are counted. Their waits may overlap.
+        lane_txwait_ticks,
         /// BB_SCs checkpoints that found frames lost.
         bb_scs_actions,
         /// R_RDYs sent for those frames.
@@ -86,6 +102,26 @@ figures! {
         too_long,
         /// Frames that were too short.
         too_short,
+        /// Frames that ended without an EOF.
+        unterminated,
+        /// Frames received with any error.
+        errors_in,
+        /// Frames that our sink found with the wrong content.
+        sink_content_errors,
+        /// Frames that our sink got again, or after a later one.
+        sink_order_errors,
+        /// Times the link failed.
+        link_failures,
+        /// Times word sync was lost.
+        sync_losses,
+        /// Times the signal was lost.
+        signal_losses,
+        /// Received frames that were dropped, for any reason.
+        discards_in,
+        /// Frames to send that were dropped, for any reason.
+        discards_out,
+        /// Frames dropped, where the switch gives no direction.
+        discards,
         /// Time-outs at zero credit.
         credit_loss,
         /// Link resets.
@@ -122,6 +158,10 @@ figures! {
         seconds_since_clear: f64,
         /// The share of the last minute spent without transmit credit, 0 to 1.
         recent_txwait_share: f64,
+        /// The same share of the last hour.
+        hour_txwait_share: f64,
+        /// The same share of the last 72 hours.
+        three_day_txwait_share: f64,
         /// Frames received per second, as the switch averages them.
         recent_frames_in_per_second: u64,
         /// Frames sent per second, as the switch averages them.
@@ -132,14 +172,14 @@ figures! {
         distance: Distance,
         /// Whether the link is up.
         link_up: bool,
-        /// What sort of port this is. Absent for an end of a link that forwards nothing.
+        /// What sort of port this is. Absent for our own.
         kind: PortKind,
         /// Whether `timeout_discards` may count received frames too, as on old Brocade releases.
         timeouts_lack_direction: bool,
     }
 }
 
-/// The sorts of switch port.
+/// The sorts of port that others make.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
@@ -152,6 +192,8 @@ pub enum PortKind {
     PortChannel,
     /// A tunnel over IP, which has no credits.
     Fcip,
+    /// An adapter in a Linux host.
+    Host,
 }
 
 /// The fewest and the most bytes in this many frames.
@@ -173,7 +215,14 @@ impl PortFigures {
     fn mean_frame(&self, bytes: Option<u64>, frames: Option<u64>) -> Option<MeanFrameSize> {
         let (least, most) = possible_bytes(frames?);
         // After a wrap one way, a likely mean the other way is luck.
-        MeanFrameSize::from_totals(bytes?.clamp(least, most), frames?).filter(|_| !self.has_wrapped())
+        let is_sure = !self.has_wrapped() && !self.could_hide_a_wrap(bytes, frames);
+        MeanFrameSize::from_totals(bytes?.clamp(least, most), frames?).filter(|_| is_sure)
+    }
+
+    /// Whether these frames could as well have held 2^32 words more.
+    pub(super) fn could_hide_a_wrap(&self, bytes: Option<u64>, frames: Option<u64>) -> bool {
+        let fits = |(bytes, frames): (u64, u64)| bytes.saturating_add(4 << 32) <= possible_bytes(frames).1;
+        self.caveats.narrow && bytes.zip(frames).is_some_and(fits)
     }
 
     /// Whether a mean frame is one that no frames can have, which shows that a counter wrapped.
@@ -187,14 +236,24 @@ impl PortFigures {
         totals.into_iter().flatten().filter(|&(_, frames)| frames > 0).any(is_impossible)
     }
 
-    /// The time spent without transmit credit.
+    /// The time spent without transmit credit: at least this much, if only lanes are counted.
     pub fn txwait_seconds(&self) -> Option<f64> {
-        Some(self.txwait_ticks? as f64 * TimeSpan::TXWAIT_TICK.seconds())
+        Some(self.txwait_ticks.or(self.lane_txwait_ticks)? as f64 * TimeSpan::TXWAIT_TICK.seconds())
     }
 
     /// That time as a share, 0 to 1, of the time that the counters cover.
     pub fn txwait_share(&self) -> Option<f64> {
         Some((self.txwait_seconds()? / self.age()?).min(1.0))
+    }
+
+    /// The switch's own figures for that share, over the windows that it names.
+    pub(super) fn txwait_windows(&self) -> impl Iterator<Item = (&'static str, f64)> {
+        let shares = [self.recent_txwait_share, self.hour_txwait_share, self.three_day_txwait_share];
+        ["minute", "hour", "72 hours"].into_iter().zip(shares).filter_map(|(name, share)| Some((name, share?)))
+    }
+
+    pub(super) fn is_on_a_switch(&self) -> bool {
+        self.kind.is_some_and(|kind| kind != PortKind::Host)
     }
 
     pub(super) fn age(&self) -> Option<f64> {

@@ -1,7 +1,7 @@
 //! Why a link is slow, from its counters.
 //!
 //! [`judge`] is a function of one port's [`PortFigures`], wherever they came from. [`TextReader`]
-//! finds those figures in what an operator pastes from a Cisco or a Brocade switch, and in our own
+//! finds those figures in what an operator pastes from a switch or a Linux host, and in our own
 //! output. `reproduce` turns them into a scenario.
 //!
 //! ```
@@ -15,6 +15,7 @@
 //! ```
 
 mod credit_loop;
+mod damage;
 mod figures;
 mod reproduce;
 mod snapshots;

@@ -92,6 +92,7 @@ pub fn reproduce(port: &PortFigures) -> Result<Reproduction, ReproduceError> {
         Verdict::SlowDrain => draft.slow_the_peer(),
         Verdict::LostCredits => draft.lose_credits(),
         Verdict::Undecided => draft.assume("The cause of the wait is not known, so only the link is reproduced."),
+        Verdict::DamagedLink => draft.assume("The damage is left out: add `faults` to try it."),
         _ => {}
     }
     Ok(draft.finish(verdict))

@@ -1,7 +1,7 @@
 //! Adds a plan up, and finds ways out when it does not fit.
 
 use super::group::{Group, PortChange};
-use super::{Mode, Settings, commands};
+use super::{Mode, RateMode, commands};
 use serde::Serialize;
 
 /// A plan, worked out.
@@ -20,7 +20,7 @@ pub struct Allocation {
     pub problems: Vec<String>,
     /// Changes that would solve a problem.
     pub remedies: Vec<String>,
-    /// If it fits, the switch commands, in an order that releases before it takes.
+    /// If it fits, the switch commands, in an order in which every step fits.
     pub commands: Vec<String>,
     /// What to know before typing them.
     pub warnings: Vec<String>,
@@ -55,21 +55,17 @@ pub(super) fn allocate(group: Group) -> Allocation {
     result.check_ranges(&group);
     result.check_buffers(&group);
     result.check_bandwidth(&group);
-    result.fits = result.problems.is_empty();
-    if result.fits {
-        result.commands = commands::commands(&group);
-        result.warnings = warnings(&group);
+    if result.problems.is_empty() {
+        match commands::commands(&group) {
+            Ok(commands) => (result.commands, result.warnings) = (commands, warnings(&group)),
+            Err(blocked) => result.explain(&blocked),
+        }
     }
-    Allocation { ports: group.ports, ..result }
+    Allocation { fits: result.problems.is_empty(), ports: group.ports, ..result }
 }
 
 fn bandwidth_taken(group: &Group, limit: bool) -> i64 {
-    let planned = || group.ports.iter().map(|port| port.planned);
-    let shared = planned().filter(Settings::is_shared).count() as i64;
-    // With the limit off, all the shared ports make do with one port's reserve.
-    let reserves = if limit { shared } else { shared.min(1) };
-    let dedicated: i64 = planned().map(|port| port.dedicated_bandwidth()).sum();
-    dedicated + reserves * group.hardware.shared_reserve.unwrap_or(0) as i64
+    group.ports.iter().map(|port| group.hardware.bandwidth_of(&port.planned, limit)).sum()
 }
 
 /// Names the fewest of these ports whose amounts cover `short`, if any do. Later ports go first.
@@ -102,13 +98,29 @@ fn level_down(ports: &[&PortChange], floor: u32, short: i64) -> Option<String> {
 
 impl Allocation {
     fn check_ranges(&mut self, group: &Group) {
-        let (min, max) = (group.hardware.min_credits, group.hardware.max_credits.unwrap_or(u32::MAX));
-        for PortChange { name, planned, .. } in &group.ports {
-            if let Some(credits) = planned.credits.filter(|credits| !(min..=max).contains(credits)) {
+        // What the switch has now, it accepts.
+        for PortChange { name, planned, .. } in group.ports.iter().filter(|port| port.now != port.planned) {
+            let Some(credits) = planned.credits else { continue };
+            let nearest = group.hardware.nearest_credits(credits);
+            let plain = group.hardware.extended.map(|(plain, _)| plain);
+            let most =
+                group.hardware.max_shared_credits.or(plain).filter(|_| planned.rate_mode == Some(RateMode::Shared));
+            if let Some(most) = most.filter(|&most| credits > most) {
+                self.problems.push(format!("{name} needs {credits} credits, and a shared port takes at most {most}"));
+                self.remedies.push(format!("make {name} dedicated, or give it {most} credits"));
+            } else if nearest != credits {
                 self.problems.push(format!("{name} cannot have {credits} credits on this hardware"));
-                self.remedies.push(format!("give {name} {} credits", credits.clamp(min, max)));
+                self.remedies.push(format!("give {name} {nearest} credits"));
             }
         }
+    }
+
+    fn explain(&mut self, commands::Blocked { port, command, short }: &commands::Blocked) {
+        let lack =
+            if short[0] > 0 { format!("{} buffers", short[0]) } else { format!("{}Gbps", short[1] as f64 / 1e9) };
+        self.problems
+            .push(format!("the end fits, but on the way `{command}` on {port} needs {lack} more than are free"));
+        self.remedies.push(format!("free {lack} on another port first, and give them back in a second plan"));
     }
 
     fn check_buffers(&mut self, group: &Group) {
@@ -141,9 +153,8 @@ impl Allocation {
         };
         self.problems.push(format!("the ports need more bandwidth than the group has, by {}Gbps", -left as f64 / 1e9));
         if group.oversubscription_limit {
-            let reserve = group.hardware.shared_reserve.unwrap_or(0) as i64;
             let shared = group.ports.iter().filter(|port| port.planned.is_shared());
-            let names = enough(shared.map(|port| (port, reserve)), -left);
+            let names = enough(shared.map(|port| (port, group.holdings(&port.planned)[1])), -left);
             self.remedies.extend(names.map(|names| format!("take {names} out of service")));
             if bandwidth_taken(group, false) <= total {
                 self.remedies.push("set `oversubscription_limit = false`".into());
@@ -171,7 +182,16 @@ fn warnings(group: &Group) -> Vec<String> {
             "the commands leave the speed alone, so set it yourself",
         ),
         about(&|port| hardware.is_extended(port.planned.credits), "extended credits need a licence"),
-        about(&|port| hardware.is_brocade && port.planned.buffers() > port.now.buffers(), "long-distance modes may need a licence"),
+        about(&|port| port.planned.credits > Some(4095), "as we recall, 16G modules stop at 4095 credits and 32G ones at 8191"),
+        about(
+            &|port| port.planned.mode == Mode::E && port.planned.rate_mode == Some(RateMode::Shared),
+            "as we recall, a shared port cannot be an ISL: make it dedicated",
+        ),
+        about(
+            &|port| port.planned.rate_mode.is_none() && hardware.max_shared_credits.is_some_and(|most| port.planned.credits > Some(most)),
+            "only a dedicated port takes this many credits; give it a `rate_mode`",
+        ),
+        about(&|port| hardware.is_brocade && port.planned.mode != Mode::F && port.planned.buffers() > port.now.buffers(), "long-distance modes may need a licence"),
         about(
             &|port| hardware.pool_is_approximate && port.planned.in_service,
             "the pool belongs to the whole module and its use is no plain sum, so check `show port-resources` afterwards",
@@ -183,6 +203,8 @@ fn warnings(group: &Group) -> Vec<String> {
     ]
     .into_iter()
     .flatten()
-    .chain(group.shortfalls.iter().cloned())
+    .chain((!group.oversubscription_limit).then(|| {
+        "the oversubscription limit is the whole module's; as we recall, all its shared ports must be down to lift it".into()
+    }))
     .collect()
 }

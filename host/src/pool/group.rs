@@ -10,8 +10,13 @@ pub(super) struct Group {
     pub pool: Option<i64>,
     pub oversubscription_limit: bool,
     pub ports: Vec<PortChange>,
-    /// Warnings for ports whose `distance` gave fewer credits than line rate needs.
-    pub shortfalls: Vec<String>,
+}
+
+impl Group {
+    /// The buffers and the bandwidth that a port holds.
+    pub fn holdings(&self, port: &Settings) -> [i64; 2] {
+        [port.buffers(), self.hardware.bandwidth_of(port, self.oversubscription_limit)]
+    }
 }
 
 /// One port, before and after.

@@ -3,8 +3,8 @@
 use super::group::{Group, PortChange};
 use super::profile::{Hardware, Profile};
 use super::{Allocation, Mode, PoolError, RateMode, Resources, Settings, allocate};
-use crate::sizing::{self, CreditLoop, Link};
-use crate::units::{BitRate, Distance, FrameSize, MeanFrameSize, Percent, Speed};
+use crate::sizing::{self, Link};
+use crate::units::{BitRate, Distance, MeanFrameSize, Percent, Speed};
 use serde::Deserialize;
 use std::str::FromStr;
 
@@ -81,25 +81,22 @@ impl Plan {
         let first = entries.first().map(|(name, _)| name.as_str());
         let pasted = resources.map(|all| all.group(number, first)).transpose()?;
 
-        let implied = if pasted.is_some_and(|group| group.pool_is_modules) { Profile::Mds4G } else { Profile::Mds16G };
+        let implied = match pasted.filter(|group| group.pool_is_modules) {
+            Some(group) if group.ports.iter().any(|(_, port)| port.speed > Some(Speed::G4)) => Profile::Mds8G,
+            Some(_) => Profile::Mds4G,
+            None => Profile::Mds16G,
+        };
         let mut hardware = self.group.profile.unwrap_or(implied).hardware();
+        hardware.reserve_follows_speed &= self.group.shared_reserve.is_none();
         let bandwidth = self.group.bandwidth.or(pasted.and_then(|group| group.bandwidth));
         hardware.bandwidth = bandwidth.map(BitRate::bits_per_second).or(hardware.bandwidth);
         hardware.shared_reserve = (self.group.shared_reserve.map(BitRate::bits_per_second)).or(hardware.shared_reserve);
 
-        let fresh = Settings {
-            in_service: true,
-            mode: Mode::Auto,
-            speed: hardware.top_speed,
-            rate_mode: hardware.bandwidth.map(|_| RateMode::Shared),
-            credits: hardware.default_for(Mode::Auto),
-        };
         let unchanged = |name: &String, now| PortChange { name: name.clone(), now, planned: now };
         let mut ports: Vec<_> = match pasted {
             Some(group) => group.ports.iter().map(|(name, now)| unchanged(name, *now)).collect(),
-            None => entries.iter().map(|(name, _)| unchanged(name, fresh)).collect(),
+            None => entries.iter().map(|(name, _)| unchanged(name, hardware.fresh_port())).collect(),
         };
-        let mut shortfalls = Vec::new();
         for (name, entry) in &entries {
             let wrong = |problem| PoolError::Port(name.clone(), problem);
             let port = ports.iter_mut().find(|port| port.name == *name);
@@ -108,8 +105,8 @@ impl Plan {
                 port.now = now.apply(port.now, &hardware).map_err(wrong)?;
             }
             port.planned = entry.apply(port.now, &hardware).map_err(wrong)?;
-            shortfalls.extend(entry.shortfall(name, port.planned));
         }
+        ports.iter().try_for_each(|port| check_name(&port.name, &hardware))?;
         if ports.is_empty() || (pasted.is_none() && hardware.ports.is_some_and(|count| count != ports.len())) {
             let expected = hardware.ports.map_or("its".into(), |count| format!("all {count}"));
             return Err(PoolError::Group(format!(
@@ -120,7 +117,7 @@ impl Plan {
 
         let pool = self.group.pool(&hardware, pasted.and_then(|group| group.unallocated), &ports)?;
         let oversubscription_limit = self.group.oversubscription_limit.unwrap_or(true);
-        Ok(allocate::allocate(Group { hardware, pool, oversubscription_limit, ports, shortfalls }))
+        Ok(allocate::allocate(Group { hardware, pool, oversubscription_limit, ports }))
     }
 }
 
@@ -179,15 +176,6 @@ impl PortEntry {
         })
     }
 
-    /// The vendors' rules count only the light's time, which matters least on a short link.
-    fn shortfall(&self, name: &str, planned: Settings) -> Option<String> {
-        let way = CreditLoop::new(planned.speed?, self.distance?, self.frame_bytes.unwrap_or(FrameSize::MAX.into()));
-        let (credits, needed) = (u64::from(planned.credits?), way.credits());
-        (credits < needed).then(|| {
-            format!("{name}: the vendor's rule gives {credits}, and line rate needs at least {needed}; set `credits`")
-        })
-    }
-
     fn credits_for(&self, distance: Distance, speed: Option<Speed>, hardware: &Hardware) -> Result<u32, String> {
         let link = Link {
             speed: Some(speed.ok_or("a `distance` needs a `speed`")?),
@@ -200,8 +188,23 @@ impl PortEntry {
         let rule = if hardware.is_brocade { rules.brocade } else { rules.cisco };
         let credits =
             rule.and_then(|rule| rule.credits).ok_or("the vendor's rule has no answer for frames with no payload")?;
-        Ok(u32::try_from(credits).unwrap_or(u32::MAX).max(hardware.min_credits))
+        // The vendors' rules leave out the turnaround, which is most of a short link's loop.
+        let credits = credits.max(rules.port.and_then(|rule| rule.credits).unwrap_or(0));
+        let credits = u32::try_from(credits).unwrap_or(u32::MAX);
+        Ok(credits.max(hardware.nearest_credits(credits)))
     }
+}
+
+fn check_name(name: &str, hardware: &Hardware) -> Result<(), PoolError> {
+    let is_number = |part: &str| part.parse::<u8>().is_ok();
+    let (is_right, example) = match hardware.is_brocade {
+        true => (name.parse().is_ok_and(|port: usize| hardware.ports.is_none_or(|all| port < all)), "\"0-23\""),
+        false => {
+            (name.strip_prefix("fc").is_some_and(|it| it.contains('/') && it.split('/').all(is_number)), "\"fc1/5\"")
+        }
+    };
+    let problem = || format!("this hardware names its ports like {example}; check the group's `profile`");
+    if is_right { Ok(()) } else { Err(PoolError::Port(name.into(), problem())) }
 }
 
 /// The ports in `fc1/5`, `fc1/2-12` or `0-23`. Names go into commands, so nothing else passes.

@@ -8,6 +8,7 @@ use crate::units::{Distance, Speed};
 pub(crate) const RESERVED: u64 = 6;
 const RESERVED_FOR_QOS: u64 = 14;
 const L0_BUFFERS: u64 = 20;
+const LE_DISTANCE: Distance = Distance::from_km(10);
 const FULL_PAYLOAD: u128 = 2112;
 
 /// How a Brocade port picks the distance that it reserves buffers for.
@@ -21,20 +22,30 @@ pub enum BrocadeMode {
     Ld,
     /// Not long-distance: 20 buffers
     L0,
+    /// Always 10 km
+    Le,
 }
 
-/// How far Brocade rates a port in L0 mode, where it publishes a figure.
-pub(crate) fn l0_rating(speed: Speed) -> Option<Distance> {
-    match speed {
-        Speed::G2 => Some(Distance::from_km(5)),
-        Speed::G4 => Some(Distance::from_km(2)),
-        Speed::G8 | Speed::G16 => Some(Distance::from_km(1)),
-        _ => None,
-    }
+/// How far Brocade rates a port in L0 mode. It gives figures for 2G to 16G, and the others are scaled from those.
+pub(crate) fn l0_rating(speed: Speed) -> Distance {
+    Distance::from_metres(match speed {
+        Speed::G1 => 10_000,
+        Speed::G2 => 5_000,
+        Speed::G4 => 2_000,
+        Speed::G8 | Speed::G10 | Speed::G16 => 1_000,
+        Speed::G32 => 500,
+        Speed::G64 => 250,
+    })
 }
 
 pub(super) fn answer(link: &Link, speed: Speed) -> Answer {
-    let mut answer = if link.brocade_mode == BrocadeMode::L0 { l0(link, speed) } else { long_distance(link, speed) };
+    let mut answer = match link.brocade_mode {
+        BrocadeMode::L0 => fixed(link, speed, "L0", L0_BUFFERS, l0_rating(speed)),
+        BrocadeMode::Le => {
+            fixed(link, speed, "LE", round_up(km(LE_DISTANCE) * per_km(speed)) + reserved(link), LE_DISTANCE)
+        }
+        BrocadeMode::Ls | BrocadeMode::Ld => long_distance(link, speed),
+    };
     if let Some((credits, pool)) = answer.credits.zip(link.brocade_pool).filter(|(credits, pool)| credits > pool) {
         answer.refused = link.brocade_mode == BrocadeMode::Ls;
         let result =
@@ -44,9 +55,20 @@ pub(super) fn answer(link: &Link, speed: Speed) -> Answer {
     answer
 }
 
+fn per_km(speed: Speed) -> Exact {
+    Exact::new(speed.gfc().into(), 2)
+}
+
+fn reserved(link: &Link) -> u64 {
+    RESERVED + if link.brocade_qos { RESERVED_FOR_QOS } else { 0 }
+}
+
+fn payload(link: &Link) -> Exact {
+    (link.frame_or(FULL_FRAME) - (FULL_FRAME - FULL_PAYLOAD)).min(FULL_PAYLOAD.into())
+}
+
 fn long_distance(link: &Link, speed: Speed) -> Answer {
-    let frame = link.frame_or(FULL_FRAME);
-    let payload = (frame - (FULL_FRAME - FULL_PAYLOAD)).min(FULL_PAYLOAD.into());
+    let (frame, payload) = (link.frame_or(FULL_FRAME), payload(link));
     if payload == 0.into() {
         return Answer {
             assumes: "no answer: it divides by the payload, and these frames have none".into(),
@@ -58,8 +80,7 @@ fn long_distance(link: &Link, speed: Speed) -> Answer {
     let scaled_km = |fibre| {
         if is_scaled { (km(fibre) * stretch).ceil() } else { km(fibre) }
     };
-    let per_km = Exact::new(speed.gfc().into(), 2);
-    let reserved = RESERVED + if link.brocade_qos { RESERVED_FOR_QOS } else { 0 };
+    let (per_km, reserved) = (per_km(speed), reserved(link));
 
     let mut answer =
         Answer { assumes: format!("{} credits per km, plus {reserved} reserved", float(per_km)), ..Answer::default() };
@@ -96,15 +117,17 @@ fn long_distance(link: &Link, speed: Speed) -> Answer {
     answer
 }
 
-fn l0(link: &Link, speed: Speed) -> Answer {
-    let rating = l0_rating(speed);
-    let exceeded = rating.zip(link.distance).filter(|(rated, fibre)| fibre > rated);
+/// A mode whose buffers do not follow the fibre. It is rated for full frames, so smaller ones reach less far.
+fn fixed(link: &Link, speed: Speed, mode: &str, buffers: u64, rating: Distance) -> Answer {
+    let reach_km = whole_metres(km(rating) * payload(link) / FULL_PAYLOAD);
+    let smaller = if reach_km < rating.km() { format!(", or {reach_km}km with these frames") } else { String::new() };
+    let exceeded = link.distance.filter(|fibre| fibre.km() > reach_km);
     Answer {
-        credits: Some(L0_BUFFERS),
-        reach_km: rating.map(Distance::km),
-        assumes: "L0 mode holds 20 buffers at any distance".into(),
-        warnings: Vec::from_iter(exceeded.map(|(rated, fibre)| {
-            format!("L0 mode is rated to {rated} at {speed}, so {fibre} may starve: use LS or LD")
+        credits: Some(buffers),
+        reach_km: Some(reach_km),
+        assumes: format!("{mode} mode holds {buffers} buffers at any distance"),
+        warnings: Vec::from_iter(exceeded.map(|fibre| {
+            format!("{mode} mode is rated to {rating} at {speed}{smaller}, so {fibre} may starve: use LS or LD")
         })),
         ..Answer::default()
     }

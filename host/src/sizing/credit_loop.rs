@@ -31,8 +31,9 @@ impl CreditLoop {
 
     /// The cycles from a frame's start until its credit can be spent again.
     pub fn cycles(self) -> f64 {
-        let passes = if self.cut_through { 1.0 } else { 2.0 };
-        (self.round_trip_cycles + FIXED_LATENCY_CYCLES) as f64 + passes * self.frame_words
+        // The reader of a stored frame starts after its last word, and a cut-through one trails the writer.
+        let reading = if self.cut_through { 1.0 } else { self.frame_words };
+        (self.round_trip_cycles + FIXED_LATENCY_CYCLES) as f64 + self.frame_words + reading
     }
 
     /// The fewest credits for line rate.

@@ -1,4 +1,4 @@
-//! How many credits a link needs by each published rule, and how far a credit count reaches.
+//! How many credits a link needs by each published rule and on our port, and how far a credit count reaches.
 //!
 //! The rules count bytes and rates differently, so each takes its own reading of one [`Link`].
 //! All arithmetic is exact, and rounds up once, at the end, unless the rule says otherwise.
@@ -55,6 +55,8 @@ pub struct Link {
     pub margin: Percent,
     /// A credit count whose reach and throughput are wanted.
     pub credits: Option<NonZeroU32>,
+    /// Whether our port delivers a frame while it arrives.
+    pub cut_through: bool,
     /// Brocade's long-distance mode.
     pub brocade_mode: BrocadeMode,
     /// The distance configured on a Brocade port, if it differs from `distance`.
@@ -80,6 +82,9 @@ pub struct Rules {
     pub kembel: Option<Answer>,
     /// Frames per second times return time.
     pub window: Answer,
+    /// What our port needs, from its own return time.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub port: Option<Answer>,
 }
 
 /// What one rule says.
@@ -139,6 +144,7 @@ pub fn size(link: &Link) -> Result<Rules, SizingError> {
         brocade: vendor_speed.map(|speed| brocade::answer(link, speed)),
         kembel: link.speed.map(|speed| rules::kembel(link, speed)),
         window: rules::window(link, rate),
+        port: vendor_speed.map(|speed| rules::port(link, speed)),
     })
 }
 

@@ -1,7 +1,7 @@
 //! The rules that are a straight line: credits grow with distance or with time.
 
-use super::{Answer, Exact, Link, float, km, round_up};
-use crate::units::{BitRate, Distance, Speed};
+use super::{Answer, CreditLoop, Exact, Link, float, km, round_up};
+use crate::units::{BitRate, Distance, FrameSize, Speed};
 
 pub(super) const FULL_FRAME: u128 = 2148;
 const CISCO_FULL_FRAME: u128 = 2150;
@@ -10,7 +10,7 @@ const GAP_BYTES: u128 = 24;
 
 pub(super) fn cisco(link: &Link, speed: Speed) -> Answer {
     let frame = link.frame_or(CISCO_FULL_FRAME);
-    let at_full_size = Exact::new(speed.gfc().into(), 2);
+    let at_full_size = Exact::new(speed.word_rate_hz().into(), Speed::G2.word_rate_hz().into());
     let per_km = at_full_size * CISCO_FULL_FRAME / frame;
     let needed = link.distance.map(|fibre| km(fibre) * per_km);
     Answer {
@@ -34,6 +34,28 @@ pub(super) fn window(link: &Link, rate: BitRate) -> Answer {
     Answer {
         assumes: format!("{}-byte frames at {rate}, with no gaps", float(frame)),
         ..in_flight(link, Exact::new(rate.bits_per_second().into(), 8) / frame, frame)
+    }
+}
+
+/// What our port needs. Unlike the published rules it counts the turnaround, which is most of a short link's loop.
+pub(super) fn port(link: &Link, speed: Speed) -> Answer {
+    let way = |fibre| {
+        let plain = CreditLoop::new(speed, fibre, link.frame.unwrap_or(FrameSize::MAX.into()));
+        let round_trip_cycles = plain.round_trip_cycles + speed.cycles(link.processing);
+        CreditLoop { round_trip_cycles, cut_through: link.cut_through, ..plain }
+    };
+    let needed = |fibre| Exact::new(way(fibre).cycles() as u128, way(fibre).slot() as u128);
+    let reach = |given: Exact| {
+        let fills = |metres| needed(Distance::from_metres(metres)) * link.margin_factor() <= given;
+        let bits = (0..42).rev().map(|bit| 1 << bit);
+        bits.fold(0, |metres, more| if fills(metres + more) { metres + more } else { metres }) as f64 / 1e3
+    };
+    let frame = link.frame_or(FULL_FRAME);
+    let turnaround = way(Distance::ZERO).cycles() * 1e6 / speed.word_rate_hz() as f64;
+    Answer {
+        reach_km: link.given_credits().map(reach),
+        assumes: format!("a credit takes {turnaround:.2}us more than the round trip"),
+        ..covering(link, link.distance.map(needed), frame_rate(speed, frame) * frame)
     }
 }
 

@@ -8,7 +8,7 @@ const GRAMMAR: Grammar = Grammar {
     units: &[(&["g", "gfc", "gb", "gbps", "gb/s", "gbit", "gbit/s"], 1)],
     min: 1,
     max: 64,
-    range: "1, 2, 4, 8, 16, 32 or 64G",
+    range: "1, 2, 4, 8, 10, 16, 32 or 64G",
 };
 
 /// A Fibre Channel link speed. To the gateware, which moves one 32-bit word per clock, it is only
@@ -24,6 +24,8 @@ pub enum Speed {
     G4 = 4,
     /// 8GFC.
     G8 = 8,
+    /// 10GFC, which carries twelve times the words of 1GFC.
+    G10 = 10,
     /// 16GFC.
     G16 = 16,
     /// 32GFC.
@@ -34,7 +36,7 @@ pub enum Speed {
 
 impl Speed {
     /// Every speed, slowest first.
-    pub const ALL: &[Self] = &[Self::G1, Self::G2, Self::G4, Self::G8, Self::G16, Self::G32, Self::G64];
+    pub const ALL: &[Self] = &[Self::G1, Self::G2, Self::G4, Self::G8, Self::G10, Self::G16, Self::G32, Self::G64];
 
     /// The speed with this number in its name.
     pub fn from_gfc(gfc: u32) -> Option<Self> {
@@ -48,7 +50,7 @@ impl Speed {
 
     /// Words, and so clock cycles, per second. Exact.
     pub const fn word_rate_hz(self) -> u64 {
-        26_562_500 * self as u64
+        26_562_500 * if matches!(self, Self::G10) { 12 } else { self as u64 }
     }
 
     /// The cycles in `span`, rounded to the nearest. Saturates at `u64::MAX`.

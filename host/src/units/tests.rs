@@ -28,7 +28,7 @@ fn bad_quantities_name_their_cause() {
     assert_eq!(problem::<TimeSpan>("NaNs"), NotANumber);
     assert_eq!(problem::<TimeSpan>("1.2.3s"), NotANumber);
     assert_eq!(problem::<FrameSize>("100.5"), TooFine);
-    assert!(matches!(problem::<Speed>("10G"), OutOfRange(_)));
+    assert!(matches!(problem::<Speed>("12G"), OutOfRange(_)));
     assert!(matches!(problem::<Percent>("101%"), OutOfRange(_)));
     assert!(matches!(problem::<FrameSize>("2149"), OutOfRange(_)));
     for digits in [30, 38, 400] {

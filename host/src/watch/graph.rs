@@ -202,7 +202,14 @@ mod tests {
             let values = counts.into_iter().chain([restored]).map(|(key, value)| (key.into(), value)).collect();
             graph.add(&match second {
                 3601..7200 => Record::Gap { time, cause: String::new() },
-                _ => Record::Sample(Sample { time, port: PortId::A, speed: None, distance: None, values }),
+                _ => Record::Sample(Sample {
+                    time,
+                    device: String::new(),
+                    port: PortId::A,
+                    speed: None,
+                    distance: None,
+                    values,
+                }),
             });
         }
         let chart = graph.chart("");

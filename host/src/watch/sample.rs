@@ -29,6 +29,8 @@ pub enum Record {
 pub struct Sample {
     /// By the watching computer's clock.
     pub time: Timestamp,
+    /// The board's address.
+    pub device: String,
     /// The port.
     pub port: PortId,
     /// The link's speed.
@@ -40,11 +42,16 @@ pub struct Sample {
 }
 
 impl Sample {
-    /// A snapshot taken at `time`, with no speed or distance.
+    /// A snapshot taken at `time`, with no device, speed or distance.
     pub fn of(snapshot: &Snapshot, time: Timestamp) -> Self {
         let whole = |(key, value): (String, Value)| Some((key, value.as_u64().or(value.as_bool().map(u64::from))?));
         let values = flat(snapshot).into_iter().filter_map(whole).collect();
-        Self { time, port: snapshot.port, speed: None, distance: None, values }
+        Self { time, device: String::new(), port: snapshot.port, speed: None, distance: None, values }
+    }
+
+    /// Whether it says that the link is down.
+    pub fn is_down(&self) -> bool {
+        self.values.get("link_up") == Some(&0)
     }
 
     /// One value, or zero if the sample lacks it.
@@ -61,11 +68,15 @@ pub(super) fn flat(snapshot: &Snapshot) -> serde_json::Map<String, Value> {
     }
 }
 
+/// Counts outside the counter bank. They start again on their own: with the traffic, or when they wrap.
+pub const LOOSE_COUNTS: &[&str] = &["sink_content_errors", "sink_order_errors", "sink_missing_frames"];
+
 /// What a port counted between two samples.
 #[derive(Clone, Copy, Debug)]
 pub struct Interval<'a> {
-    /// Absent if the counters started again in between.
-    before: Option<&'a Sample>,
+    before: &'a Sample,
+    /// The counters started again in between.
+    cleared: bool,
     after: &'a Sample,
 }
 
@@ -73,12 +84,22 @@ impl<'a> Interval<'a> {
     /// If any counter fell, they were cleared, and the interval runs from the clear.
     pub fn between(before: &'a Sample, after: &'a Sample) -> Self {
         let cleared = counters::ALL.iter().any(|counter| after.get(counter.name) < before.get(counter.name));
-        Self { before: (!cleared).then_some(before), after }
+        Self { before, cleared, after }
     }
 
     /// How far a counter rose.
     pub fn count(&self, counter: Counter) -> u64 {
-        self.after.get(counter.name) - self.before.map_or(0, |before| before.get(counter.name))
+        self.after.get(counter.name) - if self.cleared { 0 } else { self.before.get(counter.name) }
+    }
+
+    /// How far each count that the samples hold rose.
+    pub fn counts(&self) -> impl Iterator<Item = (&'static str, u64)> {
+        let loose = LOOSE_COUNTS.iter().map(|&name| {
+            let after = self.after.get(name);
+            (name, after.checked_sub(self.before.get(name)).unwrap_or(after))
+        });
+        let all = counters::ALL.iter().map(|&counter| (counter.name, self.count(counter))).chain(loose);
+        all.filter(|(name, _)| self.after.values.contains_key(*name))
     }
 
     /// Its length by the port's own clock, which on a virtual board runs slower than the computer's.

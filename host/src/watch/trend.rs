@@ -124,7 +124,14 @@ mod tests {
 
     fn sample(elapsed: u64, waited: u64) -> Sample {
         let values = [("elapsed_ticks".into(), elapsed), ("txwait_ticks".into(), waited)].into();
-        Sample { time: Timestamp::UNIX_EPOCH, port: PortId::A, speed: None, distance: None, values }
+        Sample {
+            time: Timestamp::UNIX_EPOCH,
+            device: String::new(),
+            port: PortId::A,
+            speed: None,
+            distance: None,
+            values,
+        }
     }
 
     fn percents(trend: &Trend) -> [f64; 4] {

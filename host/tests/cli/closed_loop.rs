@@ -142,3 +142,11 @@ fn a_switch_port_is_reproduced_only_with_its_link_known_and_never_over_an_input(
     );
     write(&format!("{link} {}", file.display())).exits(2).complains("is an input");
 }
+
+#[test]
+fn the_json_of_a_run_is_diagnosed_scenario_by_scenario() {
+    let files = "tests/scenarios/credit/too-few-credits.toml tests/scenarios/recovery/lost-rrdys.toml";
+    let ports = diagnosed(&bbcredit(&format!("run --json {files}")).exits(0).stdout, "");
+    assert_eq!(ports["too-few-credits:a"]["verdict"], "too-few-credits");
+    assert_eq!(ports["lost-rrdys:a"]["verdict"], "lost-credits");
+}

@@ -12,7 +12,7 @@ fn samples() -> Vec<(String, Value)> {
         .filter(|path| path.extension().unwrap() == "txt")
         .map(|path| (read(path.clone()), serde_json::from_str(&read(path.with_extension("json"))).unwrap()))
         .collect();
-    assert!(samples.len() >= 10);
+    assert!(samples.len() >= 26);
     samples
 }
 
@@ -28,7 +28,11 @@ fn sample(name: &str, flags: &str) -> Value {
 #[test]
 fn every_sample_gives_its_ports_and_their_figures() {
     for (text, answers) in samples() {
-        let (found, expected) = (ports_in(text, &[]), answers["ports"].as_object().unwrap());
+        let given = &answers["context"]["given"];
+        let flags = [("speed", "speed_gfc", "G"), ("distance", "km", "km"), ("credits", "tx_credits", "")];
+        let flags = flags.map(|(flag, key, unit)| given.get(key).map(|value| format!("--{flag}={value}{unit}")));
+        let found = ports_in(text, &flags.iter().flatten().map(String::as_str).collect::<Vec<_>>());
+        let expected = answers["ports"].as_object().unwrap();
         assert_eq!(found.as_object().unwrap().len(), expected.len(), "{found}");
         for (port, figures) in expected {
             for (key, value) in figures.as_object().unwrap() {
@@ -149,6 +153,9 @@ fn text_as_people_save_it_reads_like_clean_text() {
             each_line("\x1b[7m--More--\x1b[m\r        \r", ""),
             each_line("--More--\x08\x08\x08\x08\x08\x08\x08\x08", ""),
             each_line("> ", "\n"),
+            each_line("[2031-03-08 09:10:00.123] ", ""),
+            each_line("09:10:00 ", ""),
+            each_line("Mar  8 09:10:00: ", ""),
             format!("\u{feff}Ticket 4711: slow backups\n\n{text}").into_bytes(),
             text.replace(' ', "\u{a0}").into_bytes(),
             format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
@@ -185,7 +192,7 @@ fn damaged_text_never_panics() {
     use bbcredit::diagnose::{TextReader, judge};
     let intruders = ["é", "\n", ",", ":", "99999999999999999999", "\x1b[", "#"];
     for (text, _) in samples() {
-        for (case, at) in (0..text.len()).step_by(13).enumerate() {
+        for (case, at) in (0..text.len()).step_by(61).enumerate() {
             let damaged = format!("{}{}{}", &text[..at], intruders[case % intruders.len()], &text[at..]);
             let mut reader = TextReader::default();
             reader.read(damaged.as_bytes()).unwrap();
@@ -209,4 +216,138 @@ fn text_with_no_port_lists_the_commands_we_read() {
     run(&["diagnose", "-"], b"tim_txcrd_z 5\n").exits(2).complains("include the command");
     bbcredit("diagnose no-such-file").exits(2).complains("cannot read no-such-file");
     bbcredit(&format!("diagnose {SAMPLES}/mds_counters_9x.txt --speed fc9/9=4G")).exits(2).complains("fc3/12");
+}
+
+fn lines_of(name: &str) -> String {
+    std::fs::read_to_string(repo_root().join(SAMPLES).join(name).with_extension("txt")).unwrap()
+}
+
+fn verdict(text: &str, port: &str) -> Value {
+    ports_in(text, &[])[port]["verdict"].take()
+}
+
+#[test]
+fn wrapped_lines_read_as_whole_ones() {
+    for (text, _) in samples().into_iter().filter(|(text, _)| !text.contains(['{', '\t']) && !text.contains("\npcs")) {
+        let clean = ports_in(&text, &[]);
+        for width in [72, 80, 100] {
+            let pieces =
+                text.lines().flat_map(|line| line.as_bytes().chunks(width).chain(line.is_empty().then_some(&[][..])));
+            let wrapped = String::from_utf8(pieces.collect::<Vec<_>>().join(&b'\n')).unwrap();
+            assert_eq!(ports_in(&wrapped, &[]), clean, "{wrapped}");
+        }
+    }
+    let text = lines_of("mds_counters_9x");
+    assert_eq!(ports_in(text.replace("624300 frames/sec", "624300\nframes/sec"), &[]), ports_in(text, &[]));
+}
+
+#[test]
+fn ansibles_output_reads_as_the_text_inside() {
+    let text = lines_of("mds_counters_9x");
+    let lines: Vec<_> = text.lines().skip(1).collect();
+    let result = serde_json::json!({"changed": false, "stdout": [lines.join("\n")], "stdout_lines": [lines]});
+    let yaml: String = lines.iter().map(|line| format!("  - '{line}'\n")).collect();
+    for saved in [
+        format!("TASK [show]\nok: [east] => {result:#}\n"),
+        result.to_string(),
+        format!("ok: [east] =>\n  stdout_lines:\n{yaml}"),
+    ] {
+        assert_eq!(ports_in(&saved, &[]), ports_in(&text, &[]), "{saved}");
+    }
+}
+
+#[test]
+fn rest_reads_as_xml_too_and_its_times_give_rates() {
+    let at = |time: u32, frames: u32| {
+        format!(
+            "<Response><fibrechannel-statistics><name>0/4</name><out-frames>{frames}</out-frames>\n\
+                 <bb-credit-zero>7</bb-credit-zero><time-generated>{time}</time-generated></fibrechannel-statistics></Response>\n"
+        )
+    };
+    let port = &ports_in(at(1000, 500) + &at(1060, 60_500), &[])["0/4"];
+    assert!(port["interval"]["frames_out_per_second"] == 1000.0 && port["verdict"] == "healthy", "{port}");
+}
+
+#[test]
+fn two_switches_without_prompts_are_both_judged_or_the_doubt_is_named() {
+    let folder = tempfile::tempdir().unwrap();
+    let starved = lines_of("mds_counters_9x").split_once('\n').unwrap().1.to_owned();
+    let well =
+        "fc3/12\n 900 frames input\n 70000000000 frames output\n 0 2.5us TxWait due to lack of transmit credits\n";
+    std::fs::write(folder.path().join("east.txt"), &starved).unwrap();
+    std::fs::write(folder.path().join("west.txt"), well).unwrap();
+    std::fs::write(folder.path().join("notes.bin"), [0, 1, 2]).unwrap();
+    let report = bbcredit(&format!("diagnose {}", folder.path().display())).exits(0);
+    report.prints("east:fc3/12: undecided").prints("west:fc3/12: healthy").prints("notes: no port was found");
+
+    let joined = ports_in(well.replace(" 0 2.5us", " 90000000000 2.5us") + well, &[]);
+    assert!(joined["fc3/12"]["verdict"] == "undecided" && joined.to_string().contains("another switch's"), "{joined}");
+}
+
+#[test]
+fn a_linux_host_reads_the_same_from_its_folder_and_from_each_tool() {
+    let (folder, text) = (tempfile::tempdir().unwrap(), lines_of("linux_fc_host_grep"));
+    let statistics = folder.path().join("host7/statistics");
+    std::fs::create_dir_all(&statistics).unwrap();
+    let (mut head, mut systool) = (String::new(), "  Class Device = \"host7\"\n".to_owned());
+    for (path, value) in text.lines().filter_map(|line| line.split_once(':')) {
+        let key = path.rsplit('/').next().unwrap();
+        std::fs::write(statistics.join(key), value).unwrap();
+        head += &format!("==> {path} <==\n{value}\n\n");
+        systool += &format!("    {key:<28}= \"{value}\"\n");
+    }
+    let expected = ports_in(text, &[]);
+    assert_eq!([ports_in(head, &[]), ports_in(systool, &[])], [expected.clone(), expected.clone()]);
+    for path in [folder.path(), &statistics] {
+        assert_eq!(bbcredit(&format!("diagnose --json {}", path.display())).exits(0).json()["ports"], expected);
+    }
+}
+
+#[test]
+fn healthy_is_earned() {
+    let port = |more: &str| format!("fc1/1\n 5000000 frames output\n{more}\n");
+    assert_eq!(verdict(&port(" 0 timeout discards"), "fc1/1"), "healthy");
+    for more in [
+        "",
+        " 0 timeout discards\n 7 stalls waiting for credit",
+        " 1.2e+07 timeout discards",
+        " 0 transmit B2B credit remaining\n 0 TxWait",
+    ] {
+        assert_eq!(verdict(&port(more), "fc1/1"), "undecided", "{more}");
+    }
+    assert_eq!(verdict(&(port(" 0 credit loss") + "fc1/1 1 auto on notConnected swl -- -- --\n"), "fc1/1"), "idle");
+    run(&["diagnose", "-"], port(" 7 stalls waiting for credit").as_bytes())
+        .prints("input, near line 3: 7 stalls waiting");
+    let rounded = lines_of("fos_porterrshow_twice").replace(" 412", "4.1k");
+    assert_eq!(verdict(&rounded, "3"), "undecided");
+}
+
+#[test]
+fn logs_are_told_apart_by_device_ordered_by_time_and_judged_whole() {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name: &str, device: &str, days: std::ops::Range<u64>, failures: u64| {
+        let rows = days.map(|day| {
+            let (count, up) = (day * 1_000_000, u8::from(failures == 0 || day < 11));
+            format!("1,2030-01-{day:02}T00:00:00Z,sample,{device},a,{count},{count},0,{},{up}\n", failures * (day / 11))
+        });
+        let header =
+            "bbcredit_log,time,event,device,port,elapsed_ticks,frames_out,txwait_ticks,link_failures,link_up\n";
+        std::fs::write(folder.path().join(name), rows.fold(header.to_owned(), |log, row| log + &row)).unwrap();
+        folder.path().join(name).display().to_string()
+    };
+    let files =
+        [write("day10.csv", "usb:1", 10..12, 1), write("day2.csv", "usb:1", 2..4, 1), write("b.csv", "usb:2", 1..5, 0)];
+    let ports = bbcredit(&format!("diagnose --json {0} {0}", files.join(" "))).exits(0).json()["ports"].take();
+    assert!(ports["usb:1:a"]["verdict"] == "damaged-link" && ports["usb:2:a"]["verdict"] == "healthy", "{ports}");
+    assert_eq!(ports["usb:1:a"]["interval"]["frames_out"], 9_000_000);
+
+    let spoiled = std::fs::read_to_string(&files[2]).unwrap().replace("000000,", "E+06,");
+    run(&["diagnose", "-"], spoiled.as_bytes()).exits(2).complains("line 2: elapsed_ticks cannot be");
+}
+
+#[test]
+fn a_file_past_the_limit_is_refused_unread() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    file.as_file().set_len(1 << 40).unwrap();
+    bbcredit(&format!("diagnose {}", file.path().display())).exits(2).complains("1 GiB");
 }

@@ -43,6 +43,7 @@ fn buffers_are_released_before_they_are_taken() {
                 port = [{ name = 'fc1/1', speed = '16G', distance = '121km' }, { name = 'fc1/2', mode = 'F' }]";
     let commands = [
         "configure terminal",
+        "feature fcrxbbcredit extended  ! recalled, not checked",
         "interface fc1/2",
         "  switchport mode f",
         "interface fc1/1",
@@ -54,12 +55,14 @@ fn buffers_are_released_before_they_are_taken() {
 
 #[test]
 fn hardware_limits_hold() {
-    for (profile, others, most) in
-        [("brocade-300", "1-23", 492), ("mds-2g-16-port", "1", 255), ("mds-2g-32-port", "1", 12)]
-    {
+    for (profile, first, others, most) in [
+        ("brocade-300", "0", "1-23", 492),
+        ("mds-2g-16-port", "fc1/1", "fc1/2", 255),
+        ("mds-2g-32-port", "fc1/1", "fc1/2", 12),
+    ] {
         for (credits, status) in [(most, 0), (most + 1, 1)] {
             let plan = format!(
-                "group.profile = '{profile}'\nport = [{{ name = '0', credits = {credits} }}, {{ name = '{others}' }}]"
+                "group.profile = '{profile}'\nport = [{{ name = '{first}', credits = {credits} }}, {{ name = '{others}' }}]"
             );
             pool(&plan, &[]).exits(status);
         }
@@ -83,6 +86,8 @@ fn a_bad_plan_names_its_fault() {
         ("port = [{ name = 'fc1/1', distance = 50 }]", "no unit"),
         ("port = [{ name = 'fc1/1', distance = '50km' }]", "needs a `speed`"),
         ("port = [{ name = 'fc1/1', credits = 600 }]", "`unallocated`"),
+        ("port = [{ name = '5' }]", "like \"fc1/5\""),
+        ("group.profile = 'brocade-300'\nport = [{ name = 'fc1/0-23' }]", "like \"0-23\""),
         ("port = [{ name = 'fc1/1-2' }, { name = 'fc1/2' }]", "twice"),
         ("group.profile = 'brocade-300'\nport = [{ name = '0' }]", "all 24"),
     ] {
@@ -100,9 +105,33 @@ fn ports_that_grow_together_are_told_to_shrink_together() {
 
 #[test]
 fn what_the_commands_do_not_achieve_is_said() {
-    let short_link = pool("port = [{ name = 'fc1/1', speed = '16G', distance = '100m' }]", &[]).exits(0);
-    short_link.prints("fc1/1: the vendor's rule gives 1, and line rate needs at least 3");
     pool("port = [{ name = 'fc1/1', speed = '8G', now.speed = '16G' }]", &[]).exits(0).prints("leave the speed alone");
     let too_fast = "group.profile = 'mds-2g-16-port'\nport = [{ name = 'fc1/1', speed = '32G' }]";
     pool(too_fast, &[]).exits(2).complains("stops at 2G");
+}
+
+#[test]
+fn plans_keep_to_what_a_switch_accepts() {
+    for (plan, status, text) in [
+        ("shared-port-50km", 1, "make fc1/1 dedicated"),
+        ("dedicated-200km", 0, "dedicated\n    switchport mode e\n    switchport fcrxbbcredit extended 400"),
+        ("shared-ports-at-2g", 0, "12 of 12.8Gbps"),
+        ("twelve-at-1g", 0, "switchport speed 1000"),
+        ("brocade-f-port", 0, "portcfgfportbuffers --enable 0 40  # arguments recalled"),
+        ("back-in-service", 1, "`no out-of-service` on fc1/1 needs 490 buffers more"),
+    ] {
+        bbcredit(&format!("pool tests/pools/{plan}.toml")).exits(status).prints(text);
+    }
+    pool("port = [{ name = 'fc1/1', speed = '8G', distance = '300m' }]", &[]).exits(0).prints("fcrxbbcredit 4\n");
+    pool("group.unallocated = 99999\nport = [{ name = 'fc1/1', credits = 60000 }]", &[]).exits(1);
+    pool("port = [{ name = 'fc7/2', credits = 253 }]", &["--resources", PASTE]).exits(1).prints("give fc7/2 256");
+}
+
+#[test]
+fn a_port_sheds_its_credits_before_it_is_shared_and_one_that_returns_goes_while_there_is_room() {
+    let shared = pool("port = [{ name = 'fc7/2', rate_mode = 'shared', credits = 16 }]", &["--resources", PASTE]);
+    shared.exits(0).prints("fcrxbbcredit 16\n    switchport rate-mode shared");
+    let plan = "group.unallocated = 500\n\
+                port = [{ name = 'fc1/1', credits = 900 }, { name = 'fc1/2', in_service = true, credits = 100, now.in_service = false }]";
+    pool(plan, &[]).exits(0).prints("fcrxbbcredit 100\n    no shutdown\n  interface fc1/1");
 }

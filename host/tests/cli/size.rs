@@ -27,7 +27,7 @@ fn a_mean_frame_comes_from_a_ports_counters() {
 
 #[test]
 fn brocade_matches_its_guide() {
-    for (speed, expected) in [(1, 31), (2, 56), (4, 106), (8, 206), (16, 406)] {
+    for (speed, expected) in [(1, 31), (2, 56), (4, 106), (8, 206), (10, 256), (16, 406)] {
         assert_eq!(credits("brocade", speed, 50, 2148), expected);
         assert_eq!(credits("brocade", speed, 50, 2150), expected);
     }
@@ -59,6 +59,25 @@ fn an_ls_setting_beyond_the_pool_is_refused() {
 #[test]
 fn l0_warns_beyond_its_rating() {
     bbcredit("size --speed 8G --distance 1.4km --brocade-mode l0").prints("rated to 1km");
+    bbcredit("size --speed 32G --distance 6km --brocade-mode l0").prints("may starve");
+}
+
+#[test]
+fn le_always_sizes_for_10_km() {
+    let le = |flags| rule("brocade", &format!("--speed 16G --brocade-mode le {flags}"));
+    let near = le("--distance 7km");
+    assert!(near["credits"] == 86 && near["reach_km"] == 10.0 && near.get("warnings").is_none(), "{near}");
+    assert!(
+        le("--distance 11km")["warnings"].is_array() && le("--distance 7km --frame-bytes 1092")["warnings"].is_array()
+    );
+}
+
+#[test]
+fn the_ports_own_figure_is_the_measured_one() {
+    for link in ["--speed 8G --distance 300m", "--speed 10G --distance 1km --frame-bytes 512 --cut-through"] {
+        let sized = bbcredit(&format!("size --json --measure {link}")).exits(0).json();
+        assert_eq!(sized["rules"]["port"]["credits"], sized["measured"]["credits"], "{link}");
+    }
 }
 
 #[test]
@@ -106,17 +125,18 @@ fn ciscos_fcoe_settings_for_3_km_leave_enough_headroom() {
     let line = "size --json --fcoe --rate 10Gbps --distance 3km --fcoe-buffer";
     let fcoe = bbcredit(&format!("{line} 152000")).exits(0).json()["fcoe"].take();
     assert_eq!(fcoe["in_flight_bytes"], 37_500);
+    assert_eq!(fcoe["headroom_bytes"], 47_872);
     assert!(fcoe["max_pause_threshold_bytes"].as_u64().unwrap() >= 103_360);
     bbcredit(&format!("{line} 40000")).exits(1);
 }
 
 #[test]
 fn reach_is_the_last_metre_that_the_credits_cover() {
-    let answers = |r: Rules| [r.cisco.unwrap(), r.brocade.unwrap(), r.kembel.unwrap(), r.window];
+    let answers = |r: Rules| [r.cisco.unwrap(), r.brocade.unwrap(), r.kembel.unwrap(), r.window, r.port.unwrap()];
     for case in 0..300u32 {
         let given = 100 + case * 13;
         let mut link = Link::default();
-        link.speed = Some(Speed::ALL[case as usize % 7]);
+        link.speed = Some(Speed::ALL[case as usize % Speed::ALL.len()]);
         link.frame = Some((2150 - case * 7).to_string().parse().unwrap());
         link.margin = Percent::from_ppm(case % 5 * 70_001).unwrap();
         link.processing = TimeSpan::from_nanos((case % 3 * 111).into());

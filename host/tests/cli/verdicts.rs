@@ -59,10 +59,10 @@ fn a_live_ports_remaining_credit_is_not_taken_for_all_of_it() {
 }
 
 #[test]
-fn stalls_with_bit_errors_are_lost_credits_and_errors_alone_are_not() {
+fn stalls_with_bit_errors_are_lost_credits_and_errors_alone_a_damaged_link() {
     let errors = json!({"crc_errors": 40});
     assert_eq!(diagnosis(with(short_run(10.0, 8, 1.0), errors.clone())).verdict, Verdict::LostCredits);
-    assert_eq!(diagnosis(with(short_run(10.0, 32, 1.0), errors)).verdict, Verdict::Healthy);
+    assert_eq!(diagnosis(with(short_run(10.0, 32, 1.0), errors)).verdict, Verdict::DamagedLink);
 }
 
 #[test]
@@ -116,4 +116,17 @@ fn a_brocade_link_beyond_l0s_rating_gets_a_warning_and_no_blame() {
     let found = diagnosis(with(short_run(1.4, 20, 0.5), link));
     assert_eq!(found.verdict, Verdict::Undecided);
     assert!(found.evidence.join(" ").contains("rated to 1km"));
+}
+
+#[test]
+fn errors_and_failures_count_by_their_rate() {
+    let year = json!({"kind": "cisco", "frames_in": 1e12 as u64, "txwait_ticks": 0, "seconds_since_clear": 3e7});
+    for (key, few, many) in
+        [("crc_errors", 900, 900_000), ("link_failures", 40, 4000), ("invalid_words", 9000, 9_000_000)]
+    {
+        assert_eq!(diagnosis(with(year.clone(), json!({key: few}))).verdict, Verdict::Healthy, "{key}");
+        assert_eq!(diagnosis(with(year.clone(), json!({key: many}))).verdict, Verdict::DamagedLink, "{key}");
+    }
+    let starved = json!({"link_failures": 4000, "credit_loss": 4000});
+    assert_eq!(diagnosis(with(year, starved)).verdict, Verdict::SlowDrain);
 }

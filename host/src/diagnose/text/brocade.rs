@@ -1,23 +1,22 @@
-//! `portstatsshow` and `porterrshow`.
+//! Where a port's block starts in Brocade's output, and its two tables.
 
-use super::{Line, Owner, store};
-use crate::diagnose::PortKind;
-use crate::diagnose::figures::{Field, field};
-use crate::diagnose::snapshots::Snapshot;
+use super::block::{Block, count, is_up, speed};
+use super::{Line, Owner};
+use crate::diagnose::{PortFigures, PortKind};
+
+const PORT_COMMANDS: [&str; 3] = ["portstatsshow", "portstats64show", "portshow"];
+/// Far more words than `porterrshow` has in its headings or in a row.
+const MAX_CELLS: usize = 64;
 
 /// `12` or `3/14`.
-fn is_port(word: &str) -> bool {
+pub(super) fn owner(port: &str) -> Option<Owner> {
     let is_number = |part: &str| (1..=4).contains(&part.len()) && part.bytes().all(|b| b.is_ascii_digit());
-    word.splitn(2, '/').all(is_number)
-}
-
-fn owner(port: &str) -> Option<Owner> {
-    is_port(port).then(|| Owner::Port(port.into(), Some(PortKind::Brocade)))
+    port.splitn(2, '/').all(is_number).then(|| Owner::Port(port.into(), Some(PortKind::Brocade)))
 }
 
 pub(super) fn port_in_command(command: &str) -> Option<Owner> {
-    let (_, arguments) = command.split_once("portstatsshow")?;
-    let mut words = arguments.split([' ', ';', '|', ':', '`']);
+    let (_, arguments) = PORT_COMMANDS.iter().find_map(|name| command.split_once(name))?;
+    let mut words = arguments.split([' ', ';', '|', ':', '`', '"', '\'']);
     owner(words.find(|word| !word.is_empty() && !word.starts_with('-'))?)
 }
 
@@ -26,120 +25,88 @@ pub(super) fn heading(line: &str) -> Option<Owner> {
     owner(line.strip_prefix("port")?.trim_matches([' ', ':']))
 }
 
-/// A count such as `903` or `412.7m`.
-fn count(word: &str) -> Option<u64> {
-    let suffixes = [('k', 1e3), ('m', 1e6), ('g', 1e9), ('t', 1e12)];
-    match suffixes.iter().find_map(|&(suffix, scale)| Some((word.strip_suffix(suffix)?, scale))) {
-        Some((number, scale)) => {
-            let number = number.parse::<f64>().ok().filter(|n| (0.0..1e6).contains(n))?;
-            Some((number * scale).round() as u64)
-        }
-        None => word.replace(',', "").parse().ok(),
-    }
+/// A row of `switchshow`: the port by its index and by its slot, and its state.
+pub(super) fn state_row(line: &str) -> Option<(Vec<Owner>, PortFigures)> {
+    let words: Vec<_> = line.split_whitespace().take(8).collect();
+    let media = words.iter().position(|word| ["id", "cu", "--"].contains(word)).filter(|at| (2..=4).contains(at))?;
+    let state = words.get(media + 2).filter(|state| state.starts_with(char::is_alphabetic))?;
+    let link_up = is_up(state)?;
+    let by_slot = (media == 4).then(|| owner(&format!("{}/{}", words[1], words[2]))).flatten();
+    let figures = PortFigures { link_up: Some(link_up), speed: speed(words[media + 1]), ..PortFigures::default() };
+    Some(([owner(words[0])?].into_iter().chain(by_slot).collect(), figures))
 }
 
-/// Reads a `name value description` line, or returns `None` if the line is not one.
-pub(super) fn statistic(line: &str, block: &mut Snapshot) -> Option<Line> {
-    let (name, rest) = line.split_once(' ').unwrap_or((line, ""));
-    let (field, scale) = match name {
-        "stat_wtx" => (field!(bytes_out), 4),
-        "stat_wrx" => (field!(bytes_in), 4),
-        "stat_ftx" => (field!(frames_out), 1),
-        "stat_frx" => (field!(frames_in), 1),
-        "tim_txcrd_z" => (field!(txwait_ticks), 1),
-        "er_crc" => (field!(crc_errors), 1),
-        "er_enc_in" => (field!(encoding_errors), 1),
-        "er_enc_out" => (field!(invalid_words), 1),
-        "er_bad_eof" => (field!(bad_eof), 1),
-        "er_pcs_blk" => (field!(pcs_errors), 1),
-        "fec_uncor_detected" => (field!(fec_uncorrected), 1),
-        "er_toolong" => (field!(too_long), 1),
-        "er_trunc" => (field!(too_short), 1),
-        "er_tx_c3_timeout" => (field!(timeout_discards), 1),
-        "er_rx_c3_timeout" => (field!(rx_timeout_discards), 1),
-        "other_credit_loss" => (field!(credit_loss), 1),
-        "er_c3_timeout" => {
-            block.figures.timeouts_lack_direction = Some(true);
-            (field!(timeout_discards), 1)
-        }
-        "tim_txcrd_z_vc" => {
-            let lanes = rest.split_once(':')?.1.split_whitespace().filter_map(count);
-            block.lane_ticks = Some(lanes.fold(block.lane_ticks.unwrap_or(0), u64::saturating_add));
-            return Some(Line::Used);
-        }
-        // Their descriptions would read as labels.
-        _ if ["stat_", "stat64_", "er_", "er64_", "tim_", "tim64_"].iter().any(|start| name.starts_with(start)) => {
-            return Some(Line::Unknown);
-        }
-        _ => return None,
-    };
-    let value = rest.split_whitespace().next().and_then(count);
-    Some(store(&mut block.figures, field, value.and_then(|value| value.checked_mul(scale))))
+/// Whether a line begins a heading or a row of `porterrshow`.
+pub(super) fn starts_table_line(line: &str) -> bool {
+    let mut words = line.split_whitespace();
+    matches!((words.next(), words.next()), (Some("frames"), Some("enc")) | (Some("tx"), Some("rx")))
+        || row(line).is_some()
+}
+
+fn row(line: &str) -> Option<(Owner, &str)> {
+    let (port, cells) = line.split_once(':')?;
+    Some((owner(port.trim())?, cells))
 }
 
 /// The `porterrshow` table. Its columns differ by release, so they come from its two heading rows.
+/// Each row, of headings or of counts, may be broken over several lines.
 #[derive(Default)]
 pub(super) struct ErrorTable {
-    upper_heading: Option<String>,
-    columns: Vec<Option<Field>>,
+    upper: Vec<String>,
+    lower: Vec<String>,
+    has_rows: bool,
+    open_row: Option<(Owner, Vec<String>)>,
 }
 
 impl ErrorTable {
-    /// A port's row, or what else the line was.
-    pub fn line(&mut self, line: &str) -> Result<(String, Snapshot), Line> {
-        if line.starts_with("frames ") && line.contains(" enc ") && line.contains(" crc ") {
-            self.upper_heading = Some(line.into());
-            return Err(Line::Used);
+    /// Takes a line of the table, and says whether it was one. [`take_row`](Self::take_row) comes first.
+    pub fn line(&mut self, line: &str) -> bool {
+        let words = |text: &str| text.split_whitespace().take(MAX_CELLS).map(String::from).collect::<Vec<_>>();
+        if line.starts_with("frames") && starts_table_line(line) {
+            *self = Self { upper: words(line), ..Self::default() };
+        } else if self.upper.is_empty() {
+            return false;
+        } else if let Some((owner, cells)) = row(line) {
+            (self.open_row, self.has_rows) = (Some((owner, words(cells))), true);
+        } else if let Some((_, cells)) = &mut self.open_row {
+            cells.extend(words(line));
+        } else if self.has_rows || self.upper.len() + self.lower.len() > MAX_CELLS {
+            return false;
+        } else if self.lower.is_empty() && !starts_table_line(line) {
+            self.upper.extend(words(line));
+        } else {
+            self.lower.extend(words(line));
         }
-        if let Some(upper) = self.upper_heading.take() {
-            self.columns = columns(&upper, line);
-            return Err(Line::Used);
-        }
-        let row = line.split_once(':').filter(|(port, _)| !self.columns.is_empty() && is_port(port.trim()));
-        let (port, cells) = row.ok_or(Line::Unknown)?;
-        let values: Vec<_> = cells.split_whitespace().map(count).collect();
-        if values.len() != self.columns.len() {
-            return Err(Line::Unusable);
-        }
-        let mut row = Snapshot { rounded: true, ..Snapshot::default() };
-        for (column, value) in self.columns.iter().zip(values) {
-            if let Some(field) = column {
-                *field(&mut row.figures) = value;
-            }
-        }
-        Ok((port.trim().into(), row))
+        true
     }
-}
 
-fn columns(upper: &str, lower: &str) -> Vec<Option<Field>> {
-    let mut lower = lower.split_whitespace();
-    let mut columns = Vec::new();
-    for above in upper.split_whitespace() {
-        match above {
-            "frjt" | "fbsy" => columns.push(None),
-            "frames" | "c3timeout" | "c3-timeout" => {
-                columns.extend(lower.by_ref().take(2).map(|below| column(above, below)))
-            }
-            _ => columns.push(lower.next().and_then(|below| column(above, below))),
+    /// The row that has been read, if it is whole or `next` cannot continue it.
+    pub fn take_row(&mut self, next: Option<&str>) -> Option<(Owner, Block, Line)> {
+        self.open_row.as_ref()?;
+        let labels = self.labels();
+        let continues = next.is_some_and(|line| line.split_whitespace().all(|word| count(word).is_some()));
+        let (owner, cells) = self.open_row.take_if(|(_, cells)| cells.len() >= labels.len() || !continues)?;
+        let mut block = Block::default();
+        block.snapshot.rounded = true;
+        if cells.len() != labels.len() {
+            block.unread(
+                "a row of porterrshow",
+                &format!("{} cells under {} headings", cells.len(), labels.len()),
+                None,
+            );
+            return Some((owner, block, Line::Unusable));
         }
+        let read = labels.iter().zip(&cells).map(|(label, cell)| block.value(label, cell, None)).max();
+        Some((owner, block, read.unwrap_or(Line::Used)))
     }
-    columns
-}
 
-fn column(above: &str, below: &str) -> Option<Field> {
-    Some(match (above, below) {
-        ("frames", "tx") => field!(frames_out),
-        ("frames", "rx") => field!(frames_in),
-        ("enc", "in") => field!(encoding_errors),
-        ("enc", "out") => field!(invalid_words),
-        ("crc", "err") => field!(crc_errors),
-        ("too", "shrt") => field!(too_short),
-        ("too", "long") => field!(too_long),
-        ("bad", "eof") => field!(bad_eof),
-        ("c3timeout" | "c3-timeout", "tx") => field!(timeout_discards),
-        ("c3timeout" | "c3-timeout", "rx") => field!(rx_timeout_discards),
-        ("pcs", "err") => field!(pcs_errors),
-        ("uncor", "err") => field!(fec_uncorrected),
-        _ => return None,
-    })
+    fn labels(&self) -> Vec<String> {
+        let mut lower = self.lower.iter();
+        let columns = self.upper.iter().flat_map(|above| match above.as_str() {
+            "frjt" | "fbsy" => vec![above.clone()],
+            "frames" | "c3timeout" | "c3-timeout" => lower.by_ref().take(2).map(|it| format!("{above} {it}")).collect(),
+            _ => vec![format!("{above} {}", lower.next().map_or("", String::as_str))],
+        });
+        columns.collect()
+    }
 }

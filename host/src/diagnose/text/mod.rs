@@ -1,47 +1,31 @@
-//! Finds ports and their figures in pasted switch output, one line at a time.
+//! Finds ports and their figures in saved output, one line at a time.
 
+mod block;
 mod brocade;
 mod cisco;
 mod clock;
+mod json;
+mod labels;
+mod linux;
 mod log;
 mod own;
+mod ports;
+mod sources;
 mod terminal;
 
+pub use sources::TextError;
 pub(crate) use terminal::clean;
 
-use super::snapshots::{History, Port, Snapshot};
-use super::{PortFigures, PortKind, figures::Field};
-use crate::files::TextLines;
+use super::snapshots::{Clock, Port};
+use super::{PortFigures, PortKind};
 use crate::units::TimeSpan;
-use crate::watch::log::LogError;
+use block::Block;
 use serde::Serialize;
-use std::collections::HashMap;
-use std::io::{self, Read};
 
-const MAX_INPUT_BYTES: u64 = 1 << 30;
 const MAX_LINE_BYTES: usize = 4096;
-/// JSON may be all on one line. A log shows itself within as many bytes.
-const MAX_JSON_LINE_BYTES: usize = 1 << 16;
-const MAX_PORTS: usize = 20_000;
-const MAX_NAMED_INTERFACES: usize = 8;
-
-/// Why text could not be read.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum TextError {
-    /// The source failed.
-    #[error(transparent)]
-    Io(#[from] io::Error),
-    /// A log from `bbcredit watch` cannot be read.
-    #[error(transparent)]
-    Log(#[from] LogError),
-    /// The text is longer than the limit.
-    #[error("it is larger than the limit of 1 GiB")]
-    TooLarge,
-    /// The text names more ports than the limit.
-    #[error("it names more than the limit of {MAX_PORTS} ports")]
-    TooManyPorts,
-}
+/// How many interfaces, lines or files the report names as skipped.
+const MAX_NAMED: usize = 8;
+const DAY: f64 = 86_400.0;
 
 /// Everything found in the text.
 #[derive(Debug)]
@@ -61,58 +45,56 @@ pub struct Skipped {
     pub lines: u64,
     /// Lines of counters that belong to no port, repeat a counter, or have a damaged value.
     pub unusable_counter_lines: u64,
-    /// Objects of our own JSON that are cut short or otherwise not valid.
+    /// Pieces of JSON that are cut short or otherwise not valid.
     pub damaged_json: u64,
     /// The first few interfaces that are not Fibre Channel.
     pub interfaces: Vec<String>,
+    /// The first few places that may have mattered and could not be read.
+    pub unread: Vec<String>,
 }
 
-/// What became of a line.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+fn add_name(names: &mut Vec<String>, name: String) {
+    if names.len() < MAX_NAMED && !names.contains(&name) {
+        names.push(name);
+    }
+}
+
+/// What became of a line. Of several values in one, the last here counts.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Line {
     Unknown,
     Used,
+    /// Its label is unknown, and sounds like trouble.
+    NotUnderstood,
     Unusable,
-}
-
-/// Stores a value. Within one block the first stands, since a second is from some other port.
-fn store(figures: &mut PortFigures, field: Field, value: Option<u64>) -> Line {
-    match (field(figures), value) {
-        (slot @ None, Some(_)) => {
-            *slot = value;
-            Line::Used
-        }
-        (slot, Some(_)) if *slot == value => Line::Used,
-        _ => Line::Unusable,
-    }
 }
 
 /// Reads any number of texts in bounded memory, and joins what they say about each port.
 #[derive(Default)]
 pub struct TextReader {
-    ports: Vec<Entry>,
-    by_name: HashMap<String, Vec<usize>>,
+    ports: ports::Ports,
+    logs: log::Logs,
     skipped: Skipped,
-    switch: Option<String>,
-    clock: Option<f64>,
+    /// The names given to texts and to simulations so far.
+    titles: std::collections::HashSet<String>,
+    simulations: u64,
+    origin: ports::Origin,
+    line_number: u64,
+    /// By the switch, and by the terminal's stamps.
+    clock: Option<Clock>,
+    stamp: Option<Clock>,
     owner: Owner,
-    block: Snapshot,
-    labels: cisco::Labels,
+    block: Block,
+    /// The first key of a Linux host's block, and the key whose value is on the next line.
+    host_keys: (String, Option<String>),
     table: brocade::ErrorTable,
     source: own::Source,
-    simulations: u64,
-    json: own::JsonLines,
-    logs: log::Logs,
-}
-
-struct Entry {
-    switch: Option<String>,
-    name: String,
-    history: History,
+    json: json::JsonLines,
+    unwrapper: terminal::Unwrapper,
 }
 
 /// Whose figures the next lines hold.
-#[derive(Default)]
+#[derive(Default, PartialEq)]
 enum Owner {
     #[default]
     Nobody,
@@ -120,188 +102,242 @@ enum Owner {
     OtherInterface,
 }
 
+/// Whether a line is one in its own right, and so not the rest of the line above.
+fn starts_anew(line: &str) -> bool {
+    let line = &line.to_ascii_lowercase();
+    is_rule(line)
+        || line.starts_with(['<', '$', '=', '`'])
+        || linux::host_in(line).is_some()
+        || line.split(' ').next().is_some_and(|word| word.contains('_') && word != "g_eof")
+        || terminal::command(line).is_some()
+        || clock::timestamp(line).is_some()
+        || cisco::heading(line).is_some()
+        || cisco::brief_row(line).is_some()
+        || brocade::heading(line).is_some()
+        || brocade::state_row(line).is_some()
+        || brocade::starts_table_line(line)
+        || own::heading(line).is_some()
+}
+
+fn is_rule(line: &str) -> bool {
+    line.bytes().all(|byte| b"=-. ".contains(&byte))
+}
+
 impl TextReader {
-    /// Reads one text of up to 1 GiB. A later text counts as a later snapshot.
-    pub fn read(&mut self, source: impl Read) -> Result<(), TextError> {
-        let mut source = source.take(MAX_INPUT_BYTES + 1);
-        let mut head = Vec::new();
-        source.by_ref().take(MAX_JSON_LINE_BYTES as u64).read_to_end(&mut head)?;
-        let whole = head.chain(&mut source);
-        if log::starts_log(&head) {
-            self.logs.read(whole, &mut self.skipped)?;
-        } else {
-            self.read_lines(whole)?;
-        }
-        if source.limit() == 0 { Err(TextError::TooLarge) } else { Ok(()) }
-    }
-
-    fn read_lines(&mut self, source: impl Read) -> Result<(), TextError> {
-        let mut lines = TextLines::new(source, MAX_JSON_LINE_BYTES);
-        let mut lower = String::new();
-        while let Some(line) = lines.next_line()? {
-            let line = clean(line);
-            if !self.json_line(line.trim()) {
-                line[..line.floor_char_boundary(MAX_LINE_BYTES)].clone_into(&mut lower);
-                lower.make_ascii_lowercase();
-                match self.line(&lower) {
-                    Line::Used => {}
-                    Line::Unknown => self.skipped.lines += 1,
-                    Line::Unusable => self.skipped.unusable_counter_lines += 1,
-                }
-            }
-            if self.ports.len() > MAX_PORTS {
-                return Err(TextError::TooManyPorts);
-            }
-        }
-        self.end_json();
-        self.begin(Owner::Nobody);
-        (self.switch, self.clock, self.table, self.source) = Default::default();
-        Ok(())
-    }
-
-    /// Whether the line was part of a JSON object.
-    fn json_line(&mut self, line: &str) -> bool {
-        let taken = self.json.take(line);
-        if self.json.lines == 0 || (taken && !self.json.is_whole()) {
-            return taken;
-        }
-        self.end_json();
-        taken
-    }
-
-    fn end_json(&mut self) {
-        let json = std::mem::take(&mut self.json);
-        let read = json.read();
-        self.skipped.damaged_json += u64::from(read.is_err());
-        let Ok(Some(own::Document { source, ports, damaged })) = read else {
-            self.skipped.lines += json.lines;
-            return;
-        };
-        self.skipped.unusable_counter_lines += damaged;
-        self.begin_source(source);
-        for (id, figures) in ports {
-            self.begin(Owner::Port(id.to_string(), None));
-            self.block.figures = figures;
-        }
-        self.begin(Owner::Nobody);
-    }
-
-    fn begin_source(&mut self, source: own::Source) {
-        self.begin(Owner::Nobody);
-        self.simulations += u64::from(source.device.is_none());
-        self.switch = Some(source.device.as_ref().map_or(format!("run{}", self.simulations), |it| it.to_lowercase()));
-        self.source = source;
+    /// Takes the texts as snapshots of one switch, even where they do not name it and their counters do not fit.
+    pub fn expect_snapshots(&mut self) {
+        self.ports.are_snapshots = true;
     }
 
     /// The ports found. `between` is the time between snapshots, in place of the text's clocks.
     pub fn finish(self, between: Option<TimeSpan>) -> Reading {
-        let ports = self.ports.into_iter().map(|entry| {
-            let name = match entry.switch.filter(|_| self.by_name[&entry.name].len() > 1) {
-                Some(switch) => format!("{switch}:{}", entry.name),
-                None => entry.name,
-            };
-            entry.history.into_port(name, between)
-        });
-        let logged = self.logs.into_ports().map(|port| match self.by_name.contains_key(&port.name) {
+        let logged = self.logs.into_ports().into_iter().map(|port| match self.ports.has(&port.name) {
             true => Port { name: format!("log:{}", port.name), ..port },
             false => port,
         });
-        Reading { ports: ports.chain(logged).collect(), skipped: self.skipped }
+        let logged: Vec<_> = logged.collect();
+        Reading { ports: self.ports.finish(between).into_iter().chain(logged).collect(), skipped: self.skipped }
     }
 
-    fn line(&mut self, line: &str) -> Line {
-        let line = line.trim_start_matches(['>', ' ']).trim_end();
-        if line.bytes().all(|byte| b"=-. ".contains(&byte)) {
-            return Line::Used;
+    /// Takes one line as it was saved.
+    fn feed(&mut self, line: &str) {
+        let line = clean(line);
+        let mut line = self.unstamped(line.strip_prefix("> ").unwrap_or(&line));
+        if let Some((host, rest)) = terminal::ansible_result(line).filter(|_| self.json.lines == 0) {
+            self.flush();
+            self.begin(Owner::Nobody);
+            (self.origin.switch, line) = (Some(host.to_lowercase()), rest);
         }
+        let is_prompt = self.json.lines > 0 && terminal::command(line).is_some_and(|(switch, _)| switch.is_some());
+        if !is_prompt && self.json.take(line.trim()) {
+            self.flush();
+            return if self.json.is_whole() {
+                self.end_json()
+            };
+        }
+        self.end_json();
+        if line.trim_start().starts_with('<') {
+            self.flush();
+            return self.xml(&line.to_ascii_lowercase());
+        }
+        let line = terminal::unlisted(line);
+        if let Some(whole) = self.unwrapper.push(&line[..line.floor_char_boundary(MAX_LINE_BYTES)], starts_anew) {
+            self.whole_line(&whole);
+        }
+    }
+
+    fn unstamped<'a>(&mut self, line: &'a str) -> &'a str {
+        let Some(stamped) = terminal::stamped(line) else { return line };
+        self.stamp = stamped.seconds.map(|seconds| match self.stamp {
+            _ if stamped.has_date => Clock { epoch: 0, seconds },
+            // Past midnight, time goes on.
+            Some(last) if last.epoch > 0 => {
+                Clock { seconds: seconds + ((last.seconds - seconds) / DAY - 0.5).ceil() * DAY, ..last }
+            }
+            _ => Clock { epoch: self.origin.text.0, seconds },
+        });
+        stamped.rest
+    }
+
+    /// Each `<key>value</key>`, as REST gives unless asked for JSON.
+    fn xml(&mut self, line: &str) {
+        for (key, value) in line.split('<').filter_map(|tag| tag.split_once('>')) {
+            match json::owner(key, value.trim()) {
+                Some(owner) => self.begin(owner),
+                None if !key.starts_with('/') && !value.trim().is_empty() => self.pair(key, value.trim()),
+                None => {}
+            }
+        }
+    }
+
+    /// Reads the line that is held back in case the next continues it.
+    fn flush(&mut self) {
+        let held = self.unwrapper.finish();
+        self.whole_line(&held);
+    }
+
+    fn whole_line(&mut self, line: &str) {
+        let lower = line.trim_start_matches(['>', ' ']).trim_end().to_ascii_lowercase();
+        if !is_rule(&lower) {
+            self.end_row(Some(&lower));
+            let read = if self.heading(&lower) { Line::Used } else { self.values(&lower) };
+            self.tally(read, line);
+        }
+    }
+
+    fn tally(&mut self, read: Line, line: &str) {
+        match read {
+            Line::Used => {}
+            Line::Unknown | Line::NotUnderstood => self.skipped.lines += 1,
+            Line::Unusable => self.skipped.unusable_counter_lines += 1,
+        }
+        if read > Line::Used {
+            self.note_unread(&line.split_whitespace().take(16).collect::<Vec<_>>().join(" "));
+        }
+    }
+
+    fn note_unread(&mut self, what: &str) {
+        let what = &what[..what.floor_char_boundary(120)];
+        add_name(&mut self.skipped.unread, format!("{}, near line {}: {what}", self.origin.text.1, self.line_number));
+    }
+
+    /// Whether the line says whose figures follow, or when they were taken.
+    fn heading(&mut self, line: &str) -> bool {
         if let Some(source) = own::heading(line) {
-            self.begin_source(source);
-            return Line::Used;
-        }
-        if let Some(distance) = own::emulated_fibre(line) {
+            self.begin_source(source, "");
+        } else if let Some(distance) = own::emulated_fibre(line) {
             self.source.distance = Some(distance);
-            return Line::Used;
-        }
-        if let Some((switch, command)) = terminal::command(line) {
+        } else if let Some(name) = line.strip_prefix("switchname:") {
+            self.begin(Owner::Nobody);
+            self.origin.switch.get_or_insert_with(|| name.trim().into());
+        } else if let Some((switch, command)) = terminal::command(line) {
             let port = brocade::port_in_command(command).or_else(|| cisco::port_in_command(command));
             self.begin(port.unwrap_or_default());
             self.table = Default::default();
-            if let Some(switch) = switch {
-                self.switch = Some(switch.into());
-            }
-            return Line::Used;
-        }
-        if let Some(seconds) = clock::timestamp(line) {
-            self.end_block();
-            self.clock = Some(seconds);
-            return Line::Used;
-        }
-        if let Some(owner) = brocade::heading(line) {
+            self.origin.switch = switch.map(String::from).or(self.origin.switch.take());
+        } else if let Some(seconds) = clock::timestamp(line) {
+            self.end_block(false);
+            self.clock = Some(Clock { epoch: 0, seconds });
+        } else if let Some(owner) = brocade::heading(line) {
             self.begin(owner);
-            return Line::Used;
-        }
-        if let Some(heading) = cisco::heading(line) {
-            let named = &mut self.skipped.interfaces;
-            if matches!(heading.owner, Owner::OtherInterface)
-                && named.len() < MAX_NAMED_INTERFACES
-                && !named.contains(&heading.name)
-            {
-                named.push(heading.name);
+        } else if let Some(heading) = cisco::heading(line) {
+            if heading.owner == Owner::OtherInterface {
+                add_name(&mut self.skipped.interfaces, heading.name);
             }
             self.begin(heading.owner);
-            self.block.figures.link_up = heading.link_up;
+            self.block.snapshot.figures.link_up = heading.link_up;
+        } else if let Some((owners, state)) =
+            brocade::state_row(line).or_else(|| cisco::brief_row(line).map(|(owner, state)| (vec![owner], state)))
+        {
+            for owner in owners {
+                self.begin(owner);
+                self.block.snapshot.figures = state.clone();
+                self.end_block(true);
+            }
+            self.owner = Owner::Nobody;
+        } else {
+            return false;
+        }
+        true
+    }
+
+    fn values(&mut self, line: &str) -> Line {
+        if self.table.line(line) {
             return Line::Used;
         }
-        match self.table.line(line) {
-            Ok((port, row)) => {
-                self.begin(Owner::Port(port, Some(PortKind::Brocade)));
-                self.block = row;
-                self.begin(Owner::Nobody);
-                return Line::Used;
+        if let Some((host, rest)) = linux::host_in(line) {
+            return self.host_line(host, rest);
+        }
+        if let Some(key) = self.host_keys.1.take() {
+            return self.block.value(&key, line, None);
+        }
+        // `grep . *` inside the folder names no host.
+        if self.owner == Owner::Nobody && line.contains(":0x") && !line.contains(' ') {
+            self.begin(linux::owner("host"));
+        }
+        match (self.block.line(line), &self.owner) {
+            (Line::Unknown, _) | (_, Owner::OtherInterface) | (Line::NotUnderstood, Owner::Nobody) => Line::Unknown,
+            // Our own text has sentences under its counters.
+            (Line::NotUnderstood, Owner::Port(_, None)) => {
+                self.block.snapshot.unread.pop();
+                Line::Unknown
             }
-            Err(Line::Unknown) => {}
-            Err(other) => return other,
+            (_, Owner::Nobody) => Line::Unusable,
+            (read, Owner::Port(..)) => read,
         }
-        if matches!(self.owner, Owner::OtherInterface) {
-            return Line::Unknown;
+    }
+
+    fn host_line(&mut self, host: &str, rest: &str) -> Line {
+        let (key, value) = rest.split_once(':').map_or((rest, None), |(key, value)| (key, Some(value)));
+        // A key that comes again begins the next snapshot.
+        if self.owner != linux::owner(host) || self.host_keys.0 == key {
+            self.begin(linux::owner(host));
+            self.host_keys.0 = key.into();
         }
-        let read = brocade::statistic(line, &mut self.block)
-            .unwrap_or_else(|| self.labels.line(line, &mut self.block.figures));
-        if matches!(self.owner, Owner::Nobody) && read != Line::Unknown { Line::Unusable } else { read }
+        self.host_keys.1 = (value.is_none() && !key.is_empty()).then(|| key.into());
+        value.map_or(Line::Used, |value| self.block.value(key, value, None))
+    }
+
+    /// Ends a row of `porterrshow`, unless `next` continues it.
+    fn end_row(&mut self, next: Option<&str>) {
+        if let Some((owner, block, read)) = self.table.take_row(next) {
+            self.begin(owner);
+            self.block = block;
+            self.begin(Owner::Nobody);
+            self.tally(read, "a row of porterrshow that does not fit its headings, as when lines are cut or broken");
+        }
+    }
+
+    /// `title` names a simulation, which is never a later snapshot of another.
+    fn begin_source(&mut self, source: own::Source, title: &str) {
+        self.begin(Owner::Nobody);
+        self.simulations += u64::from(source.device.is_none());
+        self.origin.switch = Some(match &source.device {
+            Some(device) => device.to_lowercase(),
+            None if !title.is_empty() && self.titles.insert(title.into()) => title.into(),
+            None => format!("{title}{}{}", if title.is_empty() { "run" } else { "#" }, self.simulations),
+        });
+        self.source = source;
     }
 
     fn begin(&mut self, owner: Owner) {
-        self.end_block();
+        self.end_block(false);
         self.owner = owner;
+        self.block.snapshot.clock = self.stamp;
     }
 
-    fn end_block(&mut self) {
-        let mut block = std::mem::take(&mut self.block);
-        let Owner::Port(name, kind) = &self.owner else {
-            return;
-        };
-        if block.figures == PortFigures::default() {
+    fn end_block(&mut self, is_only_listed: bool) {
+        let mut block = std::mem::take(&mut self.block).finish();
+        let Owner::Port(name, kind) = &self.owner else { return };
+        if block.figures == PortFigures::default() && block.unread.is_empty() {
             return;
         }
         block.figures.kind = *kind;
-        block.clock = self.clock;
+        block.clock = block.clock.or(self.clock);
         if kind.is_none() {
             block.figures.speed = block.figures.speed.or(self.source.speed);
             block.figures.distance = block.figures.distance.or(self.source.distance);
         }
-
-        let namesakes = self.by_name.entry(name.clone()).or_default();
-        let same_switch = |&index: &usize| {
-            let known = &self.ports[index].switch;
-            known.is_none() || self.switch.is_none() || *known == self.switch
-        };
-        let index = namesakes.iter().copied().rfind(same_switch).unwrap_or(self.ports.len());
-        if index == self.ports.len() {
-            namesakes.push(index);
-            self.ports.push(Entry { switch: None, name: name.clone(), history: History::default() });
-        }
-        let entry = &mut self.ports[index];
-        entry.switch = entry.switch.take().or_else(|| self.switch.clone());
-        entry.history.add(block);
+        self.ports.add(name, &self.origin, block, is_only_listed);
     }
 }

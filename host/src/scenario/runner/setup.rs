@@ -4,7 +4,7 @@ use bbcredit_hdl::registers::{Register, node};
 
 use super::Runner;
 use crate::capture::Capture;
-use crate::driver::{Code, PortSettings, WorldWideName};
+use crate::driver::{Code, LoginMode, PortSettings, WorldWideName};
 use crate::scenario::report::roughly;
 use crate::scenario::{RunError, Stall};
 use crate::units::TimeSpan;
@@ -68,15 +68,14 @@ impl Runner<'_> {
         for flow in &plan.flows {
             let port = flow.source();
             if let Some(path) = &flow.shape.replay {
-                let Capture { frames, skipped, wrong_crcs } = Capture::read(path)?;
-                self.port(port).write(node::TX_FROM_USER, 1)?;
-                let (name, count, notes) = (plan.name(port), frames.len(), &mut self.record.notes);
-                notes.push(format!("Port {name} replays {count} frames, and skips {skipped} other packets."));
-                if wrong_crcs > 0 {
-                    notes.push(format!("The port mends the wrong CRC of {wrong_crcs} of those frames."));
+                let (mut capture, receiver) = (Capture::read(path)?, plan.peer(port));
+                if let Some(mode) = self.settings(receiver).mode.filter(|&mode| mode != LoginMode::Off) {
+                    capture.leave_out_logins(mode == LoginMode::EPort);
                 }
-                self.quotas.insert(port, count as u64);
-                self.replays.insert(port, frames);
+                self.port(port).write(node::TX_FROM_USER, 1)?;
+                self.record.notes.extend(capture.notes(plan.name(port)));
+                self.quotas.insert(port, capture.frames.len() as u64);
+                self.replays.insert(port, capture.frames);
             } else {
                 self.port(port).prepare_traffic(&plan.traffic(flow))?;
                 flow.registers.iter().try_for_each(|&(register, value)| self.port(port).write(register, value))?;

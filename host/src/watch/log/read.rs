@@ -107,6 +107,7 @@ impl<R: Read> LogReader<R> {
         }
         Ok(Record::Sample(Sample {
             time,
+            device: fields.get("device").map_or(String::new(), |device| device.replace(char::is_control, " ")),
             port: parsed(fields, "port")?,
             speed: fields.contains_key("speed").then(|| parsed(fields, "speed")).transpose()?,
             distance: fields.contains_key("distance").then(|| parsed(fields, "distance")).transpose()?,
@@ -129,6 +130,10 @@ impl<R: Read> Iterator for LogReader<R> {
 }
 
 fn cells(line: &str, delimiter: u8) -> Vec<String> {
+    // Making a reader takes longer than all else that is done with a line.
+    if !line.contains('"') {
+        return line.split(char::from(delimiter)).map(|cell| cell.trim().to_owned()).collect();
+    }
     let mut builder = csv::ReaderBuilder::new();
     let mut reader = builder.has_headers(false).delimiter(delimiter).from_reader(line.as_bytes());
     let record = reader.records().next().and_then(Result::ok).unwrap_or_default();
@@ -168,9 +173,13 @@ mod tests {
             let mut snapshot = Snapshot::blank(PortId::B);
             (snapshot.tx_credit_remaining, snapshot.status.link_up) = (7, true);
             let time = Timestamp::from_millisecond(1_900_000_000_123).unwrap();
-            let sample =
-                Sample { speed: Some(Speed::G2), distance: Some(Distance::from_km(10)), ..Sample::of(&snapshot, time) };
-            let mut log = LogWriter::open(file.path(), format, "usb:a,\"b\"").unwrap();
+            let sample = Sample {
+                device: "usb".into(),
+                speed: Some(Speed::G2),
+                distance: Some(Distance::from_km(10)),
+                ..Sample::of(&snapshot, time)
+            };
+            let mut log = LogWriter::open(file.path(), format, "usb").unwrap();
             log.sample(&sample, &snapshot).unwrap();
             log.gap(time, "gone, \"again\"").unwrap();
             log.sample(&sample, &snapshot).unwrap();

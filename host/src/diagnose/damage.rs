@@ -1,0 +1,64 @@
+//! Whether errors come often enough to matter. Every link that has run for years has a few.
+
+use super::PortFigures;
+
+/// The share of frames from which errors matter: five times what a bit error rate of 1e-12 costs full frames.
+const NOTABLE_SHARE: f64 = 1e-7;
+/// Where the frames are not counted, they are taken to be this many.
+const USUAL_FRAMES: u64 = 100_000_000;
+/// Plugging in and restarting the peer explain this many link failures in a switch's totals.
+const USUAL_FAILURES: u64 = 10;
+/// They explain this many invalid words, and a link that goes down this many more.
+const USUAL_WORDS: (u64, u64) = (100, 100_000);
+const DAY: f64 = 86_400.0;
+
+/// Whether the counters began on a link that was up, so that no error is put down to bringing it up.
+fn began_up(port: &PortFigures) -> bool {
+    port.caveats.is_rise || port.kind.is_none()
+}
+
+fn is_notable(count: u64, frames: Option<u64>, port: &PortFigures) -> bool {
+    let frames = frames.unwrap_or(USUAL_FRAMES).max(if port.has_wrapped() { 1 << 32 } else { 0 });
+    count > 0 && count as f64 >= NOTABLE_SHARE * frames as f64
+}
+
+/// Whether so many events matter, among all the port's frames.
+pub(super) fn matters(count: u64, port: &PortFigures) -> bool {
+    let frames = [port.frames_in, port.frames_out].into_iter().flatten().reduce(u64::saturating_add);
+    count > if began_up(port) { 0 } else { USUAL_FAILURES } && is_notable(count, frames, port)
+}
+
+fn most<const N: usize>(counts: [Option<u64>; N]) -> u64 {
+    counts.into_iter().flatten().max().unwrap_or(0)
+}
+
+/// The received frames that were damaged, if they are enough to matter. One frame may be in several counters.
+pub(super) fn damaged_frames(port: &PortFigures) -> Option<u64> {
+    let counts = [port.crc_errors, port.bad_eof, port.encoding_errors, port.too_long, port.too_short];
+    let damaged = most(counts).max(most([port.unterminated, port.errors_in, port.fec_uncorrected]));
+    is_notable(damaged, port.frames_in, port).then_some(damaged)
+}
+
+/// Whether bit errors are frequent enough to cost frames or credits.
+pub(super) fn has_bit_errors(port: &PortFigures) -> bool {
+    let outages = most([port.link_failures, port.sync_losses, port.signal_losses]);
+    let explained = if began_up(port) { 0 } else { outages.saturating_mul(USUAL_WORDS.1).max(USUAL_WORDS.0) };
+    let words = most([port.invalid_words, port.pcs_errors]).saturating_sub(explained);
+    damaged_frames(port).is_some() || matters(words, port)
+}
+
+/// Whether the link keeps failing, and not because it timed out without credit.
+pub(super) fn flaps(port: &PortFigures) -> bool {
+    // Finding the peer's speed loses sync several times.
+    let outages = match (port.caveats.is_rise, port.kind) {
+        (true, _) => most([port.link_failures, port.signal_losses, port.sync_losses]),
+        (false, None) => most([port.link_failures]),
+        (false, Some(_)) => most([port.link_failures, port.signal_losses, port.sync_losses.map(|losses| losses / 10)]),
+    };
+    let failures = outages.saturating_sub(port.credit_loss.unwrap_or(0));
+    match port.age() {
+        _ if began_up(port) => failures > 0,
+        Some(seconds) => failures > USUAL_FAILURES && failures as f64 >= seconds / DAY,
+        None => failures >= 10 * USUAL_FAILURES,
+    }
+}
