@@ -34,6 +34,8 @@ pub mod measure;
 pub mod plot;
 #[doc(hidden)]
 pub mod pool;
+#[doc(hidden)]
+pub mod rtl;
 #[cfg(feature = "sim")]
 #[doc(hidden)]
 pub mod serve;

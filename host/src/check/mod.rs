@@ -1,199 +1,151 @@
-//! Judges someone's own credit engine.
-//!
-//! [`Checker::build`] compiles the design with Verilator into a bench program, in which it faces our
-//! engine across a faulty link. [`Checker::judge`] runs that program as a child process, so that a
-//! design that hangs or crashes takes only the child with it, and holds the design's pins to a ledger.
+//! Judges someone's own credit engine: by simulation against a ledger, and by proof.
 
-mod build;
-mod judge;
-mod ports;
-mod report;
-mod rules;
-mod run;
-mod trial;
+mod prove;
+mod text;
 
-use std::io;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-pub use report::{Event, Evidence, RuleReport, Verdict};
+pub use engine_bench::{Evidence, Findings, Rule, RuleReport, Terms, Verdict};
+pub use prove::{Answer, Proof};
+use verilator::WatchedLibrary;
 
 use crate::files::{Destination, Kind, WriteError};
-use ports::Wiring;
-use rules::{RULES, Rule};
-use run::Bench;
-use trial::Trial;
+use crate::rtl::{Role, Rtl, RtlError, Source};
+use crate::text::did_you_mean;
 
 /// A Verilog module, `my_credit`, with the ports that the checker expects and plain credit logic.
 pub const STARTER: &str = include_str!("starter.v");
 
-/// The design to judge. Its source runs with the user's rights, as in any simulator.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Source {
-    /// Verilog or SystemVerilog files, packages first.
-    pub files: Vec<PathBuf>,
-    /// The engine's module.
-    pub top: String,
-    /// Where `` `include `` looks, besides the folders of `files`.
-    pub include_folders: Vec<PathBuf>,
-    /// Macros, as `NAME` or `NAME=VALUE`.
-    pub defines: Vec<String>,
-    /// Parameters of the top module, as `NAME=VALUE`.
-    pub parameters: Vec<String>,
-    /// Ports under other names, as `clock=clk`, or inverted too, as `reset=!rst_n`.
-    pub renames: Vec<String>,
-}
+const MOST_SEEDS: u64 = 1000;
 
-/// What the design is held to.
+/// How hard to look.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
-    /// Cycles within which every output must answer a strobe: 1 to 64.
-    pub max_latency: u32,
-    /// The most credits that the design supports.
-    pub max_credits: u16,
-    /// The largest BB_SC_N that it supports: 1 to 15.
-    pub max_bb_sc_n: u8,
     /// Seeds the traffic and the faults.
     pub seed: u64,
-    /// A design that takes longer than this over a thousand cycles has hung.
-    pub timeout: Duration,
-    /// Where to write a waveform for each failed rule. It is made if need be.
+    /// How many seeds to try, from that one on: 1 to 1000.
+    pub seeds: u64,
+    /// Stop at the first rule that fails.
+    pub fail_fast: bool,
+    /// The time that a proof may take, if there is to be one.
+    pub prove: Option<Duration>,
+    /// Where to write a waveform for each failure. It is made if need be.
     pub wave_folder: Option<PathBuf>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self {
-            max_latency: 16,
-            max_credits: u16::MAX,
-            max_bb_sc_n: 15,
-            seed: 1,
-            timeout: Duration::from_secs(10),
-            wave_folder: None,
-        }
+        Self { seed: 1, seeds: 1, fail_fast: false, prove: None, wave_folder: None }
     }
 }
 
-/// Why a design could not be judged.
-#[derive(Debug, thiserror::Error)]
+/// All that a check found. It prints as a table, and serializes as the command's JSON.
+#[derive(Debug, serde::Serialize)]
 #[non_exhaustive]
-pub enum CheckError {
-    /// A field of [`Source`] or [`Options`] makes no sense.
-    #[error("{0}")]
-    Invalid(String),
-    /// A source file cannot be read.
-    #[error("cannot read {}", .0.display())]
-    Unreadable(PathBuf, #[source] io::Error),
-    /// Verilator refused the design, in these words.
-    #[error("Verilator cannot build the design:\n{0}")]
-    Rejected(String),
-    /// The module's ports do not fit, in each of these ways.
-    #[error("the module's ports do not fit:\n  {}", .0.join("\n  "))]
-    Ports(Vec<String>),
-    /// This program is not on the path.
-    #[error("`{0}` is not installed")]
-    ToolMissing(String),
-    /// This program failed, with this output, through no fault of the design.
-    #[error("`{0}` failed:\n{1}")]
-    ToolFailed(String, String),
-    /// A waveform cannot be written.
-    #[error(transparent)]
-    Wave(#[from] WriteError),
-    /// The build folder cannot be used.
-    #[error("cannot use the build folder")]
-    Io(#[from] io::Error),
+pub struct Report {
+    /// The engine's module.
+    pub top: String,
+    /// No rule failed, and no proof was refuted.
+    pub passed: bool,
+    /// Whether the design has the BB_SC ports.
+    pub bb_sc: bool,
+    /// The latency bound.
+    pub max_latency: u32,
+    /// The most credits that were tried.
+    pub max_credits: u16,
+    /// The largest BB_SC_N that was.
+    pub max_bb_sc_n: u8,
+    /// The first seed.
+    pub seed: u64,
+    /// How many there were.
+    pub seeds: u64,
+    /// What the simulation found.
+    #[serde(flatten)]
+    pub findings: Findings,
+    /// What the prover found.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub proof: Option<Proof>,
 }
 
-/// A design, built and ready to be judged.
+/// An engine, built and ready to be judged.
 pub struct Checker {
-    bench: Bench,
-    wiring: Wiring,
-    source: Source,
+    rtl: Rtl,
+    terms: Terms,
+    library: WatchedLibrary,
     options: Options,
+    seeds: Range<u64>,
 }
 
 impl Checker {
-    /// Compiles the design. Needs Verilator 5 and a C++ compiler.
-    ///
-    /// The parts that every design shares are kept in `cache`, which only its owner may be able to
-    /// write to.
-    pub fn build(source: &Source, options: &Options, cache: &Path) -> Result<Self, CheckError> {
-        let limits = [
-            ((1..=64).contains(&options.max_latency), "the latency bound must be 1 to 64 cycles"),
-            (options.max_credits > 0, "the most credits must be 1 to 65535"),
-            ((1..=15).contains(&options.max_bb_sc_n), "the largest BB_SC_N must be 1 to 15"),
-            (options.timeout >= Duration::from_millis(100), "the time-out must be at least 100ms"),
-        ];
-        if let Some((_, problem)) = limits.iter().find(|(kept, _)| !kept) {
-            return Err(CheckError::Invalid((*problem).into()));
+    /// Reads and compiles the design, once sure that all the tools needed are there.
+    pub fn build(source: &Source, options: &Options) -> Result<Self, RtlError> {
+        let invalid = |problem: String| Err(RtlError::Invalid(problem));
+        let names = || Rule::ALL.iter().map(|rule| rule.name());
+        if let Some(name) = source.waive.iter().find(|name| names().all(|known| known != *name)) {
+            return invalid(format!("there is no rule {name:?} to waive{}", did_you_mean(name, names())));
         }
-        let (bench, wiring) = build::bench(source, cache)?;
-        Ok(Self { bench, wiring, source: source.clone(), options: options.clone() })
-    }
-
-    /// Whether the design has the BB_SC ports.
-    pub fn has_bb_sc(&self) -> bool {
-        self.wiring.has("bb_sc_n")
-    }
-
-    /// The design's inputs that the checker does not know, and holds low.
-    pub fn unknown_inputs(&self) -> &[String] {
-        &self.wiring.unknown_inputs
-    }
-
-    /// Judges every rule, the most basic first. A rule that builds on a failed one is skipped, so
-    /// that one bug fails one rule.
-    pub fn judge(&self) -> Result<Vec<RuleReport>, CheckError> {
-        let mut reports = Vec::new();
-        // Each rule that failed or could not be judged, with the failed rule to blame.
-        let mut blamed: Vec<(&str, &str)> = Vec::new();
-        let mut halted_in = None;
-        for rule in &RULES {
-            let culprit = blamed.iter().find(|(name, _)| rule.builds_on.contains(name)).map(|&(_, culprit)| culprit);
-            let verdict = if let Some(port) = rule.needs_port.filter(|port| !self.wiring.has(port)) {
-                Verdict::Skipped { reason: format!("no {port} port") }
-            } else if let Some(culprit) = halted_in.or(culprit) {
-                blamed.push((rule.name, culprit));
-                Verdict::Skipped { reason: format!("{culprit} must pass first") }
-            } else {
-                self.judge_rule(rule)?
-            };
-            if let Verdict::Failed(evidence) = &verdict {
-                blamed.push((rule.name, rule.name));
-                halted_in = evidence.halted.then_some(rule.name);
-            }
-            reports.push(RuleReport { name: rule.name, statement: rule.statement, verdict });
+        let last = options.seed.checked_add(options.seeds).filter(|_| (1..=MOST_SEEDS).contains(&options.seeds));
+        let Some(last) = last else {
+            return invalid(format!("the seeds must be 1 to {MOST_SEEDS} in number, and under 2^64 - 1"));
+        };
+        if options.prove.is_some() {
+            prove::find_tools()?;
         }
-        Ok(reports)
+        let rtl = Rtl::read(source)?;
+        if rtl.role() == Role::Port {
+            return invalid(format!(
+                "{} is a whole port: the checker judges an engine, and a link judges a port",
+                source.top
+            ));
+        }
+        let terms = rtl.terms()?;
+        if ![Rule::CreditLimit, Rule::RrdyPerBuffer].into_iter().any(|rule| terms.open_rules().has(rule)) {
+            return invalid("with those rules waived, nothing is left to judge".into());
+        }
+        let library = rtl.load(engine_bench::TOP_MODULE, engine_bench::TOP_SOURCE, &engine_bench::top_pins())?;
+        Ok(Self { rtl, terms, library, options: options.clone(), seeds: options.seed..last })
     }
 
-    fn judge_rule(&self, rule: &Rule) -> Result<Verdict, CheckError> {
-        let mut cases = 0;
-        for trial in rule.trials(&self.options, &self.wiring) {
-            match self.bench.judge(&trial, &self.options)? {
-                Ok(tally) => cases += (rule.cases)(&tally),
-                Err(mut evidence) => {
-                    evidence.wave = self.write_wave(rule, &trial, evidence.cycle)?;
-                    return Ok(Verdict::Failed(evidence));
-                }
-            }
+    /// Every file that was read.
+    pub fn inputs(&self) -> &[PathBuf] {
+        self.rtl.inputs()
+    }
+
+    /// Judges every rule, and then tries the proof if one was asked for.
+    pub fn judge(&self) -> Result<Report, RtlError> {
+        let Self { rtl, terms, library, options, seeds } = self;
+        let mut findings = engine_bench::judge(library, terms, seeds.clone(), options.fail_fast);
+        for rule in &mut findings.rules {
+            let evidence = if let Verdict::Failed(evidence) = &mut rule.verdict { Some(&mut **evidence) } else { None };
+            self.save_wave(rule.name, evidence)?;
         }
-        Ok(if cases == 0 {
-            Verdict::Skipped { reason: "the case never arose".into() }
-        } else {
-            Verdict::Passed { cases }
+        let mut proof = options.prove.map(|time| prove::prove(rtl, terms, library, time)).transpose()?;
+        let mut refutation = proof.as_mut().map(|proof| proof.answer.evidence_mut());
+        let is_refuted = matches!(refutation, Some(Some(_)));
+        refutation.take().map_or(Ok(()), |evidence| self.save_wave("proof", evidence))?;
+        Ok(Report {
+            top: rtl.source().top.clone(),
+            passed: findings.passed() && !is_refuted,
+            bb_sc: terms.max_bb_sc_n > 0,
+            max_latency: terms.latency,
+            max_credits: terms.max_credits,
+            max_bb_sc_n: terms.max_bb_sc_n,
+            seed: options.seed,
+            seeds: options.seeds,
+            findings,
+            proof,
         })
     }
 
-    fn write_wave(&self, rule: &Rule, trial: &Trial, cycle: u64) -> Result<Option<PathBuf>, CheckError> {
-        let Some(folder) = &self.options.wave_folder else { return Ok(None) };
-        std::fs::create_dir_all(folder).map_err(|error| WriteError::Io(folder.clone(), error))?;
-        let path = folder.join(format!("{}-{}.vcd", self.source.top, rule.name));
-        let file = Destination::open(&path, Kind::RuleWave, &self.source.files)?.start()?;
-        self.bench.record(trial, &self.options, cycle, file.temporary_path())?;
-        file.commit()?;
-        Ok(Some(path))
+    fn save_wave(&self, name: &str, evidence: Option<&mut Evidence>) -> Result<(), WriteError> {
+        let Some((folder, evidence)) = self.options.wave_folder.as_deref().zip(evidence) else { return Ok(()) };
+        std::fs::create_dir_all(folder).map_err(|error| WriteError::Io(folder.into(), error))?;
+        let path = Path::join(folder, format!("{}-{name}.vcd", self.rtl.source().top));
+        Destination::open(&path, Kind::RuleWave, self.inputs())?.write(&evidence.vcd)?;
+        evidence.wave = Some(path);
+        Ok(())
     }
 }

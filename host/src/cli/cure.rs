@@ -9,10 +9,13 @@ use super::Status;
 const LOAD: &str = "load a bitstream built by this version of `bbcredit bitstream`";
 const VIRTUAL: &str = "or start a virtual board with `bbcredit serve`, and add --device tcp:127.0.0.1:7878";
 
-/// The exit status and the advice, if `error` came from a device, its driver or an output.
+/// The exit status and the advice, if `error` came from a device, its driver, an output or the user's RTL.
 pub(super) fn of(error: &anyhow::Error) -> Option<(Status, Vec<String>)> {
     if let Some(error) = error.chain().find_map(TransportError::inside) {
         return Some((Status::Unavailable, for_transport(error).iter().map(|&line| line.into()).collect()));
+    }
+    if let Some(error) = error.chain().find_map(|cause| cause.downcast_ref()) {
+        return Some(super::rtl::cure(error));
     }
     if let Some(WriteError::IsForeign(..) | WriteError::IsInput(_)) = error.downcast_ref() {
         return Some((Status::BadInput, vec!["give the output another name, or move that file away".into()]));

@@ -3,6 +3,8 @@
 //! A subcommand has an `Args` struct, whose `after_help` holds an example, and a function
 //! `run(args: Args, out: &Output) -> Outcome`.
 
+#[cfg(unix)]
+mod apart;
 mod bitstream;
 mod board;
 mod check;
@@ -20,6 +22,7 @@ mod output;
 mod pool;
 #[cfg(feature = "sim")]
 mod progress;
+mod rtl;
 mod run;
 #[cfg(feature = "sim")]
 mod serve;
@@ -111,6 +114,11 @@ fn dispatch(command: Command, out: &Output) -> Outcome {
 
 pub(crate) fn main() -> ExitCode {
     let cli = Cli::parse();
+    let out = Output::new(cli.json);
+    #[cfg(unix)]
+    if let Some(code) = apart::supervise(&out) {
+        return code;
+    }
     match cli.command {
         // These take a signal as the request to finish.
         Command::Watch(_) => {}
@@ -119,6 +127,6 @@ pub(crate) fn main() -> ExitCode {
         _ => signals::tidy_before_ending(),
     }
     let _reserved = cli.json.then(|| Destination::open("-".as_ref(), Kind::Edited, &[]));
-    let status = dispatch(cli.command, &Output::new(cli.json)).unwrap_or_else(Failure::report);
+    let status = dispatch(cli.command, &out).unwrap_or_else(Failure::report);
     ExitCode::from(status as u8)
 }

@@ -13,7 +13,7 @@ type LastWord = Box<dyn FnOnce() + Send>;
 static LAST_WORDS: Mutex<Vec<LastWord>> = Mutex::new(Vec::new());
 
 /// A hang-up is among them unless `nohup` has had it ignored.
-fn ending_signals() -> Vec<c_int> {
+pub(super) fn ending_signals() -> Vec<c_int> {
     let mut signals = vec![SIGINT, SIGTERM];
     #[cfg(unix)]
     #[allow(unsafe_code, reason = "signal-hook cannot tell whether a signal is ignored")]

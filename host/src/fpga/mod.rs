@@ -16,7 +16,7 @@
 mod board;
 mod flow;
 mod report;
-mod tools;
+pub(crate) mod tools;
 
 use std::io;
 use std::path::PathBuf;

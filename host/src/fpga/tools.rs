@@ -53,7 +53,7 @@ fn choose(tool: &'static str, oldest: (u32, u32)) -> Result<String, FpgaError> {
 }
 
 /// Looks without running, since the first run of a YoWASP tool compiles it.
-fn is_installed(program: &str) -> bool {
+pub(crate) fn is_installed(program: &str) -> bool {
     let file = format!("{program}{}", std::env::consts::EXE_SUFFIX);
     std::env::var_os("PATH").is_some_and(|path| std::env::split_paths(&path).any(|folder| folder.join(&file).is_file()))
 }
@@ -69,7 +69,7 @@ fn version(banner: &str) -> Option<(u32, u32)> {
 /// Runs `tool` in `folder`, with all that it prints going to the file `log` there.
 ///
 /// Arguments name files relative to `folder`: a YoWASP tool sees a temporary folder of its own.
-pub(super) fn run(tool: &str, arguments: &[&str], folder: &Path, log: &str) -> Result<(), FpgaError> {
+pub(crate) fn run(tool: &str, arguments: &[&str], folder: &Path, log: &str) -> Result<(), FpgaError> {
     let log = folder.join(log);
     let opened = File::create(&log).and_then(|file| Ok((file.try_clone()?, file)));
     let (stdout, stderr) = opened.map_err(|error| FpgaError::Io(log.clone(), error))?;

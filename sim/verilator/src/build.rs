@@ -69,7 +69,7 @@ impl Verilator {
     pub fn load_watched(&self, sources: &Sources, pins: &[Pin], fastest: bool) -> Result<WatchedLibrary, BuildError> {
         let mut sources = sources.clone();
         sources.arguments.splice(0..0, ["--trace", "--timing"].map(String::from));
-        let folder = self.cache.entry(&sources.top, ("watched", &sources, pins, fastest), |folder| {
+        let folder = self.cache.entry(&sources.top, ("watched", &sources, pins, fastest, WATCH_HEADER, WATCH), |folder| {
             let files = sources.translate(folder)?;
             let needs = fs::read_to_string(folder.join(sources.class() + "_classes.mk"))?;
             let timed = needs.contains("verilated_timing");
@@ -97,7 +97,7 @@ impl Verilator {
 
             flags.extend(if fastest { self.fastest() } else { vec!["-O1"] });
             let text = format!(
-                "{WATCH_HEADER}#include \"{class}__Syms.h\"\n#define TIMED {timed}\n#define while WATCHED_WHILE\n{}\
+                "{WATCH_HEADER}#include \"{class}__Syms.h\"\n#define TIMED {timed}\n#define while(...) while (WATCHED(__VA_ARGS__))\n{}\
                  #undef while\n{}",
                 including(&files),
                 shim(&sources, pins)?,

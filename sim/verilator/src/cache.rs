@@ -9,14 +9,8 @@ use std::time::{Duration, SystemTime};
 use crate::BuildError;
 
 /// How the products are made is an input too.
-const RECIPES: [&str; 6] = [
-    include_str!("build.rs"),
-    include_str!("tools.rs"),
-    include_str!("translate.rs"),
-    include_str!("shim/model.h"),
-    include_str!("shim/watch.h"),
-    include_str!("shim/watch.cpp"),
-];
+const RECIPES: [&str; 4] =
+    [include_str!("build.rs"), include_str!("tools.rs"), include_str!("translate.rs"), include_str!("shim/model.h")];
 
 /// Of each name, this many builds are kept, and any that a running program may be about to load.
 const KEPT_BUILDS: usize = 8;

@@ -1,6 +1,6 @@
 // Defines API, laid out as the crate's `Api`, for the class MODEL and its PINS.
 namespace {
-#ifdef WATCHED_WHILE
+#ifdef WATCHED
 struct Instance final : Watch {
   MODEL model{this};
   void trace(VerilatedVcdC* wave) override { model.trace(wave, 99); }
@@ -27,7 +27,7 @@ void* create(void** pins) {
   Instance* it = new Instance;
 #define PIN(name, bytes) static_assert(sizeof it->model.name == bytes); *pins++ = &it->model.name;
   PINS
-#ifdef WATCHED_WHILE
+#ifdef WATCHED
   it->start(pins);
 #else
   settle(it);
@@ -37,7 +37,7 @@ void* create(void** pins) {
 
 void destroy(void* it) {
   Verilated::threadContextp(static_cast<Instance*>(it));
-#ifdef WATCHED_WHILE
+#ifdef WATCHED
   if (!static_cast<Instance*>(it)->stop()) return;
 #endif
   delete static_cast<Instance*>(it);

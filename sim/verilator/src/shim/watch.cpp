@@ -49,6 +49,12 @@ Watchdog& watchdog() {
     std::thread([made] {
       for (;; made->tick()) usleep(1000 * TICK_MS);
     }).detach();
+    atexit([] {
+      std::lock_guard<std::mutex> held(watchdog().lock);
+      if (!watchdog().models.count(&current()) || current().calls % 2 == 0) return;
+      fputs("error: the design ended the simulation: a function of its own called exit\n", stderr);
+      _exit(1);
+    });
     return made;
   }();
   return *it;

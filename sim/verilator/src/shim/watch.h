@@ -21,8 +21,7 @@ int watch_vprintf(const char* format, va_list arguments);
 // How many models have run for too long. Every loop in a design looks.
 extern std::atomic<int> overdue_models;
 void leave_if_overdue();
-#define WATCHED_WHILE(...) \
-  while (VL_UNLIKELY(overdue_models.load(std::memory_order_relaxed)) ? leave_if_overdue() : void(), (__VA_ARGS__))
+#define WATCHED(...) overdue_models.load(std::memory_order_relaxed) ? leave_if_overdue() : void(), (__VA_ARGS__)
 
 struct Watch : VerilatedContext {
   // As in watched.rs.

@@ -1,0 +1,112 @@
+//! What the user says of a design.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use regex::Regex;
+
+use super::RtlError;
+
+/// A design's files, and how to use it. Its source runs with the user's rights, as in any simulator.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Source {
+    /// Verilog or SystemVerilog files, packages first, and any C or C++ that they call.
+    pub files: Vec<PathBuf>,
+    /// File lists, as simulators read them. Their files come first.
+    pub file_lists: Vec<PathBuf>,
+    /// The module.
+    pub top: String,
+    /// Where included files and missing modules are looked for, besides the folders of the files.
+    pub include: Vec<PathBuf>,
+    /// Macros, as `NAME` or `NAME=VALUE`.
+    pub define: Vec<String>,
+    /// Parameters of the module, as `NAME=VALUE`.
+    pub parameter: Vec<String>,
+    /// Ports under other names, as `clock=clk`, or inverted too, as `reset=!rst_n`.
+    pub port: Vec<String>,
+    /// Inputs of the design's own, as `NAME=VALUE`.
+    pub tie: Vec<String>,
+    /// Leave the design's own assertions out.
+    pub no_assertions: bool,
+    /// Further arguments for Verilator.
+    pub verilator_args: Vec<String>,
+    /// Rules that the design is not held to.
+    pub waive: Vec<String>,
+    /// Cycles within which every output of an engine answers a strobe: 1 to 64.
+    pub max_latency: u32,
+    /// The most credits that it supports. By default, all that its ports can hold.
+    pub max_credits: Option<u16>,
+    /// The only credits that it supports.
+    pub credits: Option<u16>,
+    /// The largest BB_SC_N that it supports: 1 to 15. By default, all that its port can hold.
+    pub max_bb_sc_n: Option<u8>,
+    /// A design that takes longer than this over a thousand cycles has hung.
+    pub timeout: Duration,
+}
+
+impl Default for Source {
+    fn default() -> Self {
+        Self {
+            files: Vec::new(),
+            file_lists: Vec::new(),
+            top: String::new(),
+            include: Vec::new(),
+            define: Vec::new(),
+            parameter: Vec::new(),
+            port: Vec::new(),
+            tie: Vec::new(),
+            no_assertions: false,
+            verilator_args: Vec::new(),
+            waive: Vec::new(),
+            max_latency: 16,
+            max_credits: None,
+            credits: None,
+            max_bb_sc_n: None,
+            timeout: Duration::from_secs(10),
+        }
+    }
+}
+
+impl Source {
+    pub(super) fn validate(&self) -> Result<(), RtlError> {
+        if !is_name(&self.top) {
+            return Err(RtlError::Invalid(format!("{:?} is not a module name", self.top)));
+        }
+        let limits = [
+            ((1..=64).contains(&self.max_latency), "the latency bound must be 1 to 64 cycles"),
+            (self.max_credits != Some(0) && self.credits != Some(0), "the credits must be 1 to 65535"),
+            (
+                self.credits.zip(self.max_credits).is_none_or(|(only, most)| only <= most),
+                "the fixed depth is above the most credits",
+            ),
+            (self.max_bb_sc_n.is_none_or(|n| (1..=15).contains(&n)), "the largest BB_SC_N must be 1 to 15"),
+            (self.timeout >= Duration::from_millis(100), "the time-out must be at least 100ms"),
+        ];
+        limits.iter().find(|(kept, _)| !kept).map_or(Ok(()), |(_, problem)| Err(RtlError::Invalid((*problem).into())))
+    }
+}
+
+pub(super) fn is_name(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}
+
+/// Each parameter's name and its last value, as a Verilog literal.
+pub(super) fn parameters(settings: &[String]) -> Result<Vec<(String, String)>, RtlError> {
+    let literal = r#"^(-?[0-9][0-9_]*(\.[0-9]+)?([eE][-+]?[0-9]+)?|[0-9]*'[sS]?[bBoOdDhH][0-9a-fA-F_]+|"[^"\\\n]*")$"#;
+    let literal = Regex::new(literal).expect("valid");
+    let mut parameters: Vec<(String, String)> = Vec::new();
+    for setting in settings {
+        let (name, value) =
+            setting.split_once('=').map_or((&**setting, ""), |(name, value)| (name.trim(), value.trim()));
+        let value = value.strip_prefix("0x").map_or(value.into(), |digits| format!("'h{digits}"));
+        if !is_name(name) || !literal.is_match(&value) {
+            let how = "write it as NAME=VALUE, with a number or a string in double quotes";
+            return Err(RtlError::Invalid(format!("{setting:?} does not set a parameter: {how}")));
+        }
+        parameters.retain(|(earlier, _)| earlier != name);
+        parameters.push((name.into(), value));
+    }
+    Ok(parameters)
+}

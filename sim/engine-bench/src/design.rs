@@ -1,0 +1,136 @@
+//! A design's model, a cycle at a time.
+//!
+//! A cycle is 10 ns. It starts with a rising edge. Words arrive after 1 ns, the framer answers the
+//! design's outputs after 2, and the clock falls after 5.
+
+use verilator::{Halt, Input, Output, Pin, Watched, WatchedLibrary};
+
+use crate::Terms;
+use crate::report::Messages;
+use crate::strobes::{INVENTED, Settings, Strobes};
+
+/// The module that [`TOP_SOURCE`] instantiates. It has every pin of a credit engine.
+pub const ENGINE_MODULE: &str = "bbcredit_rtl";
+/// The top module of [`TOP_SOURCE`].
+pub const TOP_MODULE: &str = "bbcredit_check";
+/// The SystemVerilog round an engine, of which [`judge`](crate::judge) needs a model.
+pub const TOP_SOURCE: &str = include_str!("top.v");
+
+/// The pins that the model must expose.
+pub fn top_pins() -> Vec<Pin> {
+    let inputs = [("clock", 1), ("reset", 1), ("odd_cycle", 1), ("bb_sc_n", 4), ("strobes", 10)];
+    let counts = ["tx_credits", "rx_credits", "expected_credit", "expected_owed"].map(|name| (name, 16));
+    let inputs = inputs.into_iter().chain(counts).map(|(name, width)| Pin::new(name, width, true));
+    inputs.chain([Pin::new("offers", 4, false)]).collect()
+}
+
+pub(crate) struct Design {
+    pub model: Watched,
+    pub cycle: u64,
+    /// The first cycle of the waveform.
+    pub traced_from: u64,
+    clock: Input<u8>,
+    reset: Input<u8>,
+    odd_cycle: Input<u8>,
+    bb_sc_n: Input<u8>,
+    strobes: Input<u16>,
+    credits: [Input<u16>; 2],
+    expected: [Input<u16>; 2],
+    offers: Output<u8>,
+    /// A level has changed since the last evaluation.
+    stale: bool,
+}
+
+impl Design {
+    pub fn power_up(library: &WatchedLibrary, terms: &Terms) -> Self {
+        let model = library.instantiate(terms.timeout);
+        let there = "the model is of `TOP_SOURCE`";
+        let (flag, count) = (|name| model.input(name).expect(there), |name| model.input(name).expect(there));
+        Self {
+            clock: flag("clock"),
+            reset: flag("reset"),
+            odd_cycle: flag("odd_cycle"),
+            bb_sc_n: flag("bb_sc_n"),
+            strobes: count("strobes"),
+            credits: ["tx_credits", "rx_credits"].map(count),
+            expected: ["expected_credit", "expected_owed"].map(count),
+            offers: model.output("offers").expect(there),
+            model,
+            cycle: 0,
+            traced_from: u64::MAX,
+            stale: false,
+        }
+    }
+
+    #[inline]
+    fn settle(&mut self, nanoseconds: u64) {
+        self.model.settle_at(10 * self.cycle + nanoseconds);
+        if self.cycle >= self.traced_from {
+            self.model.dump();
+        }
+    }
+
+    pub fn begin_reset(&mut self, settings: Settings) {
+        self.model.write(self.credits[0], settings.credits[0]);
+        self.model.write(self.credits[1], settings.credits[1]);
+        self.model.write(self.bb_sc_n, settings.bb_sc_n);
+        if self.cycle == 0 {
+            // An asynchronous reset needs an edge.
+            self.settle(0);
+        }
+        self.model.write(self.reset, 1);
+        self.stale = true;
+    }
+
+    pub fn end_reset(&mut self) {
+        self.model.write(self.reset, 0);
+        self.stale = true;
+    }
+
+    /// Begins a cycle with these strobes, and returns the outputs.
+    #[inline]
+    pub fn receive(&mut self, strobes: Strobes) -> Strobes {
+        self.model.write(self.odd_cycle, self.cycle as u8);
+        self.model.write(self.strobes, strobes & !INVENTED);
+        if strobes != 0 || self.stale {
+            self.stale = false;
+            self.settle(1);
+        }
+        self.offers()
+    }
+
+    #[inline]
+    pub fn offers(&self) -> Strobes {
+        self.model.read(self.offers).into()
+    }
+
+    /// Adds to this cycle's strobes.
+    #[inline]
+    pub fn send(&mut self, all: Strobes) {
+        self.model.write(self.strobes, all & !INVENTED);
+        self.settle(2);
+    }
+
+    /// Ends the cycle. From the edge on, the waveform shows `expected` as the credit and the R_RDYs owed.
+    #[inline]
+    pub fn clock(&mut self, expected: [u32; 2]) {
+        self.model.write(self.clock, 0);
+        self.settle(5);
+        self.model.write(self.expected[0], expected[0] as u16);
+        self.model.write(self.expected[1], expected[1] as u16);
+        self.model.write(self.clock, 1);
+        self.settle(10);
+        self.cycle += 1;
+    }
+
+    /// Notes what the design has printed, and says whether it has halted.
+    #[inline]
+    pub fn listen(&mut self, messages: &mut Messages) -> Option<Halt> {
+        if !self.model.has_news() {
+            return None;
+        }
+        let (lines, halt) = self.model.take_news();
+        lines.into_iter().for_each(|line| messages.add(line, 1));
+        halt
+    }
+}
