@@ -37,11 +37,16 @@ module loopback_tb;
     .setting_port_name(64'h3000_0000_0000_0001), .setting_node_name(64'h3100_0000_0000_0001),
     .setting_reset_on_credit_loss(1'b1), .setting_reset_on_overrun(1'b1), .setting_reset_on_false_checkpoint(1'b1),
     .setting_tick_period(20'd4250),  // 2GFC
-    .setting_r_t_tov(24'd40000), .setting_ols_time(24'd2000), .setting_drain_timeout(24'd36000),
+    .setting_ols_time(24'd4),  // 2000, which is 5 ms, on a real link
+    .setting_r_t_tov(24'd40000), .setting_drain_timeout(24'd36000),
     .setting_login_timeout(24'd800000), .setting_credit_loss_timeout(24'd0),
     .setting_congestion_drop_timeout(24'd200000), .setting_no_credit_drop_timeout(24'd0),
 
-    .status_link_up(link_up),
+    .status_link_up(link_up), .status_link_state(), .status_reset_cause(), .status_failure_cause(),
+    .status_login_status(), .status_login_failure(), .status_login_reject(), .status_port_address(),
+    .status_agreed_tx_credits(), .status_agreed_rx_credits(), .status_agreed_bb_sc_n(), .status_agreed_data_field_size(),
+    .status_tx_credit_remaining(), .status_rx_credit_remaining(), .status_buffers_used(), .status_tx_waiting(),
+    .status_longest_zero_credit_ticks(), .tick(), .counters_sampled(),
     .counters_snapshot(snapshot), .counters_clear(1'b0), .counters_busy(counters_busy),
     .counters_address(7'h1C), .counters_data(counter)  // frames_delivered, low half
   );
@@ -59,13 +64,14 @@ module loopback_tb;
   end
 
   initial begin
-    repeat (8) @(negedge clock);
+    repeat (10) @(negedge clock);
     reset = 0;
     repeat (2000) @(negedge clock);
     snapshot = 1;
     @(negedge clock) snapshot = 0;
     repeat (2) @(negedge clock);
-    wait (!counters_busy) repeat (3) @(negedge clock);
+    while (counters_busy) @(negedge clock);
+    repeat (3) @(negedge clock);
     $display("sent %0d, received %0d, counted %0d, errors %0d", sent, received, counter, errors);
     $finish;
   end

@@ -8,6 +8,7 @@ pub mod board;
 pub mod bridge;
 #[doc(hidden)]
 pub mod buffer;
+mod core;
 #[doc(hidden)]
 pub mod crossing;
 mod end_to_end;
@@ -26,6 +27,7 @@ pub mod prelude {
 pub mod primitives;
 pub mod protocol;
 pub mod registers;
+mod service;
 pub mod verilog;
 
 pub use engine::CreditEngine;

@@ -100,6 +100,7 @@ pub struct Gateware {
     pins: Pins,
     /// Each lane's pins, and what they were last driven with.
     streams: Vec<(StreamPins, Option<Beat>, bool)>,
+    read_ahead: u32,
     received: Word,
     /// The next edge takes a register access.
     strobing: bool,
@@ -124,7 +125,14 @@ impl Gateware {
         model.write(pins.reset, 1);
         (0..RESET_CYCLES).for_each(|_| model.pulse(pins.clock));
         model.write(pins.reset, 0);
-        Ok(Self { model, pins, streams, received: Word::DARK, strobing: false })
+        Ok(Self {
+            model,
+            pins,
+            streams,
+            read_ahead: (kind == NodeKind::EndToEnd).into(),
+            received: Word::DARK,
+            strobing: false,
+        })
     }
 
     /// Every pin by name, for a test of the gateware itself.
@@ -199,6 +207,10 @@ impl Node for Gateware {
         }
         let pins = &self.streams[lane].0;
         (offer.is_some() && self.high(pins.s_axis_tready), self.high(pins.m_axis_tvalid).then(|| self.beat(pins)))
+    }
+
+    fn read_ahead(&self) -> u32 {
+        self.read_ahead
     }
 
     fn sink_beat(&self) -> Option<Beat> {

@@ -10,6 +10,8 @@
 //!
 //! let mut network = Network::new(&[Link::new(0, 1, 100)])?;
 //! network.write(1, node::NODE_NAME_LOW.offset, 2)?;
+//! network.write(0, node::OLS_TIME.offset, 4)?;
+//! network.write(1, node::OLS_TIME.offset, 4)?;
 //! network.run(20_000);
 //! for port in network.ports() {
 //!     assert!(port.status().link_up);

@@ -40,6 +40,11 @@ pub trait Node: Send {
         (false, None)
     }
 
+    /// Frames whose buffers it may free before they have left its stream.
+    fn read_ahead(&self) -> u32 {
+        0
+    }
+
     /// The word that its own sink takes in the next cycle.
     fn sink_beat(&self) -> Option<Beat> {
         None

@@ -10,7 +10,7 @@ use crate::monitor::{Monitor, PortStatus};
 use crate::stream::{FrameLog, UserStreams};
 use crate::tally::GLANCE_CYCLES;
 use crate::wave::Sample;
-use crate::{Frame, Node, Tally, Timeline, Trace, Word};
+use crate::{Beat, Frame, Node, Tally, Timeline, Trace, Word};
 
 /// What is recorded or driven only on request.
 #[derive(Default)]
@@ -48,6 +48,21 @@ pub struct Station {
     received: Word,
 }
 
+/// Lets the monitor see each packet that leaves the stream.
+fn exchange(
+    node: &mut dyn Node,
+    monitor: &mut Monitor,
+    lane: usize,
+    offer: Option<Beat>,
+    ready: bool,
+) -> (bool, Option<Beat>) {
+    let (taken, arriving) = node.exchange(lane, offer, ready);
+    if ready && arriving.is_some_and(|beat| beat.last) {
+        monitor.packet_read(lane);
+    }
+    (taken, arriving)
+}
+
 impl Station {
     pub(crate) fn new(
         node: Box<dyn Node>,
@@ -57,13 +72,15 @@ impl Station {
         delay: Option<u64>,
     ) -> Self {
         let has_lanes = node.lanes() > 1;
+        let mut monitor = if has_lanes { Monitor::with_lanes() } else { Monitor::default() };
+        monitor.settings.read_ahead = node.read_ahead();
         Self {
             node,
             coder,
             outgoing,
             incoming,
             plugged: u64::MAX,
-            monitor: if has_lanes { Monitor::with_lanes() } else { Monitor::default() },
+            monitor,
             trace: Trace::starting_at(0),
             tally: Tally::default(),
             next_glance: 0,
@@ -105,7 +122,7 @@ impl Station {
             (received, code) = (step.0, Some(step.1));
         }
         if let Some(streams) = self.attachments.as_mut().and_then(|it| it.streams.as_mut()) {
-            streams.drive(node, cycle);
+            streams.drive(|offer, ready| exchange(node, &mut self.monitor, 0, offer, ready), cycle);
         }
 
         node.step(received);
@@ -118,12 +135,17 @@ impl Station {
             self.stirred = (tapped, cycle);
         }
 
+        let sunk = node.sink_beat();
+        if sunk.is_some_and(|beat| beat.last) {
+            self.monitor.packet_read(0);
+        }
+
         let Some(attached) = &mut self.attachments else { return };
         self.monitor.follow_lanes();
         if let Some(wire) = &mut attached.wire {
             wire.add_word(cycle, sent);
         }
-        if let Some(beat) = node.sink_beat() {
+        if let Some(beat) = sunk {
             attached.sunk.iter_mut().for_each(|sunk| sunk.add_beat(cycle, beat));
             if attached.counts_deliveries {
                 self.tally.add_beat(cycle, beat);
@@ -132,6 +154,11 @@ impl Station {
         if let Some(timeline) = &mut attached.timeline {
             timeline.add(cycle, &Sample { tapped, sent, received, status: node.status() });
         }
+    }
+
+    /// Drives one lane's streams for the next cycle, as [`Node::exchange`] does.
+    pub(crate) fn exchange(&mut self, lane: usize, offer: Option<Beat>, ready: bool) -> (bool, Option<Beat>) {
+        exchange(&mut *self.node, &mut self.monitor, lane, offer, ready)
     }
 
     fn sample(&self) -> Sample {
@@ -153,10 +180,12 @@ impl Station {
         if let Some(mode) = written(registers::LOGIN_MODE) {
             settings.logs_in = mode != LoginMode::Off.code();
         }
+        settings.cut_through = written(registers::CUT_THROUGH).map_or(settings.cut_through, |value| value == 1);
         for (register, setting) in [
             (registers::TX_CREDITS, &mut settings.tx_credits),
             (registers::RX_CREDITS, &mut settings.rx_credits),
             (registers::BB_SC_N, &mut settings.bb_sc_n),
+            (registers::DATA_FIELD_SIZE, &mut settings.data_field_size),
             (registers::RETURN_DELAY, &mut settings.return_delay),
         ] {
             *setting = written(register).unwrap_or(*setting);

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use crate::word::Meaning;
-use crate::{Beat, Node, Word};
+use crate::{Beat, Word};
 
 /// A frame, SOF through EOF.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -102,13 +102,13 @@ impl UserStreams {
     }
 
     /// Drives the streams for the edge that follows.
-    pub(crate) fn drive(&mut self, node: &mut dyn Node, cycle: u64) {
+    pub(crate) fn drive(&mut self, exchange: impl FnOnce(Option<Beat>, bool) -> (bool, Option<Beat>), cycle: u64) {
         let offer = self.waiting.front().map(|frame| {
             let last = self.next_word + 1 == frame.words.len();
             Beat { data: frame.words[self.next_word], last, bad: last && frame.bad }
         });
         let ready = self.delivered.frames.len() < self.capacity;
-        let (taken, arriving) = node.exchange(0, offer, ready);
+        let (taken, arriving) = exchange(offer, ready);
 
         if taken {
             self.next_word += 1;

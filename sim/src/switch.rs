@@ -96,7 +96,7 @@ impl Switch {
             let may_send = own.sending || !own.filling || own.output.len() >= HEAD_START;
             let (offer, ready) =
                 (own.output.front().copied().filter(|_| may_send), !matches!(own.input, Input::Waiting(..)));
-            let (taken, arriving) = stations[port].node.exchange(lane, offer, ready);
+            let (taken, arriving) = stations[port].exchange(lane, offer, ready);
             if let Some(beat) = offer.filter(|_| taken) {
                 own.output.pop_front();
                 (own.occupied, own.sending) = (own.occupied && own.sending, !beat.last);

@@ -52,6 +52,9 @@ macro_rules! ordered_sets {
         fn ordered_set(data: u32) -> Option<(&'static str, Meaning)> {
             match data {
                 $($constant => Some(($name, $meaning)),)+
+                _ if data & 0xFFFF == ARB_FF & 0xFFFF && (data >> 16) as u8 == (data >> 24) as u8 => {
+                    Some(("ARB", Meaning::Fill))
+                }
                 _ => None,
             }
         }
@@ -80,6 +83,9 @@ ordered_sets! {
     SOF_N3 "SOFn3" [(21, 5), (22, 1), (22, 1)] Meaning::Sof,
     SOF_I2 "SOFi2" [(21, 5), (21, 2), (21, 2)] Meaning::Sof,
     SOF_N2 "SOFn2" [(21, 5), (21, 1), (21, 1)] Meaning::Sof,
+    SOF_C1 "SOFc1" [(21, 5), (23, 0), (23, 0)] Meaning::Sof,
+    SOF_I1 "SOFi1" [(21, 5), (23, 2), (23, 2)] Meaning::Sof,
+    SOF_N1 "SOFn1" [(21, 5), (23, 1), (23, 1)] Meaning::Sof,
     SOF_F "SOFf" [(21, 5), (24, 2), (24, 2)] Meaning::Sof,
     EOF_N "EOFn" [(21, 4), (21, 6), (21, 6)] Meaning::Eof { good: true },
     EOF_N_POSITIVE "EOFn" [(21, 5), (21, 6), (21, 6)] Meaning::Eof { good: true },

@@ -16,6 +16,7 @@ module receive_buffer (
   wire stream_tvalid, stream_tlast, stream_tuser, freed, delivered, dropped, overrun, empty;
   wire [31:0] stream_tdata;
   wire [15:0] used;
+  wire warm = 1'b0;
   buffer dut (.*);
 
   wire live;

@@ -52,6 +52,8 @@ pub struct FrameOut {
 pub struct ReceiveBuffer {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
+    /// With `reset`: a packet that is under way on `stream` ends, flagged.
+    pub warm: Signal<In, Bit>,
     pub limit: Signal<In, Bits<16>>,
     pub cut_through: Signal<In, Bit>,
     pub frame: FrameIn,
@@ -90,6 +92,7 @@ impl ReceiveBuffer {
         Self {
             clock: Signal::default(),
             reset: Signal::default(),
+            warm: Signal::default(),
             limit: Signal::default(),
             cut_through: Signal::default(),
             frame: FrameIn::default(),
@@ -133,6 +136,7 @@ impl Logic for ReceiveBuffer {
         self.store.read_index.next = self.reader.read_index.val();
 
         self.reader.reset.next = self.reset.val();
+        self.reader.warm.next = self.warm.val();
         self.reader.last_slot.next = self.last_slot.val();
         self.reader.slot_mask.next = self.slot_mask.val();
         self.reader.count_mask.next = self.count_mask.val();

@@ -1,7 +1,8 @@
 use crate::prelude::*;
 
 use crate::interfaces::StreamOut;
-use crate::primitives::LutRam;
+use crate::primitives::{Const, LutRam};
+use crate::protocol::EOF_NI;
 
 /// Reads frames out of their slots, oldest first, onto a stream.
 ///
@@ -11,6 +12,8 @@ use crate::primitives::LutRam;
 pub(super) struct Reader {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
+    /// With `reset`: a packet that is under way ends, flagged.
+    pub warm: Signal<In, Bit>,
     pub last_slot: Signal<In, Bits<16>>,
     pub slot_mask: Signal<In, Bits<16>>,
     pub count_mask: Signal<In, Bits<16>>,
@@ -22,6 +25,7 @@ pub(super) struct Reader {
     pub stream: StreamOut,
     pub freed: Signal<Out, Bit>,
     pub delivered: Signal<Out, Bit>,
+    flagged_end: Const<33, { 1 << 32 | EOF_NI as u64 }>,
     offers: DFF<Bits<16>>,
     starts: DFF<Bits<16>>,
     waiting: DFF<Bit>,
@@ -38,10 +42,16 @@ pub(super) struct Reader {
     roomy: DFF<Bit>,
     word: DFF<Bits<33>>,
     valid: DFF<Bit>,
+    /// The last word offered did not end its packet.
+    unfinished: DFF<Bit>,
+    /// The packet on the stream is from before a reset.
+    orphaned: DFF<Bit>,
+    closing: DFF<Bit>,
     finished: DFF<Bit>,
     finished_good: DFF<Bit>,
     ended: Signal<Local, Bit>,
     issue: Signal<Local, Bit>,
+    ends: Signal<Local, Bit>,
     flagged: Signal<Local, Bit>,
 }
 
@@ -49,7 +59,8 @@ impl Logic for Reader {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, offers, starts, waiting, reading, slot, on_last_slot, index, in_flight);
-        dff_setup!(self, clock, pushed, popped, roomy, word, valid, finished, finished_good);
+        dff_setup!(self, clock, pushed, popped, roomy, word, valid, unfinished, orphaned, closing);
+        dff_setup!(self, clock, finished, finished_good);
         clock!(self, clock, queue);
         self.ended.next = self.in_flight.q.val().get_bit(3) & self.read_word.val().get_bit(32);
         self.issue.next = self.reading.q.val() & self.roomy.q.val();
@@ -82,17 +93,27 @@ impl Logic for Reader {
         self.queue.read_address.next = self.popped.q.val();
         self.pushed.d.next = self.pushed.q.val() + self.in_flight.q.val().get_bit(3);
         self.roomy.d.next = !(self.pushed.q.val() - self.popped.q.val()).get_bit(3);
+        self.closing.d.next = self.orphaned.q.val() & self.unfinished.q.val();
         if !self.valid.q.val() | self.stream.tready.val() {
             self.word.d.next = self.queue.read_data.val();
-            self.valid.d.next = self.pushed.q.val() != self.popped.q.val();
-            if self.pushed.q.val() != self.popped.q.val() {
+            self.valid.d.next = (self.pushed.q.val() != self.popped.q.val()) | self.closing.q.val();
+            if self.closing.q.val() {
+                self.word.d.next = self.flagged_end.val();
+                self.unfinished.d.next = false;
+                self.closing.d.next = false;
+            } else if self.pushed.q.val() != self.popped.q.val() {
                 self.popped.d.next = self.popped.q.val() + 1;
+                self.unfinished.d.next = !self.queue.read_data.val().get_bit(32);
             }
         }
+        self.ends.next = self.valid.q.val() & self.stream.tready.val() & self.word.q.val().get_bit(32);
+        self.orphaned.d.next = self.warm.val()
+            & (self.reset.val()
+                | (self.orphaned.q.val() & !self.ends.val() & (self.valid.q.val() | self.unfinished.q.val())));
 
         // Bit 8 is low in EOFni, and high in the EOFs of a good frame.
         self.flagged.next = self.word.q.val().get_bit(32) & !self.word.q.val().get_bit(8);
-        self.finished.d.next = self.valid.q.val() & self.stream.tready.val() & self.word.q.val().get_bit(32);
+        self.finished.d.next = self.ends.val() & !self.orphaned.q.val();
         self.finished_good.d.next = !self.flagged.val();
 
         if self.reset.val() {
@@ -105,8 +126,12 @@ impl Logic for Reader {
             self.in_flight.d.next = 0.into();
             self.pushed.d.next = 0.into();
             self.popped.d.next = 0.into();
-            self.valid.d.next = false;
             self.finished.d.next = false;
+            if !self.warm.val() {
+                self.valid.d.next = false;
+                self.unfinished.d.next = false;
+                self.closing.d.next = false;
+            }
         }
 
         self.read_slot.next = self.slot.q.val();

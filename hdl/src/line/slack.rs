@@ -56,7 +56,11 @@ impl Logic for SlackFinder {
         if !self.word.val().get_bit(34) {
             self.next_kind.d.next = Kind::NoSync;
         } else if self.word.val().get_bit(32) & !self.word.val().get_bit(33) {
-            if (self.data.val() == self.idle.val()) | (self.data.val() == self.arb_ff.val()) {
+            // IDLE, or any ARB(x).
+            if (self.data.val() == self.idle.val())
+                | ((self.data.val().get_bits::<16>(0) == self.arb_ff.val().get_bits::<16>(0))
+                    & (self.data.val().get_bits::<8>(16) == self.data.val().get_bits::<8>(24)))
+            {
                 self.next_kind.d.next = Kind::Fill;
             } else if self.data.val() == self.nos.val() {
                 self.next_kind.d.next = Kind::NotOperational;

@@ -1,42 +1,37 @@
-//! The port: the credit engine with framing, a receive buffer, link states, login and counters.
+//! The port, in four parts: framing, control, flow and stats.
 
-mod accumulators;
-mod congestion;
-mod counter_bank;
-mod crc;
-mod lanes;
-mod link;
-mod login;
+mod bundles;
+mod control;
+mod flow;
+mod framing;
 mod pins;
-mod receiver;
-mod return_delay;
-mod transmitter;
-mod wiring;
+mod stats;
+mod symbol;
 
 use std::num::NonZeroU16;
 
 use crate::prelude::*;
 
-use crate::CreditEngine;
-use crate::buffer::{PoolInitiator, ReceiveBuffer};
+use crate::buffer::{FrameOut, PoolInitiator};
 use crate::interfaces::{CounterAccess, LineRx, LineTx, StreamIn, StreamOut};
-use crate::primitives::{Ticker, constant};
-use congestion::Congestion;
-use counter_bank::CounterBank;
-use lanes::Lanes;
-pub use lanes::{LaneCount, LaneStreams};
-use link::{History, Link, ResetCauses};
-use login::{Login, Terms};
+use crate::primitives::{Ticker, WarmReset};
+use bundles::{
+    Agreement, Arrival, Balance, Departure, FlowEvents, FramingEvents, LinkEvents, LoginFrame, Offer, Permit,
+};
+use control::Control;
+use flow::Flow;
+pub(crate) use flow::FlowKind;
+pub use flow::{LaneCount, LaneStreams};
+use framing::Framing;
+pub(crate) use pins::Notices;
 pub use pins::{PortSettings, PortStatus};
-use receiver::{Decoder, Deframer};
-use return_delay::ReturnDelay;
-use transmitter::{Encoder, Scheduler};
+use stats::Stats;
 
 /// A Fibre Channel port between a 32-bit line and two AXI4-Streams of whole frames.
 ///
 /// It brings the link up and logs in by itself. Once a frame has begun on `s_axis` it must come on
 /// every cycle; if it stalls, the port ends it with EOFa and swallows the rest.
-/// Reset empties the buffer, clears the counters and enters link failure. Hold it for 8 cycles, with
+/// Reset empties the buffer, clears the counters and goes offline for `ols_time`. Hold it for 10 cycles, with
 /// the settings steady. Export this block with [`verilog::export`](crate::verilog::export).
 #[derive(LogicBlock)]
 pub struct Port {
@@ -68,34 +63,36 @@ pub struct Port {
     pub(crate) pool: Vec<PoolInitiator>,
     /// One pin if the port is built with a return delay, and otherwise none.
     pub(crate) return_delay: Vec<Signal<In, Bits<24>>>,
-    buffers: Constant<Bits<16>>,
+    /// One if the port is behind registers.
+    pub(crate) notices: Vec<Notices>,
+    resets: WarmReset,
     ticker: Ticker,
-    decoder: Decoder,
-    deframer: Deframer,
-    buffer: ReceiveBuffer,
-    delay: Vec<ReturnDelay>,
-    lanes: Vec<Lanes>,
-    engine: CreditEngine,
-    scheduler: Scheduler,
-    encoder: Encoder,
-    link: Link,
-    history: History,
-    causes: ResetCauses,
-    terms: Terms,
-    login: Login,
-    congestion: Congestion,
-    bank: CounterBank,
-    resetting: DFF<Bit>,
-    inactive: DFF<Bit>,
-    up: DFF<Bit>,
-    restart: DFF<Bit>,
-    dropped: DFF<Bit>,
+    framing: Framing,
+    control: Control,
+    flow: Flow,
+    stats: Stats,
 }
 
 impl Port {
     /// A port with room for `buffers` frames, which is the most credits that it can advertise.
     pub fn new(buffers: NonZeroU16) -> Self {
-        let buffers = usize::from(buffers.get());
+        Self::of(FlowKind::Plain, buffers, None)
+    }
+
+    /// A port that keeps credit per lane and returns it with VC_RDY. Each lane has `buffers` buffers and the
+    /// login's full credit. It offers no BB_SC, and its peer must be built with the same lanes.
+    pub fn with_lanes(buffers: NonZeroU16, lanes: LaneCount) -> Self {
+        Self::of(FlowKind::Lanes(lanes), buffers, None)
+    }
+
+    /// A port to go behind registers. With `delay_depth` it has the lab's delay on returning credit,
+    /// with room for that many words.
+    pub(crate) fn behind_registers(kind: FlowKind, buffers: NonZeroU16, delay_depth: Option<usize>) -> Self {
+        Self { notices: vec![Notices::default()], ..Self::of(kind, buffers, delay_depth) }
+    }
+
+    fn of(kind: FlowKind, buffers: NonZeroU16, delay_depth: Option<usize>) -> Self {
+        let flow = Flow::new(kind, buffers.get().into(), delay_depth);
         Self {
             clock: Signal::default(),
             reset: Signal::default(),
@@ -108,58 +105,101 @@ impl Port {
             status: PortStatus::default(),
             counters: CounterAccess::default(),
             tick: Signal::default(),
-            lane: Vec::new(),
-            pool: Vec::new(),
-            return_delay: Vec::new(),
-            buffers: constant(buffers),
+            lane: flow.further.iter().map(|_| LaneStreams::default()).collect(),
+            pool: flow.pool.iter().map(|_| PoolInitiator::default()).collect(),
+            return_delay: flow.return_delay.iter().map(|_| Signal::default()).collect(),
+            notices: Vec::new(),
+            resets: WarmReset::default(),
             ticker: Ticker::default(),
-            decoder: Decoder::default(),
-            deframer: Deframer::default(),
-            buffer: ReceiveBuffer::new(buffers),
-            delay: Vec::new(),
-            lanes: Vec::new(),
-            engine: CreditEngine::default(),
-            scheduler: Scheduler::default(),
-            encoder: Encoder::default(),
-            link: Link::default(),
-            history: History::default(),
-            causes: ResetCauses::default(),
-            terms: Terms::default(),
-            login: Login::default(),
-            congestion: Congestion::default(),
-            bank: CounterBank::default(),
-            resetting: DFF::default(),
-            inactive: DFF::default(),
-            up: DFF::default(),
-            restart: DFF::default(),
-            dropped: DFF::default(),
+            framing: Framing::new(kind.lanes()),
+            control: Control::new(),
+            flow,
+            stats: Stats::default(),
         }
     }
+}
 
-    /// A port that keeps credit per lane and returns it with VC_RDY. Each lane has `buffers` buffers and the
-    /// login's full credit. It offers no BB_SC, and its peer must be built with the same lanes.
-    pub fn with_lanes(buffers: NonZeroU16, lanes: LaneCount) -> Self {
-        Self {
-            lane: (1..lanes.get()).map(|_| LaneStreams::default()).collect(),
-            lanes: vec![Lanes::new(lanes.get(), buffers.get().into())],
-            buffer: ReceiveBuffer::new(1),
-            ..Self::new(buffers)
+impl Logic for Port {
+    #[hdl_gen]
+    fn update(&mut self) {
+        clock!(self, clock, resets, ticker, framing, control, flow, stats);
+        self.resets.reset.next = self.reset.val();
+        self.ticker.restart.next = self.resets.resetting.val();
+        self.ticker.run.next = true;
+        self.ticker.period.next = self.setting.tick_period.val();
+        self.tick.next = self.ticker.tick.val();
+
+        self.framing.reset.next = self.resets.resetting.val();
+        LineRx::link(&mut self.line_rx, &mut self.framing.line_rx);
+        LineTx::link(&mut self.line_tx, &mut self.framing.line_tx);
+        Permit::join(&mut self.control.permit, &mut self.framing.permit);
+        LoginFrame::join(&mut self.control.login_frame, &mut self.framing.login);
+        Offer::join(&mut self.flow.offer, &mut self.framing.offer);
+        StreamOut::join(&mut self.flow.to_line, &mut self.framing.user);
+
+        self.control.reset.next = self.resets.resetting.val();
+        self.control.tick.next = self.ticker.tick.val();
+        PortSettings::link(&mut self.setting, &mut self.control.setting);
+        self.control.link_reset.next = self.link_reset.val();
+        self.control.buffers.next = self.flow.buffers.val();
+        self.control.recovers.next = self.flow.recovers.val();
+        self.control.login_grant.next = self.framing.login_grant.val();
+        Arrival::join(&mut self.framing.arrival, &mut self.control.arrival);
+        Departure::join(&mut self.framing.departure, &mut self.control.departure);
+        FrameOut::join(&mut self.framing.frame, &mut self.control.received);
+        Balance::join(&mut self.flow.balance, &mut self.control.balance);
+        FlowEvents::join(&mut self.flow.events, &mut self.control.flow_events);
+
+        self.flow.common.reset.next = self.resets.resetting.val();
+        self.flow.common.warm.next = self.resets.warm.val();
+        self.flow.common.tick.next = self.ticker.tick.val();
+        self.flow.common.clear.next = self.stats.cleared.val();
+        PortSettings::link(&mut self.setting, &mut self.flow.common.setting);
+        Agreement::join(&mut self.control.agreement, &mut self.flow.common.agreement);
+        Arrival::join(&mut self.framing.arrival, &mut self.flow.arrival);
+        Departure::join(&mut self.framing.departure, &mut self.flow.departure);
+        FrameOut::join(&mut self.control.for_user, &mut self.flow.frame);
+        self.flow.cut_through.next = self.control.cut_through.val();
+        StreamIn::link(&mut self.s_axis, &mut self.flow.s_axis);
+        StreamOut::link(&mut self.m_axis, &mut self.flow.m_axis);
+        for i in 0..self.lane.len() {
+            LaneStreams::link(&mut self.lane[i], &mut self.flow.further[i]);
         }
-    }
-
-    /// A port that takes its buffers from a pool of `slots` in all.
-    pub(crate) fn pooled(slots: NonZeroU16) -> Self {
-        Self {
-            pool: vec![PoolInitiator::default()],
-            buffer: ReceiveBuffer::pooled(slots.get().into()),
-            ..Self::new(slots)
+        for i in 0..self.pool.len() {
+            PoolInitiator::link(&mut self.pool[i], &mut self.flow.pool[i]);
         }
-    }
+        for i in 0..self.return_delay.len() {
+            self.flow.return_delay[i].next = self.return_delay[i].val();
+        }
 
-    /// Adds the lab's delay on returning credit, with room for `depth` R_RDYs and checkpoints.
-    pub(crate) fn with_return_delay(mut self, depth: usize) -> Self {
-        self.return_delay = vec![Signal::default()];
-        self.delay = vec![ReturnDelay::new(depth)];
-        self
+        self.stats.reset.next = self.resets.resetting.val();
+        self.stats.tick.next = self.ticker.tick.val();
+        FramingEvents::join(&mut self.framing.events, &mut self.stats.framing);
+        LinkEvents::join(&mut self.control.events, &mut self.stats.link);
+        FlowEvents::join(&mut self.flow.events, &mut self.stats.flow);
+        CounterAccess::link(&mut self.counters, &mut self.stats.access);
+
+        self.status.link_state.next = self.control.link_state.val().into();
+        self.status.link_up.next = self.control.agreement.link_up.val();
+        self.status.login_status.next = self.control.login_status.val().into();
+        self.status.reset_cause.next = self.control.reset_cause.val().into();
+        self.status.failure_cause.next = self.control.failure_cause.val().into();
+        self.status.agreed_tx_credits.next = self.control.agreement.tx_credits.val();
+        self.status.agreed_rx_credits.next = self.control.agreement.rx_credits.val();
+        self.status.agreed_bb_sc_n.next = self.control.agreement.bb_sc_n.val();
+        self.status.agreed_data_field_size.next = bit_cast::<12, 10>(self.control.permit.tx_data_words.val()) << 2;
+        self.status.tx_credit_remaining.next = self.flow.balance.tx_remaining.val();
+        self.status.rx_credit_remaining.next = self.flow.balance.rx_remaining.val();
+        self.status.buffers_used.next = self.flow.balance.buffers_used.val();
+        self.status.tx_waiting.next = self.flow.balance.waiting.val();
+        self.status.longest_zero_credit_ticks.next = self.flow.balance.longest_spell.val();
+        self.status.port_address.next = self.control.port_address.val();
+        self.status.login_failure.next = bit_cast::<3, 2>(self.control.login_failure.val().into());
+        self.status.login_reject.next = self.control.login_reject.val();
+        for i in 0..self.notices.len() {
+            self.notices[i].bb_sc_refused.next = self.control.bb_sc_refused.val();
+            self.notices[i].credit_loss.next = self.flow.events.credit_loss.val();
+            self.notices[i].overrun.next = self.flow.events.overruns.val();
+        }
     }
 }

@@ -47,4 +47,17 @@ pub struct PortStatus {
     pub buffers_used: Signal<Out, Bits<16>>,
     pub tx_waiting: Signal<Out, Bit>,
     pub longest_zero_credit_ticks: Signal<Out, Bits<24>>,
+    pub port_address: Signal<Out, Bits<24>>,
+    pub login_failure: Signal<Out, Bits<3>>,
+    pub login_reject: Signal<Out, Bits<16>>,
+}
+
+/// What a port also tells the registers round it, where it has any.
+#[derive(LogicInterface, Default)]
+pub(crate) struct Notices {
+    pub bb_sc_refused: Signal<Out, Bit>,
+    /// Strobe: the counter of that name is stepping.
+    pub credit_loss: Signal<Out, Bit>,
+    /// Likewise.
+    pub overrun: Signal<Out, Bit>,
 }

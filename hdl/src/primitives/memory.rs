@@ -52,14 +52,6 @@ impl<const ADDRESS: usize, const WIDTH: usize> Ram<ADDRESS, WIDTH> {
         ram._cells.column_bits = bits;
         ram
     }
-
-    /// A memory that holds `words` once the FPGA is configured.
-    pub fn preloaded(words: &[u64]) -> Self {
-        let mut ram = Self::new(words.len());
-        ram._cells.preloaded = words.to_vec();
-        ram._cells.words = words.iter().map(|&word| word.into()).enumerate().collect();
-        ram
-    }
 }
 
 impl<const ADDRESS: usize, const WIDTH: usize> Logic for Ram<ADDRESS, WIDTH> {
@@ -127,20 +119,19 @@ impl<const ADDRESS: usize, const WIDTH: usize> Logic for LutRam<ADDRESS, WIDTH> 
     }
 
     fn hdl(&self) -> Verilog {
-        Verilog::Custom(self._cells.verilog("(* ram_style = \"distributed\" *) ", "always @*", "="))
+        Verilog::Custom(self._cells.verilog("", "always @*", "="))
     }
 }
 
 struct Cells<const ADDRESS: usize, const WIDTH: usize> {
     depth: usize,
     column_bits: usize,
-    preloaded: Vec<u64>,
     words: HashMap<usize, Bits<WIDTH>>,
 }
 
 impl<const ADDRESS: usize, const WIDTH: usize> Cells<ADDRESS, WIDTH> {
     fn new(depth: usize) -> Self {
-        Self { depth: depth.max(2), column_bits: WIDTH, preloaded: Vec::new(), words: HashMap::new() }
+        Self { depth: depth.max(2), column_bits: WIDTH, words: HashMap::new() }
     }
 
     fn index(&self, address: Bits<ADDRESS>) -> usize {
@@ -169,9 +160,6 @@ impl<const ADDRESS: usize, const WIDTH: usize> Cells<ADDRESS, WIDTH> {
             text += &format!("{attribute}reg [{}:0] {cells} [0:{}];\n", width - 1, self.depth - 1);
             text += &format!("always @(posedge clock) if (write) {cells}[write_address{used}] <= write_data{part};\n");
             text += &format!("{reading} read_data{part} {assign} {cells}[read_address{used}];\n");
-        }
-        for (index, word) in self.preloaded.iter().enumerate() {
-            text += &format!("initial cells[{index}] = {WIDTH}'h{word:x};\n");
         }
         if bits < ADDRESS {
             let above = format!("[{}:{bits}]", ADDRESS - 1);

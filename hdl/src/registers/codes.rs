@@ -74,6 +74,13 @@ codes! {
         ZeroCredits "zero-credits" "the peer offers no credits",
     }
 
+    /// Why the last login could not be used.
+    LoginFailure {
+        Never "none" "no login has failed since the last that succeeded",
+        Rejected "rejected" "the peer rejected our request",
+        FlowControl "flow-control" "the peer names a flow control mode other than R_RDY",
+    }
+
     /// Why the link was last reset.
     ResetCause {
         Never "none" "no link reset yet",

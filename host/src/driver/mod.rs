@@ -33,7 +33,9 @@ mod snapshot;
 mod tests;
 mod traffic;
 
-pub use bbcredit_hdl::registers::{Code, FailureCause, FaultKind, LinkState, LoginMode, LoginStatus, ResetCause};
+pub use bbcredit_hdl::registers::{
+    Code, FailureCause, FaultKind, LinkState, LoginFailure, LoginMode, LoginStatus, ResetCause,
+};
 pub use bus::{Bus, BusError};
 pub use error::DriverError;
 pub use fault::{Fault, FaultError, Trigger, injector};

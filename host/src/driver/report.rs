@@ -5,7 +5,7 @@ use std::fmt;
 use bbcredit_hdl::registers::counters::{self as c, Counter};
 
 use super::settings::span_of_ticks;
-use super::{Code, FailureCause, LoginStatus, ResetCause, Snapshot};
+use super::{Code, FailureCause, LoginFailure, LoginStatus, ResetCause, Snapshot};
 
 const LABEL_WIDTH: usize = 46;
 
@@ -67,6 +67,39 @@ fn line(f: &mut fmt::Formatter, label: &str, value: impl fmt::Display) -> fmt::R
     writeln!(f, "    {:<LABEL_WIDTH$} {value}", format!("{label}:"))
 }
 
+/// Only the codes that LS_RJT and SW_RJT share, or that only one of them has, are named.
+fn reject_in_words(reject: u32) -> String {
+    const REASONS: &[(u32, &str)] = &[
+        (0x01, "invalid command"),
+        (0x02, "invalid revision"),
+        (0x03, "logical error"),
+        (0x04, "invalid size"),
+        (0x05, "busy"),
+        (0x07, "protocol error"),
+        (0x09, "unable to perform"),
+        (0x0B, "not supported"),
+        (0x0E, "in progress"),
+    ];
+    const EXPLANATIONS: &[(u32, &str)] = &[
+        (0x04, "unknown flow control mode"),
+        (0x07, "receive size"),
+        (0x0B, "credit"),
+        (0x0D, "port name"),
+        (0x0E, "node or switch name"),
+        (0x0F, "common parameters or time-outs"),
+        (0x19, "already in progress"),
+        (0x1E, "login required"),
+        (0x1F, "bad address"),
+        (0x29, "no resources"),
+        (0x2C, "request not supported"),
+    ];
+    let named = |code: u32, names: &[(u32, &str)]| match names.iter().find(|row| row.0 == code) {
+        Some((_, name)) => format!("0x{code:02x} ({name})"),
+        None => format!("0x{code:02x}"),
+    };
+    format!("reason {}, explanation {}", named(reject >> 8, REASONS), named(reject & 0xFF, EXPLANATIONS))
+}
+
 impl Snapshot {
     fn rows(&self, f: &mut fmt::Formatter, rows: Rows) -> fmt::Result {
         let all = f.alternate();
@@ -81,7 +114,7 @@ impl fmt::Display for Snapshot {
         let status = &self.status;
         match (status.link_up, status.login_status) {
             (true, _) => writeln!(f, "Port {} is up", self.port)?,
-            (false, LoginStatus::Done | LoginStatus::Waiting) => {
+            (false, LoginStatus::Done | LoginStatus::Waiting) if status.login_failure == LoginFailure::Never => {
                 writeln!(
                     f,
                     "Port {} is down ({}: {})",
@@ -90,11 +123,23 @@ impl fmt::Display for Snapshot {
                     status.link_state.meaning()
                 )?;
             }
-            (false, login) => writeln!(f, "Port {} is down ({})", self.port, login.meaning())?,
+            (false, _) => writeln!(f, "Port {} is down ({})", self.port, status.login_meaning())?,
+        }
+        if status.login_reject != 0 {
+            line(f, "Last login reject", reject_in_words(status.login_reject))?;
+        }
+        if status.login_failure == LoginFailure::FlowControl {
+            line(f, "To log in", "set the peer's port to R_RDY mode")?;
+        }
+        if status.port_address != 0 {
+            line(f, "Port address (FCID)", format_args!("0x{:06x}", status.port_address))?;
         }
         line(f, "Transmit B2B credit", status.tx_credits)?;
         line(f, "Receive B2B credit", status.rx_credits)?;
         line(f, "B2B state change number (BB_SC_N)", status.bb_sc_n)?;
+        if status.bb_sc_refused {
+            line(f, "BB_SC", "off, since the peer rejected the login that offered it")?;
+        }
         line(f, "Seconds since counters were cleared", self.seconds_since_clear)?;
         self.rows(f, TOTALS)?;
         if let Some(share) = self.utilization {
@@ -124,5 +169,24 @@ impl fmt::Display for Snapshot {
             }
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::driver::PortId;
+
+    #[test]
+    fn a_failed_login_is_shown_with_its_cause_and_an_address_in_hex() {
+        let mut port = Snapshot::blank(PortId::A);
+        (port.status.login_failure, port.status.login_reject) = (LoginFailure::Rejected, 0x0929);
+        let text = port.to_string();
+        assert!(text.starts_with("Port a is down (the peer rejected our request)"), "{text}");
+        assert!(text.contains("reason 0x09 (unable to perform), explanation 0x29 (no resources)"), "{text}");
+        port.status.login_failure = LoginFailure::FlowControl;
+        assert!(port.to_string().contains("R_RDY mode"));
+        port.status.port_address = 0xED_0100;
+        assert!(port.to_string().contains("0xed0100"));
     }
 }

@@ -4,7 +4,7 @@ use bbcredit_hdl::registers::node;
 use serde::{Serialize, Serializer};
 
 use super::settings::span_of_ticks;
-use super::{Code, DriverError, FailureCause, LinkState, LoginStatus, Port, PortId, ResetCause};
+use super::{Code, DriverError, FailureCause, LinkState, LoginFailure, LoginStatus, Port, PortId, ResetCause};
 use crate::units::TimeSpan;
 
 fn by_name<S: Serializer>(code: &impl Code, to: S) -> Result<S::Ok, S::Error> {
@@ -23,6 +23,15 @@ pub struct LinkStatus {
     /// How far login has got.
     #[serde(serialize_with = "by_name")]
     pub login_status: LoginStatus,
+    /// Why the last login could not be used, until one succeeds.
+    #[serde(serialize_with = "by_name")]
+    pub login_failure: LoginFailure,
+    /// The last reject's reason and explanation, in the high and low byte, until a login succeeds.
+    pub login_reject: u32,
+    /// The peer rejected a login that offered BB_SC, so the port asked again without.
+    pub bb_sc_refused: bool,
+    /// The address that the fabric or the peer assigned, or 0.
+    pub port_address: u32,
     /// Why the link was last reset.
     #[serde(serialize_with = "by_name")]
     pub reset_cause: ResetCause,
@@ -43,6 +52,17 @@ pub struct LinkStatus {
     pub tx_waiting: bool,
     /// The generator has frames left to offer.
     pub traffic_busy: bool,
+}
+
+impl LinkStatus {
+    /// How far login has got, or why it failed, in a phrase.
+    pub fn login_meaning(&self) -> &'static str {
+        if self.login_failure == LoginFailure::Never {
+            self.login_status.meaning()
+        } else {
+            self.login_failure.meaning()
+        }
+    }
 }
 
 /// What the sink made of the frames delivered to it.
@@ -132,6 +152,10 @@ impl Snapshot {
                 link_state: LinkState::Lf2,
                 link_up: false,
                 login_status: LoginStatus::Waiting,
+                login_failure: LoginFailure::Never,
+                login_reject: 0,
+                bb_sc_refused: false,
+                port_address: 0,
                 reset_cause: ResetCause::Never,
                 failure_cause: FailureCause::Never,
                 tx_credits: 0,
@@ -163,6 +187,10 @@ impl Port<'_> {
             link_state: block.code(node::LINK_STATE)?,
             link_up: block.flag(node::LINK_UP),
             login_status: block.code(node::LOGIN_STATUS)?,
+            login_failure: block.code(node::LOGIN_FAILURE)?,
+            login_reject: block.get(node::LOGIN_REJECT),
+            bb_sc_refused: block.flag(node::BB_SC_REFUSED),
+            port_address: block.get(node::PORT_ADDRESS),
             reset_cause: block.code(node::RESET_CAUSE)?,
             failure_cause: block.code(node::FAILURE_CAUSE)?,
             tx_credits: block.get(node::AGREED_TX_CREDITS),

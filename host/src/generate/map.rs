@@ -3,8 +3,8 @@
 use bbcredit_hdl::registers::board::{BoardKind, SerdesState};
 use bbcredit_hdl::registers::lab::TraceTrigger;
 use bbcredit_hdl::registers::{
-    Access, Code, FIRST_PORT_BASE, FailureCause, FaultKind, LinkState, LoginMode, LoginStatus, PORT_WINDOW, Register,
-    ResetCause, board, counters, end_to_end, lab, node,
+    Access, Code, FIRST_PORT_BASE, FailureCause, FaultKind, LinkState, LoginFailure, LoginMode, LoginStatus,
+    PORT_WINDOW, Register, ResetCause, board, counters, end_to_end, lab, node,
 };
 use serde::Serialize;
 
@@ -81,6 +81,7 @@ impl RegisterMap {
                 codes::<BoardKind>("BoardKind"),
                 codes::<SerdesState>("SerdesState"),
                 codes::<TraceTrigger>("TraceTrigger"),
+                codes::<LoginFailure>("LoginFailure"),
             ],
         }
     }

@@ -40,6 +40,11 @@ impl Body {
         self.count += 1;
     }
 
+    /// Bytes of its data field.
+    pub fn data_field(&self) -> usize {
+        (4 * self.count).saturating_sub(HEADER_BYTES + CRC_BYTES)
+    }
+
     /// Header, data field and CRC, if the length and the CRC are right.
     pub fn sound(&self) -> Option<&[u8]> {
         let bytes = self.words.get(..self.count)?.as_flattened();

@@ -1,8 +1,7 @@
 //! A ledger per lane, for a port that returns credit with VC_RDY.
 
-use super::Monitor;
 use super::ledger::Ledger;
-use super::violation::Rule;
+use super::{Arrival, Monitor};
 use crate::Word;
 use crate::word::Meaning;
 
@@ -48,9 +47,13 @@ impl Monitor {
         self.lanes.is_some() && self.logged_in
     }
 
+    pub(super) fn ledger_of(&mut self, lane: usize) -> &mut Ledger {
+        self.lanes.as_mut().filter(|_| self.logged_in).map_or(&mut self.ledger, |lanes| &mut lanes.ledgers[lane])
+    }
+
     /// Charges each frame to its lane. It stands apart from `observe` so that a plain port pays nothing.
     pub(crate) fn follow_lanes(&mut self) {
-        let Some(lanes) = self.lanes.as_mut().filter(|_| self.down_since.is_none()) else { return };
+        let Some(lanes) = self.lanes.as_mut().filter(|_| self.handshake.counts() && self.logged_in) else { return };
         let (moment, now) = (self.log.last(), self.log.now);
         let lane = |shows: &mut Option<u64>, word: Word| {
             if word.meaning() == Meaning::Sof {
@@ -58,20 +61,12 @@ impl Monitor {
             }
             shows.take_if(|shows| *shows == now).map(|_| word.data() as usize % LANES)
         };
-        if let Some(lane) = lane(&mut lanes.sent_shows, moment.sent).filter(|_| self.logged_in) {
+        if let Some(lane) = lane(&mut lanes.sent_shows, moment.sent) {
             lanes.ledgers[lane].frame_sent(&self.terms, &mut self.log);
         }
         if let Some(lane) = lane(&mut lanes.received_shows, moment.received) {
-            lanes.ledgers[lane].frame_received();
+            let has_room = lanes.ledgers[lane].frame_received(&self.terms);
+            self.arrival = Arrival { lane: Some(lane), has_room: has_room && self.arrival.has_room, ..self.arrival };
         }
-    }
-
-    pub(super) fn vc_rdy_sent(&mut self, lane: u8, buffers_used: u32) {
-        let Some(lanes) = self.lanes.as_mut().filter(|_| self.logged_in) else {
-            return self.log.report(Rule::Framing, format_args!("a VC_RDY went out on a link without lanes"));
-        };
-        // The status pins count the buffers of all lanes together, so only this lane's share is known to be held.
-        let others = Ledger::combined(&lanes.ledgers).balance().1 - lanes.ledgers[usize::from(lane)].balance().1;
-        lanes.ledgers[usize::from(lane)].rrdy_sent(buffers_used.saturating_sub(others), &self.terms, &mut self.log);
     }
 }

@@ -68,20 +68,52 @@ impl Period {
     }
 }
 
+/// After a login on the live link, the peer may or may not count the accept's R_RDY toward its first BB_SCr.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct AfterAccept {
+    unanswered: bool,
+    before_first_checkpoint: bool,
+    /// It seems to have, so each BB_SCr stands for the R_RDY after it too.
+    counted: bool,
+    checkpoint_waits: bool,
+}
+
+/// What the wire says of a frame that has arrived.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Fate {
+    Kept,
+    Dropped,
+    Unknown,
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Ledger {
     /// Frames sent and not answered.
     outstanding: Bounds,
     /// Frames received and not answered.
     unanswered: Bounds,
+    /// Frames in receive buffers: those that arrived and were not dropped, less those read from the stream.
+    held: Bounds,
     frames: Period,
     rrdys: Period,
+    after_accept: AfterAccept,
     /// Frames that, if sent before `doubt_ends`, may yet make a refused claim good.
     shortfall: u32,
     doubt_ends: u64,
 }
 
 impl Ledger {
+    /// The account as the port's accept leaves.
+    pub fn after_accept() -> Self {
+        let after_accept = AfterAccept { unanswered: true, before_first_checkpoint: true, ..AfterAccept::default() };
+        Self { after_accept, ..Self::default() }
+    }
+
+    /// Whether the next R_RDY is that of the accept.
+    pub fn awaits_accept(&self) -> bool {
+        self.after_accept.unanswered
+    }
+
     /// Lanes as the status pins show them: the credit of the lowest, and the buffers of all.
     pub fn combined(lanes: &[Self]) -> Self {
         let mut all = Self::default();
@@ -89,6 +121,7 @@ impl Ledger {
             all.outstanding.least = all.outstanding.least.max(lane.outstanding.least);
             all.outstanding.most = all.outstanding.most.max(lane.outstanding.most);
             all.unanswered.add(lane.unanswered.most);
+            all.held = Bounds { least: all.held.least + lane.held.least, most: all.held.most + lane.held.most };
             all.frames.received = all.frames.received.wrapping_add(lane.frames.received);
             all.rrdys.received = all.rrdys.received.wrapping_add(lane.rrdys.received);
         }
@@ -113,13 +146,16 @@ impl Ledger {
         self.frames.send("BB_SCs", terms, log);
     }
 
-    pub fn rrdy_sent(&mut self, buffers_used: u32, terms: &Terms, log: &mut Log) {
+    /// The port may free `read_ahead` buffers before their frames have left the stream.
+    pub fn rrdy_sent(&mut self, read_ahead: u32, terms: &Terms, log: &mut Log) {
+        let held = self.held.least.saturating_sub(read_ahead);
         if self.unanswered.most == 0 {
             log.report(Rule::UnearnedRrdy, format_args!("an R_RDY went out with every frame already answered"));
-        } else if self.unanswered.most <= buffers_used {
-            log.report(Rule::BufferNotFree, format_args!("all {buffers_used} unanswered frames are still in buffers"));
+        } else if self.unanswered.most <= held {
+            log.report(Rule::BufferNotFree, format_args!("all {held} unanswered frames are still in buffers"));
         }
         self.unanswered.take(1);
+        self.held.most = self.held.most.min(self.unanswered.most + read_ahead).max(self.held.least);
         self.rrdys.send("BB_SCr", terms, log);
     }
 
@@ -131,18 +167,51 @@ impl Ledger {
         self.rrdys.send_checkpoint("BB_SCr", terms, log);
     }
 
-    pub fn frame_received(&mut self) {
+    /// Says whether the peer had the credit for it, so that it is sure of a buffer.
+    pub fn frame_received(&mut self, terms: &Terms) -> bool {
         self.unanswered.add(1);
+        self.held.most += 1;
         self.frames.received = self.frames.received.wrapping_add(1);
+        self.unanswered.most <= terms.rx_credits
+    }
+
+    pub fn frame_ended(&mut self, fate: Fate) {
+        match fate {
+            Fate::Kept => self.held.least += 1,
+            Fate::Dropped => self.held.most = self.held.most.saturating_sub(1),
+            Fate::Unknown => {}
+        }
+        self.held.most = self.held.most.max(self.held.least);
+    }
+
+    pub fn packet_read(&mut self) {
+        self.held.take(1);
     }
 
     /// `acts_by` is when the port will have acted on it.
-    pub fn rrdy_received(&mut self, now: u64, acts_by: u64) {
+    pub fn rrdy_received(&mut self, terms: &Terms, now: u64, acts_by: u64) {
+        if std::mem::take(&mut self.after_accept.unanswered) {
+            return;
+        }
         self.rrdys.received = self.rrdys.received.wrapping_add(1);
         self.claim(1, now, acts_by);
+        if std::mem::take(&mut self.after_accept.checkpoint_waits) {
+            self.restore(terms, now, acts_by);
+        }
     }
 
     pub fn bb_scr_received(&mut self, terms: &Terms, now: u64, acts_by: u64) {
+        let after_accept = &mut self.after_accept;
+        if std::mem::take(&mut after_accept.before_first_checkpoint) {
+            after_accept.counted = terms.period().is_some_and(|period| !self.rrdys.received.is_multiple_of(period));
+        }
+        after_accept.checkpoint_waits = after_accept.counted;
+        if !after_accept.counted {
+            self.restore(terms, now, acts_by);
+        }
+    }
+
+    fn restore(&mut self, terms: &Terms, now: u64, acts_by: u64) {
         let lost = self.rrdys.receive_checkpoint(terms);
         self.claim(lost, now, acts_by);
     }
@@ -173,34 +242,42 @@ impl Ledger {
     }
 
     /// What would be wrong if the port stayed like this. Any of it is normal for a few cycles.
-    pub fn unsettled(&self, status: &PortStatus, terms: &Terms, sending: bool, receiving: bool) -> Option<Rule> {
+    pub fn unsettled(&self, status: &PortStatus, terms: &Terms, read_ahead: u32, sending: bool) -> Option<Rule> {
         let remaining = |outstanding| terms.tx_credits.saturating_sub(outstanding);
         if !(remaining(self.outstanding.most)..=remaining(self.outstanding.least)).contains(&status.tx_credit_remaining)
         {
             Some(Rule::CreditCount)
+        } else if !(self.held.least.saturating_sub(read_ahead)..=self.held.most).contains(&status.buffers_used) {
+            Some(Rule::BufferCount)
         } else if sending {
             None
         } else if self.frames.is_due(terms) || self.rrdys.is_due(terms) {
             Some(Rule::CheckpointMissing)
         } else {
-            (self.unanswered.least > status.buffers_used + u32::from(receiving)).then_some(Rule::RrdyWithheld)
+            (self.unanswered.least > self.held.most).then_some(Rule::RrdyWithheld)
         }
     }
 
     pub fn report_unsettled(&self, rule: Rule, status: &PortStatus, terms: &Terms, log: &mut Log) {
+        let held = self.held.most;
         match rule {
             Rule::CreditCount => {
                 let (shown, implied) =
                     (status.tx_credit_remaining, terms.tx_credits.saturating_sub(self.outstanding.least));
                 log.report(rule, format_args!("the port shows {shown} credits, and the wire implies {implied}"));
             }
+            Rule::BufferCount => {
+                let shown = status.buffers_used;
+                log.report(rule, format_args!("the port shows {shown} buffers in use, and the wire implies {held}"));
+            }
             Rule::RrdyWithheld => {
-                let (frames, held) = (self.unanswered.least, status.buffers_used);
+                let frames = self.unanswered.least;
                 log.report(
                     rule,
                     format_args!("{frames} frames are unanswered on an idle line, and {held} are in buffers"),
                 );
             }
+            Rule::Login => log.report(rule, format_args!("the port says that it is up, and no login was seen")),
             _ => log.report(rule, format_args!("a checkpoint is due, and the line is idle")),
         }
     }

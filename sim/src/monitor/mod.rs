@@ -4,6 +4,7 @@
 //! that really reached it. So a fault, and whatever a right port does about it, is no violation.
 
 mod framing;
+mod handshake;
 mod lanes;
 mod ledger;
 mod login;
@@ -15,19 +16,20 @@ use crate::Word;
 use crate::word::Meaning;
 pub use framing::Usage;
 use framing::{Body, Framing, MAX_DATA_FIELD};
+use handshake::Handshake;
 pub use lanes::Account;
 pub(crate) use lanes::LANES;
 use lanes::Lanes;
-use ledger::{LATENCY, Ledger};
+use ledger::{Fate, LATENCY, Ledger};
 pub(crate) use login::advertised_credits;
-use login::{Offer, Terms};
+use login::{Login, Terms, may_be_login};
 use violation::Log;
 pub use violation::{Moment, Rule, Violation};
 
 /// Cycles between looks at what should have settled.
 const AUDIT_INTERVAL: u64 = 64;
-/// A primitive sequence counts after this many equal words.
-const SEQUENCE_RUN: u32 = 3;
+/// A port may drop a frame that starts this soon after another, which only noise can cause.
+const CROWDED: u64 = 4;
 
 /// What a port says of itself on its status pins. The monitor checks these claims against the wire.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -51,7 +53,7 @@ pub struct PortStatus {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct MonitorSettings {
-    /// The port logs in. If so, the next three are read from the login frames instead.
+    /// The port logs in. If so, the next four are read from the login frames instead.
     pub logs_in: bool,
     /// The peer's receive credits.
     pub tx_credits: u32,
@@ -59,6 +61,12 @@ pub struct MonitorSettings {
     pub rx_credits: u32,
     /// BB_SC_N.
     pub bb_sc_n: u32,
+    /// The largest data field that the port takes.
+    pub data_field_size: u32,
+    /// The port delivers bad frames, flagged.
+    pub cut_through: bool,
+    /// Frames that may lie between the receive buffer and the stream that is watched.
+    pub read_ahead: u32,
     /// Cycles for which the node holds arriving R_RDYs and BB_SCrs back.
     pub return_delay: u32,
 }
@@ -67,7 +75,16 @@ impl Default for MonitorSettings {
     fn default() -> Self {
         use bbcredit_hdl::registers::node::{BB_SC_N, RX_CREDITS, TX_CREDITS};
         let (tx_credits, rx_credits, bb_sc_n) = (TX_CREDITS.default, RX_CREDITS.default, BB_SC_N.default);
-        Self { logs_in: true, tx_credits, rx_credits, bb_sc_n, return_delay: 0 }
+        Self {
+            logs_in: true,
+            tx_credits,
+            rx_credits,
+            bb_sc_n,
+            data_field_size: MAX_DATA_FIELD as u32,
+            cut_through: false,
+            read_ahead: 0,
+            return_delay: 0,
+        }
     }
 }
 
@@ -92,27 +109,58 @@ impl Side {
     }
 }
 
+/// The frame that is arriving.
+#[derive(Clone, Copy, Default)]
+struct Arrival {
+    began: u64,
+    /// The lane whose ledger has it, once one has.
+    lane: Option<usize>,
+    has_room: bool,
+    cut_through: bool,
+}
+
+/// The return delay, which may change while a word is on its way into the port.
+#[derive(Default)]
+struct Returns {
+    /// The setting at the last two audits.
+    delays: [u32; 2],
+    last_arrival: u64,
+    /// By then the port has acted on every return so far.
+    acts_by: u64,
+}
+
+impl Returns {
+    fn arrived(&mut self, now: u64, delay: u32) -> u64 {
+        self.last_arrival = now;
+        self.acts_by = self.acts_by.max(now + LATENCY + u64::from(delay.max(self.delays[0]).max(self.delays[1])));
+        self.acts_by
+    }
+
+    fn audit(&mut self, now: u64, delay: u32) {
+        if delay > self.delays[0] && now <= self.last_arrival + AUDIT_INTERVAL + LATENCY {
+            self.arrived(self.last_arrival, delay);
+        }
+        self.delays = [delay, self.delays[0]];
+    }
+}
+
 /// Judges one port, cycle by cycle.
 pub struct Monitor {
-    /// What the wire cannot tell it. Changes count from the next time that the link comes up.
+    /// What the wire cannot tell it. Changes of the terms count from the next time that the link comes up.
     pub settings: MonitorSettings,
     log: Log,
     tx: Side,
     rx: Side,
     framing: Framing,
     arriving: Body,
-    /// The primitive sequence word arriving, how often in a row, and when last.
-    run: (Word, u32, u64),
-    /// Since when the link has not been active.
-    down_since: Option<u64>,
-    ours: Option<Offer>,
-    theirs: Option<Offer>,
+    arrival: Arrival,
+    handshake: Handshake,
+    login: Login,
     logged_in: bool,
     terms: Terms,
     ledger: Ledger,
     lanes: Option<Box<Lanes>>,
-    /// By then the port has acted on every return so far.
-    acts_by: u64,
+    returns: Returns,
     /// What the last audit found, and whether that has been reported.
     suspicion: Option<(Rule, Ledger, bool)>,
 }
@@ -126,15 +174,14 @@ impl Default for Monitor {
             rx: Side::default(),
             framing: Framing::default(),
             arriving: Body::default(),
-            run: (Word::NONE, 0, 0),
-            down_since: Some(0),
-            ours: None,
-            theirs: None,
+            arrival: Arrival::default(),
+            handshake: Handshake::default(),
+            login: Login::default(),
             logged_in: false,
             terms: Terms::BEFORE_LOGIN,
             ledger: Ledger::default(),
             lanes: None,
-            acts_by: 0,
+            returns: Returns::default(),
             suspicion: None,
         }
     }
@@ -147,20 +194,34 @@ impl Monitor {
         self.log.remember(Moment { cycle, sent, received });
         if received.is_data() {
             self.rx = Side { resting: Word::NONE, meaning: Meaning::Data };
-            if !self.logged_in {
-                self.arriving.push(received);
-            }
+            self.arriving.push(received);
         } else if received != self.rx.resting {
-            self.receive(received, &status);
+            self.receive(received);
         }
         if sent.is_data() && self.framing.body.open {
             self.framing.body.push(sent);
         } else if sent != self.tx.resting {
-            self.send(sent, &status);
+            self.send(sent);
         }
         if self.log.now.is_multiple_of(AUDIT_INTERVAL) {
             self.audit(&status());
         }
+    }
+
+    /// Tells it that the last word of a packet has been taken from this lane's stream.
+    pub fn packet_read(&mut self, lane: usize) {
+        self.ledger_of(lane).packet_read();
+        self.suspicion = None;
+    }
+
+    /// Whether the link is active and logged in, by the wire alone.
+    pub fn link_up(&self) -> bool {
+        self.handshake.is_active() && self.logged_in
+    }
+
+    /// Whether it is judging the port's credit. It cannot between a muddled handshake and the link reset that follows.
+    pub fn judges_credit(&self) -> bool {
+        self.handshake.counts()
     }
 
     /// The first violations.
@@ -183,53 +244,90 @@ impl Monitor {
     }
 
     #[inline(never)]
-    fn receive(&mut self, word: Word, status: &impl Fn() -> PortStatus) {
+    fn receive(&mut self, word: Word) {
         let (meaning, now) = (self.rx.note(word), self.log.now);
         // Noise may or may not end a frame, so only a known ordered set is taken to.
-        let was_open = self.arriving.open;
-        self.arriving.open &= meaning == Meaning::Invalid;
+        if meaning != Meaning::Invalid && std::mem::take(&mut self.arriving.open) {
+            self.frame_ended(meaning == Meaning::Eof { good: true });
+        }
+        let terms = self.terms;
         match meaning {
-            Meaning::Dark => self.go_down(true),
+            Meaning::Dark => {
+                self.handshake.dark(now);
+                self.login = Login::default();
+            }
             Meaning::Reset | Meaning::Offline => {
-                let (last, count, then) = self.run;
-                self.run = (word, if (last, then + 1) == (word, now) { count.saturating_add(1) } else { 1 }, now);
-                if self.run.1 >= SEQUENCE_RUN {
-                    self.go_down(meaning == Meaning::Offline);
+                if self.handshake.sequence_word_received(word, now) {
+                    self.interrupt_login(meaning, false);
                 }
             }
-            Meaning::Fill => self.try_come_up(),
-            _ if self.down_since.is_some() => {}
+            Meaning::Fill => {
+                self.handshake.fill_received();
+                self.try_come_up();
+            }
+            Meaning::Data | Meaning::Eof { .. } | Meaning::Invalid => {}
+            _ if !self.handshake.is_active() => {
+                self.handshake.traffic_received(now);
+                // If the handshake ends in doubt, the port may have taken this frame.
+                if meaning == Meaning::Sof {
+                    self.arriving.begin();
+                    self.arrival = Arrival::default();
+                }
+            }
             Meaning::Sof => {
                 self.arriving.begin();
-                self.ledger.frame_received();
+                let (lane, has_room) =
+                    if self.uses_lanes() { (None, true) } else { (Some(0), self.ledger.frame_received(&terms)) };
+                let has_room = has_room && now > self.arrival.began + CROWDED;
+                self.arrival = Arrival { began: now, lane, has_room, cut_through: self.settings.cut_through };
             }
-            Meaning::Eof { good: true } if was_open && !self.logged_in => {
-                self.check_login(status);
-                if !self.logged_in {
-                    self.theirs = self.arriving.sound().and_then(Offer::read).or(self.theirs);
+            Meaning::Rrdy | Meaning::VcRdy(_) | Meaning::BbScr => {
+                let acts_by = self.returns.arrived(now, self.settings.return_delay);
+                match meaning {
+                    Meaning::BbScr => self.ledger.bb_scr_received(&terms, now, acts_by),
+                    Meaning::VcRdy(lane) if self.lanes.is_some() => {
+                        self.ledger_of(lane.into()).rrdy_received(&terms, now, acts_by);
+                    }
+                    Meaning::Rrdy
+                        if !self.uses_lanes() || self.logs_in_again() || self.ledger_of(0).awaits_accept() =>
+                    {
+                        self.ledger_of(0).rrdy_received(&terms, now, acts_by);
+                    }
+                    _ => {}
                 }
             }
-            Meaning::Rrdy | Meaning::BbScr => {
-                self.acts_by = self.acts_by.max(now + LATENCY + u64::from(self.settings.return_delay));
-                if meaning == Meaning::Rrdy {
-                    self.ledger.rrdy_received(now, self.acts_by);
-                } else {
-                    self.ledger.bb_scr_received(&self.terms, now, self.acts_by);
+            Meaning::BbScs => self.ledger.bb_scs_received(&terms),
+        }
+    }
+
+    /// The terms in force are those of a login that the peer has since asked to replace.
+    fn logs_in_again(&self) -> bool {
+        self.settings.logs_in && self.login.agreed.is_none()
+    }
+
+    fn frame_ended(&mut self, good: bool) {
+        let Arrival { lane, has_room, cut_through, .. } = self.arrival;
+        let fate = match self.arriving.sound().filter(|_| good) {
+            Some(frame) if may_be_login(frame) => {
+                if self.settings.logs_in && self.handshake.is_active() {
+                    self.login.received(frame, self.logged_in, self.handshake.counts(), self.log.now);
                 }
+                Fate::Unknown
             }
-            Meaning::VcRdy(lane) => {
-                if let Some(lanes) = &mut self.lanes {
-                    self.acts_by = self.acts_by.max(now + LATENCY + u64::from(self.settings.return_delay));
-                    lanes.ledgers[usize::from(lane)].rrdy_received(now, self.acts_by);
-                }
+            Some(_) if has_room && self.logged_in && self.arriving.data_field() <= self.terms.rx_data_field => {
+                // A port that is asked to log in again may drop the user's frames meanwhile.
+                if self.logs_in_again() { Fate::Unknown } else { Fate::Kept }
             }
-            Meaning::BbScs => self.ledger.bb_scs_received(&self.terms),
-            Meaning::Data | Meaning::Eof { .. } | Meaning::Invalid => {}
+            None if !cut_through && !self.settings.cut_through => Fate::Dropped,
+            _ => Fate::Unknown,
+        };
+        if let Some(lane) = lane {
+            self.ledger_of(lane).frame_ended(fate);
         }
     }
 
     #[inline(never)]
-    fn send(&mut self, word: Word, status: &impl Fn() -> PortStatus) {
+    fn send(&mut self, word: Word) {
         let meaning = self.tx.note(word);
         // Periodic traffic can show two audits the same ledger, though the port acted in between.
         if matches!(meaning, Meaning::Sof | Meaning::Rrdy | Meaning::VcRdy(_) | Meaning::BbScs | Meaning::BbScr) {
@@ -242,39 +340,20 @@ impl Monitor {
             }
             Meaning::Reset | Meaning::Offline => {
                 self.framing.sequence(&self.log);
-                self.go_down(meaning == Meaning::Offline);
+                self.handshake.sequence_sent(self.log.now);
+                self.interrupt_login(meaning, true);
             }
             Meaning::Sof => {
                 self.framing.sof(word, &mut self.log);
-                if self.may_send(word, status) && !self.uses_lanes() {
+                if self.counts(word) && !self.uses_lanes() {
                     self.ledger.frame_sent(&self.terms, &mut self.log);
                 }
             }
-            Meaning::Eof { good } => {
-                let frame = self.framing.eof(word, good, self.terms.data_field, &mut self.log);
-                if !self.logged_in {
-                    self.ours = frame.and_then(Offer::read).or(self.ours);
-                }
-            }
-            Meaning::VcRdy(lane) => {
+            Meaning::Eof { good } => self.frame_sent(word, good),
+            Meaning::Rrdy | Meaning::VcRdy(_) | Meaning::BbScs | Meaning::BbScr => {
                 self.framing.primitive(word, &mut self.log);
-                if self.may_send(word, status) {
-                    self.vc_rdy_sent(lane, status().buffers_used);
-                }
-            }
-            Meaning::Rrdy | Meaning::BbScs | Meaning::BbScr => {
-                self.framing.primitive(word, &mut self.log);
-                if self.may_send(word, status) {
-                    let uses_lanes = self.uses_lanes();
-                    let Self { ledger, terms, log, .. } = self;
-                    match meaning {
-                        Meaning::Rrdy if uses_lanes => {
-                            log.report(Rule::UnearnedRrdy, format_args!("an R_RDY went out on a link with lanes"));
-                        }
-                        Meaning::Rrdy => ledger.rrdy_sent(status().buffers_used, terms, log),
-                        Meaning::BbScs => ledger.bb_scs_sent(terms, log),
-                        _ => ledger.bb_scr_sent(terms, log),
-                    }
+                if self.counts(word) {
+                    self.primitive_sent(meaning);
                 }
             }
             Meaning::Data => self.log.report(Rule::Framing, format_args!("a data word came outside a frame")),
@@ -284,61 +363,91 @@ impl Monitor {
         }
     }
 
-    /// Whether the word counts. A port has a moment to notice that the link has gone down.
-    fn may_send(&mut self, word: Word, status: &impl Fn() -> PortStatus) -> bool {
-        match self.down_since {
-            None => self.check_login(status),
-            Some(since) if self.log.now > since + LATENCY => {
-                self.log.report(Rule::NotActive, format_args!("{word} went out while the link was not active"));
+    fn frame_sent(&mut self, eof: Word, good: bool) {
+        let most = if self.handshake.in_doubt { MAX_DATA_FIELD } else { self.terms.tx_data_field };
+        let Some(frame) = self.framing.eof(eof, good, most, &mut self.log).filter(|_| self.settings.logs_in) else {
+            return;
+        };
+        if !may_be_login(frame) {
+            if !self.logged_in && self.handshake.counts() {
+                self.log.report(Rule::Login, format_args!("a user's frame went out, and no login was seen"));
             }
-            Some(_) => {}
-        }
-        self.down_since.is_none()
-    }
-
-    fn go_down(&mut self, ends_login: bool) {
-        self.down_since.get_or_insert(self.log.now);
-        if ends_login {
-            (self.ours, self.theirs) = (None, None);
+        } else if self.login.sent(frame) && self.handshake.is_active() {
+            // Counts can start on the live link only with nothing under way but the accept itself.
+            let (outstanding, unanswered) = self.ledger_of(0).balance();
+            self.handshake.in_doubt |= outstanding > 1 || unanswered > 0;
+            self.start_counting(self.login.agreed);
+            *self.ledger_of(0) = Ledger::after_accept();
         }
     }
 
-    /// Every handshake ends with fill words both ways, and with full credit.
+    fn primitive_sent(&mut self, meaning: Meaning) {
+        let Self { ledger, lanes, terms, log, settings, .. } = self;
+        match (meaning, lanes.as_mut().filter(|_| self.logged_in)) {
+            (Meaning::BbScs, _) => ledger.bb_scs_sent(terms, log),
+            (Meaning::BbScr, _) => ledger.bb_scr_sent(terms, log),
+            (Meaning::VcRdy(lane), Some(lanes)) => {
+                lanes.ledgers[usize::from(lane)].rrdy_sent(settings.read_ahead, terms, log);
+            }
+            (Meaning::VcRdy(_), None) => {
+                log.report(Rule::Framing, format_args!("a VC_RDY went out on a link without lanes"));
+            }
+            (_, Some(_)) => log.report(Rule::UnearnedRrdy, format_args!("an R_RDY went out on a link with lanes")),
+            (_, None) => ledger.rrdy_sent(settings.read_ahead, terms, log),
+        }
+    }
+
+    /// Whether a word that the port sent counts. A port has a moment to notice that the link has gone down.
+    fn counts(&mut self, word: Word) -> bool {
+        if self.handshake.down_since.is_some_and(|since| self.log.now > since + LATENCY) {
+            self.log.report(Rule::NotActive, format_args!("{word} went out while the link was not active"));
+        }
+        self.handshake.counts()
+    }
+
+    fn interrupt_login(&mut self, sequence: Meaning, sent: bool) {
+        if sequence == Meaning::Offline {
+            self.login = Login::default();
+        } else {
+            self.login.interrupted(sent, self.log.now);
+        }
+    }
+
     fn try_come_up(&mut self) {
-        if self.down_since.is_some() && (self.tx.meaning, self.rx.meaning) == (Meaning::Fill, Meaning::Fill) {
-            self.down_since = None;
-            (self.logged_in, self.terms) = (false, Terms::BEFORE_LOGIN);
-            (self.ledger, self.suspicion) = (Ledger::default(), None);
-            self.lanes.iter_mut().for_each(|lanes| **lanes = Lanes::default());
-        }
-    }
-
-    /// Holds the port to the agreed terms from when it says that it is up.
-    fn check_login(&mut self, status: &impl Fn() -> PortStatus) {
-        if self.logged_in || !status().link_up {
+        if self.tx.meaning != Meaning::Fill || !self.handshake.completes() {
             return;
         }
-        self.logged_in = true;
-        let MonitorSettings { logs_in, tx_credits, rx_credits, bb_sc_n, .. } = self.settings;
-        match (logs_in, self.ours.zip(self.theirs)) {
-            (false, _) => self.terms = Terms { tx_credits, rx_credits, bb_sc_n, data_field: MAX_DATA_FIELD },
-            (true, Some((ours, theirs))) => self.terms = Terms::agreed(ours, theirs),
-            (true, None) => self.log.report(Rule::Login, format_args!("the port is up, and no login was seen")),
-        }
+        let MonitorSettings { logs_in, tx_credits, rx_credits, bb_sc_n, data_field_size, .. } = self.settings;
+        let (tx_data_field, rx_data_field) = (MAX_DATA_FIELD, data_field_size as usize & !3);
+        let by_settings = Terms { tx_credits, rx_credits, bb_sc_n, tx_data_field, rx_data_field };
+        self.handshake.in_doubt |= self.login.in_doubt;
+        self.start_counting(if logs_in { self.login.agreed } else { Some(by_settings) });
+    }
+
+    fn start_counting(&mut self, terms: Option<Terms>) {
+        (self.logged_in, self.terms) = (terms.is_some(), terms.unwrap_or(Terms::BEFORE_LOGIN));
+        (self.ledger, self.suspicion, self.arrival.lane) = (Ledger::default(), None, None);
+        self.lanes.iter_mut().for_each(|lanes| **lanes = Lanes::default());
     }
 
     /// Reports, once, what stays wrong from one audit to the next with nothing happening between.
     #[inline(never)]
     fn audit(&mut self, status: &PortStatus) {
-        if self.down_since.is_some() || !status.link_up || self.log.now < self.acts_by {
+        self.returns.audit(self.log.now, self.settings.return_delay);
+        // A port that leaves the active state ends its frame first, so the wire does not show that yet.
+        let leaving = self.framing.body.open && !status.link_up;
+        if !self.handshake.counts() || leaving || self.log.now < self.returns.acts_by {
             self.suspicion = None;
             return;
         }
-        self.check_login(&|| *status);
-        if let Some(lanes) = &self.lanes {
+        if let Some(lanes) = self.lanes.as_ref().filter(|_| self.logged_in) {
             self.ledger = Ledger::combined(&lanes.ledgers);
         }
-        let found = self.ledger.unsettled(status, &self.terms, self.framing.body.open, self.arriving.open);
+        let found = if self.logged_in {
+            self.ledger.unsettled(status, &self.terms, self.settings.read_ahead, self.framing.body.open)
+        } else {
+            status.link_up.then_some(Rule::Login)
+        };
         self.suspicion = found.map(|rule| match self.suspicion {
             Some((before, ledger, reported)) if (before, ledger) == (rule, self.ledger) => {
                 if !reported {

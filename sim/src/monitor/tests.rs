@@ -26,26 +26,53 @@ fn words(text: &str) -> Vec<Word> {
     text.split_whitespace().flat_map(expand).collect()
 }
 
-fn flogi(credits: u16, bb_sc_n: u8, data_field: u16) -> Vec<Word> {
+fn login_frame(request: bool, credits: u16, bb_sc_n: u8, data_field: u16) -> Vec<Word> {
     let mut bytes = [0; 24 + 116];
-    (bytes[0], bytes[8], bytes[24]) = (0x22, 0x01, 0x04);
+    (bytes[0], bytes[8], bytes[24]) = if request { (0x22, 0x01, 0x04) } else { (0x23, 0x01, 0x02) };
+    bytes[if request { 1..4 } else { 5..8 }].copy_from_slice(&[0xFF, 0xFF, 0xFE]);
     bytes[30..32].copy_from_slice(&credits.to_be_bytes());
     bytes[34..36].copy_from_slice(&(u16::from(bb_sc_n) << 12 | data_field).to_be_bytes());
     frame(&crate::Frame::from_bytes(&bytes).words, 0, "EOFt")
 }
 
+fn flogi(credits: u16, bb_sc_n: u8) -> Vec<Word> {
+    login_frame(true, credits, bb_sc_n, 2112)
+}
+
+fn accept(credits: u16, bb_sc_n: u8, data_field: u16) -> Vec<Word> {
+    login_frame(false, credits, bb_sc_n, data_field)
+}
+
 impl Script {
     fn up(credits: u32, bb_sc_n: u32) -> Self {
-        let settings =
-            MonitorSettings { logs_in: false, tx_credits: credits, rx_credits: credits, bb_sc_n, return_delay: 0 };
+        let settings = MonitorSettings {
+            logs_in: false,
+            tx_credits: credits,
+            rx_credits: credits,
+            bb_sc_n,
+            ..MonitorSettings::default()
+        };
         let status = PortStatus { link_up: true, tx_credit_remaining: credits, ..PortStatus::default() };
         Self { monitor: Monitor { settings, ..Monitor::default() }, cycle: 0, status }.send("......")
     }
 
+    fn active() -> Self {
+        Self { monitor: Monitor::default(), cycle: 0, status: PortStatus::default() }.send("......")
+    }
+
     fn logged_in(ours: Vec<Word>, theirs: Vec<Word>) -> Self {
-        let script = Self { monitor: Monitor::default(), cycle: 0, status: PortStatus::default() };
-        let script = script.send("......").send_words(ours).receive_words(theirs).send("LR LR LR ......");
-        script.with(|status| status.link_up = true)
+        Self::active().send_words(ours).receive_words(theirs).send("LR LR LR ......")
+    }
+
+    /// A frame that has arrived, and that the user has read.
+    fn delivered(mut self, frame: Vec<Word>, lane: usize) -> Self {
+        self = self.receive_words(frame);
+        self.monitor.packet_read(lane);
+        self
+    }
+
+    fn owing(self, frames: usize) -> Self {
+        (0..frames).fold(self, |script, _| script.delivered(words("F"), 0))
     }
 
     fn with(mut self, change: impl FnOnce(&mut PortStatus)) -> Self {
@@ -131,16 +158,50 @@ fn a_provably_false_checkpoint_restores_nothing() {
 
 #[test]
 fn an_rrdy_must_be_earned() {
-    Script::up(4, 0).receive("F").send("R_RDY .. R_RDY").breaks(&[Rule::UnearnedRrdy]);
-    Script::up(4, 1).receive("F .. BB_SCs").send("R_RDY .. R_RDY .. BB_SCr").idle(4).breaks(&[]);
+    Script::up(4, 0).owing(1).send("R_RDY .. R_RDY").breaks(&[Rule::UnearnedRrdy]);
+    Script::up(4, 1).owing(1).receive(".. BB_SCs").send("R_RDY .. R_RDY .. BB_SCr").idle(4).breaks(&[]);
 }
 
 #[test]
 fn an_rrdy_needs_a_free_buffer_and_then_must_leave() {
     let holding = |frames| Script::up(4, 0).receive("F").with(|status| status.buffers_used = frames);
     holding(1).idle(4).breaks(&[]);
-    holding(1).send("R_RDY").breaks(&[Rule::BufferNotFree]);
-    holding(0).idle(4).breaks(&[Rule::RrdyWithheld]);
+    holding(0).send("R_RDY").breaks(&[Rule::BufferNotFree]);
+    Script::up(4, 0).owing(1).idle(4).breaks(&[Rule::RrdyWithheld]);
+    Script::up(4, 0).receive_words(frame(&[7; 6], 1, "EOFn")).idle(4).breaks(&[Rule::RrdyWithheld]);
+}
+
+#[test]
+fn the_buffers_in_use_are_not_taken_on_trust() {
+    Script::up(4, 0).receive("F").idle(4).breaks(&[Rule::BufferCount]);
+    Script::up(4, 0).owing(1).with(|status| status.buffers_used = 1).idle(4).breaks(&[Rule::BufferCount]);
+}
+
+#[test]
+fn nor_is_the_link_being_up() {
+    Script::active().idle(1).breaks(&[]);
+    Script::active().with(|status| status.link_up = true).idle(1).breaks(&[Rule::Login]);
+    let denies = Script::logged_in(flogi(9, 0), accept(2, 0, 2112));
+    assert!(denies.monitor.link_up() && !denies.status.link_up);
+    denies.idle(1).breaks(&[Rule::CreditCount]);
+}
+
+#[test]
+fn an_accept_starts_the_counts_on_the_live_link() {
+    let fabric = || Script::active().receive_words(flogi(2, 1)).send("R_RDY ...").send_words(accept(9, 1, 2112));
+    let two_sent = || fabric().receive("R_RDY .....").send("F ...... F .. BB_SCs ...");
+    two_sent().send("F").breaks(&[Rule::NoCredit]);
+    two_sent().receive("R_RDY .. R_RDY .. BB_SCr").idle(2).breaks(&[]);
+    // This peer counts the accept's R_RDY, or else has lost one.
+    two_sent().receive("R_RDY .. BB_SCr").idle(1).breaks(&[]);
+    two_sent().receive("R_RDY .. BB_SCr").idle(2).breaks(&[Rule::CreditCount]);
+}
+
+#[test]
+fn a_moment_of_darkness_must_take_the_link_down() {
+    let dark = || Script::up(1, 0).receive_words(vec![Word::DARK]);
+    dark().send(&".".repeat(40)).send("F").breaks(&[Rule::NotActive]);
+    dark().send("...... NOS NOS NOS LR LR LR ...... F").breaks(&[]);
 }
 
 #[test]
@@ -150,12 +211,12 @@ fn checkpoints_keep_their_place() {
     Script::up(8, 1).send("F ...... F").idle(6).breaks(&[Rule::CheckpointMissing]);
     Script::up(8, 1).send("F .. BB_SCs").breaks(&[Rule::CheckpointEarly]);
     Script::up(8, 0).send("BB_SCr").breaks(&[Rule::CheckpointEarly]);
-    Script::up(8, 1).receive("F F F").send("R_RDY .. R_RDY .. R_RDY").breaks(&[Rule::CheckpointMissing]);
+    Script::up(8, 1).owing(3).send("R_RDY .. R_RDY .. R_RDY").breaks(&[Rule::CheckpointMissing]);
 }
 
 #[test]
 fn gaps_and_fill_words_are_counted_exactly() {
-    let owing = || Script::up(8, 0).receive("F F");
+    let owing = || Script::up(8, 0).owing(2);
     owing().send("F .. R_RDY .. R_RDY .. F").breaks(&[]);
     owing().send("F ..... F").breaks(&[Rule::Gap]);
     owing().send("F . R_RDY").breaks(&[Rule::Fill]);
@@ -195,10 +256,10 @@ fn nothing_goes_out_during_a_link_reset_and_credit_is_full_after_it() {
 
 #[test]
 fn terms_come_from_the_login_frames() {
-    let link = |theirs| Script::logged_in(flogi(9, 1, 2112), theirs);
-    link(flogi(2, 0, 2112)).send("F ...... F ...... F").breaks(&[Rule::NoCredit]);
-    link(flogi(9, 2, 2112)).send("F ...... F .. BB_SCs").breaks(&[Rule::CheckpointEarly]);
-    link(flogi(9, 0, 256)).send_words(frame(&[7; 71], 0, "EOFn")).breaks(&[Rule::Length]);
+    let link = |theirs| Script::logged_in(flogi(9, 1), theirs);
+    link(accept(2, 0, 2112)).send("F ...... F ...... F").breaks(&[Rule::NoCredit]);
+    link(accept(9, 2, 2112)).send("F ...... F .. BB_SCs").breaks(&[Rule::CheckpointEarly]);
+    link(accept(9, 0, 256)).send_words(frame(&[7; 71], 0, "EOFn")).breaks(&[Rule::Length]);
     link(words("F")).send("F").breaks(&[Rule::Login]);
 }
 
@@ -240,11 +301,11 @@ fn each_lane_spends_and_regains_only_its_own_credit() {
 
 #[test]
 fn a_frame_is_answered_by_the_vc_rdy_of_its_lane() {
-    let received = || with_lanes(2).receive_words(on_lane(1));
+    let received = || with_lanes(2).delivered(on_lane(1), 1);
     received().send("VC_RDY1").idle(2).breaks(&[]);
     received().send("VC_RDY3").breaks(&[Rule::UnearnedRrdy]);
     received().send("R_RDY").breaks(&[Rule::UnearnedRrdy]);
     received().idle(2).breaks(&[Rule::RrdyWithheld]);
-    received().with(|status| status.buffers_used = 1).send("VC_RDY1").breaks(&[Rule::BufferNotFree]);
+    with_lanes(2).receive_words(on_lane(1)).send("VC_RDY1").breaks(&[Rule::BufferNotFree]);
     Script::up(2, 0).receive("F").send("VC_RDY0").breaks(&[Rule::Framing]);
 }

@@ -38,6 +38,7 @@ rules! {
     CreditCount "credit-count" "The port's transmit credit is what the wire implies.",
     UnearnedRrdy "unearned-rrdy" "Each R_RDY answers a frame, or one that a checkpoint found lost.",
     BufferNotFree "buffer-not-free" "An R_RDY leaves only for a buffer that is free.",
+    BufferCount "buffer-count" "The buffers that the port says are in use are those that the wire and its stream imply.",
     RrdyWithheld "rrdy-withheld" "An owed R_RDY goes out once the line is free.",
     CheckpointMissing "checkpoint-missing" "A checkpoint follows every 2^N frames or R_RDYs, before the next one.",
     CheckpointEarly "checkpoint-early" "No checkpoint goes out at any other time.",
@@ -47,7 +48,7 @@ rules! {
     Length "length" "A frame has 36 bytes or more, and no larger data field than the peer takes.",
     Crc "crc" "A frame that ends as good has the right CRC.",
     NotActive "not-active" "Frames, R_RDYs and checkpoints go out only on an active link.",
-    Login "login" "The link comes up only after both ends have stated their credits.",
+    Login "login" "The port is up, and sends its user's frames, only after a request to log in has been accepted.",
 }
 
 /// What a port sent and received in one cycle.

@@ -101,7 +101,7 @@ fn a_module_name_that_is_not_an_identifier_is_refused() {
 #[test]
 fn memories_match_their_templates() {
     let clocks = |ram: &mut Ram<6, 33>, level| (ram.clock.next, ram.read_clock.next) = (level, level);
-    assert_equivalent("ram", Ram::preloaded(&[5, 6, 7, 1 << 32]), 300, &[], clocks, |ram, random, _| {
+    assert_equivalent("ram", Ram::new(4), 300, &[], clocks, |ram, random, _| {
         ram.write.next = chance(random, 20);
         (ram.write_address.next, ram.read_address.next) = (any_bits(random), any_bits(random));
         ram.write_data.next = any_bits(random);

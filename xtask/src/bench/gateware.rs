@@ -39,7 +39,7 @@ impl Block {
         let (mhz, lut4) = match self {
             Self::Engine => (250.0, 500),
             Self::Buffer => (230.0, 420),
-            Self::Port => (212.5, 3500),
+            Self::Port => (212.5, 4200),
         };
         (if part == Part::VERSA { Some(mhz) } else { (self == Self::Port).then_some(PLAIN_PART_MHZ) }, lut4)
     }

@@ -37,8 +37,7 @@ fn finding(verdict: Verdict, culprit: Option<&str>, summary: Vec<String>) -> Fin
 
 pub(super) fn link_down(plan: &Plan, port: usize, report: &FabricPortReport, what: &str) -> Finding {
     let (name, status) = (&plan.ports[port].name, &report.snapshot.status);
-    let sentence =
-        format!("The link of {name} {what} ({}; {}).", status.link_state.meaning(), status.login_status.meaning());
+    let sentence = format!("The link of {name} {what} ({}; {}).", status.link_state.meaning(), status.login_meaning());
     finding(Verdict::LinkDown, Some(name), vec![sentence])
 }
 

@@ -73,6 +73,8 @@ impl Runner<'_> {
                     capture.leave_out_logins(mode == LoginMode::EPort);
                 }
                 self.port(port).write(node::TX_FROM_USER, 1)?;
+                // The capture holds the replies to its requests.
+                self.port(receiver).write(node::ANSWER_REQUESTS, 0)?;
                 self.record.notes.extend(capture.notes(plan.name(port)));
                 self.quotas.insert(port, capture.frames.len() as u64);
                 self.replays.insert(port, capture.frames);
@@ -106,7 +108,7 @@ impl Runner<'_> {
             let now = self.now();
             if now > limit || offline.is_some() {
                 let port = offline.unwrap_or(port);
-                let (state, login) = (statuses[port].link_state.meaning(), statuses[port].login_status.meaning());
+                let (state, login) = (statuses[port].link_state.meaning(), statuses[port].login_meaning());
                 let (name, took) = (plan.name(port), roughly(now));
                 let message = format!("The link did not come up in {took} (port {name}: {state}; {login}).");
                 self.record.stall = Some(Stall { port: plan.ports[port].id, message, timers: Vec::new() });

@@ -75,7 +75,7 @@ fn assert_agree(name: &str, options: NodeOptions, steady: &[&str]) {
         name,
         node,
         4000,
-        steady,
+        &[steady, &["status_port_address", "status_login_failure", "status_login_reject"]].concat(),
         |node, level| node.clock.next = level,
         |node, random, cycle| {
             node.reset.next = cycle < 10;

@@ -144,7 +144,8 @@ fn an_ordered_set_with_any_bit_flipped_is_invalid() {
     let flipped: Vec<_> =
         [R_RDY, SOF_I3].iter().flat_map(|set| (0..32).map(move |bit| Word::Set(set ^ (1 << bit)))).collect();
     rig.play(&flipped);
-    assert_eq!(rig.counters(A, [count::INVALID_WORDS, count::FRAMES_IN, count::CREDIT_EXCESS]), [64, 0, 0]);
+    // One flip makes an R_RDY an ARB, which is a fill word.
+    assert_eq!(rig.counters(A, [count::INVALID_WORDS, count::FRAMES_IN, count::CREDIT_EXCESS]), [63, 0, 0]);
 }
 
 #[test]

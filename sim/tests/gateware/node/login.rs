@@ -1,7 +1,5 @@
 //! Login between two ports, with itself, and against other equipment's frames.
 
-use std::path::Path;
-
 use bbcredit_hdl::protocol::{EOF_N, EOF_T, IDLE, LR, LRR, R_RDY, SOF_F, SOF_I3};
 use bbcredit_hdl::registers::LoginMode::{EPort, FPort, NPort, NpPort};
 use bbcredit_hdl::registers::{Code, FaultKind, LoginMode, LoginStatus, ResetCause, counters as count, node as reg};
@@ -85,7 +83,8 @@ fn when_elps_cross_the_higher_name_is_accepted_and_with_equal_names_both_are() {
         rig.write(B, reg::NODE_NAME_HIGH, name_of_b.0);
         rig.write(B, reg::NODE_NAME_LOW, name_of_b.1);
         rig.run_until(20_000, Rig::is_up);
-        let sw_accs = |end: usize| rig.ends[end].frames_sent().iter().filter(|frame| frame[1] as u8 == 0x03).count();
+        let is_sw_acc = |frame: &&Vec<u32>| (frame[1] as u8, frame[7] as u8) == (0x03, 0x02);
+        let sw_accs = |end: usize| rig.ends[end].frames_sent().iter().filter(is_sw_acc).count();
         assert_eq!([sw_accs(A), sw_accs(B)], accepts);
         rig.bring_up();
         assert_traffic_is_clean(&mut rig);
@@ -211,7 +210,7 @@ fn scripted(mode: LoginMode) -> Rig {
 
 fn link_parameters(command: &str, bb_sc_n: u8, names: &str, size: &str, credits: &str) -> String {
     format!(
-        "{command}000000 0200000{bb_sc_n} 00002710 000007D0 {names} 80000000 00000{size} 00010001 00010000
+        "{command}000000 0400000{bb_sc_n} 00002710 000007D0 {names} 80000000 00000{size} 00010001 00010000
          0 88000{size} 88000{size} 0 0 0 0 0 00020014 {credits} 00000{size} 00002710 000007D0 0"
     )
 }
@@ -252,37 +251,19 @@ fn flogi_and_its_accept_are_byte_exact() {
 }
 
 #[test]
-#[ignore = "needs ../shared"]
-fn shared_login_frames_of_real_equipment_give_their_credits() {
-    let captures = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/captures");
-    let [fcoe, fcip] = ["fcoe-t11.cap", "fcip_trace.cap"].map(|name| std::fs::read(captures.join(name)).unwrap());
-    // A frame is found by its first header bytes and the CRC that must follow its payload.
-    let find = |capture: &[u8], r_ctl: u8, command: u8, payload_bytes: usize, sof| {
-        let frames = capture.windows(24 + payload_bytes + 4);
-        let mut found =
-            frames.filter(|bytes| bytes[0] == r_ctl && bytes[24] == command && crc32fast::hash(bytes) == 0x2144_DF1C);
-        let words = found.next().unwrap().chunks(4).map(|word| u32::from_le_bytes(word.try_into().unwrap()));
-        [sof].into_iter().chain(words).chain([EOF_T]).collect::<Vec<_>>()
-    };
-    for (mode, frame, size) in [
-        (FPort, find(&fcoe, 0x22, 0x04, 116, SOF_I3), 2048),
-        (NPort, find(&fcoe, 0x23, 0x02, 116, SOF_I3), 2060),
-        (EPort, find(&fcip, 0x02, 0x10, 104, SOF_F), 2112),
-        (EPort, find(&fcip, 0x03, 0x02, 104, SOF_F), 2112),
-    ] {
-        let mut rig = scripted(mode);
-        converse(&mut rig, &[frame]);
-        assert_eq!(agreed(&mut rig, A), [16, 0, size]);
-    }
-}
-
-#[test]
-fn after_login_a_login_frame_goes_to_the_user() {
+fn after_login_only_a_request_to_log_in_again_is_kept_from_the_user() {
     let mut rig = pair(10, [EPort, EPort]);
     [A, B].into_iter().for_each(|end| rig.use_streams(end));
     rig.run_until(5000, Rig::is_up);
+    rig.run(100);
     let elp = rig.ends[A].frames_sent().remove(0);
-    rig.ends[A].offer(&elp);
-    rig.run(300);
-    assert_eq!(rig.ends[B].delivered, [(elp, false)]);
+    let with = |at: usize, word: u32| {
+        let mut body = elp[1..elp.len() - 2].to_vec();
+        body[at] = word.swap_bytes();
+        frame_of(SOF_F, &body, EOF_N)
+    };
+    let others = [with(6, 0x3000_0000), with(0, 0x0201_0200), with(0, 0x03FF_FFFD)];
+    others.iter().chain([&elp]).for_each(|frame| rig.ends[A].offer(frame));
+    rig.run(600);
+    assert_eq!(rig.ends[B].delivered, others.map(|frame| (frame, false)));
 }

@@ -95,6 +95,10 @@ impl Node for Probed {
         self.get().lanes()
     }
 
+    fn sink_beat(&self) -> Option<bbcredit_sim::Beat> {
+        self.get().sink_beat()
+    }
+
     fn request(&mut self, offset: u16, value: Option<u32>) {
         self.get().request(offset, value);
     }

@@ -1,0 +1,18 @@
+use crate::prelude::*;
+
+use crate::port::bundles::AgreementIn;
+use crate::port::pins::PortSettings;
+
+/// What every lane is told alike.
+#[derive(LogicInterface, Default)]
+pub(crate) struct Common {
+    pub reset: Signal<In, Bit>,
+    /// With `reset`: it is not the first since power-up.
+    pub warm: Signal<In, Bit>,
+    /// Strobe: 2.5 us have passed.
+    pub tick: Signal<In, Bit>,
+    /// Strobe: the counters are being cleared.
+    pub clear: Signal<In, Bit>,
+    pub setting: PortSettings,
+    pub agreement: AgreementIn,
+}

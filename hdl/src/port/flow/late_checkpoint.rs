@@ -1,0 +1,62 @@
+use crate::prelude::*;
+
+use crate::primitives::Const;
+
+/// Keeps the R_RDY that answers our accept from the engine, whose counts start after that frame.
+///
+/// A peer may or may not count that R_RDY toward its first BB_SCr. If that checkpoint comes short
+/// of a whole period, the peer is taken to have counted it, and from then on each BB_SCr is passed on
+/// one R_RDY late. So the doubt never grants a credit. Latency: none. `restart` begins afresh.
+#[derive(LogicBlock, Default)]
+pub(super) struct LateCheckpoint {
+    pub clock: Signal<In, Clock>,
+    pub restart: Signal<In, Bit>,
+    /// With `restart`: an accept is going out.
+    pub live: Signal<In, Bit>,
+    pub bb_sc_n: Signal<In, Bits<4>>,
+    pub rrdy_in: Signal<In, Bit>,
+    pub bb_scr_in: Signal<In, Bit>,
+    pub rrdy_out: Signal<Out, Bit>,
+    pub bb_scr_out: Signal<Out, Bit>,
+    pub accept_unanswered: Signal<Out, Bit>,
+    all_ones: Const<15, 0x7FFF>,
+    awaiting: DFF<Bit>,
+    /// The first BB_SCr is yet to come.
+    unsure: DFF<Bit>,
+    period_mask: DFF<Bits<15>>,
+    count: DFF<Bits<15>>,
+    defers: DFF<Bit>,
+    deferred: DFF<Bit>,
+    released: DFF<Bit>,
+}
+
+impl Logic for LateCheckpoint {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, awaiting, unsure, period_mask, count, defers, deferred, released);
+        self.rrdy_out.next = self.rrdy_in.val() & !self.awaiting.q.val();
+        self.bb_scr_out.next = (self.bb_scr_in.val() & !self.defers.q.val()) | self.released.q.val();
+        self.accept_unanswered.next = self.awaiting.q.val();
+
+        self.released.d.next = self.deferred.q.val() & self.rrdy_in.val();
+        if self.rrdy_in.val() {
+            self.awaiting.d.next = false;
+            self.deferred.d.next = false;
+        } else if self.bb_scr_in.val() {
+            self.unsure.d.next = false;
+            self.deferred.d.next = self.defers.q.val();
+        }
+        if self.unsure.q.val() {
+            self.count.d.next = self.count.q.val() + self.rrdy_out.val();
+            self.defers.d.next = (self.count.q.val() & self.period_mask.q.val()).any();
+        }
+        if self.restart.val() {
+            self.period_mask.d.next = !(self.all_ones.val() << bit_cast::<15, 4>(self.bb_sc_n.val()));
+            self.awaiting.d.next = self.live.val();
+            self.unsure.d.next = self.live.val();
+            self.count.d.next = 0.into();
+            self.defers.d.next = false;
+            self.deferred.d.next = false;
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! Credit and the receive buffers that it stands for.
+
+mod common;
+mod congestion;
+mod lane;
+mod lanes;
+mod late_checkpoint;
+mod return_delay;
+mod returns;
+mod torn_packet;
+
+use crate::prelude::*;
+
+use super::bundles::{ArrivalIn, Balance, DepartureIn, FlowEvents, Offer, Received};
+use crate::buffer::{FrameIn, PoolInitiator};
+use crate::interfaces::{StreamIn, StreamOut};
+use crate::primitives::constant;
+use common::Common;
+use lane::Lane;
+use lanes::Lanes;
+pub use lanes::{LaneCount, LaneStreams};
+use returns::Returns;
+
+/// Which flow control a port is built with.
+#[derive(Clone, Copy)]
+pub(crate) enum FlowKind {
+    /// One engine, with buffers of its own.
+    Plain,
+    /// One engine, with buffers from a pool.
+    Pooled,
+    Lanes(LaneCount),
+}
+
+impl FlowKind {
+    /// Lanes whose credit goes back as VC_RDY.
+    pub fn lanes(self) -> usize {
+        if let Self::Lanes(count) = self { count.get() } else { 0 }
+    }
+}
+
+/// Says what may be sent, and keeps received frames for the user: one lane or several, behind the same pins.
+///
+/// Latency: that of the engine and the buffer. Reset empties the buffers, and `restart` loads the credit.
+#[derive(LogicBlock, Default)]
+pub(super) struct Flow {
+    pub clock: Signal<In, Clock>,
+    pub common: Common,
+    pub arrival: ArrivalIn,
+    pub frame: FrameIn,
+    /// The frame that starts in the next cycle may be delivered before it has ended.
+    pub cut_through: Signal<In, Bit>,
+    pub departure: DepartureIn,
+    pub offer: Offer,
+    pub balance: Balance,
+    pub events: FlowEvents,
+    pub s_axis: StreamIn,
+    pub to_line: StreamOut,
+    pub m_axis: StreamOut,
+    pub further: Vec<LaneStreams>,
+    /// The most credits that there are buffers for.
+    pub buffers: Signal<Out, Bits<16>>,
+    /// There is BB_SC.
+    pub recovers: Signal<Out, Bit>,
+    pub pool: Vec<PoolInitiator>,
+    pub return_delay: Vec<Signal<In, Bits<24>>>,
+    own_buffers: Vec<Constant<Bits<16>>>,
+    returns: Returns,
+    /// One of these two is built.
+    single: Vec<Lane>,
+    several: Vec<Lanes>,
+}
+
+impl Flow {
+    /// With `delay_depth`, it has a return delay that holds that many words.
+    pub fn new(kind: FlowKind, buffers: usize, delay_depth: Option<usize>) -> Self {
+        let pooled = matches!(kind, FlowKind::Pooled);
+        let lanes = kind.lanes();
+        Self {
+            further: (1..lanes).map(|_| LaneStreams::default()).collect(),
+            pool: pooled.then(PoolInitiator::default).into_iter().collect(),
+            return_delay: delay_depth.iter().map(|_| Signal::default()).collect(),
+            own_buffers: (!pooled).then(|| constant(buffers)).into_iter().collect(),
+            returns: Returns::new(delay_depth),
+            single: (lanes == 0).then(|| Lane::new(buffers, pooled)).into_iter().collect(),
+            several: (lanes > 0).then(|| Lanes::new(lanes, buffers)).into_iter().collect(),
+            ..Self::default()
+        }
+    }
+}
+
+impl Logic for Flow {
+    #[hdl_gen]
+    fn update(&mut self) {
+        clock!(self, clock, returns);
+        for i in 0..self.single.len() {
+            self.single[i].clock.next = self.clock.val();
+            Common::link(&mut self.common, &mut self.single[i].common);
+            Received::join(&mut self.returns.received, &mut self.single[i].received);
+            FrameIn::link(&mut self.frame, &mut self.single[i].frame);
+            self.single[i].cut_through.next = self.cut_through.val();
+            DepartureIn::link(&mut self.departure, &mut self.single[i].departure);
+            Offer::link(&mut self.offer, &mut self.single[i].offer);
+            Balance::link(&mut self.balance, &mut self.single[i].balance);
+            FlowEvents::link(&mut self.events, &mut self.single[i].events);
+            StreamIn::link(&mut self.s_axis, &mut self.single[i].s_axis);
+            StreamOut::link(&mut self.to_line, &mut self.single[i].to_line);
+            StreamOut::link(&mut self.m_axis, &mut self.single[i].m_axis);
+            self.recovers.next = true;
+        }
+        for i in 0..self.several.len() {
+            self.several[i].clock.next = self.clock.val();
+            Common::link(&mut self.common, &mut self.several[i].common);
+            Received::join(&mut self.returns.received, &mut self.several[i].received);
+            FrameIn::link(&mut self.frame, &mut self.several[i].frame);
+            self.several[i].cut_through.next = self.cut_through.val();
+            DepartureIn::link(&mut self.departure, &mut self.several[i].departure);
+            Offer::link(&mut self.offer, &mut self.several[i].offer);
+            Balance::link(&mut self.balance, &mut self.several[i].balance);
+            FlowEvents::link(&mut self.events, &mut self.several[i].events);
+            StreamIn::link(&mut self.s_axis, &mut self.several[i].s_axis);
+            StreamOut::link(&mut self.to_line, &mut self.several[i].to_line);
+            StreamOut::link(&mut self.m_axis, &mut self.several[i].m_axis);
+            self.recovers.next = false;
+        }
+        for i in 0..self.further.len() {
+            LaneStreams::link(&mut self.further[i], &mut self.several[0].further[i]);
+        }
+        for i in 0..self.own_buffers.len() {
+            self.buffers.next = self.own_buffers[i].val();
+        }
+        for i in 0..self.pool.len() {
+            PoolInitiator::link(&mut self.pool[i], &mut self.single[i].pool[i]);
+            self.buffers.next = self.pool[i].owned.val();
+        }
+
+        self.returns.restart.next = self.common.agreement.restart.val();
+        self.returns.live.next = self.common.agreement.live.val();
+        self.returns.bb_sc_n.next = self.common.agreement.bb_sc_n.val();
+        self.returns.by_lane.next = self.offer.by_lane.val() & self.common.agreement.logged_in.val();
+        ArrivalIn::link(&mut self.arrival, &mut self.returns.arrival);
+        for i in 0..self.return_delay.len() {
+            self.returns.delay[i].next = self.return_delay[i].val();
+        }
+    }
+}

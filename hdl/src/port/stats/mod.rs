@@ -1,0 +1,79 @@
+//! The port's counters.
+
+mod accumulators;
+mod counter_bank;
+
+use crate::prelude::*;
+
+use super::bundles::{FlowEventsIn, FramingEventsIn, LinkEventsIn};
+use crate::interfaces::CounterAccess;
+use counter_bank::CounterBank;
+
+/// Counts what the other three parts report.
+///
+/// Latency: a snapshot or a clear takes effect within 262 cycles. Reset clears.
+#[derive(LogicBlock, Default)]
+pub(super) struct Stats {
+    pub clock: Signal<In, Clock>,
+    pub reset: Signal<In, Bit>,
+    pub tick: Signal<In, Bit>,
+    pub framing: FramingEventsIn,
+    pub link: LinkEventsIn,
+    pub flow: FlowEventsIn,
+    pub access: CounterAccess,
+    /// Strobe: a clear is taking effect.
+    pub cleared: Signal<Out, Bit>,
+    bank: CounterBank,
+}
+
+impl Logic for Stats {
+    #[hdl_gen]
+    fn update(&mut self) {
+        clock!(self, clock, bank);
+        self.bank.reset.next = self.reset.val();
+        CounterAccess::link(&mut self.access, &mut self.bank.access);
+        self.cleared.next = self.bank.cleared.val();
+        self.bank.events.elapsed_ticks.next = self.tick.val().into();
+        self.bank.events.elapsed_cycles.next = 1.into();
+
+        self.bank.events.frames_in.next = self.framing.frames_in.val().into();
+        self.bank.events.frames_out.next = self.framing.frames_out.val().into();
+        self.bank.events.bytes_in.next = bit_cast::<3, 1>(self.framing.words_in.val().into()) << 2;
+        self.bank.events.bytes_out.next = bit_cast::<3, 1>(self.framing.words_out.val().into()) << 2;
+        self.bank.events.crc_errors.next = self.framing.crc_errors.val().into();
+        self.bank.events.too_long.next = self.framing.too_long.val().into();
+        self.bank.events.too_short.next = self.framing.too_short.val().into();
+        self.bank.events.unterminated.next = self.framing.unterminated.val().into();
+        self.bank.events.aborted_in.next = self.framing.aborted_in.val().into();
+        self.bank.events.aborted_out.next = self.framing.aborted_out.val();
+        self.bank.events.invalid_words.next = self.framing.invalid_words.val().into();
+
+        self.bank.events.tx_transitions_to_zero.next = self.flow.tx_transitions_to_zero.val().into();
+        self.bank.events.rx_transitions_to_zero.next = self.flow.rx_transitions_to_zero.val().into();
+        self.bank.events.txwait_ticks.next = self.flow.txwait_ticks.val().into();
+        self.bank.events.bb_scs_actions.next = self.flow.bb_scs_actions.val().into();
+        self.bank.events.bb_scs_credits_resent.next = self.flow.bb_scs_credits_resent.val();
+        self.bank.events.bb_scr_actions.next = self.flow.bb_scr_actions.val().into();
+        self.bank.events.bb_scr_credits_restored.next = self.flow.bb_scr_credits_restored.val();
+        self.bank.events.credit_excess.next = bit_cast::<2, 1>(self.flow.false_bb_scs.val().into())
+            + (self.flow.surplus_rrdy.val() | self.flow.false_bb_scr.val());
+        self.bank.events.overruns.next = self.flow.overruns.val().into();
+        self.bank.events.frames_delivered.next = self.flow.frames_delivered.val().into();
+        self.bank.events.timeout_discards.next = self.flow.timeout_discards.val().into();
+        self.bank.events.credit_loss.next = self.flow.credit_loss.val().into();
+
+        self.bank.events.link_resets.next = self.link.link_resets.val().into();
+        self.bank.events.link_failures.next = self.link.link_failures.val().into();
+        self.bank.events.sync_losses.next = self.link.sync_losses.val().into();
+        self.bank.events.signal_losses.next = self.link.signal_losses.val().into();
+        self.bank.events.protocol_errors.next = self.link.protocol_errors.val().into();
+        self.bank.events.nos_in.next = self.link.sequences_in.val().get_bits::<1>(0);
+        self.bank.events.ols_in.next = self.link.sequences_in.val().get_bits::<1>(1);
+        self.bank.events.lr_in.next = self.link.sequences_in.val().get_bits::<1>(2);
+        self.bank.events.lrr_in.next = self.link.sequences_in.val().get_bits::<1>(3);
+        self.bank.events.nos_out.next = self.link.sequences_out.val().get_bits::<1>(0);
+        self.bank.events.ols_out.next = self.link.sequences_out.val().get_bits::<1>(1);
+        self.bank.events.lr_out.next = self.link.sequences_out.val().get_bits::<1>(2);
+        self.bank.events.lrr_out.next = self.link.sequences_out.val().get_bits::<1>(3);
+    }
+}

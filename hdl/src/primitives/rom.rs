@@ -1,0 +1,40 @@
+use crate::prelude::*;
+
+/// A read-only memory, written as a `case` so that it needs no initial values.
+///
+/// Latency: `word` follows `address` by one cycle, and holds while `read` is low. An FPGA keeps it in block RAM.
+#[derive(LogicBlock, Default)]
+pub(crate) struct Rom<const ADDRESS: usize, const WIDTH: usize> {
+    pub clock: Signal<In, Clock>,
+    pub read: Signal<In, Bit>,
+    pub address: Signal<In, Bits<ADDRESS>>,
+    pub word: Signal<Out, Bits<WIDTH>>,
+    _words: Vec<u64>,
+}
+
+impl<const ADDRESS: usize, const WIDTH: usize> Rom<ADDRESS, WIDTH> {
+    /// Addresses beyond `words` read as zero.
+    pub fn new(words: Vec<u64>) -> Self {
+        Self { _words: words, ..Self::default() }
+    }
+}
+
+impl<const ADDRESS: usize, const WIDTH: usize> Logic for Rom<ADDRESS, WIDTH> {
+    fn update(&mut self) {
+        if self.clock.pos_edge() && self.read.val() {
+            self.word.next = self._words.get(self.address.val().index()).copied().unwrap_or_default().into();
+        }
+    }
+
+    fn connect(&mut self) {
+        self.word.connect();
+    }
+
+    fn hdl(&self) -> Verilog {
+        let mut text = "always @(posedge clock) if (read) case (address)\n".to_owned();
+        for (address, word) in self._words.iter().enumerate().filter(|(_, word)| **word != 0) {
+            text += &format!("  {ADDRESS}'d{address}: word <= {WIDTH}'h{word:x};\n");
+        }
+        Verilog::Custom(text + &format!("  default: word <= {WIDTH}'h0;\nendcase\n"))
+    }
+}

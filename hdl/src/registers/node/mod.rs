@@ -1,0 +1,42 @@
+//! The registers in a port's window.
+
+mod instruments;
+mod port;
+
+use super::Register;
+pub use instruments::*;
+pub use port::*;
+
+/// What [`IDENTITY`] reads: "BBCN".
+pub const IDENTITY_VALUE: u32 = u32::from_be_bytes(*b"BBCN");
+/// What [`VERSION`] reads.
+pub const VERSION_VALUE: u32 = 1;
+/// The bit of [`CAPABILITIES`] for the registers of [`end_to_end`](super::end_to_end).
+pub const HAS_END_TO_END: u32 = 1;
+/// The bit of [`CAPABILITIES`] for buffers that come from a pool.
+pub const HAS_POOL: u32 = 2;
+/// The bit of [`CAPABILITIES`] for a core: of the registers here it has only those of [`OF_PORT`].
+pub const IS_CORE: u32 = 4;
+/// [`DRAIN_RATE`] for a sink that keeps up with the line.
+pub const FULL_DRAIN_RATE: u32 = 1 << 16;
+/// Parts of a cycle in which [`TICK_PERIOD`] counts.
+pub const TICK_PERIOD_SCALE: u32 = 32;
+
+/// The registers that a core has too.
+pub const OF_PORT: &[Register] = port::ALL;
+
+/// Every register of a node: status, then settings, then commands.
+pub const ALL: &[Register] = &{
+    const fn rank(register: &Register) -> u32 {
+        (register.access as u32) << 16 | register.offset as u32
+    }
+    let mut all = [IDENTITY; port::ALL.len() + instruments::ALL.len()];
+    let (mut of_port, mut of_instruments) = (0, 0);
+    while of_port + of_instruments < all.len() {
+        let port_first = of_instruments == instruments::ALL.len()
+            || (of_port < port::ALL.len() && rank(&port::ALL[of_port]) < rank(&instruments::ALL[of_instruments]));
+        all[of_port + of_instruments] = if port_first { port::ALL[of_port] } else { instruments::ALL[of_instruments] };
+        (of_port, of_instruments) = (of_port + port_first as usize, of_instruments + !port_first as usize);
+    }
+    all
+};
