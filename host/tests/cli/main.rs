@@ -22,5 +22,7 @@ mod run;
 mod sim;
 mod size;
 mod support;
+#[cfg(feature = "sim")]
+mod upsets;
 mod usage;
 mod verdicts;
