@@ -55,6 +55,10 @@ impl Extender {
         Self { port, far, buffers, login_frame: Vec::new(), credits: None, spoofing: false, flow: Flow::default() }
     }
 
+    pub fn is_steady(&self) -> bool {
+        self.port.0.is_steady() && self.far.0.is_steady()
+    }
+
     pub fn step(&mut self) {
         let slot = self.far.1.receive();
         let (near, far) = (Word::from_bits(self.port.1.receive()), Word::from_bits(slot & !ROOM));

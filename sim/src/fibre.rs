@@ -6,6 +6,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 /// The furthest that one end may run ahead of the other. It bounds the ring's spare room.
 const MAX_LEAD: u64 = 1 << 14;
 
+/// An extender has done all that it will about a word by then.
+const SETTLED_CYCLES: u64 = 64;
+
 /// A place in a ring, which moves on by one slot per cycle.
 ///
 /// The slots need no ordering of their own: each end publishes its progress after a batch, and
@@ -13,6 +16,8 @@ const MAX_LEAD: u64 = 1 << 14;
 pub(crate) struct FibreEnd {
     ring: Arc<[AtomicU64]>,
     at: usize,
+    /// The last word sent, and how often in a row.
+    run: (u64, u64),
 }
 
 /// Cycles that one end of a fibre can run without hearing from the other.
@@ -24,7 +29,7 @@ pub(crate) fn lead(delay: u64) -> u64 {
 /// sent in one cycle is received in the next.
 pub(crate) fn fibre(delay: u64) -> (FibreEnd, FibreEnd) {
     let ring: Arc<[AtomicU64]> = (0..delay + 1 + lead(delay)).map(|_| AtomicU64::new(0)).collect();
-    (FibreEnd { ring: Arc::clone(&ring), at: delay as usize + 1 }, FibreEnd { ring, at: 0 })
+    (FibreEnd { ring: Arc::clone(&ring), at: delay as usize + 1, run: (0, 0) }, FibreEnd { ring, at: 0, run: (0, 0) })
 }
 
 impl FibreEnd {
@@ -39,7 +44,13 @@ impl FibreEnd {
 
     #[inline]
     pub fn send(&mut self, bits: u64) {
+        self.run = (bits, if bits == self.run.0 { self.run.1 + 1 } else { 1 });
         self.next_slot().store(bits, Ordering::Relaxed);
+    }
+
+    /// Whether this sending end has filled the ring with one word, so that both ends can skip any number of cycles.
+    pub fn is_steady(&self) -> bool {
+        self.run.1 > self.ring.len() as u64 + SETTLED_CYCLES
     }
 
     #[inline]

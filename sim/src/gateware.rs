@@ -2,6 +2,7 @@
 
 use verilator_sys::{Blueprint, Input, Model, Output, PinError};
 
+use crate::leap::Dozing;
 use crate::monitor::{LANES, PortStatus};
 use crate::{Beat, Node, SimError, Word};
 
@@ -96,7 +97,9 @@ pub enum NodeKind {
 
 /// Our port with its lab instruments and registers, in Verilator.
 pub struct Gateware {
-    model: Model,
+    dozing: Dozing,
+    /// Cycles after a new word in which the next is too likely for sleep to pay.
+    vigil: u64,
     pins: Pins,
     /// Each lane's pins, and what they were last driven with.
     streams: Vec<(StreamPins, Option<Beat>, bool)>,
@@ -126,7 +129,8 @@ impl Gateware {
         (0..RESET_CYCLES).for_each(|_| model.pulse(pins.clock));
         model.write(pins.reset, 0);
         Ok(Self {
-            model,
+            dozing: Dozing::new(model, &[pins.clock]),
+            vigil: 0,
             pins,
             streams,
             read_ahead: (kind == NodeKind::EndToEnd).into(),
@@ -138,50 +142,54 @@ impl Gateware {
     /// Every pin by name, for a test of the gateware itself.
     #[doc(hidden)]
     pub fn model(&mut self) -> &mut Model {
-        &mut self.model
+        self.dozing.disturb()
     }
 
     fn high(&self, pin: Output<u8>) -> bool {
-        self.model.read(pin) != 0
+        self.dozing.model().read(pin) != 0
     }
 
     fn beat(&self, pins: &StreamPins) -> Beat {
         let (last, bad) = (self.high(pins.m_axis_tlast), self.high(pins.m_axis_tuser));
-        Beat { data: self.model.read(pins.m_axis_tdata), last, bad }
+        Beat { data: self.dozing.model().read(pins.m_axis_tdata), last, bad }
     }
 }
 
 impl Node for Gateware {
     fn step(&mut self, received: Word) {
-        let Self { model, pins, .. } = self;
-        model.write(pins.line_rx_data, received.data());
-        if received.flags() != self.received.flags() {
-            model.write(pins.line_rx_control, received.is_control().into());
-            model.write(pins.line_rx_error, received.has_error().into());
-            model.write(pins.line_rx_sync, received.has_sync().into());
-            model.write(pins.line_rx_signal, received.has_signal().into());
+        let pins = &self.pins;
+        if received != self.received {
+            let model = self.dozing.disturb_for(self.vigil);
+            model.write(pins.line_rx_data, received.data());
+            if received.flags() != self.received.flags() {
+                model.write(pins.line_rx_control, received.is_control().into());
+                model.write(pins.line_rx_error, received.has_error().into());
+                model.write(pins.line_rx_sync, received.has_sync().into());
+                model.write(pins.line_rx_signal, received.has_signal().into());
+            }
+            self.received = received;
         }
-        self.received = received;
-        model.pulse(pins.clock);
+        self.dozing.pulse();
         if self.strobing {
             self.strobing = false;
+            let model = self.dozing.disturb();
             model.write(pins.bus_read, 0);
             model.write(pins.bus_write, 0);
         }
     }
 
     fn words(&self) -> (Word, Word) {
-        let word = |data, control| Word::new(self.model.read(data), self.high(control));
+        let word = |data, control| Word::new(self.dozing.model().read(data), self.high(control));
         (word(self.pins.tap_data, self.pins.tap_control), word(self.pins.line_tx_data, self.pins.line_tx_control))
     }
 
     fn status(&self) -> PortStatus {
         PortStatus {
-            link_state: self.model.read(self.pins.status_link_state),
+            link_state: self.dozing.model().read(self.pins.status_link_state),
             link_up: self.high(self.pins.status_link_up),
-            tx_credit_remaining: self.model.read(self.pins.status_tx_credit_remaining).into(),
-            rx_credit_remaining: self.model.read(self.pins.status_rx_credit_remaining).into(),
-            buffers_used: self.model.read(self.pins.status_buffers_used).into(),
+            tx_credit_remaining: self.dozing.model().read(self.pins.status_tx_credit_remaining).into(),
+            rx_credit_remaining: self.dozing.model().read(self.pins.status_rx_credit_remaining).into(),
+            buffers_used: self.dozing.model().read(self.pins.status_buffers_used).into(),
             tx_waiting: self.high(self.pins.status_tx_waiting),
         }
     }
@@ -193,7 +201,7 @@ impl Node for Gateware {
     fn exchange(&mut self, lane: usize, offer: Option<Beat>, ready: bool) -> (bool, Option<Beat>) {
         let (pins, offered, was_ready) = &mut self.streams[lane];
         if (offer, ready) != (*offered, *was_ready) {
-            let (model, beat) = (&mut self.model, offer.unwrap_or_default());
+            let (model, beat) = (self.dozing.disturb(), offer.unwrap_or_default());
             model.write(pins.s_axis_tvalid, offer.is_some().into());
             model.write(pins.s_axis_tdata, beat.data);
             model.write(pins.s_axis_tlast, beat.last.into());
@@ -206,7 +214,13 @@ impl Node for Gateware {
             (*offered, *was_ready) = (offer, ready);
         }
         let pins = &self.streams[lane].0;
-        (offer.is_some() && self.high(pins.s_axis_tready), self.high(pins.m_axis_tvalid).then(|| self.beat(pins)))
+        let taken = offer.is_some() && self.high(pins.s_axis_tready);
+        let arriving = self.high(pins.m_axis_tvalid).then(|| self.beat(pins));
+        // A run of equal words moves no pin.
+        if taken || (ready && arriving.is_some()) {
+            self.dozing.disturb();
+        }
+        (taken, arriving)
     }
 
     fn read_ahead(&self) -> u32 {
@@ -218,13 +232,31 @@ impl Node for Gateware {
     }
 
     fn request(&mut self, offset: u16, value: Option<u32>) {
-        self.model.write(self.pins.bus_address, offset);
-        self.model.write(self.pins.bus_write_data, value.unwrap_or(0));
-        self.model.write(if value.is_some() { self.pins.bus_write } else { self.pins.bus_read }, 1);
+        let model = self.dozing.disturb();
+        model.write(self.pins.bus_address, offset);
+        model.write(self.pins.bus_write_data, value.unwrap_or(0));
+        model.write(if value.is_some() { self.pins.bus_write } else { self.pins.bus_read }, 1);
         self.strobing = true;
     }
 
+    fn set_leaping(&mut self, after: Option<u64>) {
+        self.vigil = after.unwrap_or(0);
+        self.dozing.set_leaping(after.is_some());
+    }
+
+    fn slack(&self) -> u64 {
+        self.dozing.slack()
+    }
+
+    fn rest(&mut self, cycles: u64) {
+        self.dozing.rest(cycles);
+    }
+
+    fn leapt(&self) -> u64 {
+        self.dozing.leapt
+    }
+
     fn answer(&self) -> Option<u32> {
-        (!self.strobing && self.high(self.pins.bus_done)).then(|| self.model.read(self.pins.bus_read_data))
+        (!self.strobing && self.high(self.pins.bus_done)).then(|| self.dozing.model().read(self.pins.bus_read_data))
     }
 }

@@ -25,6 +25,7 @@ mod error;
 mod extender;
 mod fibre;
 mod gateware;
+mod leap;
 mod line;
 mod link;
 mod monitor;

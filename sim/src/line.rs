@@ -3,6 +3,7 @@
 use verilator_sys::{Input, Model, Output, PinError};
 
 use crate::gateware::{instantiate, pins};
+use crate::leap::Dozing;
 use crate::{SimError, Word};
 
 const WORD_BITS: u64 = 40;
@@ -72,7 +73,9 @@ impl Noise {
 }
 
 pub(crate) struct LineCoder {
-    model: Model,
+    pub dozing: Dozing,
+    /// What its inputs were last given: the bits with their light, and the port's word.
+    given: (u64, Word),
     pins: Pins,
     noise: Noise,
     /// Where the deserializer happens to cut the stream.
@@ -96,7 +99,18 @@ impl LineCoder {
         let mut random = fastrand::Rng::with_seed(seed);
         let (bit_offset, lag) = (random.u64(0..WORD_BITS), random.u32(0..MILLION));
         let noise = Noise { random, rate: 0.0, clean_bits: u64::MAX };
-        Ok(Self { model, pins, noise, bit_offset, previous_code: 0, slow_ppm, lag, counts: LineCounts::default() })
+        let (dozing, given) = (Dozing::new(model, &[pins.rx_clock, pins.clock]), (0, Word::DARK));
+        Ok(Self {
+            dozing,
+            given,
+            pins,
+            noise,
+            bit_offset,
+            previous_code: 0,
+            slow_ppm,
+            lag,
+            counts: LineCounts::default(),
+        })
     }
 
     pub fn set_bit_error_rate(&mut self, rate: f64) {
@@ -104,44 +118,56 @@ impl LineCoder {
         self.noise.clean_bits = self.noise.draw();
     }
 
-    /// Takes one slot of the fibre, on the sender's clock.
-    #[inline]
-    pub fn receive(&mut self, slot: u64) {
-        if slot & NO_EDGE != 0 {
-            return;
-        }
-        let flips = self.noise.flips();
-        if flips != 0 {
-            self.counts.bit_errors += u64::from(flips.count_ones());
-        }
-        let code = (slot & CODE_MASK) ^ flips;
-        let cut = code << self.bit_offset | self.previous_code >> (WORD_BITS - self.bit_offset);
-        self.previous_code = code;
-        self.model.write(self.pins.rx_bits, cut);
-        self.model.write(self.pins.rx_signal, (slot & LIGHT != 0).into());
-        self.model.pulse(self.pins.rx_clock);
-    }
-
-    /// Whether [`has_edge`](Self::has_edge) will hold next.
+    /// Whether the port's own clock has an edge in the next cycle of the network's.
     pub fn edge_is_due(&self) -> bool {
         self.lag + self.slow_ppm < MILLION
     }
 
-    /// Whether the port's own clock has an edge in this cycle of the network's.
-    #[inline]
-    pub fn has_edge(&mut self) -> bool {
-        self.lag += self.slow_ppm;
-        let skipped = self.lag >= MILLION;
-        if skipped {
-            self.lag -= MILLION;
-        }
-        !skipped
+    /// The cycles before its next bit error, missing edge or other change.
+    pub fn slack(&self) -> u64 {
+        let edges = (MILLION - 1 - self.lag).checked_div(self.slow_ppm).map_or(u64::MAX, u64::from);
+        self.dozing.slack().min(edges).min(self.noise.clean_bits / WORD_BITS)
     }
 
-    /// One edge of the port's clock. Returns the word that the port samples at it, and the slot for the fibre.
+    pub fn rest(&mut self, cycles: u64) {
+        self.dozing.rest(cycles);
+        self.lag += (cycles * u64::from(self.slow_ppm)) as u32;
+        self.noise.clean_bits -= cycles * WORD_BITS;
+    }
+
+    /// Takes one slot of the fibre. If the port's clock has an edge, returns the word that the port samples at it,
+    /// and the slot for the fibre.
     #[inline]
-    pub fn step(&mut self, sent: Word) -> (Word, u64) {
-        let Self { model, pins, counts, .. } = self;
+    pub fn step(&mut self, slot: u64, sent: Word) -> Option<(Word, u64)> {
+        let (has_arrived, has_edge) = (slot & NO_EDGE == 0, self.edge_is_due());
+        self.lag = (self.lag + self.slow_ppm) % MILLION;
+        let (mut arriving, pins) = (self.given.0, &self.pins);
+        if has_arrived {
+            let flips = self.noise.flips();
+            if flips != 0 {
+                self.counts.bit_errors += u64::from(flips.count_ones());
+            }
+            let code = (slot & CODE_MASK) ^ flips;
+            arriving = (code << self.bit_offset | self.previous_code >> (WORD_BITS - self.bit_offset)) & CODE_MASK
+                | slot & LIGHT;
+            self.previous_code = code;
+        }
+        if (arriving, sent) != self.given {
+            let model = self.dozing.disturb();
+            model.write(pins.rx_bits, arriving);
+            model.write(pins.rx_signal, (arriving & LIGHT != 0).into());
+            model.write(pins.line_tx_data, sent.data());
+            model.write(pins.line_tx_control, sent.is_control().into());
+            self.given = (arriving, sent);
+        }
+        if !has_edge {
+            let model = self.dozing.disturb();
+            if has_arrived {
+                model.pulse(pins.rx_clock);
+            }
+            return None;
+        }
+        let model = self.dozing.model();
         let high = |pin| model.read::<u8>(pin) != 0;
         let received = Word::received(
             model.read(pins.line_rx_data),
@@ -150,12 +176,14 @@ impl LineCoder {
             high(pins.line_rx_sync),
             high(pins.line_rx_signal),
         );
-        counts.words_added += u64::from(high(pins.word_added));
-        counts.words_dropped += u64::from(high(pins.word_dropped));
-        model.write(pins.line_tx_data, sent.data());
-        model.write(pins.line_tx_control, sent.is_control().into());
-        model.pulse(pins.clock);
-        (received, model.read(pins.tx_bits) | LIGHT)
+        self.counts.words_added += u64::from(high(pins.word_added));
+        self.counts.words_dropped += u64::from(high(pins.word_dropped));
+        if has_arrived {
+            self.dozing.pulse()
+        } else {
+            self.dozing.disturb().pulse(pins.clock)
+        }
+        Some((received, self.dozing.model().read(pins.tx_bits) | LIGHT))
     }
 }
 

@@ -19,6 +19,14 @@ const MIN_THREADED_CYCLES: u64 = 4096;
 const MIN_THREADED_LEAD: u64 = 256;
 /// Cycles of waveform held in memory.
 const WAVE_CHUNK: u64 = 1 << 12;
+/// Cycles that run before a leap, so that what the caller has changed takes effect, and after it, so that the
+/// monitors and the survey look again.
+const RUN_UP_CYCLES: u64 = 256;
+const SHORTEST_LEAP: u64 = 4 * RUN_UP_CYCLES;
+/// The most cycles between two looks for a leap.
+const STRIDE_CYCLES: u64 = 1 << 18;
+/// [`Network::run_until_stirred`] looks this often.
+const STIR_CYCLES: u64 = 16;
 /// The register bus answers within a few cycles.
 const BUS_PATIENCE: usize = 64;
 
@@ -93,6 +101,7 @@ impl Network {
                 let delay = link.extender_buffers.is_none().then_some(link.delay);
                 let mut station = Station::new(node(port, link.kinds[side])?, ends, coder.transpose()?, peer, delay);
                 station.set_bit_error_rate(link.line_code.map_or(0.0, |line| line.bit_error_rate));
+                station.set_leaping(true);
                 stations.insert(port, station);
             }
         }
@@ -157,6 +166,16 @@ impl Network {
         self.threads = threads.or_else(automatic).map_or(1, NonZeroUsize::get).min(self.stations.len()).max(1);
     }
 
+    /// With false, idle time too is simulated cycle by cycle. That changes nothing but the time taken.
+    pub fn set_leaping(&mut self, leaps: bool) {
+        self.stations.iter_mut().for_each(|station| station.set_leaping(leaps));
+    }
+
+    /// The cycles for which the busiest node has had to run, as of each one's last register access.
+    pub fn cycles_simulated(&self) -> u64 {
+        self.cycle - self.stations.iter().map(|station| station.node.leapt()).min().unwrap_or(0)
+    }
+
     /// The number of threads in use.
     pub fn threads(&self) -> usize {
         if self.elements.len() > self.stations.len() { 1 } else { self.threads }
@@ -192,16 +211,28 @@ impl Network {
 
     /// Stops recording, and hands the waveform back to be finished.
     pub fn take_waveform(&mut self) -> Option<Waveform> {
-        self.wave.take().map(|(waveform, _)| waveform)
+        let (mut waveform, _) = self.wave.take()?;
+        // Some viewers cannot open a file with no values.
+        if waveform.is_empty() {
+            waveform.add(self.cycle, self.stations.iter().map(Station::sample));
+        }
+        Some(waveform)
     }
 
     /// Runs every port for `cycles`.
     pub fn run(&mut self, cycles: u64) {
         let end = self.cycle.saturating_add(cycles);
+        let mut earliest_leap = self.cycle + RUN_UP_CYCLES;
         while self.cycle < end {
+            let slack = if end - self.cycle > SHORTEST_LEAP { self.slack().min(end - self.cycle) } else { 0 };
+            if slack > SHORTEST_LEAP && self.cycle >= earliest_leap {
+                self.leap(slack - RUN_UP_CYCLES);
+                earliest_leap = self.cycle + RUN_UP_CYCLES;
+            }
             let (start, window) = (self.cycle, self.wave.as_ref().map_or(0..0, |(_, window)| window.clone()));
             let records = window.contains(&start);
             let stops = [
+                Some(if slack > SHORTEST_LEAP { earliest_leap } else { start + STRIDE_CYCLES }),
                 records.then(|| window.end.min(start + WAVE_CHUNK)),
                 (start < window.start).then_some(window.start),
                 self.survey.is_some().then(|| (start + 1).next_multiple_of(AUDIT_CYCLES)),
@@ -218,6 +249,41 @@ impl Network {
                 Audit { cycle: self.cycle, stations: &self.stations, blocked }.add_to(survey);
             }
         }
+    }
+
+    /// Runs for `cycles`, or until a moment after some port's word or status has changed. Returns whether one has.
+    pub fn run_until_stirred(&mut self, cycles: u64) -> bool {
+        let look = |station: &Station| (station.last_stirred(), station.status());
+        let (before, end) = (self.stations.iter().map(look).collect::<Vec<_>>(), self.cycle.saturating_add(cycles));
+        while self.cycle < end {
+            self.run(self.slack().max(STIR_CYCLES).min(end - self.cycle));
+            if !self.stations.iter().map(look).eq(before.iter().copied()) {
+                return true;
+            }
+        }
+        false
+    }
+
+    /// The cycles in which nothing can happen anywhere, nor be added to the waveform.
+    pub fn slack(&self) -> u64 {
+        let unrecorded = match &self.wave {
+            Some((_, window)) if self.cycle < window.start => window.start - self.cycle,
+            Some((waveform, window)) if self.cycle < window.end && !waveform.is_resting() => 0,
+            Some((_, window)) if self.cycle < window.end => window.end - self.cycle,
+            _ => u64::MAX,
+        };
+        let least =
+            self.stations.iter().try_fold(unrecorded, |least, it| Some(least.min(it.slack())).filter(|&it| it > 0));
+        least.filter(|_| self.extenders.iter().all(Extender::is_steady)).unwrap_or(0) / STIR_CYCLES * STIR_CYCLES
+    }
+
+    fn leap(&mut self, cycles: u64) {
+        self.stations.iter_mut().for_each(|station| station.rest(cycles));
+        self.elements.iter_mut().for_each(|element| element.rest(cycles));
+        if let Some((waveform, _)) = self.wave.as_mut().filter(|(_, window)| window.contains(&self.cycle)) {
+            waveform.rest(cycles);
+        }
+        self.cycle += cycles;
     }
 
     fn advance(&mut self, end: u64, records: bool) {

@@ -58,6 +58,22 @@ pub trait Node: Send {
         None
     }
 
+    /// Allows it to sleep through idle time, once it has heard nothing new for this many cycles, or forbids it.
+    fn set_leaping(&mut self, _after: Option<u64>) {}
+
+    /// The cycles for which all that it shows is sure to hold, if all that it is given does.
+    fn slack(&self) -> u64 {
+        0
+    }
+
+    /// Lets `cycles` of its slack pass at once.
+    fn rest(&mut self, _cycles: u64) {}
+
+    /// The cycles that it has had no need to simulate.
+    fn leapt(&self) -> u64 {
+        0
+    }
+
     /// Why it can go no further. It must still return from [`step`](Self::step).
     fn failure(&self) -> Option<String> {
         None

@@ -22,6 +22,10 @@ impl Element {
     pub fn at(cycle: u64, leads: Vec<(usize, u64)>) -> Self {
         Self { cycle: cycle.into(), leads }
     }
+
+    pub fn rest(&mut self, cycles: u64) {
+        *self.cycle.get_mut() += cycles;
+    }
 }
 
 /// Lets the other threads finish if this one panics, so that the panic is seen and not a hang.

@@ -3,7 +3,9 @@
 use std::collections::VecDeque;
 
 use bbcredit_hdl::board::VirtualBoard;
-use verilator_sys::{Blueprint, Input, Model, Output};
+use verilator_sys::{Blueprint, Input, Output};
+
+use crate::leap::Dozing;
 
 const CYCLES_PER_BIT: u32 = VirtualBoard::CYCLES_PER_BIT as u32;
 /// A start bit, eight data bits and a stop bit.
@@ -15,8 +17,8 @@ const POWER_UP_CYCLES: u64 = 1 << 21;
 
 /// The virtual board, seen through its serial port.
 pub struct SerialBoard {
-    model: Model,
-    clock: Input<u8>,
+    dozing: Dozing,
+    level: u8,
     to_board: Input<u8>,
     from_board: Output<u8>,
     input: VecDeque<u8>,
@@ -34,11 +36,12 @@ impl SerialBoard {
         const PINS: &str = "the model has the virtual board's pins";
         let model = Blueprint::linked("virtual_board").expect("the build links this model").instantiate();
         let leds: Output<u8> = model.output("leds").expect(PINS);
+        let clock = model.input("clock").expect(PINS);
         let mut board = Self {
-            clock: model.input("clock").expect(PINS),
             to_board: model.input("uart_rx").expect(PINS),
             from_board: model.output("uart_tx").expect(PINS),
-            model,
+            dozing: Dozing::new(model, &[clock]),
+            level: 0,
             input: VecDeque::new(),
             input_cycle: 0,
             output: Vec::new(),
@@ -47,7 +50,7 @@ impl SerialBoard {
         };
         for _ in (0..POWER_UP_CYCLES).step_by(1024) {
             board.run(1024);
-            if board.model.read(leds) & LINK_LEDS == LINK_LEDS {
+            if board.dozing.model().read(leds) & LINK_LEDS == LINK_LEDS {
                 break;
             }
         }
@@ -74,14 +77,29 @@ impl SerialBoard {
         !self.input.is_empty() || self.quiet_cycles < 4 * CYCLES_PER_BYTE
     }
 
+    /// With true, the board sleeps through idle time.
+    pub fn set_leaping(&mut self, leaps: bool) {
+        self.dozing.set_leaping(leaps);
+    }
+
+    /// If the board is asleep and far from its next timer, lets up to `most` cycles pass at no cost, and says how many.
+    pub fn leap(&mut self, most: u64) -> Option<u64> {
+        let period = self.dozing.period().filter(|&period| self.dozing.slack() >= period && !self.is_talking())?;
+        let cycles = most.min(self.dozing.slack()) / period * period;
+        self.dozing.rest(cycles);
+        Some(cycles)
+    }
+
     /// Runs this many word clock cycles.
     pub fn run(&mut self, cycles: u64) {
         for _ in 0..cycles {
             self.quiet_cycles = self.quiet_cycles.saturating_add(1);
             let level = self.next_level();
-            self.model.write(self.to_board, level);
-            self.model.pulse(self.clock);
-            self.listen(self.model.read(self.from_board));
+            if std::mem::replace(&mut self.level, level) != level {
+                self.dozing.disturb().write(self.to_board, level);
+            }
+            self.dozing.pulse();
+            self.listen(self.dozing.model().read(self.from_board));
         }
     }
 

@@ -12,6 +12,10 @@ use crate::tally::GLANCE_CYCLES;
 use crate::wave::Sample;
 use crate::{Beat, Frame, Node, Tally, Timeline, Trace, Word};
 
+/// A node stays awake for a round trip after each new word, up to this. A shorter sleep would be paid for in full
+/// on waking, while the peer's thread waits.
+const LONGEST_VIGIL: u64 = 1 << 17;
+
 /// What is recorded or driven only on request.
 #[derive(Default)]
 struct Attachments {
@@ -38,6 +42,9 @@ pub struct Station {
     next_glance: u64,
     /// The port's own word, and the cycle at which that last changed.
     stirred: (Word, u64),
+    /// Its last few own words. Unless a fault strikes, the line carries one of them.
+    recent: [Word; 4],
+    first_strike: Option<u64>,
     attachments: Option<Box<Attachments>>,
     /// Those that the waveform has yet to take.
     pub(crate) samples: Vec<Sample>,
@@ -85,6 +92,8 @@ impl Station {
             tally: Tally::default(),
             next_glance: 0,
             stirred: (Word::DARK, 0),
+            recent: Default::default(),
+            first_strike: None,
             attachments: has_lanes.then(Box::default),
             samples: Vec::new(),
             cycle: 0,
@@ -114,11 +123,9 @@ impl Station {
         let slot = self.incoming.receive() & self.plugged;
         let (node, mut received, mut code) = (&mut *self.node, Word::from_bits(slot), None);
         if let Some(coder) = &mut self.coder {
-            coder.receive(slot);
-            if !coder.has_edge() {
+            let Some(step) = coder.step(slot, node.words().1) else {
                 return self.outgoing.send(NO_EDGE & self.plugged);
-            }
-            let step = coder.step(node.words().1);
+            };
             (received, code) = (step.0, Some(step.1));
         }
         if let Some(streams) = self.attachments.as_mut().and_then(|it| it.streams.as_mut()) {
@@ -133,6 +140,10 @@ impl Station {
         self.trace.add(cycle, sent);
         if tapped != self.stirred.0 {
             self.stirred = (tapped, cycle);
+        }
+        self.recent = [tapped, self.recent[0], self.recent[1], self.recent[2]];
+        if !self.recent.contains(&sent) {
+            self.first_strike.get_or_insert(cycle);
         }
 
         let sunk = node.sink_beat();
@@ -161,7 +172,34 @@ impl Station {
         exchange(&mut *self.node, &mut self.monitor, lane, offer, ready)
     }
 
-    fn sample(&self) -> Sample {
+    pub(crate) fn set_leaping(&mut self, leaps: bool) {
+        self.node.set_leaping(leaps.then(|| (2 * self.delay.unwrap_or(0)).min(LONGEST_VIGIL)));
+        self.coder.iter_mut().for_each(|coder| coder.dozing.set_leaping(leaps));
+    }
+
+    /// The cycles for which nothing can happen here, if nothing happens elsewhere.
+    pub(crate) fn slack(&self) -> u64 {
+        let own = self.coder.as_ref().map_or(u64::MAX, LineCoder::slack).min(self.node.slack());
+        if self.outgoing.is_steady() && self.monitor.is_settled() { own } else { 0 }
+    }
+
+    /// Lets `cycles` of every station's slack pass.
+    pub(crate) fn rest(&mut self, cycles: u64) {
+        self.node.rest(cycles);
+        self.monitor.rest(cycles);
+        self.coder.iter_mut().for_each(|coder| coder.rest(cycles));
+        self.cycle += cycles;
+        let glanced = self.cycle.saturating_sub(self.next_glance).next_multiple_of(GLANCE_CYCLES);
+        self.next_glance += glanced;
+        self.tally.glance(self.node.status(), glanced);
+    }
+
+    /// The cycle at which the fault injector first changed a word.
+    pub fn first_strike(&self) -> Option<u64> {
+        self.first_strike
+    }
+
+    pub(crate) fn sample(&self) -> Sample {
         let (tapped, sent) = self.node.words();
         Sample { tapped, sent, received: self.received, status: self.node.status() }
     }
@@ -230,6 +268,7 @@ impl Station {
     pub fn start_measuring(&mut self) {
         self.trace = Trace::starting_at(self.cycle);
         self.monitor.restart_usage();
+        self.first_strike = None;
         if let Some(coder) = &mut self.coder {
             coder.counts = LineCounts::default();
         }

@@ -11,6 +11,8 @@ use crate::monitor::PortStatus;
 pub(crate) const GLANCE_CYCLES: u64 = 17;
 /// The word of a frame that holds its S_ID.
 const SOURCE_WORD: usize = 2;
+/// That of a generated frame which holds its serial number.
+const SERIAL_WORD: usize = 6;
 
 /// The good frames that a sink has read from one sender.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -22,6 +24,11 @@ pub struct Delivered {
     pub cycles: u64,
     /// When the last one ended.
     pub last: u64,
+    /// Generated frames that were skipped before the last that came.
+    pub missing: u32,
+    /// Those that came again, or after a later one.
+    pub disordered: u32,
+    next_serial: u32,
 }
 
 /// A port's totals since power-up. Times are in cycles, from a glance every 17.
@@ -32,6 +39,8 @@ pub struct Tally {
     pub down: u64,
     /// Time up and without transmit credit.
     pub no_credit: u64,
+    /// Time with a frame ready and no credit.
+    pub waiting: u64,
     /// Time with a frame in the receive buffer.
     pub occupied: u64,
     /// That time, counted once for each frame.
@@ -39,7 +48,7 @@ pub struct Tally {
     /// By S_ID, once [`count_deliveries`](crate::Station::count_deliveries) has been called.
     pub delivered: BTreeMap<u32, Delivered>,
     /// The start of the frame being read, and its length so far.
-    header: [u32; SOURCE_WORD + 1],
+    header: [u32; SERIAL_WORD + 1],
     words: usize,
 }
 
@@ -47,6 +56,7 @@ impl Tally {
     pub(crate) fn glance(&mut self, status: PortStatus, cycles: u64) {
         self.down += cycles * u64::from(!status.link_up);
         self.no_credit += cycles * u64::from(status.link_up && status.tx_credit_remaining == 0);
+        self.waiting += cycles * u64::from(status.tx_waiting);
         self.occupied += cycles * u64::from(status.buffers_used > 0);
         self.buffers += cycles * u64::from(status.buffers_used);
     }
@@ -61,6 +71,11 @@ impl Tally {
             seen.frames += 1;
             seen.cycles += (self.words + GAP_WORDS) as u64;
             seen.last = cycle;
+            match u32::try_from(self.header[SERIAL_WORD].wrapping_sub(seen.next_serial).cast_signed()) {
+                Ok(skipped) => seen.missing = seen.missing.wrapping_add(skipped),
+                Err(_) => seen.disordered += 1,
+            }
+            seen.next_serial = self.header[SERIAL_WORD].wrapping_add(1);
         }
         self.words *= usize::from(!beat.last);
     }

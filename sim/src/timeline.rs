@@ -130,11 +130,11 @@ impl Timeline {
             damage: arrived == Meaning::Invalid && status.link_up,
             down: !status.link_up,
         };
-        if cycle >> self.slice_shift >= MAX_SLICES as u64 {
+        while cycle >> self.slice_shift >= MAX_SLICES as u64 {
             self.slices = self.slices.chunks(2).map(|pair| pair[0].then(pair[pair.len() - 1])).collect();
             self.slice_shift += 1;
         }
-        // A slow clock skips cycles, and so perhaps a whole slice.
+        // A leap or a slow clock skips cycles, and so perhaps whole slices.
         let index = (cycle >> self.slice_shift) as usize;
         self.slices.resize(index + 1, now);
         self.slices[index] = self.slices[index].then(now);

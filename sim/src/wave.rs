@@ -1,7 +1,7 @@
 //! Waveforms of the nodes' pins, with their words decoded.
 
 use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use bbcredit_hdl::registers::{Code, LinkState};
@@ -14,6 +14,9 @@ use crate::word::Meaning;
 
 /// An FST file is written in blocks of about this size, so that memory stays flat.
 const FST_BLOCK_BYTES: usize = 16 << 20;
+
+/// After this many cycles with no change the clock is no longer drawn, so that a long wait takes no room.
+const CLOCKED_CYCLES: u64 = 1 << 16;
 
 /// A waveform file's format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -149,7 +152,9 @@ pub struct Waveform {
     sink: Sink,
     clock_hz: u64,
     values: Vec<Option<u64>>,
-    cycles: u64,
+    /// The first cycle recorded, the last in which a signal changed, and the last.
+    span: Option<[u64; 3]>,
+    changes: Vec<(usize, u32, u64)>,
     /// The first failure, kept for [`finish`](Self::finish) so that the simulation need not stop.
     error: Option<io::Error>,
 }
@@ -160,7 +165,8 @@ impl Waveform {
     /// # Errors
     /// If the file cannot be written.
     pub fn create(path: &Path, format: WaveFormat, ports: &[String], clock_hz: u64) -> io::Result<Self> {
-        let file = File::create(path)?;
+        let file =
+            File::options().read(format == WaveFormat::Fst).write(true).create(true).truncate(true).open(path)?;
         let sink = match format {
             WaveFormat::Vcd => Sink::vcd(file, ports)?,
             WaveFormat::Fst => Sink::fst(file, ports).map_err(io::Error::other)?,
@@ -169,7 +175,8 @@ impl Waveform {
             sink,
             clock_hz: clock_hz.max(1),
             values: vec![None; ports.len() * PROBES.len()],
-            cycles: 0,
+            span: None,
+            changes: Vec::new(),
             error: None,
         })
     }
@@ -177,36 +184,78 @@ impl Waveform {
     pub(crate) fn add(&mut self, cycle: u64, ports: impl Iterator<Item = Sample>) {
         if self.error.is_none() {
             self.error = self.try_add(cycle, ports).err();
-            self.cycles += 1;
         }
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.span.is_none()
+    }
+
+    /// Whether more cycles with no change would add nothing to the file.
+    pub(crate) fn is_resting(&self) -> bool {
+        self.span.is_some_and(|[_, changed, last]| last - changed > CLOCKED_CYCLES)
+    }
+
+    pub(crate) fn rest(&mut self, cycles: u64) {
+        self.span.iter_mut().for_each(|[.., last]| *last += cycles);
+    }
+
+    fn picos(&self, half_cycles: u64) -> u64 {
+        (u128::from(half_cycles) * 500_000_000_000 / u128::from(self.clock_hz)) as u64
     }
 
     fn try_add(&mut self, cycle: u64, ports: impl Iterator<Item = Sample>) -> io::Result<()> {
-        let picos = |half_cycles: u64| (u128::from(half_cycles) * 500_000_000_000 / u128::from(self.clock_hz)) as u64;
-        self.sink.time(picos(2 * cycle))?;
-        self.sink.change(0, 1, 1)?;
         let probed = ports.flat_map(|sample| PROBES.iter().map(move |&(_, width, probe)| (width, probe(&sample))));
         for (signal, ((width, value), last)) in probed.zip(&mut self.values).enumerate() {
-            if last.replace(value) != Some(value) {
-                self.sink.change(1 + signal, width, value)?;
-            }
+            self.changes.extend((last.replace(value) != Some(value)).then_some((1 + signal, width, value)));
         }
-        self.sink.time(picos(2 * cycle + 1))?;
+        let [first, changed, _] = self.span.unwrap_or([cycle; 3]);
+        self.span = Some([first, if self.changes.is_empty() { changed } else { cycle }, cycle]);
+        if self.is_resting() { Ok(()) } else { self.draw(cycle) }
+    }
+
+    fn draw(&mut self, cycle: u64) -> io::Result<()> {
+        self.sink.time(self.picos(2 * cycle))?;
+        self.sink.change(0, 1, 1)?;
+        self.changes.drain(..).try_for_each(|(signal, width, value)| self.sink.change(signal, width, value))?;
+        self.sink.time(self.picos(2 * cycle + 1))?;
         self.sink.change(0, 1, 0)
     }
 
-    /// Completes the file, and returns how many cycles it holds.
+    /// Completes the file, and returns how many cycles it covers.
     ///
     /// # Errors
     /// If any write failed.
-    pub fn finish(self) -> io::Result<u64> {
-        if let Some(error) = self.error {
-            return Err(error);
+    pub fn finish(mut self) -> io::Result<u64> {
+        self.error.take().map_or(Ok(()), Err)?;
+        let [first, _, last] = self.span.unwrap_or_default();
+        if self.is_resting() {
+            self.draw(last)?;
         }
+        let (start, cycles) = (self.picos(2 * first), self.span.map_or(0, |_| last + 1 - first));
         match self.sink {
             Sink::Vcd(mut out, _) => out.flush()?,
-            Sink::Fst(out, _) => out.finish().map_err(io::Error::other)?.flush()?,
+            Sink::Fst(out, _) => set_fst_start(&mut out.finish().map_err(io::Error::other)?.into_inner()?, start)?,
         }
-        Ok(self.cycles)
+        Ok(cycles)
+    }
+}
+
+/// The library starts every file at time 0. The header and the first block of values each begin with that time.
+fn set_fst_start(file: &mut File, picos: u64) -> io::Result<()> {
+    const HEADER: u8 = 0;
+    const VALUES: u8 = 8;
+    let mut block = 0;
+    loop {
+        let (mut kind, mut length) = ([0], [0; 8]);
+        file.seek(SeekFrom::Start(block))?;
+        file.read_exact(&mut kind).and_then(|()| file.read_exact(&mut length))?;
+        if matches!(kind, [HEADER | VALUES]) {
+            file.write_all(&picos.to_be_bytes())?;
+        }
+        if kind == [VALUES] {
+            return Ok(());
+        }
+        block += 1 + u64::from_be_bytes(length);
     }
 }

@@ -41,9 +41,11 @@ impl Logic for Drain {
         self.finishing.next = self.tvalid.val() & self.ready.q.val() & self.tlast.val();
         self.turn.next = self.share.q.val().get_bit(16);
 
-        // Turns pass only while there is a frame or its gap, so their phase depends on the traffic alone.
+        // Turns pass only while a frame or its gap is being read, so their phase depends on the traffic alone.
         self.share.d.next = self.share.q.val() & 0xFFFF;
-        if self.offered.q.val() | self.tvalid.val() | self.gap.q.val().get_bit(0) {
+        if ((self.offered.q.val() | self.tvalid.val()) & (!self.holds.q.val() | self.in_frame.q.val()))
+            | self.gap.q.val().get_bit(0)
+        {
             self.share.d.next = (self.share.q.val() & 0xFFFF) + self.rate.val();
         }
         self.holds.d.next = self.hold.val().any();

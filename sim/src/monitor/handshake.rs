@@ -62,6 +62,10 @@ impl Handshake {
         recognised
     }
 
+    pub fn rest(&mut self, now: u64, cycles: u64) {
+        self.run.2 += if self.run.2 == now { cycles } else { 0 };
+    }
+
     pub fn dark(&mut self, now: u64) {
         self.interrupt(now);
         self.was_dark = true;

@@ -224,6 +224,17 @@ impl Monitor {
         self.handshake.counts()
     }
 
+    /// Whether more of the same words can bring nothing new.
+    pub(crate) fn is_settled(&self) -> bool {
+        self.log.now > self.returns.acts_by + 2 * AUDIT_INTERVAL
+    }
+
+    /// Passes over `cycles` of the same words. Enough to fill the log's history must be observed after them.
+    pub(crate) fn rest(&mut self, cycles: u64) {
+        self.handshake.rest(self.log.now, cycles);
+        self.log.now += cycles;
+    }
+
     /// The first violations.
     pub fn violations(&self) -> &[Violation] {
         &self.log.kept

@@ -1,6 +1,8 @@
 //! Verilates the models that the simulator links in. One whose Verilog is unchanged comes from the cache.
 
 mod models;
+#[path = "../src/sources.rs"]
+mod sources;
 
 use std::error::Error;
 use std::fmt::Write as _;
@@ -9,7 +11,7 @@ use std::process::ExitCode;
 use std::{env, fs, thread};
 
 use bbcredit_hdl::verilog::Design;
-use verilator::{BuildError, Pin, Sources, Verilator};
+use verilator::{BuildError, Verilator};
 
 fn main() -> ExitCode {
     println!("cargo::rerun-if-changed=build");
@@ -46,8 +48,8 @@ fn build() -> Result<(), Box<dyn Error>> {
 }
 
 fn archive(verilator: &Verilator, design: &Design) -> Result<PathBuf, BuildError> {
-    let pins: Vec<_> = design.pins.iter().map(|pin| Pin::new(&pin.name, pin.width, pin.is_input)).collect();
-    verilator.archive(&Sources::single(&design.name, &design.source), &pins)
+    let (sources, pins) = sources::sources(design);
+    verilator.archive(&sources, &pins)
 }
 
 fn table(designs: &[Design], folders: &[(&str, PathBuf)]) -> Result<String, std::fmt::Error> {

@@ -5,11 +5,13 @@
 
 #![allow(unsafe_code, reason = "this crate names the linked C++")]
 
+mod sources;
+
 use std::path::Path;
 
 use bbcredit_hdl::verilog::Design;
-use verilator::{Api, Library, Pin, Sources, Verilator};
-pub use verilator::{BuildError, Input, Model, Output, PinError, PinValue};
+use verilator::{Api, Library, Pin, Verilator};
+pub use verilator::{BuildError, Input, Model, Output, PinError, PinValue, Variable};
 
 /// A model's name, entry points, and each pin's name, width and whether it is an input.
 type Linked = (&'static str, &'static Api, &'static [(&'static str, usize, bool)]);
@@ -37,8 +39,8 @@ impl Blueprint {
     /// # Errors
     /// If a tool is missing or rejects the design.
     pub fn compile(design: &Design, cache: &Path) -> Result<Self, BuildError> {
-        let pins: Vec<_> = design.pins.iter().map(|pin| Pin::new(&pin.name, pin.width, pin.is_input)).collect();
-        Verilator::find(cache)?.load(&Sources::single(&design.name, &design.source), &pins).map(Self)
+        let (sources, pins) = sources::sources(design);
+        Verilator::find(cache)?.load(&sources, &pins).map(Self)
     }
 
     /// A new instance, with every input low.

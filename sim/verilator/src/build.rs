@@ -6,6 +6,7 @@ use std::process::Command;
 use std::{env, fs};
 
 use crate::tools::run;
+use crate::variables::listing;
 use crate::{BuildError, Library, Pin, Sources, Verilator, WatchedLibrary};
 
 /// A cycle is one long function of byte-sized steps. These GCC passes make it slower: they keep values
@@ -32,7 +33,12 @@ impl Verilator {
             let (slow, fast): (Vec<_>, Vec<_>) =
                 sources.translate(folder)?.into_iter().partition(|file| file.contains("__Slow"));
             self.compile(folder, "slow", &including(&slow), &["-Og"])?;
-            self.compile(folder, "fast", &(including(&fast) + &shim(sources, pins)?), &self.fastest())?;
+            self.compile(
+                folder,
+                "fast",
+                &(including(&fast) + &listing(sources, folder)? + &shim(sources, pins)?),
+                &self.fastest(),
+            )?;
             pack(folder, &sources.top, &["fast.o", "slow.o"])
         })
     }
@@ -54,7 +60,7 @@ impl Verilator {
     /// If a tool fails or refuses the design.
     pub fn load(&self, sources: &Sources, pins: &[Pin]) -> Result<Library, BuildError> {
         let folder = self.cache.entry(&sources.top, ("library", sources, pins), |folder| {
-            let text = including(&sources.translate(folder)?) + &shim(sources, pins)?;
+            let text = including(&sources.translate(folder)?) + &listing(sources, folder)? + &shim(sources, pins)?;
             self.compile(folder, "model", &text, &["-O1", "-fvisibility=hidden"])?;
             self.link(folder, &[self.runtime_archive()?.join("runtime.o")])
         })?;

@@ -13,6 +13,7 @@ mod library;
 mod model;
 mod tools;
 mod translate;
+mod variables;
 mod watched;
 
 pub use error::BuildError;
@@ -20,4 +21,5 @@ pub use library::{Api, Library, Pin};
 pub use model::{Input, Model, Output, PinError, PinValue};
 pub use tools::Verilator;
 pub use translate::{Direction, Port, Sources};
+pub use variables::Variable;
 pub use watched::{Halt, Watched, WatchedLibrary};

@@ -5,7 +5,7 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::Model;
+use crate::{Model, Variable};
 
 /// The shim's entry points. One comes only from an archive or a library that this crate built.
 #[repr(C)]
@@ -14,7 +14,13 @@ pub struct Api {
     pub(crate) destroy: unsafe extern "C" fn(*mut c_void),
     pub(crate) settle: unsafe extern "C" fn(*mut c_void),
     pub(crate) pulse: unsafe extern "C" fn(*mut c_void, clock: *mut u8),
+    pub(crate) root: unsafe extern "C" fn(*mut c_void) -> *mut u8,
+    pub(crate) variables: *const Variable,
+    pub(crate) variable_count: usize,
 }
+
+// SAFETY: it is constant, as is the table that it points to.
+unsafe impl Sync for Api {}
 
 /// A port that a model exposes.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -47,6 +47,7 @@ pub struct Output<T> {
 pub struct Model {
     library: Library,
     pub(crate) instance: *mut c_void,
+    pub(crate) root: *mut u8,
     /// Pin addresses, apart by size, so that no handle can reach past a pin's storage.
     addresses: [Vec<*mut c_void>; 4],
     /// Each pin's place in the library, and in its list of addresses.
@@ -71,7 +72,13 @@ impl Model {
             places.insert(shape.name.clone(), (at, list.len()));
             list.push(address);
         }
-        Self { library, instance, addresses, places }
+        // SAFETY: the instance is live and came from the same shim.
+        let root = unsafe { (library.api.root)(instance) };
+        Self { library, instance, root, addresses, places }
+    }
+
+    pub(crate) fn api(&self) -> &'static crate::Api {
+        self.library.api
     }
 
     fn place<T>(&self, name: &str, must_be_input: bool) -> Result<(usize, usize), PinError> {

@@ -49,6 +49,20 @@ void pulse(void* it, unsigned char* clock) {
   *clock = 0;
   settle(it);
 }
+
+void* root(void* it) { return static_cast<Instance*>(it)->model.rootp; }
+
+struct Variable {
+  const char* name;
+  size_t offset, bytes, element_bytes;
+  uint32_t width;
+  bool is_pin;
+};
+#ifndef VARIABLES
+#define VARIABLES
+#endif
+#define VARIABLE(name, ...) {#name, offsetof(ROOT, name), sizeof(ROOT::name), __VA_ARGS__},
+const Variable variables[] = {VARIABLES {}};
 }  // namespace
 
 struct Api {
@@ -56,5 +70,9 @@ struct Api {
   void (*destroy)(void*);
   void (*settle)(void*);
   void (*pulse)(void*, unsigned char*);
+  void* (*root)(void*);
+  const Variable* variables;
+  size_t variable_count;
 };
-extern "C" __attribute__((visibility("default"))) const Api API = {create, destroy, settle, pulse};
+extern "C" __attribute__((visibility("default"))) const Api API = {
+    create, destroy, settle, pulse, root, variables, sizeof variables / sizeof *variables - 1};

@@ -1,0 +1,87 @@
+//! A model's inner state, by name.
+
+use std::ffi::{CStr, c_char};
+use std::fs;
+use std::path::Path;
+
+use crate::{BuildError, Model, Sources};
+
+/// A register, a net that Verilator kept, a memory or a pin, as the shim lists it.
+#[repr(C)]
+pub struct Variable {
+    name: *const c_char,
+    offset: usize,
+    bytes: usize,
+    element_bytes: usize,
+    width: u32,
+    is_pin: bool,
+}
+
+// SAFETY: it is constant, and its name is a literal.
+unsafe impl Sync for Variable {}
+
+impl Variable {
+    /// Its path below the top module, such as `u_timer.count`. Verilator's own begin with `__V`.
+    pub fn name(&self) -> String {
+        // SAFETY: the shim gives a string literal, in code that is never unloaded.
+        let name = unsafe { CStr::from_ptr(self.name) }.to_string_lossy();
+        let below_top = name.split_once("__DOT__").filter(|_| !name.starts_with("__V")).map_or(&*name, |it| it.1);
+        below_top.replace("__DOT__", ".")
+    }
+
+    /// Whether it is a port of the top module.
+    pub fn is_pin(&self) -> bool {
+        self.is_pin
+    }
+}
+
+/// The shim's list for a translated design. It is empty unless all state is in the one class of the root.
+pub(crate) fn listing(sources: &Sources, folder: &Path) -> Result<String, BuildError> {
+    let root = format!("{}___024root", sources.class());
+    let header = fs::read_to_string(folder.join(format!("{root}.h")))?;
+    let members = header.lines().map(str::trim).take_while(|line| !line.contains("INTERNAL VARIABLES"));
+    let members = members.filter(|line| line.ends_with(';') && !line.starts_with("class ") && *line != "};");
+    let listed: Option<String> = members.filter(|line| !line.starts_with("VlTriggerVec")).map(entry).collect();
+    Ok(format!("#include \"{root}.h\"\n#define ROOT {root}\n#define VARIABLES{}\n", listed.unwrap_or_default()))
+}
+
+/// Reads `VL_IN8(reset,0,0);`, `CData/*3:0*/ name;` or `VlUnpacked<IData/*31:0*/, 128> name;`.
+fn entry(line: &str) -> Option<String> {
+    let pin = line.strip_prefix("VL_").and_then(|rest| rest.split_once('(')?.1.split_once(','));
+    let (name, bounds) =
+        pin.or_else(|| Some((line.rsplit(' ').next()?.trim_end_matches(';'), line.split_once("/*")?.1)))?;
+    let width = bounds.split([',', ':']).next()?.parse::<u32>().ok()? + 1;
+    Some(format!(" VARIABLE({name}, {}, {width}, {})", width.div_ceil(8).next_power_of_two().min(8), pin.is_some()))
+}
+
+impl Model {
+    /// Everything that the model keeps from one cycle to the next, or nothing if that cannot be listed.
+    /// The methods below take a place in this list.
+    pub fn variables(&self) -> &'static [Variable] {
+        // SAFETY: the shim's table has that many entries, in code that is never unloaded.
+        unsafe { std::slice::from_raw_parts(self.api().variables, self.api().variable_count) }
+    }
+
+    /// A variable's storage.
+    pub fn bytes(&self, variable: usize) -> &[u8] {
+        let Variable { offset, bytes, .. } = self.variables()[variable];
+        // SAFETY: those bytes are integers inside the live root, which changes only through `&mut self`.
+        unsafe { std::slice::from_raw_parts(self.root.add(offset), bytes) }
+    }
+
+    /// Its value, with `element` 0, or one word of a memory.
+    pub fn peek(&self, variable: usize, element: usize) -> u64 {
+        let (size, mut value) = (self.variables()[variable].element_bytes, [0; 8]);
+        value[..size].copy_from_slice(&self.bytes(variable)[element * size..][..size]);
+        u64::from_le_bytes(value)
+    }
+
+    /// Sets it, less any bits above its width. Nothing that depends on it follows before the next clock edge.
+    pub fn poke(&mut self, variable: usize, element: usize, value: u64) {
+        let Variable { offset, bytes, element_bytes: size, width, .. } = self.variables()[variable];
+        let value = (value & u64::MAX >> 64_u32.saturating_sub(width)).to_le_bytes();
+        // SAFETY: as in `bytes`, and `&mut self` holds the instance alone.
+        let storage = unsafe { std::slice::from_raw_parts_mut(self.root.add(offset), bytes) };
+        storage[element * size..][..size].copy_from_slice(&value[..size]);
+    }
+}
