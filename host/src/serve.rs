@@ -25,13 +25,14 @@ use std::time::{Duration, Instant};
 
 use bbcredit_sim::SerialBoard;
 
-use crate::units::Percent;
+use crate::units::{Percent, Speed, TimeSpan};
 
 /// Cycles between two looks at the socket: a few bytes' time on the UART.
 const BATCH_CYCLES: u64 = 1000;
 /// The most bytes taken from a client ahead of the UART. The rest waits in the socket.
 const BACKLOG_BYTES: usize = 256;
 const IDLE_SLEEP: Duration = Duration::from_millis(2);
+const ASLEEP_POLL: Duration = Duration::from_micros(200);
 /// A client that says nothing for this long gives way to a new one.
 const SILENT_CLIENT: Duration = Duration::from_secs(60);
 
@@ -54,7 +55,14 @@ impl Server {
         let listener = TcpListener::bind(address)?;
         listener.set_nonblocking(true)?;
         let address = listener.local_addr()?;
-        Ok(Self { listener, address, board: SerialBoard::power_up(), client: None, last_heard: Instant::now() })
+        let mut board = SerialBoard::power_up();
+        board.set_leaping(true);
+        Ok(Self { listener, address, board, client: None, last_heard: Instant::now() })
+    }
+
+    /// Has it simulate idle time too. Otherwise an idle board keeps up with the wall clock.
+    pub fn simulate_every_cycle(&mut self) {
+        self.board.set_leaping(false);
     }
 
     /// Where it listens.
@@ -65,6 +73,8 @@ impl Server {
     /// Clocks the board until `stop` is raised. With no client it uses the share `idle_cpu` of a core.
     pub fn run(mut self, idle_cpu: Percent, stop: &AtomicBool) {
         let (share, mut owed_sleep) = (idle_cpu.fraction(), 0.0);
+        // The wall clock at the last byte, and the link time that has been leapt since.
+        let (mut talked, mut leapt) = (Instant::now(), 0);
         while !stop.load(Ordering::Relaxed) {
             if self.exchange().is_err() {
                 self.client = None;
@@ -72,7 +82,14 @@ impl Server {
             self.accept();
             let idle = self.client.is_none() && !self.board.is_talking();
             let start = Instant::now();
-            if idle && (owed_sleep > 0.0 || share == 0.0) {
+            if self.board.is_talking() || (idle && share == 0.0) {
+                (talked, leapt) = (start, 0);
+            }
+            let due = Speed::G2.cycles(TimeSpan::from_nanos(talked.elapsed().as_nanos() as u64)).saturating_sub(leapt);
+            if let Some(cycles) = self.board.leap(due) {
+                leapt += cycles;
+                std::thread::sleep(if idle { IDLE_SLEEP } else { ASLEEP_POLL });
+            } else if idle && (owed_sleep > 0.0 || share == 0.0) {
                 std::thread::sleep(IDLE_SLEEP);
                 owed_sleep -= start.elapsed().min(2 * IDLE_SLEEP).as_secs_f64();
             } else {

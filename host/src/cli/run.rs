@@ -8,9 +8,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use bbcredit::files::{Destination, Kind};
 use bbcredit::junit::{self, Verdict};
 use bbcredit::scenario::suite::{self, Case, Report};
-use bbcredit::scenario::{RunError, ScenarioFile, find_files};
+use bbcredit::scenario::{RunError, ScenarioFile, Window, find_files};
 use bbcredit::transport::DeviceAddress;
-use bbcredit::units::TimeSpan;
 use serde_json::json;
 
 use super::{Failure, Outcome, Output, Status, signals};
@@ -18,14 +17,12 @@ use super::{Failure, Outcome, Output, Status, signals};
 const EXAMPLES: &str = "\
 Examples:
   bbcredit run tests/scenarios
-  bbcredit run tests/scenarios --shard 2/4 --seeds 10 --junit results.xml
+  bbcredit run tests/scenarios --shard 2/4 --seeds 10 --junit results.xml --wave-dir waves
   bbcredit run my.toml --bless
   bbcredit run tests/scenarios/fabric/victim.toml --ports --plot victim.svg
   bbcredit run tests/scenarios --device usb";
 
 const MAX_RUNS: usize = 1_000_000;
-/// Cycles of waveform that a replay shows on each side of the trouble.
-const CONTEXT_CYCLES: u64 = 5_000;
 
 /// Every Nth run, starting from the Kth.
 #[derive(Clone, Copy)]
@@ -75,6 +72,15 @@ pub(crate) struct Args {
     /// Renew the digests that the scenarios pin, or pin that of a single file
     #[arg(long, conflicts_with_all = ["device", "seed", "seeds"])]
     bless: bool,
+    /// Exit 1 if any scenario is skipped, and not only if all are
+    #[arg(long)]
+    fail_on_skip: bool,
+    /// Simulate idle time too. The result is the same
+    #[arg(long, conflicts_with = "device")]
+    every_cycle: bool,
+    /// Keep a waveform round each failure in this folder, which is made if need be
+    #[arg(long, value_name = "DIR", conflicts_with = "device")]
+    wave_dir: Option<PathBuf>,
     /// List each port of a fabric with its counters
     #[arg(long, conflicts_with = "device")]
     ports: bool,
@@ -158,18 +164,13 @@ impl Args {
 
     fn replay(&self, case: &Case, report: &Report) -> String {
         let start = format!("bbcredit run {} --seed {}", quoted(case.path()), case.seed);
-        let flags = match (&self.device, report.outcome.as_ref().map(|it| (it.speed, it.first_trouble()))) {
-            (Some(device), _) => format!("--verbose --device {}", quoted(device.to_string().as_ref())),
-            (_, None) => "--ports --plot failure.svg --wave failure.fst".into(),
-            (_, Some((_, None))) => "--wave failure.fst".into(),
-            (_, Some((_, Some(None)))) => "--wave failure.fst --wave-bring-up".into(),
-            (_, Some((speed, Some(Some(time))))) => {
-                let whole = |span: TimeSpan| TimeSpan::from_picos(span.picos() / 1_000_000 * 1_000_000);
-                let margin = speed.time(CONTEXT_CYCLES);
-                format!("--wave failure.fst --wave-from {} --wave-to {}", whole(time - margin), whole(time + margin))
-            }
-        };
-        format!("{start} {flags}")
+        if let Some(device) = &self.device {
+            return format!("{start} --verbose --device {}", quoted(device.to_string().as_ref()));
+        }
+        let Window { from, to, .. } = report.evidence().unwrap_or_default();
+        let from = from.map_or("--wave-bring-up".into(), |from| format!("--wave-from {from}"));
+        let more = if report.fabric.is_some() { " --ports --plot failure.svg" } else { "" };
+        format!("{start}{more} --wave failure.fst {from} --wave-to {to}")
     }
 
     fn execute(
@@ -185,7 +186,12 @@ impl Args {
                 let problem = format!("--wave and --plot record one run, and there are {}", cases.len());
                 return Err(Failure::new(problem).help("name a single file"));
             }
-            return suite::simulate_all(cases, self.jobs, options, take);
+            options.every_cycle = self.every_cycle;
+            if let Some(folder) = &self.wave_dir {
+                std::fs::create_dir_all(folder)
+                    .map_err(|error| bbcredit::files::WriteError::Io(folder.clone(), error))?;
+            }
+            return suite::simulate_all(cases, self.jobs, options, self.wave_dir.as_deref(), take);
         } else if self.wave.wave().is_some() {
             return Err(Failure::new("a board has no waveform").help("`bbcredit trace` shows its ordered sets"));
         }
@@ -216,7 +222,12 @@ impl Args {
         if let Some(fabric) = &report.fabric {
             text += &indented(&if self.ports || self.verbose { format!("{fabric:#}") } else { fabric.to_string() });
         }
-        text.extend(report.outcome.as_ref().filter(|_| self.verbose).map(ToString::to_string));
+        text.extend(
+            report
+                .outcome
+                .as_ref()
+                .map(|it| if self.verbose { it.to_string() } else { indented(&it.warnings.join("\n")) }),
+        );
         text
     }
 }
@@ -273,6 +284,14 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     let worst = reports.iter().map(exit_status).max_by_key(|&status| status as u8).unwrap_or(Status::Success);
     match reports.into_iter().filter(|report| exit_status(report) == worst).find_map(|report| report.error) {
         Some(error) => Err(failure(error)),
+        None if worst == Status::Success && skipped > 0 && (args.fail_on_skip || skipped == cases.len()) => {
+            let which = if args.fail_on_skip {
+                format!("{skipped} of {} runs were", cases.len())
+            } else {
+                "every run was".into()
+            };
+            Err(Failure::new(format!("{which} skipped")).status(Status::CheckFailed))
+        }
         None => Ok(worst),
     }
 }

@@ -24,15 +24,21 @@ pub(crate) struct Args {
     /// The share of one core to use while no command is connected; 0% stops the board's time then
     #[arg(long, value_name = "PERCENT", default_value = "100%")]
     idle_cpu: Percent,
+    /// Simulate idle time too, which then passes far slower than real time
+    #[arg(long)]
+    every_cycle: bool,
 }
 
 pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     let stop = stop_flag()?;
     let server = Server::bind(args.listen.as_str());
     let taken = server.as_ref().is_err_and(|error| error.kind() == std::io::ErrorKind::AddrInUse);
-    let server = (server.with_context(|| format!("cannot listen on {}", args.listen)))
+    let mut server = (server.with_context(|| format!("cannot listen on {}", args.listen)))
         .help("give an address such as 127.0.0.1:7878; port 0 picks a free port")
         .status(if taken { Status::Unavailable } else { Status::BadInput })?;
+    if args.every_cycle {
+        server.simulate_every_cycle();
+    }
     let address = server.address();
     if !address.ip().is_loopback() {
         out.warn(format_args!("anyone who can reach {address} controls the virtual board"));

@@ -118,6 +118,9 @@ pub(crate) struct Args {
     /// Threads, at most one per port; the result is the same [default: automatic]
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroUsize>,
+    /// Simulate idle time too. The result is the same
+    #[arg(long)]
+    every_cycle: bool,
 
     #[command(flatten)]
     wave: WaveArgs,
@@ -181,7 +184,7 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     let saved = args.save_scenario.as_ref().map(|path| Destination::open(path, Kind::Scenario, &[])).transpose()?;
     let bar = Bar::new();
     let mut options = SimOptions::default();
-    (options.threads, options.wave) = (args.threads, args.wave.wave());
+    (options.threads, options.every_cycle, options.wave) = (args.threads, args.every_cycle, args.wave.wave());
     (options.pcap, options.wire_pcap) = (args.pcap, args.wire_pcap);
     (options.plot, options.diagram) = (args.plot, args.diagram);
     options.progress = Some(Box::new(move |Progress { phase, time, fraction, .. }| {

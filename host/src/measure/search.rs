@@ -66,6 +66,7 @@ mod tests {
                     credits_lost,
                     credits_restored,
                     stalled,
+                    stall_to_come: false,
                 })
             };
             let found = start.search(100, run).unwrap();

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 
 use super::{MeasureError, Point, SIMULATED_BUFFERS, Search, Trial};
 use crate::driver::PortId;
-use crate::scenario::{Flow, Login, SimOptions};
+use crate::scenario::{Flow, Login, PortChoice, SimOptions};
 use crate::units::TimeSpan;
 
 /// Without losses the traffic repeats with each use of the credits, so a few uses are enough.
@@ -13,8 +13,29 @@ const WINDOWS: u32 = 3;
 const MIN_FRAMES: u32 = 64;
 /// A run with losses lasts at least this many frame times, and this many trips of a credit.
 const LOSSY_RUN: (u64, u64) = (2000, 20);
+/// With BB_SC it also lasts for this many losses, and two checkpoints. Without, this many times as long as the credits should.
+const LOSSES: f64 = 20.0;
+const LIFETIMES: f64 = 3.0;
+/// But those two give way at this many cycles of frames, which take some seconds.
+const MOST_BUSY_CYCLES: f64 = 1e7;
 
 impl Trial {
+    /// How long a run with losses must be for its figure to mean something.
+    fn lossy_cycles(&self) -> u64 {
+        let (trip, credits) = (self.credit_loop(), u64::from(self.credits));
+        let per_frame = |credits| trip.slot() / trip.utilization(credits);
+        let wanted = if self.leaks() {
+            LIFETIMES * (1..=credits).map(per_frame).sum::<f64>() / self.loss_rate
+        } else {
+            per_frame(credits) * (LOSSES / self.loss_rate).max(2_f64.powi(self.bb_sc_n as i32 + 1))
+        };
+        // Once every credit is gone, the rest of the time costs nothing.
+        let is_affordable = self.leaks() && wanted / LIFETIMES <= MOST_BUSY_CYCLES;
+        let wanted = if is_affordable { wanted } else { wanted.min(MOST_BUSY_CYCLES) };
+        (wanted as u64).max(LOSSY_RUN.0 * self.slot()).div_ceil(self.loop_cycles()).max(LOSSY_RUN.1)
+            * self.loop_cycles()
+    }
+
     /// The shortest `duration` in which the first use of the credits hardly shows.
     pub fn steady_duration(&self) -> TimeSpan {
         self.speed.time(LOSSY_RUN.1 * self.loop_cycles())
@@ -25,13 +46,15 @@ impl Trial {
     /// # Errors
     /// If a figure is out of range, or the link fails.
     pub fn simulate(&self, threads: Option<NonZeroUsize>) -> Result<Point, MeasureError> {
-        let lossy_cycles =
-            (LOSSY_RUN.0 * self.slot()).div_ceil(self.loop_cycles()).max(LOSSY_RUN.1) * self.loop_cycles();
-        let duration = self.duration.or((self.loss_rate > 0.0).then(|| self.speed.time(lossy_cycles)));
+        let duration = self.duration.or((self.loss_rate > 0.0).then(|| self.speed.time(self.lossy_cycles())));
         let timed = self.frames_in_windows(WINDOWS.max(MIN_FRAMES.div_ceil(self.frames_in_windows(1).max(1))));
         // One more frame marks the end of the last window.
         let frames = duration.is_none().then_some(timed.saturating_add(1));
         let mut scenario = self.scenario(Flow { frames, duration, ..Flow::default() });
+        // A time-out would hide a leak behind a link reset.
+        let mut patient = scenario.ports[&PortChoice::All].clone();
+        (patient.reset_on_credit_loss, patient.congestion_drop_timeout) = (Some(false), Some(TimeSpan::ZERO));
+        scenario.ports.extend((self.leaks() && self.duration.is_none()).then_some((PortChoice::All, patient)));
         // Login would change no figure, and take a third of the run.
         scenario.link.login = Login::None;
         let outcome = scenario.simulate(&SimOptions { threads, ..SimOptions::default() })?;

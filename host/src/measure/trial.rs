@@ -68,6 +68,8 @@ pub struct Point {
     pub credits_restored: u64,
     /// The run ended with all credit gone.
     pub stalled: bool,
+    /// It did not, but credit is being lost for good, so a longer one would.
+    pub stall_to_come: bool,
 }
 
 /// Why a measurement could not be made.
@@ -90,8 +92,13 @@ pub enum MeasureError {
 }
 
 impl Trial {
-    fn credit_loop(&self) -> CreditLoop {
+    pub(super) fn credit_loop(&self) -> CreditLoop {
         CreditLoop { cut_through: self.cut_through, ..CreditLoop::new(self.speed, self.distance, self.frame_bytes) }
+    }
+
+    /// Whether R_RDYs are lost with no checkpoint to find them.
+    pub(super) fn leaks(&self) -> bool {
+        self.loss_rate > 0.0 && self.bb_sc_n == 0
     }
 
     /// The cycles of a frame and its gap.
@@ -154,6 +161,7 @@ impl Trial {
             credits_lost: sender.faults_injected,
             credits_restored: sender.snapshot.get(bbcredit_hdl::registers::counters::BB_SCR_CREDITS_RESTORED),
             stalled: outcome.stall.is_some(),
+            stall_to_come: outcome.stall.is_none() && self.leaks(),
         })
     }
 }

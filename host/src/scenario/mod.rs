@@ -23,6 +23,7 @@
 #![cfg_attr(not(feature = "sim"), allow(dead_code, unused_imports))]
 
 mod error;
+mod evidence;
 mod expect;
 mod fabric;
 mod file;
@@ -52,7 +53,7 @@ pub use file::{ScenarioFile, find_files};
 pub use link::{Outcome, Violation, bless};
 pub use model::{Action, Event, Flow, FrameSizes, Link, Login, PortChoice, Scenario};
 pub use plan::SIMULATED_BUFFERS;
-pub use report::{Limit, LineReport, Moment, PortReport, Progress, Stall, Timer};
+pub use report::{Limit, LineReport, Moment, PortReport, Progress, Stall, Timer, Window};
 #[cfg(feature = "sim")]
 pub use simulator::{SimOptions, Wave};
 #[cfg(feature = "sim")]

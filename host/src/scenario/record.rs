@@ -29,7 +29,13 @@ pub(super) struct Breach {
 /// What only the simulator sees of a whole run. Cycles count from power-up.
 pub(super) struct Wire {
     pub cycles: u64,
+    pub cycles_simulated: u64,
     pub traffic_start: u64,
+    /// When a fault first struck, and when a port last sent something new.
+    pub first_strike: Option<u64>,
+    pub last_stirred: u64,
+    /// The most that any port spent on frames.
+    pub busy_cycles: u64,
     pub digest: u64,
     pub marks: Vec<Mark>,
     /// The earliest first.
@@ -46,6 +52,8 @@ pub(super) struct Delivered {
     pub cycles: u64,
     /// When the last one ended.
     pub last: u64,
+    pub missing: u32,
+    pub disordered: u32,
 }
 
 /// What only the simulator sees of one port: totals since power-up, with times in cycles.
@@ -53,6 +61,8 @@ pub(super) struct Delivered {
 pub(super) struct Seen {
     pub down: u64,
     pub no_credit: u64,
+    /// Time with a frame ready and no credit.
+    pub waiting: u64,
     /// Time with a frame in the receive buffer, and that time counted once for each frame.
     pub occupied: u64,
     pub buffers: u64,
@@ -87,6 +97,9 @@ pub(super) struct Record {
     pub end_to_end: BTreeMap<usize, BTreeMap<&'static str, u32>>,
     /// The expectations of events that were not met.
     pub misses: Vec<Miss>,
+    pub first_miss: Option<TimeSpan>,
+    /// For how long each port offered traffic, unless it simply ran out of frames.
+    pub offered: BTreeMap<usize, TimeSpan>,
     pub notes: Vec<String>,
     /// In equal steps from the start of traffic to the end of the window.
     pub history: Vec<Reading>,

@@ -142,3 +142,13 @@ pub(super) fn roughly(span: TimeSpan) -> TimeSpan {
     let unit = 10_u128.pow(span.picos().checked_ilog10().unwrap_or(0).saturating_sub(2));
     TimeSpan::from_picos((span.picos() + unit / 2) / unit * unit)
 }
+
+/// The part of a run that shows a failure and its cause. Times count from the start of traffic.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Window {
+    /// `None` is power-up.
+    pub from: Option<TimeSpan>,
+    /// Its end.
+    pub to: TimeSpan,
+}

@@ -15,9 +15,20 @@ pub(super) trait Rig: Bus {
         None
     }
 
+    /// How long to wait before progress is reported again. It has no effect on the result.
+    fn slice(&self) -> TimeSpan {
+        TimeSpan::from_secs(1)
+    }
+
     /// For how long no port has sent anything new.
     fn stillness(&self) -> TimeSpan {
         TimeSpan::ZERO
+    }
+
+    /// Waits until some port does something new, or for `at_most`, and says whether one may have. A device that
+    /// cannot tell waits for `step`.
+    fn wait_for_change(&mut self, step: TimeSpan, _at_most: TimeSpan) -> Result<bool, BusError> {
+        self.wait(step).map(|()| true)
     }
 
     /// Traffic is about to start.

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
-use super::{Fabric, FabricOutcome, Outcome, RunError, ScenarioFile, bless};
+use super::{Fabric, FabricOutcome, Outcome, RunError, ScenarioFile, Window, bless};
 use crate::junit::{self, Verdict};
 use crate::transport::Board;
 
@@ -48,6 +48,8 @@ pub struct Report {
     pub reason: Option<String>,
     /// The command that runs a failure again with a waveform.
     pub replay: Option<String>,
+    /// The waveform that was kept of a failure.
+    pub wave: Option<String>,
     pub blessed: bool,
     #[serde(flatten)]
     pub outcome: Option<Outcome>,
@@ -60,16 +62,23 @@ pub struct Report {
 impl Report {
     /// A run of `file` that has not been made, for this reason.
     pub fn not_run(file: &Path, reason: impl Into<String>) -> Self {
-        let (file, (seconds, replay, blessed, outcome, fabric, error)) =
+        let (file, (seconds, replay, wave, blessed, outcome, fabric, error)) =
             (file.display().to_string(), Default::default());
         let (name, status, reason) = (file.clone(), Verdict::Error, Some(reason.into()));
-        Self { name, file, status, seconds, reason, replay, blessed, outcome, fabric, error }
+        Self { name, file, status, seconds, reason, replay, wave, blessed, outcome, fabric, error }
     }
 
     /// The reason, and how to see it again.
     pub fn details(&self) -> String {
         let replay = self.replay.as_ref().map_or(String::new(), |command| format!("replay: {command}\n"));
-        format!("{}{replay}", self.reason.as_deref().unwrap_or_default())
+        let wave = self.wave.as_ref().map_or(String::new(), |path| format!("waveform: {path}\n"));
+        format!("{}{wave}{replay}", self.reason.as_deref().unwrap_or_default())
+    }
+
+    /// Where a waveform shows its failure.
+    pub fn evidence(&self) -> Option<Window> {
+        let in_fabric = || self.fabric.as_ref().and_then(|it| Some(it.variants[it.first_failure()?].evidence));
+        self.outcome.as_ref().and_then(|it| it.evidence).or_else(in_fabric)
     }
 
     /// Its entry in a JUnit report.
@@ -78,6 +87,9 @@ impl Report {
         let group = ["run"].into_iter().chain(folders.filter(|part| !["/", ".", ".."].contains(part)));
         let mut case =
             junit::case(&self.name, group, self.status, &self.details(), Duration::from_secs_f64(self.seconds));
+        if let Some(outcome) = self.outcome.as_ref().filter(|it| !it.warnings.is_empty()) {
+            case.set_system_out(outcome.warnings.join("\n"));
+        }
         case.extra.insert("file".into(), self.file.as_str().into());
         case
     }
@@ -104,6 +116,25 @@ impl Case<'_> {
         self.run(|link| link.simulate(options), |fabric| fabric.simulate_with(options))
     }
 
+    /// Runs a failure again, with a waveform round it in `folder`, and says where that is.
+    #[cfg(feature = "sim")]
+    fn keep_evidence(&self, report: &Report, folder: &Path) -> Result<Option<String>, RunError> {
+        let Some(window) = report.evidence().filter(|_| report.status == Verdict::Failed) else { return Ok(None) };
+        let plain = report.file.trim_start_matches(['.', '/']).trim_end_matches(".toml");
+        let plain: Vec<_> =
+            plain.chars().map(|it| if it.is_ascii_alphanumeric() || it == '-' { it } else { '_' }).collect();
+        // The checksum keeps apart paths that differ only in what was replaced or cut.
+        let (name, sum) =
+            (String::from_iter(&plain[plain.len().saturating_sub(100)..]), crc32fast::hash(report.file.as_bytes()));
+        let path = folder.join(format!("{name}-{sum:08x}-seed{}.fst", self.seed));
+        let (wave, threads) = (Some(super::Wave::of(&path, window)), Some(std::num::NonZeroUsize::MIN));
+        let failed = report.fabric.as_ref().and_then(FabricOutcome::first_failure);
+        let options = super::SimOptions { wave, threads, ..Default::default() };
+        let again = Case { blesses: false, ..*self }
+            .run(|link| link.simulate(&options), |fabric| fabric.only(failed.unwrap_or(0)).simulate_with(&options));
+        again.error.map_or(Ok(Some(path.display().to_string())), Err)
+    }
+
     /// Runs it on a board.
     pub fn run_on(&self, board: &mut Board) -> Report {
         self.run(|link| link.run_on(board), |_| Err(RunError::Unsupported(Fabric::NEEDS_SIMULATOR.into())))
@@ -117,16 +148,21 @@ impl Case<'_> {
         let (began, mut report) = (Instant::now(), self.not_run());
         // A digest holds for one seed only.
         let unpins = self.blesses || self.seed != self.scenario.seed();
+        let own = self.scenario.seed();
+        let unchecked = (self.scenario.is_pinned() && self.seed != own)
+            .then(|| format!("The pinned digest was not checked: it holds only for seed {own}."));
         let failures = (|| match self.scenario.clone() {
             ScenarioFile::Link(mut link) => {
                 (link.seed, link.digest) = (Some(self.seed), link.digest.take().filter(|_| !unpins));
                 let outcome = report.outcome.insert(run_link(&link)?);
+                outcome.warnings.extend(unchecked);
                 (self.blesses && outcome.passed()).then(|| bless(self.path(), outcome)).transpose()?;
                 Ok(outcome.failures())
             }
             ScenarioFile::Fabric(mut fabric) => {
                 (fabric.seed, fabric.digest) = (self.seed, fabric.digest.take().filter(|_| !unpins));
                 let outcome = report.fabric.insert(run_fabric(&fabric)?);
+                outcome.variants[0].notes.extend(unchecked);
                 (self.blesses && outcome.passed()).then(|| outcome.bless(self.path())).transpose()?;
                 Ok(outcome.failures())
             }
@@ -149,6 +185,7 @@ impl Case<'_> {
 }
 
 /// Simulates `cases`, `jobs` at a time or one per core, and gives `take` each with its report, in order.
+/// A waveform of each failure goes to `wave_folder`.
 ///
 /// # Errors
 /// The first of `take`.
@@ -157,10 +194,19 @@ pub fn simulate_all<E: Send>(
     cases: &[Case],
     jobs: Option<std::num::NonZeroUsize>,
     mut options: super::SimOptions,
+    wave_folder: Option<&Path>,
     take: impl FnMut(Report) -> Result<(), E> + Send,
 ) -> Result<(), E> {
     options.threads = if cases.len() == 1 { jobs } else { Some(std::num::NonZeroUsize::MIN) };
-    crate::parallel::in_order(cases, jobs, |case| case.simulate(&options), take)
+    let run = |case: &Case| {
+        let mut report = case.simulate(&options);
+        match wave_folder.map_or(Ok(None), |folder| case.keep_evidence(&report, folder)) {
+            Ok(wave) => report.wave = wave,
+            Err(error) => *report.reason.get_or_insert_default() += &format!("no waveform was kept: {error}\n"),
+        }
+        report
+    };
+    crate::parallel::in_order(cases, jobs, run, take)
 }
 
 /// Simulates a scenario file, or every one under a folder, for use in a test.

@@ -14,6 +14,7 @@ use crate::units::TimeSpan;
 const FIRST_CROSSED_ADDRESS: u16 = 0x100;
 /// Less link time than any board takes for a request and its reply.
 const SHORTEST_EXCHANGE: TimeSpan = TimeSpan::from_micros(10);
+const LEAP_STEP: Duration = Duration::from_millis(6);
 /// How long a virtual board's time may stand still.
 const STALL_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -118,7 +119,13 @@ impl BoardBus {
     fn wait_for_ticks(&mut self, mut ticks: u128) -> Result<(), BusError> {
         let (mut last, mut moved) = (self.elapsed_ticks()?, Instant::now());
         while ticks > 0 {
-            std::thread::sleep(Duration::from_millis(1));
+            // An idle board keeps up with the wall clock, in steps of 5 ms, but only while it is left alone.
+            let left = Duration::from(TimeSpan::TXWAIT_TICK * ticks as u64);
+            std::thread::sleep(if left > 4 * LEAP_STEP {
+                left.min(Duration::from_secs(1)) + LEAP_STEP
+            } else {
+                Duration::from_millis(1)
+            });
             let now = self.elapsed_ticks()?;
             if now != last {
                 moved = Instant::now();

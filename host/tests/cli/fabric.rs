@@ -2,7 +2,6 @@
 
 use std::fs;
 
-use crate::board::Served;
 use crate::support::bbcredit;
 
 const SLOW_DEVICE: &str = r#"
@@ -31,12 +30,6 @@ fn a_failing_fabric_gives_its_culprit_in_text_json_junit_and_a_plot() {
     assert!(variant["ports"]["s:y"]["txwait_ticks"].as_u64() > Some(50));
     bbcredit(&format!("run {file} --plot {file}")).exits(2);
     assert_eq!(fs::read_to_string(file).unwrap(), SLOW_DEVICE);
-}
-
-#[test]
-fn a_board_skips_fabrics_with_the_reason() {
-    let result = Served::start().run("run tests/scenarios/fabric").exits(0);
-    result.prints("exist only in the simulator").prints("0 passed, 0 failed, 6 skipped");
 }
 
 #[test]

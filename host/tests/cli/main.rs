@@ -17,6 +17,7 @@ mod measure;
 mod outputs;
 mod pool;
 #[cfg(feature = "sim")]
+mod results;
 mod run;
 #[cfg(feature = "sim")]
 mod sim;

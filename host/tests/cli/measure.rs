@@ -4,8 +4,8 @@ use std::fs;
 
 use serde_json::Value;
 
-use crate::board::{Background, Served, eventually};
-use crate::support::{bbcredit, command};
+use crate::board::Served;
+use crate::support::bbcredit;
 
 fn measured(flags: &str) -> Value {
     bbcredit(&format!("size --measure --threads 1 --json {flags}")).exits(0).json()["measured"].take()

@@ -61,7 +61,7 @@ impl BareLoop {
 
 /// Icarus on the same Verilog. Start-up is timed apart and taken off.
 pub fn icarus(folder: &Path) -> Result<f64> {
-    const CYCLES: u32 = 20_000;
+    const CYCLES: u32 = 5_000;
     fs::write(folder.join("link_tb.v"), include_str!("link_tb.v"))?;
     let parameters = [("WARM_UP", WARM_UP_BACK_TO_BACK), ("START_ADDRESS", TRAFFIC_START.offset.into())];
     let mut compiler = Command::new("iverilog");

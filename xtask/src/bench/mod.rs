@@ -18,13 +18,13 @@ pub struct Args {
 enum Part {
     Gateware(gateware::Args),
     /// Time the simulator beside other ways to run the design. Needs a quiet machine
-    Simulator,
+    Simulator(simulator::Args),
 }
 
 pub fn run(args: &Args) -> Result<()> {
     match &args.only {
         Some(Part::Gateware(args)) => gateware::run(args),
-        Some(Part::Simulator) => simulator::bench(),
-        None => simulator::bench().and(gateware::run(&gateware::Args::default())),
+        Some(Part::Simulator(args)) => simulator::bench(args),
+        None => simulator::bench(&simulator::Args::default()).and(gateware::run(&gateware::Args::default())),
     }
 }

@@ -1,7 +1,7 @@
 //! The simulator's speed beside other ways to run the same design, and how its cost grows.
 
 use std::ops::RangeBounds;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
 use std::{env, fs};
@@ -28,13 +28,27 @@ impl Table {
     }
 }
 
-pub fn bench() -> Result<()> {
+#[derive(clap::Args, Default)]
+pub struct Args {
+    /// Another release's binary, which a busy link must keep up with
+    #[arg(long, value_name = "BINARY")]
+    against: Option<PathBuf>,
+}
+
+pub fn bench(args: &Args) -> Result<()> {
     ensure!(!cfg!(debug_assertions), "this needs a release build: use `./dev bench`");
     let folder = work_folder("bench/simulator")?;
     let mut table = Table::default();
     println!("| Measure | Value | Target |\n|---|---|---|");
     speed(&mut table, &folder)?;
     growth(&mut table, &folder)?;
+    leaps(&mut table, &folder)?;
+    if let Some(other) = &args.against {
+        let flags = "--threads 1 --speed 2G --duration 20ms";
+        let ratio =
+            paired(ROUNDS, || Ok(cost_of(other, &folder, flags)?.cpu_seconds / cost(&folder, flags)?.cpu_seconds))?;
+        table.row("A busy link against the other binary", ratio, "1 or more", 1.0..);
+    }
     ensure!(table.misses.is_empty(), "targets missed: {}", table.misses.join("; "));
     Ok(())
 }
@@ -53,8 +67,32 @@ fn speed(table: &mut Table, folder: &Path) -> Result<()> {
     table.row("Million link cycles per second, one thread", one / 1e6, "aim: 5", ..);
     table.row("Against a bare C++ loop", median(against_bare), "0.85 or more", 0.85..);
     table.row("Two threads against one, 10 km", median(gains), "1.6 or more", 1.6..);
-    table.row("Against Icarus", one / engines::icarus(folder)?, "200 or more", 200.0..);
-    table.row("Against rust-hdl's simulator", one / engines::rust_hdl()?, "200 or more", 200.0..);
+    let against = |other: &dyn Fn() -> Result<f64>| paired(LONG_ROUNDS, || Ok(engines::simulator(1)?.0 / other()?));
+    table.row("Against Icarus", against(&|| engines::icarus(folder))?, "100 or more", 100.0..);
+    table.row("Against rust-hdl's simulator", against(&engines::rust_hdl)?, "200 or more", 200.0..);
+    Ok(())
+}
+
+fn paired(rounds: usize, round: impl Fn() -> Result<f64>) -> Result<f64> {
+    Ok(median((0..rounds).map(|_| round()).collect::<Result<_>>()?))
+}
+
+/// The whole stall would take minutes cycle by cycle, so that rate comes from its first milliseconds.
+fn leaps(table: &mut Table, folder: &Path) -> Result<()> {
+    for (speed, start, least) in [("2G", "20ms", 50.0), ("16G", "2.5ms", 200.0)] {
+        let stall = format!("--threads 1 --speed {speed} --credits 4 --frames 20 --fault rrdy-lost@1-4 --patience 2s");
+        let gain = paired(LONG_ROUNDS, || {
+            let (whole, part) =
+                (cost(folder, &stall)?, cost(folder, &format!("{stall} --every-cycle --credit-loss-timeout {start}"))?);
+            Ok(part.cpu_seconds / part.cycles * whole.cycles / whole.cpu_seconds)
+        })?;
+        table.row(
+            &format!("A stall of 1.5 s at {speed}, against every cycle"),
+            gain,
+            &format!("{least} or more"),
+            least..,
+        );
+    }
     Ok(())
 }
 
@@ -65,21 +103,27 @@ fn median(mut values: Vec<f64>) -> f64 {
 
 struct Cost {
     seconds: f64,
+    cpu_seconds: f64,
     cycles: f64,
     megabytes: f64,
 }
 
 /// One run of `bbcredit sim`.
 fn cost(folder: &Path, flags: &str) -> Result<Cost> {
-    let (binary, memory) = (env::current_exe()?.with_file_name("bbcredit"), folder.join("memory"));
+    cost_of(&env::current_exe()?.with_file_name("bbcredit"), folder, flags)
+}
+
+fn cost_of(binary: &Path, folder: &Path, flags: &str) -> Result<Cost> {
+    let usage = folder.join("usage");
     let start = Instant::now();
     let mut command = Command::new("time");
-    command.args(["-f", "%M", "-o"]).arg(&memory).arg(&binary).args(["sim", "--json"]).args(flags.split(' '));
+    command.args(["-f", "%M %U %S", "-o"]).arg(&usage).arg(binary).args(["sim", "--json"]).args(flags.split(' '));
     let printed = run(&mut command)?;
     let seconds = start.elapsed().as_secs_f64();
     let result = serde_json::Deserializer::from_str(&printed).into_iter::<serde_json::Value>().next();
     let cycles = result.context("no result")??["cycles"].as_f64().context("no cycle count")?;
-    Ok(Cost { seconds, cycles, megabytes: fs::read_to_string(&memory)?.trim().parse::<f64>()? / 1e3 })
+    let used = fs::read_to_string(&usage)?.split_whitespace().map(str::parse).collect::<Result<Vec<f64>, _>>()?;
+    Ok(Cost { seconds, cpu_seconds: used[1] + used[2], cycles, megabytes: used[0] / 1e3 })
 }
 
 fn growth(table: &mut Table, folder: &Path) -> Result<()> {

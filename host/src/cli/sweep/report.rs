@@ -35,7 +35,7 @@ impl Report {
         let mut writer = csv::Writer::from_writer(Vec::new());
         for (index, point) in self.points.iter().enumerate() {
             let trial = &point.trial;
-            let cells: [(&str, &dyn ToString); 13] = [
+            let cells: [(&str, &dyn ToString); 14] = [
                 ("speed_gfc", &trial.speed.gfc()),
                 ("distance_km", &trial.distance.km()),
                 ("credits", &trial.credits),
@@ -49,6 +49,7 @@ impl Report {
                 ("credits_lost", &point.credits_lost),
                 ("credits_restored", &point.credits_restored),
                 ("stalled", &u8::from(point.stalled)),
+                ("stall_to_come", &u8::from(point.stall_to_come)),
             ];
             if index == 0 {
                 writer.write_record(cells.map(|(name, _)| name))?;
@@ -101,7 +102,7 @@ impl fmt::Display for Report {
         let results = ["Of line rate", "Ideal", "Payload MB/s", "Lost", "Restored"];
         let headings: Vec<_> =
             self.varied.iter().map(|axis| axis.heading()).chain(results.into_iter().take(3 + losses)).collect();
-        let stalls = self.points.iter().any(|point| point.stalled).then_some("");
+        let stalls = self.points.iter().any(|point| point.stalled || point.stall_to_come).then_some("");
         let mut rows = vec![headings.iter().copied().chain(stalls).map(String::from).collect::<Vec<_>>()];
         for point in &self.points {
             // Rounded down, so that only line rate reads 100.
@@ -113,8 +114,15 @@ impl fmt::Display for Report {
                 point.credits_lost.to_string(),
                 point.credits_restored.to_string(),
             ];
+            let outlook = if point.stalled {
+                "stalled"
+            } else if point.stall_to_come {
+                "will stall"
+            } else {
+                ""
+            };
             let cells = self.varied.iter().map(|axis| axis.cell(&point.trial)).chain(results).take(headings.len());
-            rows.push(cells.chain(stalls.map(|_| if point.stalled { "stalled" } else { "" }.into())).collect());
+            rows.push(cells.chain(stalls.map(|_| outlook.into())).collect());
         }
         write!(f, "{}\n\n{}", self.title(), table(">", rows))
     }

@@ -72,6 +72,10 @@ impl Expect {
         }
     }
 
+    pub fn counts_faults(&self) -> bool {
+        self.ports.values().flatten().any(|(Key(key), _)| key == "faults_injected")
+    }
+
     pub fn check(&self, plan: &Plan) -> Result<(), String> {
         for name in self.culprit.iter().chain(self.cycle.iter().flatten()).chain(self.ports.keys()) {
             plan.select(name)?;
@@ -88,9 +92,7 @@ impl Expect {
         let (mut misses, found) = (Vec::new(), &outcome.finding);
         match self.verdict {
             Some(verdict) if verdict != found.verdict => misses.push(Miss::new("verdict", verdict, found.verdict)),
-            None if found.verdict.is_breakdown() => {
-                misses.push(Miss::new("verdict", "traffic to keep moving", found.verdict));
-            }
+            None => misses.extend(found.breakdown.map(|it| Miss::new("verdict", "traffic to keep moving", it))),
             _ => {}
         }
         if let Some(culprit) = self.culprit.as_ref().filter(|&culprit| found.culprit.as_ref() != Some(culprit)) {

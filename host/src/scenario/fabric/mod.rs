@@ -4,6 +4,7 @@
 
 mod chart;
 mod expect;
+mod finding;
 mod judge;
 mod model;
 mod names;
@@ -80,6 +81,7 @@ impl Fabric {
         let inputs = self.path.as_slice();
         let plot = options.plot.as_ref().map(|path| Destination::open(path, Kind::Picture, inputs)).transpose()?;
         let (mut variants, mut marks, mut digest) = (Vec::new(), Vec::new(), 0_u64);
+        let mut records = Vec::new();
         for (index, variant) in self.variants.iter().enumerate() {
             let plan = super::plan::Plan { seed: self.seed, ..variant.plan.clone() };
             let mut record = super::simulator::simulate(&plan, &options.for_variant(index), inputs)?;
@@ -96,12 +98,16 @@ impl Fabric {
                 };
                 marks.extend(own.iter().step_by(stride).map(named));
             }
+            records.push((record, wire));
         }
         let digest = format!("{digest:016x}");
         if let Some((miss, mark)) = super::golden::check(self.digest.as_deref(), self.path.as_deref(), &digest, &marks)
         {
-            let number = mark.and_then(|mark| mark.port.split_once('/')?.0.parse::<usize>().ok());
+            let number = mark.as_ref().and_then(|mark| mark.port.split_once('/')?.0.parse::<usize>().ok());
             let index = number.unwrap_or(1).clamp(1, variants.len()) - 1;
+            let ((record, wire), plan) = (&records[index], &self.variants[index].plan);
+            variants[index].evidence =
+                super::evidence::window(plan, record, wire, mark.map(|it| wire.traffic_start + it.cycle));
             variants[index].misses.push(miss);
         }
         let outcome = FabricOutcome { description: self.description.clone(), seed: self.seed, variants, digest, marks };
@@ -109,6 +115,11 @@ impl Fabric {
             file.write(outcome.chart().svg().map_err(|error| file.failed(std::io::Error::other(error)))?)?;
         }
         Ok(outcome)
+    }
+
+    /// The fabric with only the variant at this place, and no digest.
+    pub(super) fn only(&self, index: usize) -> Self {
+        Self { digest: None, variants: vec![self.variants[index].clone()], ..self.clone() }
     }
 
     pub(super) fn check_settings(&self) -> Result<(), ScenarioError> {

@@ -9,12 +9,12 @@ use serde::{Deserialize, Serialize};
 use crate::driver::{PortId, Snapshot};
 use crate::scenario::record::Mark;
 use crate::scenario::report::END_TO_END;
-use crate::scenario::{LineReport, Miss, Moment, ScenarioError, golden};
+use crate::scenario::{LineReport, Miss, Moment, ScenarioError, Window, golden};
 use crate::text::table;
 use crate::units::{Speed, TimeSpan};
 
-/// What held a fabric's traffic back. The first that fits is given.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+/// What held a fabric's traffic back. The gravest come first.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum FabricVerdict {
@@ -24,7 +24,7 @@ pub enum FabricVerdict {
     CreditLoss,
     /// A port was given credit that did not exist.
     FalseCredit,
-    /// A link did not come up, or was down at the end.
+    /// A link did not come up, or was down at the end or for long.
     LinkDown,
     /// A device stopped reading.
     Starvation,
@@ -36,18 +36,11 @@ pub enum FabricVerdict {
     Oversubscribed,
     /// Ports wait for credit, and the counters bear out none of the causes above.
     Undecided,
-    /// No port waits for credit to speak of, but frames arrive damaged or cut short.
+    /// Frames arrive damaged, cut short or not at all.
     FrameLoss,
     /// No port waits for credit to speak of, and no frame is lost.
     #[default]
     Healthy,
-}
-
-impl FabricVerdict {
-    /// Whether it fails a variant that does not expect it.
-    pub(super) fn is_breakdown(self) -> bool {
-        matches!(self, Self::Deadlock | Self::LinkDown | Self::Starvation | Self::CreditLoss | Self::FalseCredit)
-    }
 }
 
 impl fmt::Display for FabricVerdict {
@@ -72,6 +65,8 @@ pub struct Finding {
     pub victims: Vec<String>,
     /// All of that, in sentences.
     pub summary: Vec<String>,
+    /// The gravest thing that broke, whatever it cost. It fails a variant that expects no verdict.
+    pub breakdown: Option<FabricVerdict>,
 }
 
 /// One device's traffic, between the warm-up and the end.
@@ -186,6 +181,11 @@ pub struct VariantOutcome {
     pub duration: TimeSpan,
     /// Cycles simulated from power-up.
     pub cycles: u64,
+    /// Those of them that had to be run one by one, and were not leapt over.
+    pub cycles_simulated: u64,
+    /// Where a waveform shows a failure.
+    #[serde(skip)]
+    pub evidence: Window,
     /// The digest of every port's words from the start of traffic.
     pub digest: String,
     /// What else there is to know of the run.
@@ -257,7 +257,12 @@ impl FabricOutcome {
 
     /// Whether no rule was broken and every expectation was met.
     pub fn passed(&self) -> bool {
-        self.variants.iter().all(|variant| variant.violations.is_empty() && variant.misses.is_empty())
+        self.first_failure().is_none()
+    }
+
+    /// The place of the first variant that failed.
+    pub fn first_failure(&self) -> Option<usize> {
+        self.variants.iter().position(|variant| !variant.violations.is_empty() || !variant.misses.is_empty())
     }
 
     /// Expected against actual, and each variant's first violations.

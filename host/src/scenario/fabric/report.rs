@@ -1,8 +1,9 @@
 //! One variant's record as its outcome.
 
-use super::judge::{Evidence, link_down};
+use super::judge::Evidence;
 use super::variant::PlannedVariant;
 use super::{FabricPortReport, FabricViolation, FlowReport, VariantOutcome};
+use crate::scenario::evidence;
 use crate::scenario::plan::{Plan, PlannedFlow};
 use crate::scenario::record::{Breach, Delivered, Reading, Record, Wire};
 use bbcredit_hdl::registers::counters;
@@ -63,18 +64,18 @@ impl PlannedVariant {
             let (port, detail, words) = (plan.name(*port).into(), detail.clone(), words.clone());
             FabricViolation { port, cycle: *cycle, rule, detail, words }
         };
+        let (warnings, unstruck) = evidence::unstruck_faults(plan, record);
         let mut outcome = VariantOutcome {
             name: self.name.clone(),
             speed: plan.speed,
             duration: plan.window.clone().unwrap_or_default().end,
             cycles: wire.cycles,
+            cycles_simulated: wire.cycles_simulated,
+            evidence: evidence::window(plan, record, wire, None),
             digest: format!("{:016x}", wire.digest),
             models: models(plan),
-            notes: record.notes.clone(),
-            finding: match record.never_up {
-                Some(port) => link_down(plan, port, &ports[port], "did not come up"),
-                None => Evidence { plan, record, wire, ports: &ports }.judge(),
-            },
+            notes: [warnings, record.notes.clone()].concat(),
+            finding: Evidence { plan, record, wire, ports: &ports }.finding(),
             traffic: plan
                 .flows
                 .iter()
@@ -84,6 +85,7 @@ impl PlannedVariant {
             violations: wire.breaches.iter().map(violation).collect(),
             misses: record.misses.clone(),
         };
+        outcome.misses.extend(unstruck.filter(|_| !self.expect.counts_faults()));
         outcome.misses.extend(self.expect.misses(plan, &outcome));
         outcome
     }

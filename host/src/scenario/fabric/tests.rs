@@ -154,10 +154,10 @@ mod verdicts {
     }
 
     #[test]
-    fn waiting_that_load_and_distance_do_not_explain_is_undecided() {
+    fn an_outage_is_named_and_waiting_that_nothing_explains_is_undecided() {
         let outage = "events = [{ at = '20us', port = 'z', action = 'pull-cable' },
             { at = '200us', port = 'z', action = 'replace-cable' }]";
-        let summary = finds(outage, FabricVerdict::Undecided, "").finding.summary;
+        let summary = finds(outage, FabricVerdict::LinkDown, "t:z").finding.summary;
         assert!(summary.concat().contains("The link of t:z was down for"), "{summary:?}");
 
         let stuck_extender = "links = [{ ends = ['s', 't'], distance = '2km', extender_buffers = 20 }]

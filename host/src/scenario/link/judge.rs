@@ -1,5 +1,7 @@
 //! Holding a link's record against its scenario.
 
+use std::mem::take;
+
 use bbcredit_hdl::registers::counters as c;
 
 use super::limit::explain;
@@ -8,7 +10,7 @@ use crate::driver::Snapshot;
 use crate::scenario::expect::misses;
 use crate::scenario::plan::Plan;
 use crate::scenario::record::{Breach, Record};
-use crate::scenario::{Miss, Scenario, golden};
+use crate::scenario::{Miss, Scenario, evidence, golden};
 
 impl Scenario {
     /// Runs the scenario on the Verilated gateware.
@@ -30,7 +32,12 @@ impl Scenario {
                 summary.push(sentence);
             }
         }
-        let Record { stall, ports, misses: mut missed, notes, wire, .. } = record;
+        let (warnings, unstruck) = evidence::unstruck_faults(plan, &record);
+        let (stall, ports, mut missed) = (record.stall.take(), take(&mut record.ports), take(&mut record.misses));
+        // A scenario that counts its faults may expect none.
+        missed.extend(
+            unstruck.filter(|_| !self.expect.values().flatten().any(|(key, _)| key.name() == "faults_injected")),
+        );
         match (&stall, self.expect_stall) {
             (Some(stall), false) => missed.push(Miss::new("the link", "no stall", &stall.message)),
             (None, true) => missed.push(Miss::new("the link", "a stall", "none")),
@@ -44,6 +51,7 @@ impl Scenario {
             distance: self.link.distance(),
             seed: plan.seed,
             cycles: ports[0].snapshot.get(c::ELAPSED_CYCLES),
+            cycles_simulated: 0,
             traffic_start_cycle: 0,
             came_up,
             summary,
@@ -51,12 +59,14 @@ impl Scenario {
             violations: ports.iter().flat_map(|report| sink_violations(&report.snapshot)).collect(),
             misses: missed,
             digest: None,
-            notes,
+            notes: take(&mut record.notes),
+            warnings,
+            evidence: None,
             ports: self.port_ids().zip(ports).collect(),
             marks: Vec::new(),
             first_change: None,
         };
-        let Some(wire) = wire else { return outcome };
+        let Some(mut wire) = record.wire.take() else { return outcome };
         let violation = |Breach { port, cycle, rule, detail, words }| Violation {
             port: plan.ports[port].id,
             cycle: Some(cycle),
@@ -64,14 +74,16 @@ impl Scenario {
             detail,
             words,
         };
-        outcome.violations.splice(0..0, wire.breaches.into_iter().map(violation));
         let digest = format!("{:016x}", wire.digest);
         if let Some((miss, place)) = golden::check(self.digest.as_deref(), self.path.as_deref(), &digest, &wire.marks) {
             outcome.misses.push(miss);
             outcome.first_change = place.map(|mark| wire.traffic_start.saturating_add(mark.cycle));
         }
+        outcome.evidence = Some(evidence::window(plan, &record, &wire, outcome.first_change));
+        outcome.violations.splice(0..0, wire.breaches.drain(..).map(violation));
         Outcome {
             cycles: wire.cycles,
+            cycles_simulated: wire.cycles_simulated,
             traffic_start_cycle: wire.traffic_start,
             digest: Some(digest),
             marks: wire.marks,

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::driver::PortId;
 use crate::scenario::record::Mark;
-use crate::scenario::{Miss, Moment, PortReport, ScenarioError, Stall, golden};
+use crate::scenario::{Miss, Moment, PortReport, ScenarioError, Stall, Window, golden};
 use crate::text::table;
 use crate::units::{Distance, Speed, TimeSpan};
 
@@ -61,6 +61,8 @@ pub struct Outcome {
     pub seed: u64,
     /// Cycles simulated from power-up, or on a board counted from the start of traffic.
     pub cycles: u64,
+    /// Those of them that had to be run one by one, and were not leapt over.
+    pub cycles_simulated: u64,
     /// The cycle at which traffic started.
     pub traffic_start_cycle: u64,
     /// Whether the link came up, so that traffic could start.
@@ -77,6 +79,11 @@ pub struct Outcome {
     pub digest: Option<String>,
     /// How the run differs from a plain link, such as shortened timers.
     pub notes: Vec<String>,
+    /// What was asked for and did not happen, such as a fault that never struck.
+    pub warnings: Vec<String>,
+    /// Where a waveform shows a failure. A board has none.
+    #[serde(skip)]
+    pub evidence: Option<Window>,
     /// Each port.
     pub ports: BTreeMap<PortId, PortReport>,
     #[serde(skip)]
@@ -144,7 +151,8 @@ impl fmt::Display for Outcome {
             }
         }
         writeln!(f)?;
-        for sentence in self.summary.iter().chain(self.stall.as_ref().map(|stall| &stall.message)) {
+        for sentence in self.summary.iter().chain(&self.warnings).chain(self.stall.as_ref().map(|stall| &stall.message))
+        {
             writeln!(f, "{sentence}")?;
         }
         match (&self.violations[..], &self.digest) {

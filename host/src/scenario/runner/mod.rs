@@ -11,14 +11,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use bbcredit_hdl::registers::Register;
 
 use super::plan::Plan;
-use super::record::Record;
+use super::record::{Delivered, Record, Seen};
 use super::rig::Rig;
 use super::{PortReport, Progress, RunError};
 use crate::driver::{Code, FaultKind, Port, PortInfo, PortSettings, Snapshot, injector};
 use crate::units::TimeSpan;
-
-/// Cycles between reports of progress.
-const SLICE_CYCLES: u64 = 1 << 18;
 
 struct Runner<'a> {
     plan: &'a Plan,
@@ -81,8 +78,24 @@ impl Runner<'_> {
         }
         let ports: Vec<_> = self.plan.all_ports().collect();
         (self.record.ports, self.record.strikes) = self.reports(&ports, is_frozen, false)?.into_iter().unzip();
+        self.count_each_sender();
         self.record.wire = self.rig.finish(&mut self.record.notes)?;
         Ok(self.record)
+    }
+
+    /// A sink follows one sender's serial numbers. With several, the simulator's counts replace its own.
+    fn count_each_sender(&mut self) {
+        let Record { ports, opening, last, .. } = &mut self.record;
+        for (port, seen) in last.ports.iter().enumerate().filter(|(_, seen)| seen.delivered.len() > 1) {
+            let gain = |count: fn(&Delivered) -> u32| {
+                let sum = |seen: &Seen| seen.delivered.values().map(count).fold(0, u32::wrapping_add);
+                sum(seen).wrapping_sub(sum(&opening.ports[port]))
+            };
+            let sink = &mut ports[port].snapshot.sink;
+            let (right, disordered) = (sink.sink_good_frames + sink.sink_order_errors, gain(|it| it.disordered));
+            (sink.sink_good_frames, sink.sink_order_errors) = (right.saturating_sub(disordered), disordered);
+            sink.sink_missing_frames = gain(|it| it.missing);
+        }
     }
 
     fn port(&mut self, port: usize) -> Port<'_> {
@@ -103,17 +116,44 @@ impl Runner<'_> {
     /// Waits, and shows the time as a share of `whole` if there is one.
     fn wait_until(&mut self, time: TimeSpan, whole: Option<TimeSpan>) -> Result<(), RunError> {
         while self.plan.speed.cycles(time - self.now()) > 0 {
-            let slice = (time - self.now()).min(self.plan.speed.time(SLICE_CYCLES));
+            let slice = (time - self.now()).min(self.rig.slice());
             self.rig.wait(slice)?;
-            self.rig.flush()?;
-            self.waited = self.waited + slice;
-            self.progress.time = self.now();
             if let Some(whole) = whole.filter(|_| self.quotas.is_empty() || self.plan.window.is_some()) {
-                self.progress.fraction = (self.progress.time.seconds() / whole.seconds()).min(1.0);
+                self.progress.fraction = (self.now().seconds() / whole.seconds()).min(1.0);
             }
-            (self.report_progress)(self.progress);
+            self.has_waited(slice)?;
         }
         Ok(())
+    }
+
+    /// Waits until some port does something new, or until `time`. On a board it waits for `step`.
+    fn wait_for_change(&mut self, step: TimeSpan, time: TimeSpan) -> Result<(), RunError> {
+        loop {
+            let has_changed = self.rig.wait_for_change(step, (time - self.now()).min(self.rig.slice()))?;
+            self.has_waited(step)?;
+            if has_changed || self.now() >= time {
+                return Ok(());
+            }
+        }
+    }
+
+    fn has_waited(&mut self, span: TimeSpan) -> Result<(), RunError> {
+        self.waited = self.waited + span;
+        self.progress.time = self.now();
+        (self.report_progress)(self.progress);
+        self.rig.flush()
+    }
+
+    /// Fixes a port's utilization, as its traffic stops being offered.
+    fn end_offer(&mut self, port: usize, share: Option<f64>) {
+        if let Some(share) =
+            share.or(self.rig.utilization(port, true)).filter(|_| !self.utilization.contains_key(&port))
+        {
+            self.utilization.insert(port, share);
+            self.record
+                .offered
+                .insert(port, self.now() - self.plan.flow_from(port).map(|it| it.shape.start).unwrap_or_default());
+        }
     }
 
     fn settings(&self, port: usize) -> &PortSettings {

@@ -89,11 +89,11 @@ impl Runner<'_> {
     }
 
     fn stop(&mut self, port: usize, start: TimeSpan) -> Result<(), RunError> {
-        let share = match self.rig.utilization(port, true) {
-            Some(share) => share,
-            None => self.port(port).snapshot()?.busy_share(self.plan.speed.cycles(start)),
+        let counted = match self.rig.clock() {
+            Some(_) => None,
+            None => Some(self.port(port).snapshot()?.busy_share(self.plan.speed.cycles(start))),
         };
-        self.utilization.insert(port, share);
+        self.end_offer(port, counted);
         Ok(self.port(port).stop_traffic()?)
     }
 
@@ -118,6 +118,7 @@ impl Runner<'_> {
             let (own, when) = (&reports[port - ends[0]], format!(" at {}", event.at));
             self.record.misses.extend(misses(self.plan.name(port), &when, &event.expect, &own.values(), &reports));
         }
+        self.record.first_miss = self.record.first_miss.or(self.record.misses.first().map(|_| event.at));
         self.apply(port, &event.set)?;
         self.inject(port, &event.faults)?;
         if let Some(rate) = event.ber {

@@ -14,6 +14,8 @@ use crate::units::{Percent, TimeSpan};
 
 const LONGEST_SLOT: u64 = (MAX_FRAME_WORDS + GAP_WORDS) as u64;
 const LONGEST_STEP_CYCLES: u64 = 1 << 18;
+/// The longest that a board is left alone while a timer runs.
+const LONGEST_BLIND_WAIT: TimeSpan = TimeSpan::from_millis(500);
 
 /// One port as the wait sees it.
 struct Look {
@@ -58,7 +60,7 @@ impl Runner<'_> {
             let has_frames = unfed > 0 || snapshot.status.traffic_busy;
             // Without discards, the last frame's own gap gives a sharper end than this poll does.
             if !has_frames && snapshot.get(c::TIMEOUT_DISCARDS) > 0 {
-                self.end_offer(port);
+                self.end_offer(port, None);
             }
             looks.insert(port, Look { snapshot, taken, has_frames });
         }
@@ -66,12 +68,6 @@ impl Runner<'_> {
         self.progress.fraction = sent.unwrap_or(1.0);
         self.progress.phase = if self.progress.fraction < 1.0 { "sending" } else { "draining" };
         Ok(looks)
-    }
-
-    fn end_offer(&mut self, port: usize) {
-        if let Some(share) = self.rig.utilization(port, true) {
-            self.utilization.entry(port).or_insert(share);
-        }
     }
 
     /// Runs until nothing is left to happen, or nothing can within the plan's patience.
@@ -82,7 +78,7 @@ impl Runner<'_> {
         }
         // Whatever is on its way shows in some counter within this time.
         let quiet = plan.round_trip(0) - plan.cable(0).distance.one_way() + plan.speed.time(2 * LONGEST_SLOT);
-        let began = self.now();
+        let mut began = self.now();
         let (mut moved, mut progressed, mut before) = (began, began, Looks::new());
         loop {
             let (looks, now) = (self.look()?, self.now());
@@ -102,14 +98,18 @@ impl Runner<'_> {
                 let Some(stall) = self.stall(&looks, still) else { return Ok(()) };
                 let hope = stall.timers.first().is_some_and(|timer| timer.remaining <= patience);
                 if is_looping || !hope || still > patience + quiet {
-                    looks.iter().filter(|(_, look)| look.has_frames).for_each(|(&port, _)| self.end_offer(port));
+                    looks.iter().filter(|(_, look)| look.has_frames).for_each(|(&port, _)| self.end_offer(port, None));
                     self.record.stall = Some(stall);
                     return Ok(());
                 }
                 self.progress.phase = "waiting for a timer";
+                let (step, due) = ((still / 2).min(LONGEST_BLIND_WAIT), stall.timers[0].remaining);
+                self.wait_for_change(step.min(due).max(quiet / 4).max(still / 32), moved + patience + quiet * 2)?;
+                began = self.now();
+            } else {
+                let step = ((now - began) / 32).max(quiet / 4).min(self.plan.speed.time(LONGEST_STEP_CYCLES));
+                self.wait_until(now + step, None)?;
             }
-            let step = ((now - began) / 32).max(quiet / 4).min(self.plan.speed.time(LONGEST_STEP_CYCLES));
-            self.wait_until(now + step, None)?;
             before = looks;
         }
     }
@@ -130,6 +130,9 @@ impl Runner<'_> {
                 .any(|(seen, it)| seen.holds_frames && !it.on_switch);
             if (!holds && self.rig.stillness() >= quiet) || self.now() >= limit {
                 return Ok(());
+            }
+            if self.rig.stillness() >= quiet {
+                self.wait_for_change(quiet, limit)?;
             }
         }
     }

@@ -90,6 +90,8 @@ impl Runner<'_> {
     pub(super) fn bring_up(&mut self) -> Result<(), RunError> {
         /// Logins that may fail, on a noisy line, before the run gives up.
         const ATTEMPTS: u64 = 20;
+        /// A port has answered all that it will by then, but for its timers.
+        const SETTLED_CYCLES: u64 = 4096;
         let (plan, round_trip) = (self.plan, self.plan.longest_round_trip());
         for (port, planned) in plan.ports.iter().enumerate() {
             self.apply(port, &PortSettings { online: planned.settings.online.or(Some(true)), ..Default::default() })?;
@@ -103,6 +105,7 @@ impl Runner<'_> {
         let step = round_trip.max(plan.speed.time(1024)) / 2;
         let offline = plan.all_ports().find(|&port| self.settings(port).online == Some(false));
         loop {
+            let began = self.now();
             let statuses = plan.all_ports().map(|port| self.port(port).status()).collect::<Result<Vec<_>, _>>()?;
             let Some(port) = statuses.iter().position(|status| !status.link_up) else { return Ok(()) };
             let now = self.now();
@@ -115,7 +118,17 @@ impl Runner<'_> {
                 self.record.never_up = Some(port);
                 return Ok(());
             }
-            self.wait_until(now + step.max(now / 32), None)?;
+            // Looks at a link that is waiting for a timer are left out. The next is still made at its own time,
+            // since that decides when traffic starts, and so the digest.
+            let after = |end: TimeSpan| plan.speed.time(plan.speed.cycles(end) + plan.speed.cycles(step.max(end / 32)));
+            let mut next = after(now);
+            if self.rig.stillness() > round_trip + plan.speed.time(SETTLED_CYCLES) {
+                self.wait_for_change(step, limit)?;
+                while next < self.now() {
+                    next = after(next + (now - began));
+                }
+            }
+            self.wait_until(next, None)?;
         }
     }
 }

@@ -18,6 +18,9 @@ use crate::units::TimeSpan;
 pub use options::{SimOptions, Wave};
 use recording::Recording;
 
+/// Cycles between reports of progress, unless they can be leapt over.
+const SLICE_CYCLES: u64 = 1 << 18;
+
 struct Simulator<'a> {
     plan: &'a Plan,
     network: Network,
@@ -30,6 +33,7 @@ struct Simulator<'a> {
 pub(super) fn simulate(plan: &Plan, options: &SimOptions, inputs: &[PathBuf]) -> Result<Record, RunError> {
     let mut network = build(plan).map_err(BusError::transport)?;
     network.set_threads(options.threads);
+    network.set_leaping(!options.every_cycle);
     let recording = Recording::start(plan, options, inputs, &mut network)?;
     let progress = |progress| options.progress.iter().for_each(|report| report(progress));
     runner::run(plan, &mut Simulator { plan, network, selected: 0, recording, traffic_start: None }, &progress)
@@ -104,9 +108,18 @@ impl Rig for Simulator<'_> {
         Some(self.plan.speed.time(self.network.cycle()))
     }
 
+    fn slice(&self) -> TimeSpan {
+        self.plan.speed.time(self.network.slack().max(SLICE_CYCLES))
+    }
+
     fn stillness(&self) -> TimeSpan {
         let stirred = self.network.ports().iter().map(Station::last_stirred).max();
         self.plan.speed.time(self.network.cycle() - stirred.unwrap_or(0))
+    }
+
+    fn wait_for_change(&mut self, _: TimeSpan, at_most: TimeSpan) -> Result<bool, BusError> {
+        let has_changed = self.network.run_until_stirred(self.plan.speed.cycles(at_most).max(1));
+        self.network.check().map(|()| has_changed).map_err(BusError::transport)
     }
 
     fn begin(&mut self) {
@@ -156,11 +169,17 @@ impl Rig for Simulator<'_> {
         let (survey, blocked) = (self.survey(), self.network.blocked_cycles());
         let seen = |(port, station): (usize, &Station)| {
             let (tally, lost) = (station.tally(), survey.lost.get(port).cloned().unwrap_or_default());
-            let delivered =
-                |it: &bbcredit_sim::Delivered| Delivered { frames: it.frames, cycles: it.cycles, last: it.last };
+            let delivered = |it: &bbcredit_sim::Delivered| Delivered {
+                frames: it.frames,
+                cycles: it.cycles,
+                last: it.last,
+                missing: it.missing,
+                disordered: it.disordered,
+            };
             Seen {
                 down: tally.down,
                 no_credit: tally.no_credit,
+                waiting: tally.waiting,
                 occupied: tally.occupied,
                 buffers: tally.buffers,
                 blocked_by: blocked.range((port, 0)..(port + 1, 0)).map(|(ends, &cycles)| (ends.1, cycles)).collect(),
@@ -205,6 +224,18 @@ impl Rig for Simulator<'_> {
             self.survey().deadlock.map(|it| (it.ring.iter().map(|output| output.port).collect(), it.since, it.stands));
         let traffic_start = self.traffic_start.unwrap_or(cycles);
         notes.extend(self.recording.finish(&mut self.network, traffic_start)?);
-        Ok(Some(Wire { cycles, traffic_start, digest, marks, breaches, deadlock }))
+        let ports = || self.network.ports().iter();
+        Ok(Some(Wire {
+            cycles,
+            cycles_simulated: self.network.cycles_simulated(),
+            traffic_start,
+            first_strike: ports().filter_map(Station::first_strike).min(),
+            last_stirred: ports().map(Station::last_stirred).max().unwrap_or(0),
+            busy_cycles: ports().map(|port| port.monitor().usage().busy_cycles).max().unwrap_or(0),
+            digest,
+            marks,
+            breaches,
+            deadlock,
+        }))
     }
 }

@@ -1,7 +1,7 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use crate::scenario::Progress;
+use crate::scenario::{Progress, Window};
 use crate::units::TimeSpan;
 
 /// How to simulate, and what to record. None of it changes the result.
@@ -10,6 +10,8 @@ use crate::units::TimeSpan;
 pub struct SimOptions {
     /// `None` picks the number from the cores and the fibre's length.
     pub threads: Option<NonZeroUsize>,
+    /// Simulates idle time too, where otherwise it is leapt over.
+    pub every_cycle: bool,
     /// A waveform to write.
     pub wave: Option<Wave>,
     /// A pcap file for the frames that `a`'s peer delivers as good.
@@ -34,7 +36,7 @@ impl SimOptions {
         };
         let wave = self.wave.as_ref().map(|wave| Wave { path: numbered(&wave.path), ..*wave });
         let (pcap, wire_pcap) = (self.pcap.as_ref().map(numbered), self.wire_pcap.as_ref().map(numbered));
-        Self { threads: self.threads, wave, pcap, wire_pcap, ..Self::default() }
+        Self { threads: self.threads, every_cycle: self.every_cycle, wave, pcap, wire_pcap, ..Self::default() }
     }
 }
 
@@ -54,5 +56,10 @@ impl Wave {
     /// The first 100,000 cycles of traffic.
     pub fn new(path: impl Into<PathBuf>) -> Self {
         Self { path: path.into(), from: Some(TimeSpan::ZERO), to: None }
+    }
+
+    /// The part of a run that shows a failure.
+    pub fn of(path: impl Into<PathBuf>, window: Window) -> Self {
+        Self { path: path.into(), from: window.from, to: Some(window.to) }
     }
 }

@@ -130,11 +130,12 @@ impl Recording {
         let Some(((wave, file, window), waveform)) = self.wave.take().zip(network.take_waveform()) else {
             return Ok(None);
         };
-        let cycles = waveform.finish().map_err(unwritable(&wave.path))?;
+        waveform.finish().map_err(unwritable(&wave.path))?;
         file.commit()?;
         let time = |cycle: u64| roughly(self.speed.time(cycle.saturating_sub(traffic_start)));
-        Ok(if cycles == 0 {
-            Some(format!("The waveform is empty: the run ended {} after traffic started.", time(network.cycle())))
+        Ok(if window.is_empty() || window.start >= network.cycle() {
+            let end = time(network.cycle());
+            Some(format!("The waveform is empty but for the last cycle: the run ended {end} after traffic started."))
         } else {
             let is_cut = wave.to.is_none() && window.end < network.cycle();
             is_cut.then(|| {

@@ -35,41 +35,6 @@ fn the_link_comes_up_with_its_true_timers() {
 
 #[test]
 #[ignore = "long"]
-fn lost_credit_times_out_after_a_second_on_an_f_link_and_a_half_more_on_an_e_link() {
-    for (login, ticks) in [("flogi", 400_000), ("elp", 600_000)] {
-        assert_passes(&format!(
-            "link = {{ speed = '1G', login = '{login}', true_timers = true, patience = '2s' }}
-             ports.all = {{ credits = 4, congestion_drop_timeout = '0s' }}
-             traffic.a = {{ frames = 8, faults = ['rrdy-lost@1-4'] }}
-             expect.a = {{ link_resets = 1, longest_zero_credit_ticks = {{ min = {}, max = {} }} }}
-             expect.b.sink_good_frames = 8",
-            ticks - 2,
-            ticks + 2
-        ));
-    }
-}
-
-#[test]
-#[ignore = "long"]
-fn a_device_that_holds_its_frames_meets_each_timer_in_turn() {
-    assert_passes(
-        "expect_stall = true
-         link = { speed = '1G', login = 'flogi', true_timers = true }
-         ports = { all.credits = 4, b.drain = '0%' }
-         traffic.a.frames = 10
-         events = [
-             { at = '499ms', port = 'a', expect.timeout_discards = 0 },
-             { at = '501ms', port = 'a', expect.timeout_discards = 1 },
-             { at = '999ms', port = 'a', expect.credit_loss = 0 },
-             { at = '1001ms', port = 'a', expect = { credit_loss = 1, link_state = 'LR1', invalid_words = 0 } },
-             { at = '1089ms', port = 'b', expect.link_failures = 0 },
-             { at = '1091ms', port = 'b', expect = { link_failures = 1, failure_cause = 'buffer-not-drained' } },
-         ]",
-    );
-}
-
-#[test]
-#[ignore = "long"]
 fn lost_sync_fails_the_link_after_100_ms() {
     assert_passes(
         "link = { speed = '1G', true_timers = true }

@@ -1,7 +1,9 @@
 //! `bbcredit sim`, and what a whole link must show.
 
+mod causes;
 mod files;
 mod flags;
+mod leap;
 mod long;
 mod random;
 mod throughput;

@@ -85,9 +85,14 @@ fn scenario(seed: u64) -> String {
 fn assert_predicted(seeds: std::ops::Range<u64>) {
     let mut options = SimOptions::default();
     options.threads = Some(std::num::NonZeroUsize::MIN);
+    let mut every_cycle = SimOptions::default();
+    (every_cycle.threads, every_cycle.every_cycle) = (options.threads, true);
     for text in seeds.map(scenario) {
         let outcome = text.parse::<Scenario>().unwrap().simulate(&options).unwrap();
         assert!(outcome.passed(), "{}\n{text}", outcome.failures());
+        let mut plain = text.parse::<Scenario>().unwrap().simulate(&every_cycle).unwrap();
+        plain.cycles_simulated = outcome.cycles_simulated;
+        assert_eq!(plain, outcome);
     }
 }
 
