@@ -35,6 +35,8 @@ pub mod plot;
 #[doc(hidden)]
 pub mod pool;
 #[doc(hidden)]
+pub mod qualify;
+#[doc(hidden)]
 pub mod rtl;
 #[cfg(feature = "sim")]
 #[doc(hidden)]

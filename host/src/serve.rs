@@ -23,14 +23,15 @@ use std::net::{SocketAddr, TcpListener, TcpStream, ToSocketAddrs};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+pub use bbcredit_sim::Loop;
 use bbcredit_sim::SerialBoard;
 
 use crate::units::{Percent, Speed, TimeSpan};
 
 /// Cycles between two looks at the socket: a few bytes' time on the UART.
 const BATCH_CYCLES: u64 = 1000;
-/// The most bytes taken from a client ahead of the UART. The rest waits in the socket.
-const BACKLOG_BYTES: usize = 256;
+/// The most bytes kept ahead of the UART, and those still sent for a client that has gone. Any more are lost.
+const BACKLOG_BYTES: (usize, usize) = (1 << 16, 64);
 const IDLE_SLEEP: Duration = Duration::from_millis(2);
 const ASLEEP_POLL: Duration = Duration::from_micros(200);
 /// A client that says nothing for this long gives way to a new one.
@@ -52,10 +53,18 @@ impl Server {
     /// # Errors
     /// If the address cannot be used.
     pub fn bind(address: impl ToSocketAddrs) -> io::Result<Self> {
+        Self::bind_board(address, None)
+    }
+
+    /// The same, for a Versa if there is a `fibre`.
+    ///
+    /// # Errors
+    /// If the address cannot be used.
+    pub fn bind_board(address: impl ToSocketAddrs, fibre: Option<Loop>) -> io::Result<Self> {
         let listener = TcpListener::bind(address)?;
         listener.set_nonblocking(true)?;
         let address = listener.local_addr()?;
-        let mut board = SerialBoard::power_up();
+        let mut board = fibre.map_or_else(SerialBoard::power_up, SerialBoard::power_up_versa);
         board.set_leaping(true);
         Ok(Self { listener, address, board, client: None, last_heard: Instant::now() })
     }
@@ -78,6 +87,7 @@ impl Server {
         while !stop.load(Ordering::Relaxed) {
             if self.exchange().is_err() {
                 self.client = None;
+                self.board.cut_backlog(BACKLOG_BYTES.1);
             }
             self.accept();
             let idle = self.client.is_none() && !self.board.is_talking();
@@ -115,17 +125,17 @@ impl Server {
         let Some(client) = &mut self.client else { return Ok(()) };
         // Like a UART, it loses what the host does not read in time.
         client.write_all(&sent).or_else(|error| if is_pause(&error) { Ok(()) } else { Err(error) })?;
-        if self.board.backlog() < BACKLOG_BYTES {
-            let mut bytes = [0; BACKLOG_BYTES];
-            match client.read(&mut bytes) {
-                Ok(0) => return Err(ErrorKind::UnexpectedEof.into()),
-                Ok(length) => {
-                    self.board.send(&bytes[..length]);
-                    self.last_heard = Instant::now();
-                }
-                Err(error) if is_pause(&error) => {}
-                Err(error) => return Err(error),
+        // All is taken at once, since the client's leaving shows only after its last byte.
+        let mut bytes = [0; 1 << 14];
+        match client.read(&mut bytes) {
+            Ok(0) => return Err(ErrorKind::UnexpectedEof.into()),
+            Ok(length) => {
+                self.board.send(&bytes[..length]);
+                self.board.cut_backlog(BACKLOG_BYTES.0);
+                self.last_heard = Instant::now();
             }
+            Err(error) if is_pause(&error) => {}
+            Err(error) => return Err(error),
         }
         Ok(())
     }

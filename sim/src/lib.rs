@@ -53,7 +53,7 @@ pub use link::{LineCode, Link};
 pub use monitor::{Account, Moment, Monitor, MonitorSettings, PortStatus, Rule, Usage, Violation};
 pub use network::Network;
 pub use node::{Beat, Node};
-pub use serial_board::SerialBoard;
+pub use serial_board::{Loop, SerialBoard};
 pub use station::Station;
 pub use stream::{Frame, UserStreams};
 pub use survey::{Deadlock, LostCredit, Survey};

@@ -1,5 +1,7 @@
 //! The Verilated board with a host's UART on its pins.
 
+mod optics;
+
 use std::collections::VecDeque;
 
 use bbcredit_hdl::board::VirtualBoard;
@@ -7,6 +9,10 @@ use verilator_sys::{Blueprint, Input, Output};
 
 use crate::leap::Dozing;
 
+pub use optics::Loop;
+use optics::Optics;
+
+const PINS: &str = "the model has the virtual board's pins";
 const CYCLES_PER_BIT: u32 = VirtualBoard::CYCLES_PER_BIT as u32;
 /// A start bit, eight data bits and a stop bit.
 const CYCLES_PER_BYTE: u32 = 10 * CYCLES_PER_BIT;
@@ -28,18 +34,29 @@ pub struct SerialBoard {
     /// Cycles since the start bit of the byte now arriving, and its bits so far.
     arriving: Option<(u32, u8)>,
     quiet_cycles: u32,
+    /// Round a Versa.
+    optics: Option<Optics>,
 }
 
 impl SerialBoard {
-    /// Powers the board up, and runs it until its link is up.
+    /// Powers a ULX3S up, and runs it until its link is up.
     pub fn power_up() -> Self {
-        const PINS: &str = "the model has the virtual board's pins";
-        let model = Blueprint::linked("virtual_board").expect("the build links this model").instantiate();
-        let leds: Output<u8> = model.output("leds").expect(PINS);
+        Self::start("virtual_board", ("leds", LINK_LEDS), None)
+    }
+
+    /// The same for a Versa on this loop. If the link cannot come up, it runs for as long as that should take.
+    pub fn power_up_versa(fibre: Loop) -> Self {
+        Self::start("virtual_versa", ("link_up", 1), Some(fibre))
+    }
+
+    fn start(name: &str, (pin, when_up): (&str, u8), fibre: Option<Loop>) -> Self {
+        let model = Blueprint::linked(name).expect("the build links this model").instantiate();
+        let leds: Output<u8> = model.output(pin).expect(PINS);
         let clock = model.input("clock").expect(PINS);
         let mut board = Self {
             to_board: model.input("uart_rx").expect(PINS),
             from_board: model.output("uart_tx").expect(PINS),
+            optics: fibre.map(|fibre| Optics::new(&model, fibre)),
             dozing: Dozing::new(model, &[clock]),
             level: 0,
             input: VecDeque::new(),
@@ -48,9 +65,9 @@ impl SerialBoard {
             arriving: None,
             quiet_cycles: 0,
         };
-        for _ in (0..POWER_UP_CYCLES).step_by(1024) {
+        for _ in (0..POWER_UP_CYCLES + 12 * fibre.map_or(0, |fibre| fibre.words as u64)).step_by(1024) {
             board.run(1024);
-            if board.dozing.model().read(leds) & LINK_LEDS == LINK_LEDS {
+            if board.dozing.model().read(leds) & when_up == when_up {
                 break;
             }
         }
@@ -62,9 +79,9 @@ impl SerialBoard {
         self.input.extend(bytes);
     }
 
-    /// Bytes queued and not yet sent.
-    pub fn backlog(&self) -> usize {
-        self.input.len()
+    /// Forgets all but the first `bytes` of those queued.
+    pub fn cut_backlog(&mut self, bytes: usize) {
+        self.input.truncate(bytes.max(1));
     }
 
     /// The bytes that the board has sent since the last call.
@@ -77,9 +94,9 @@ impl SerialBoard {
         !self.input.is_empty() || self.quiet_cycles < 4 * CYCLES_PER_BYTE
     }
 
-    /// With true, the board sleeps through idle time.
+    /// With true, the board sleeps through idle time, unless it is on a loop, whose words must keep moving.
     pub fn set_leaping(&mut self, leaps: bool) {
-        self.dozing.set_leaping(leaps);
+        self.dozing.set_leaping(leaps && self.optics.is_none());
     }
 
     /// If the board is asleep and far from its next timer, lets up to `most` cycles pass at no cost, and says how many.
@@ -95,6 +112,9 @@ impl SerialBoard {
         for _ in 0..cycles {
             self.quiet_cycles = self.quiet_cycles.saturating_add(1);
             let level = self.next_level();
+            if let Some(optics) = &mut self.optics {
+                optics.step(self.dozing.disturb());
+            }
             if std::mem::replace(&mut self.level, level) != level {
                 self.dozing.disturb().write(self.to_board, level);
             }

@@ -1,6 +1,7 @@
 use crate::prelude::*;
 
 use super::frequency::FrequencyMeter;
+use super::sfp::SfpReader;
 use crate::bridge::Bridge;
 use crate::crossing::{BusCrossing, Synchronizer};
 use crate::interfaces::BusInitiator;
@@ -16,6 +17,8 @@ pub(super) struct Identity {
     pub word_clock_hz: u32,
     pub clock_hz: u32,
     pub cycles_per_bit: usize,
+    pub has_sfp: bool,
+    pub simulated: bool,
 }
 
 /// All that must work with no word clock: the UART bridge, the board's registers and the clock counters.
@@ -33,6 +36,10 @@ pub(super) struct Console {
     pub sfp_absent: Signal<In, Bit>,
     pub sfp_tx_fault: Signal<In, Bit>,
     pub sfp_tx_disable: Signal<Out, Bit>,
+    pub sfp_scl: Signal<Out, Bit>,
+    pub sfp_sda_out: Signal<Out, Bit>,
+    pub sfp_sda_in: Signal<In, Bit>,
+    pub esp32_pins: Signal<In, Bits<2>>,
     pub serdes_state: Signal<In, Bits<3>>,
     /// Registered. Low while the PLL is unlocked, and for 16 cycles after a reset or a `restart` command.
     pub run: Signal<Out, Bit>,
@@ -49,6 +56,8 @@ pub(super) struct Console {
     crossing: BusCrossing,
     tx_meter: FrequencyMeter,
     rx_meter: FrequencyMeter,
+    sfp: Vec<SfpReader>,
+    simulated: Constant<Bits<1>>,
     pressed: Synchronizer,
     locked: Synchronizer,
     dark: Synchronizer,
@@ -81,6 +90,10 @@ impl Console {
             sfp_absent: Signal::default(),
             sfp_tx_fault: Signal::default(),
             sfp_tx_disable: Signal::default(),
+            sfp_scl: Signal::default(),
+            sfp_sda_out: Signal::default(),
+            sfp_sda_in: Signal::default(),
+            esp32_pins: Signal::default(),
             serdes_state: Signal::default(),
             run: Signal::default(),
             heartbeat: Signal::default(),
@@ -94,6 +107,8 @@ impl Console {
             crossing: BusCrossing::default(),
             tx_meter: FrequencyMeter::new(board.clock_hz),
             rx_meter: FrequencyMeter::new(board.clock_hz),
+            sfp: board.has_sfp.then(|| SfpReader::new(board.clock_hz)).into_iter().collect(),
+            simulated: constant(board.simulated.into()),
             pressed: Synchronizer::default(),
             locked: Synchronizer::default(),
             dark: Synchronizer::default(),
@@ -190,5 +205,23 @@ impl Logic for Console {
         self.registers.sfp_absent.next = self.absent.synchronized.val().into();
         self.registers.sfp_tx_fault.next = self.faulty.synchronized.val().into();
         self.sfp_tx_disable.next = self.registers.sfp_tx_disable.val().any();
+        self.registers.simulated.next = self.simulated.val();
+        self.registers.esp32_pins.next = self.esp32_pins.val();
+
+        self.sfp_scl.next = true;
+        self.sfp_sda_out.next = true;
+        self.registers.sfp_state.next = 0.into();
+        self.registers.sfp_data.next = 0.into();
+        for i in 0..self.sfp.len() {
+            self.sfp[i].clock.next = self.clock.val();
+            self.sfp[i].reset.next = self.reset.val();
+            self.sfp[i].start.next = self.registers.sfp_read.val();
+            self.sfp[i].place.next = self.registers.argument.val().get_bits::<9>(0);
+            self.sfp[i].sda_level.next = self.sfp_sda_in.val();
+            self.sfp_scl.next = self.sfp[i].scl.val();
+            self.sfp_sda_out.next = self.sfp[i].sda.val();
+            self.registers.sfp_state.next = self.sfp[i].state.val();
+            self.registers.sfp_data.next = self.sfp[i].data.val();
+        }
     }
 }

@@ -1,10 +1,14 @@
 //! Tops for the lab boards. `constraints/` holds their pins and clocks.
 
 mod console;
+mod cues;
 mod fibre;
+mod flight;
 mod frequency;
+mod lab_port;
 mod pll;
 mod rig;
+mod sfp;
 mod trace;
 mod ulx3s;
 mod versa;
@@ -13,9 +17,10 @@ use std::num::NonZeroU16;
 
 pub use fibre::Fibre;
 pub use frequency::FrequencyMeter;
+pub use lab_port::{LabOptions, LabPort};
 pub use trace::Trace;
 pub use ulx3s::{Ulx3s, Ulx3sSize, VirtualBoard};
-pub use versa::{Gearbox, Sequencer, Versa, VersaSpeed};
+pub use versa::{Gearbox, Sequencer, Versa, VersaSpeed, VirtualVersa};
 
 const WORD_HZ_PER_GFC: u32 = 26_562_500;
 

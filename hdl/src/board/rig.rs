@@ -1,5 +1,7 @@
 use crate::prelude::*;
 
+use super::cues::Cues;
+use super::flight::FlightTimer;
 use super::trace::Trace;
 use crate::Node;
 use crate::buffer::{BufferPool, PoolInitiator};
@@ -10,9 +12,20 @@ use crate::registers::lab::{LabRegisters, TRACE_BASE};
 use crate::registers::node::{TICK_PERIOD, TICK_PERIOD_SCALE};
 use crate::registers::{FIRST_PORT_BASE, PORT_WINDOW, TICKS_PER_SECOND};
 
-/// A board's nodes, its trace buffer and the lab registers, behind one bus on the word clock.
+/// What differs between boards.
+#[derive(Clone, Copy)]
+pub(super) struct RigSize {
+    pub word_clock_hz: u32,
+    /// Zero for a real fibre.
+    pub fibre_max_words: usize,
+    /// Cycles from a node's line to its line over a loop of no length.
+    pub flight_overhead: usize,
+    pub cue_depth: usize,
+}
+
+/// A board's nodes, its instruments and the lab registers, behind one bus on the word clock.
 ///
-/// Latency: `done` comes one cycle after the addressed block's. It is in reset while `run` is low. Then it
+/// Latency: an access takes 3 cycles more than the addressed block's. It is in reset while `run` is low. Then it
 /// sets each node's tick for the word clock, so that timers are true with no host, before it lowers `reset`.
 #[derive(LogicBlock)]
 pub(super) struct Rig {
@@ -28,6 +41,8 @@ pub(super) struct Rig {
     pub tx_waiting: Vec<Signal<Out, Bit>>,
     pub fibre_words: Signal<Out, Bits<20>>,
     pub fibre_cut: Signal<Out, Bit>,
+    pub tx_invert: Signal<Out, Bit>,
+    pub rx_invert: Signal<Out, Bit>,
     /// Strobes from the line code.
     pub word_added: Signal<In, Bit>,
     pub word_dropped: Signal<In, Bit>,
@@ -37,6 +52,9 @@ pub(super) struct Rig {
     pool: Vec<BufferPool>,
     registers: LabRegisters,
     trace: Trace,
+    flight: FlightTimer,
+    cues: Cues,
+    flight_overhead: Constant<Bits<8>>,
     running: Synchronizer,
     in_reset: DFF<Bit>,
     /// Fills with ones after the reset, which gives the nodes time to take their tick.
@@ -61,7 +79,8 @@ pub(super) struct Rig {
 const _: () = assert!(TRACE_BASE == 1 << 11 && PORT_WINDOW == 1 << 9 && FIRST_PORT_BASE == 8 * PORT_WINDOW);
 
 impl Rig {
-    pub fn new(nodes: Vec<Node>, pool: Option<BufferPool>, fibre_max_words: usize, word_clock_hz: u32) -> Self {
+    pub fn new(nodes: Vec<Node>, pool: Option<BufferPool>, size: RigSize) -> Self {
+        let RigSize { word_clock_hz, fibre_max_words, flight_overhead, cue_depth } = size;
         fn each<T: Default>(count: usize) -> Vec<T> {
             (0..count).map(|_| T::default()).collect()
         }
@@ -81,6 +100,11 @@ impl Rig {
             slipped: Signal::default(),
             registers: LabRegisters::default(),
             trace: Trace::default(),
+            flight: FlightTimer::default(),
+            cues: Cues::new(cue_depth),
+            flight_overhead: constant(flight_overhead),
+            tx_invert: Signal::default(),
+            rx_invert: Signal::default(),
             running: Synchronizer::default(),
             in_reset: DFF::default(),
             started: DFF::default(),
@@ -107,31 +131,33 @@ impl Logic for Rig {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, in_reset, started, added, dropped, slips, done, read_data);
-        clock!(self, clock, registers, trace, running);
+        clock!(self, clock, registers, trace, flight, cues, running);
+        BusTarget::link(&mut self.bus, &mut self.cues.host);
         self.running.level.next = self.run.val();
         self.in_reset.d.next = !self.running.synchronized.val();
         self.started.d.next = (self.started.q.val() << 1) | 1;
         self.reset.next = !self.started.q.val().get_bit(7);
-        self.window.next = self.bus.address.val().get_bits::<7>(9);
+        self.window.next = self.cues.bus.address.val().get_bits::<7>(9);
 
         // Addresses past the last port belong to nobody, and read as zero.
-        self.done.d.next = (self.bus.read.val() | self.bus.write.val()) & (self.window.val() >= self.end_window.val());
+        self.done.d.next =
+            (self.cues.bus.read.val() | self.cues.bus.write.val()) & (self.window.val() >= self.end_window.val());
         self.read_data.d.next = 0.into();
         self.selected.next = self.window.val() < 4;
         self.registers.reset.next = self.in_reset.q.val();
-        self.registers.bus.address.next = self.bus.address.val();
-        self.registers.bus.write_data.next = self.bus.write_data.val();
-        self.registers.bus.read.next = self.bus.read.val() & self.selected.val();
-        self.registers.bus.write.next = self.bus.write.val() & self.selected.val();
+        self.registers.bus.address.next = self.cues.bus.address.val();
+        self.registers.bus.write_data.next = self.cues.bus.write_data.val();
+        self.registers.bus.read.next = self.cues.bus.read.val() & self.selected.val();
+        self.registers.bus.write.next = self.cues.bus.write.val() & self.selected.val();
         if self.registers.bus.done.val() {
             self.done.d.next = true;
             self.read_data.d.next = self.registers.bus.read_data.val();
         }
         self.selected.next = self.window.val().get_bits::<5>(2) == 1;
-        self.trace.bus.address.next = self.bus.address.val();
-        self.trace.bus.write_data.next = self.bus.write_data.val();
-        self.trace.bus.read.next = self.bus.read.val() & self.selected.val();
-        self.trace.bus.write.next = self.bus.write.val() & self.selected.val();
+        self.trace.bus.address.next = self.cues.bus.address.val();
+        self.trace.bus.write_data.next = self.cues.bus.write_data.val();
+        self.trace.bus.read.next = self.cues.bus.read.val() & self.selected.val();
+        self.trace.bus.write.next = self.cues.bus.write.val() & self.selected.val();
         if self.trace.bus.done.val() {
             self.done.d.next = true;
             self.read_data.d.next = self.trace.bus.read_data.val();
@@ -146,10 +172,10 @@ impl Logic for Rig {
             self.nodes[i].clock.next = self.clock.val();
             self.nodes[i].reset.next = self.in_reset.q.val();
             self.selected.next = self.window.val().index() == 8 + i;
-            self.nodes[i].bus.address.next = self.bus.address.val();
-            self.nodes[i].bus.write_data.next = self.bus.write_data.val();
-            self.nodes[i].bus.read.next = self.bus.read.val() & self.selected.val();
-            self.nodes[i].bus.write.next = self.bus.write.val() & self.selected.val();
+            self.nodes[i].bus.address.next = self.cues.bus.address.val();
+            self.nodes[i].bus.write_data.next = self.cues.bus.write_data.val();
+            self.nodes[i].bus.read.next = self.cues.bus.read.val() & self.selected.val();
+            self.nodes[i].bus.write.next = self.cues.bus.write.val() & self.selected.val();
             if !self.started.q.val().get_bit(7) {
                 self.nodes[i].bus.address.next = self.tick_address.val();
                 self.nodes[i].bus.write_data.next = self.tick_period.val();
@@ -169,6 +195,9 @@ impl Logic for Rig {
             self.nodes[i].s_axis.tuser.next = false;
             self.nodes[i].m_axis.tready.next = true;
 
+            // The last node is at the far end of the first one's fibre.
+            LineRx::link(&mut self.line_rx[i], &mut self.flight.received);
+
             if self.registers.trace_port.val().index() == i {
                 self.trace.sent.data.next = self.nodes[i].line_tx.data.val();
                 self.trace.sent.control.next = self.nodes[i].line_tx.control.val();
@@ -184,8 +213,8 @@ impl Logic for Rig {
                 PoolInitiator::join(&mut self.nodes[i].pool[p], &mut self.pool[p].ports[i]);
             }
         }
-        self.bus.done.next = self.done.q.val();
-        self.bus.read_data.next = self.read_data.q.val();
+        self.cues.bus.done.next = self.done.q.val();
+        self.cues.bus.read_data.next = self.read_data.q.val();
 
         self.trace.reset.next = self.in_reset.q.val();
         self.trace.trigger.next = self.registers.trace_trigger.val();
@@ -194,9 +223,29 @@ impl Logic for Rig {
         self.trace.arm.next = self.registers.trace_arm.val();
         self.trace.trigger_now.next = self.registers.trace_force.val();
         self.trace.stop.next = self.registers.trace_stop.val();
+        self.trace.resume.next = self.registers.trace_resume.val();
         self.registers.trace_state.next = self.trace.state.val();
         self.registers.trace_count.next = self.trace.count.val();
         self.registers.trace_trigger_entry.next = self.trace.trigger_entry.val();
+
+        self.flight.clear.next = self.in_reset.q.val() | self.registers.flight_clear.val();
+        self.flight.sent.data.next = self.nodes[0].line_tx.data.val();
+        self.flight.sent.control.next = self.nodes[0].line_tx.control.val();
+        self.registers.flight_count.next = self.flight.count.val();
+        self.registers.flight_sum.next = self.flight.sum.val();
+        self.registers.flight_min.next = self.flight.min.val();
+        self.registers.flight_max.next = self.flight.max.val();
+        self.registers.flight_overhead.next = self.flight_overhead.val();
+
+        self.cues.reset.next = !self.started.q.val().get_bit(7);
+        self.cues.clear.next = self.registers.cue_clear.val();
+        self.cues.add_wait.next = self.registers.cue_wait.val();
+        self.cues.add_address.next = self.registers.cue_address.val();
+        self.cues.add_write.next = self.registers.cue_write.val();
+        self.cues.argument.next = self.registers.argument.val();
+        self.cues.start.next = self.registers.cue_start.val();
+        self.registers.cue_busy.next = self.cues.busy.val().into();
+        self.registers.cue_depth.next = self.cues.depth.val();
 
         if self.word_added.val() {
             self.added.d.next = self.added.q.val() + 1;
@@ -221,5 +270,7 @@ impl Logic for Rig {
         self.registers.pool_bank_buffers.next = self.pool_bank_buffers.val();
         self.fibre_words.next = self.registers.fibre_words.val();
         self.fibre_cut.next = self.registers.fibre_cut.val().any();
+        self.tx_invert.next = self.registers.tx_invert.val().any();
+        self.rx_invert.next = self.registers.rx_invert.val().any();
     }
 }

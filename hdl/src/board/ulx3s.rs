@@ -5,7 +5,7 @@ use crate::prelude::*;
 use super::console::{Console, Identity};
 use super::fibre::Fibre;
 use super::pll::{Dividers, Pll};
-use super::rig::Rig;
+use super::rig::{Rig, RigSize};
 use super::{Capacity, WORD_HZ_PER_GFC};
 use crate::bridge::packet::BAUD;
 use crate::buffer::BufferPool;
@@ -22,6 +22,8 @@ const IDENTITY: Identity = Identity {
     word_clock_hz: 2 * WORD_HZ_PER_GFC,
     clock_hz: CLOCK_HZ,
     cycles_per_bit: (CLOCK_HZ / BAUD) as usize,
+    has_sfp: false,
+    simulated: false,
 };
 
 /// The FPGA on a ULX3S. A 12F takes the 25F's design.
@@ -69,6 +71,7 @@ struct TwoPorts {
     pub uart_rx: Signal<In, Bit>,
     pub uart_tx: Signal<Out, Bit>,
     pub leds: Signal<Out, Bits<8>>,
+    pub esp32_pins: Signal<In, Bits<2>>,
     console: Console,
     rig: Rig,
     fibre: Fibre,
@@ -89,7 +92,18 @@ impl TwoPorts {
             uart_tx: Signal::default(),
             leds: Signal::default(),
             console: Console::new(identity),
-            rig: Rig::new(nodes, Some(pool), capacity.fibre_words, identity.word_clock_hz),
+            esp32_pins: Signal::default(),
+            rig: Rig::new(
+                nodes,
+                Some(pool),
+                RigSize {
+                    word_clock_hz: identity.word_clock_hz,
+                    fibre_max_words: capacity.fibre_words,
+                    flight_overhead: 0,
+                    // The smallest size has no block RAM to spare.
+                    cue_depth: if size == Ulx3sSize::Lfe25 { 32 } else { 512 },
+                },
+            ),
             fibre: Fibre::new(capacity.fibre_words),
             no_serdes: Const,
         }
@@ -108,6 +122,8 @@ impl Logic for TwoPorts {
         self.console.sfp_rx_los.next = false;
         self.console.sfp_absent.next = false;
         self.console.sfp_tx_fault.next = false;
+        self.console.sfp_sda_in.next = true;
+        self.console.esp32_pins.next = self.esp32_pins.val();
         self.console.serdes_state.next = self.no_serdes.val();
         self.console.word_clock.next = self.word_clock.val();
         self.console.rx_word_clock.next = self.word_clock.val();
@@ -150,6 +166,10 @@ pub struct Ulx3s {
     pub uart_tx: Signal<Out, Bit>,
     /// Lit when high.
     pub leds: Signal<Out, Bits<8>>,
+    /// Ball L2, which is pulled up. While it is low, the ESP32 of a board up to v3.0 loads its own bitstream over ours.
+    pub wifi_gpio0: Signal<In, Bit>,
+    /// Ball F1, the same on v3.1. On older boards it is the ESP32's enable, so neither is driven.
+    pub wifi_gpio0_v31: Signal<In, Bit>,
     word: Pll,
     ports: TwoPorts,
 }
@@ -163,6 +183,8 @@ impl Ulx3s {
             uart_rx: Signal::default(),
             uart_tx: Signal::default(),
             leds: Signal::default(),
+            wifi_gpio0: Signal::default(),
+            wifi_gpio0_v31: Signal::default(),
             word: Pll::new(Dividers { input: 1, feedback: 1, primary: 17, secondary: 8 }),
             ports: TwoPorts::new(IDENTITY, size),
         }
@@ -173,6 +195,9 @@ impl Logic for Ulx3s {
     #[hdl_gen]
     fn update(&mut self) {
         clock!(self, clock, ports);
+        // A register shows them, so that synthesis keeps the pins and their pull-ups.
+        self.ports.esp32_pins.next =
+            bit_cast::<2, 1>(self.wifi_gpio0.val().into()).replace_bit(1, self.wifi_gpio0_v31.val());
         self.word.reference.next = self.clock.val();
         self.ports.word_clock.next = self.word.output_clock.val();
         self.ports.pll_locked.next = self.word.locked.val();
@@ -209,7 +234,8 @@ impl VirtualBoard {
 
 impl Default for VirtualBoard {
     fn default() -> Self {
-        let identity = Identity { kind: BoardKind::Virtual, clock_hz: IDENTITY.word_clock_hz, ..IDENTITY };
+        let identity =
+            Identity { kind: BoardKind::Virtual, clock_hz: IDENTITY.word_clock_hz, simulated: true, ..IDENTITY };
         Self {
             clock: Signal::default(),
             button: Signal::default(),
@@ -227,6 +253,7 @@ impl Logic for VirtualBoard {
         clock!(self, clock, ports);
         self.ports.word_clock.next = self.clock.val();
         self.ports.pll_locked.next = true;
+        self.ports.esp32_pins.next = 3.into();
         self.ports.button.next = self.button.val();
         self.ports.uart_rx.next = self.uart_rx.val();
         self.uart_tx.next = self.ports.uart_tx.val();

@@ -22,6 +22,9 @@ pub(super) struct FaultTrigger {
     pub review: Signal<In, Bit>,
     pub armed: Signal<Out, Bit>,
     pub strikes: Signal<Out, Bits<32>>,
+    pub armed_rate: Signal<Out, Bits<32>>,
+    pub armed_burst: Signal<Out, Bits<16>>,
+    pub armed_listed: Signal<Out, Bits<16>>,
     numbers: Ram<16, 32>,
     random: Random,
     pushed: DFF<Bits<16>>,
@@ -52,6 +55,9 @@ impl FaultTrigger {
             review: Signal::default(),
             armed: Signal::default(),
             strikes: Signal::default(),
+            armed_rate: Signal::default(),
+            armed_burst: Signal::default(),
+            armed_listed: Signal::default(),
             numbers: Ram::new(depth),
             random: Random::default(),
             pushed: DFF::default(),
@@ -75,6 +81,9 @@ impl Logic for FaultTrigger {
         clock!(self, clock, numbers, random);
         self.armed.next = self.scheduled.q.val() | self.otherwise.q.val();
         self.strikes.next = self.struck.q.val();
+        self.armed_rate.next = self.rate.q.val();
+        self.armed_burst.next = self.burst.q.val();
+        self.armed_listed.next = (self.pushed.q.val() - self.popped.q.val()) & self.pointer_mask.val();
         self.numbers.write.next = self.schedule.val();
         self.numbers.write_address.next = self.pushed.q.val();
         self.numbers.write_data.next = self.argument.val();

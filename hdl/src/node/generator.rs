@@ -1,9 +1,10 @@
 use crate::prelude::*;
 
 use super::PATTERN_STEP;
+use super::pattern::Pattern;
 use crate::interfaces::StreamOut;
 use crate::primitives::{Const, Random};
-use crate::protocol::{EOF_T, SOF_I2, SOF_I3};
+use crate::protocol::{EOF_T, SOF_I2, SOF_I3, SOF_N3};
 
 /// Offers frames that a sink can check, each a sequence of its own.
 ///
@@ -27,6 +28,8 @@ pub(super) struct Generator {
     pub source: Signal<In, Bits<24>>,
     pub destination: Signal<In, Bits<24>>,
     pub class_2: Signal<In, Bit>,
+    /// A `TrafficPattern` code. A test pattern's frames take no serial number.
+    pub pattern: Signal<In, Bits<2>>,
     pub stream: StreamOut,
     pub busy: Signal<Out, Bit>,
     pub taken: Signal<Out, Bits<32>>,
@@ -34,6 +37,8 @@ pub(super) struct Generator {
     sof_class_2: Const<32, { SOF_I2 as u64 }>,
     eof: Const<32, { EOF_T as u64 }>,
     pattern_step: Const<32, PATTERN_STEP>,
+    sof_of_pattern: Const<32, { SOF_N3 as u64 }>,
+    test: Pattern,
     random: Random,
     running: DFF<Bit>,
     /// One bit per cycle since the size last changed; it takes 3 to work out.
@@ -62,7 +67,11 @@ impl Logic for Generator {
     fn update(&mut self) {
         dff_setup!(self, clock, running, sizing, spread, scaled, drawn, longest, all_taken, pause, rested, count);
         dff_setup!(self, clock, serial, length, index, next_is_last, word, valid, last);
-        clock!(self, clock, random);
+        clock!(self, clock, random, test);
+        self.test.kind.next = self.pattern.val();
+        self.test.start.next = !self.valid.q.val();
+        self.test.step.next = self.stream.tready.val();
+        self.test.index.next = self.index.q.val().get_bits::<6>(0);
         self.finish.next = self.valid.q.val() & self.last.q.val() & self.stream.tready.val();
         self.random.load.next = self.start.val();
         self.random.seed.next = self.seed.val();
@@ -93,6 +102,10 @@ impl Logic for Generator {
                 if self.class_2.val() {
                     self.word.d.next = self.sof_class_2.val();
                 }
+                if self.pattern.val().any() {
+                    self.length.d.next = self.test.words.val();
+                    self.word.d.next = self.sof_of_pattern.val();
+                }
                 self.index.d.next = 1.into();
                 self.next_is_last.d.next = false;
                 self.last.d.next = false;
@@ -103,6 +116,8 @@ impl Logic for Generator {
             self.last.d.next = self.next_is_last.q.val();
             if self.next_is_last.q.val() {
                 self.word.d.next = self.eof.val();
+            } else if self.pattern.val().any() {
+                self.word.d.next = self.test.word.val();
             } else if self.index.q.val() > 6 {
                 self.word.d.next = self.word.q.val() + self.pattern_step.val();
             } else {
@@ -135,7 +150,7 @@ impl Logic for Generator {
                 self.pause.d.next = 4.into();
                 self.rested.d.next = false;
                 self.count.d.next = self.count.q.val() + 1;
-                self.serial.d.next = self.serial.q.val() + 1;
+                self.serial.d.next = self.serial.q.val() + !self.pattern.val().any();
             }
         }
 

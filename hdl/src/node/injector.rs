@@ -22,6 +22,10 @@ pub(super) struct Injector {
     pub set_seed: Signal<In, Bit>,
     pub argument: Signal<In, Bits<32>>,
     pub strikes: Signal<Out, Bits<32>>,
+    /// What is armed of that kind.
+    pub armed_rate: Signal<Out, Bits<32>>,
+    pub armed_burst: Signal<Out, Bits<16>>,
+    pub armed_listed: Signal<Out, Bits<16>>,
     pub clean: LineTxIn,
     pub line: LineTx,
     rrdy: Const<32, { R_RDY as u64 }>,
@@ -57,6 +61,9 @@ impl Injector {
             set_seed: Signal::default(),
             argument: Signal::default(),
             strikes: Signal::default(),
+            armed_rate: Signal::default(),
+            armed_burst: Signal::default(),
+            armed_listed: Signal::default(),
             clean: LineTxIn::default(),
             line: LineTx::default(),
             rrdy: Const,
@@ -108,6 +115,9 @@ impl Logic for Injector {
         self.recent.d.next = (self.recent.q.val() << 1) | bit_cast::<2, 1>(self.stirred.val().into());
 
         self.strikes.next = 0.into();
+        self.armed_rate.next = 0.into();
+        self.armed_burst.next = 0.into();
+        self.armed_listed.next = 0.into();
         for i in 0..6 {
             self.triggers[i].clock.next = self.clock.val();
             self.triggers[i].clear.next = self.clear.val() | self.reset.val();
@@ -119,6 +129,9 @@ impl Logic for Injector {
             self.triggers[i].review.next = self.stirred.val() | self.recent.q.val().any();
             if self.kind.val().index() == i {
                 self.strikes.next = self.triggers[i].strikes.val();
+                self.armed_rate.next = self.triggers[i].armed_rate.val();
+                self.armed_burst.next = self.triggers[i].armed_burst.val();
+                self.armed_listed.next = self.triggers[i].armed_listed.val();
             }
         }
         self.triggers[0].occurred.next = self.is_rrdy.val();

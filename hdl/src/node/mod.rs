@@ -4,6 +4,7 @@ mod drain;
 mod fault_trigger;
 mod generator;
 mod injector;
+mod pattern;
 mod services;
 mod sink;
 mod transport;
@@ -199,6 +200,7 @@ impl Logic for Node {
 
         // Frames out.
         self.generator.class_2.next = self.transport.traffic_class_2.val();
+        self.generator.pattern.next = self.registers.traffic_pattern.val();
         self.generator.reset.next = self.reset.val();
         self.generator.start.next = self.registers.traffic_start.val();
         self.generator.stop.next = self.registers.traffic_stop.val();
@@ -274,5 +276,8 @@ impl Logic for Node {
         self.registers.sink_order_errors.next = self.sink.order_errors.val();
         self.registers.sink_missing_frames.next = self.sink.missing_frames.val();
         self.registers.fault_strikes.next = self.injector.strikes.val();
+        self.registers.fault_armed_rate.next = self.injector.armed_rate.val();
+        self.registers.fault_armed_burst.next = self.injector.armed_burst.val();
+        self.registers.fault_armed_listed.next = self.injector.armed_listed.val();
     }
 }

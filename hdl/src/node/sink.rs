@@ -1,9 +1,11 @@
 use crate::prelude::*;
 
 use super::PATTERN_STEP;
+use super::pattern::{CJTPAT_START, CRPAT_START};
 use crate::primitives::Const;
 
-/// Checks the order, length and content of one generator's frames. It ignores flagged frames.
+/// Checks the order, length and content of one generator's frames. It ignores flagged frames, and
+/// leaves a test pattern's to their CRC.
 ///
 /// Latency: 3 cycles from a frame's last word to the counts. `clear` zeroes them; reset also expects
 /// serial number 0 again.
@@ -22,6 +24,9 @@ pub(super) struct Sink {
     pub order_errors: Signal<Out, Bits<32>>,
     pub missing_frames: Signal<Out, Bits<32>>,
     pattern_step: Const<32, PATTERN_STEP>,
+    cjtpat: Const<32, CJTPAT_START>,
+    crpat: Const<32, CRPAT_START>,
+    is_test: DFF<Bit>,
     /// Words taken before this one.
     index: DFF<Bits<10>>,
     last_index: DFF<Bits<10>>,
@@ -45,7 +50,7 @@ impl Logic for Sink {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, index, last_index, serial, pattern, previous_wrong, wrong, ended_right, ended_wrong);
-        dff_setup!(self, clock, expected, skipped, judging, good, damaged, disordered, missing);
+        dff_setup!(self, clock, expected, skipped, judging, good, damaged, disordered, missing, is_test);
         self.ended_right.d.next = false;
         self.ended_wrong.d.next = false;
         if self.beat.val() {
@@ -53,6 +58,9 @@ impl Logic for Sink {
             self.pattern.d.next = self.tdata.val() + self.pattern_step.val();
             self.previous_wrong.d.next = (self.index.q.val() > 6) & (self.tdata.val() != self.pattern.q.val());
             self.wrong.d.next = self.wrong.q.val() | self.previous_wrong.q.val();
+            if self.index.q.val() == 1 {
+                self.is_test.d.next = (self.tdata.val() == self.cjtpat.val()) | (self.tdata.val() == self.crpat.val());
+            }
             if self.index.q.val() == 5 {
                 self.last_index.d.next = self.tdata.val().get_bits::<10>(16) - 1;
             }
@@ -63,7 +71,7 @@ impl Logic for Sink {
                 self.index.d.next = 0.into();
                 self.previous_wrong.d.next = false;
                 self.wrong.d.next = false;
-                if !self.wrong.q.val() & (self.index.q.val() == self.last_index.q.val()) {
+                if self.is_test.q.val() | (!self.wrong.q.val() & (self.index.q.val() == self.last_index.q.val())) {
                     self.ended_right.d.next = !self.tuser.val();
                 } else {
                     self.ended_wrong.d.next = !self.tuser.val();
@@ -72,7 +80,9 @@ impl Logic for Sink {
         }
 
         self.judging.d.next = self.ended_right.q.val();
-        if self.ended_right.q.val() {
+        if self.ended_right.q.val() & self.is_test.q.val() {
+            self.skipped.d.next = 0.into();
+        } else if self.ended_right.q.val() {
             self.skipped.d.next = self.serial.q.val() - self.expected.q.val();
             self.expected.d.next = self.serial.q.val() + 1;
         }

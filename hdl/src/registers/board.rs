@@ -18,6 +18,14 @@ codes! {
         Virtual "virtual" "a simulated ULX3S",
         Ulx3s "ulx3s" "ULX3S: two ports joined by an emulated fibre",
         Versa "versa" "ECP5-5G Versa: one port on the SERDES",
+        Custom "custom" "a board of the user's own, round the lab port",
+    }
+
+    /// How the last read of the SFP's memory went.
+    SfpState {
+        NoAnswer "no-answer" "no module answered, or none was asked",
+        Reading "reading" "the read is under way",
+        Done "done" "`sfp_data` holds the bytes",
     }
 
     /// How far the SERDES reset sequence has got.
@@ -45,6 +53,8 @@ register_table! {
         0x03 port_count: 8;
         /// The word clock rate that the gateware was built for, in Hz: 26562500 times the speed in GFC.
         0x04 word_clock_hz: 32;
+        /// 1 on a board that is simulated, whose time runs behind the wall clock.
+        0x05 simulated: 1;
 
         /// 1 when the PLL behind the word clock is locked.
         0x10 pll_locked: 1;
@@ -62,6 +72,12 @@ register_table! {
         0x16 sfp_absent: 1;
         /// The SFP's TX_FAULT pin: 1 for a laser fault.
         0x17 sfp_tx_fault: 1;
+        /// An `SfpState` code.
+        0x18 sfp_state: 2;
+        /// The four bytes that `sfp_read` asked for, the first in bits 31:24.
+        0x19 sfp_data: 32;
+        /// On a ULX3S, the levels of balls L2 (bit 0) and F1. One of them is `wifi_gpio0`, which must be high.
+        0x1A esp32_pins: 2;
     }
     settings {
         /// Does nothing. For testing the way to the board.
@@ -72,5 +88,7 @@ register_table! {
     commands {
         /// Resets all that runs on the word clock: the SERDES, the ports, and their and the lab's registers.
         0x80 restart: 0;
+        /// Reads four bytes of the SFP's memory: from this offset at I2C address 0x50, or 256 less at 0x51.
+        0x81 sfp_read: 9;
     }
 }

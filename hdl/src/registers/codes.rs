@@ -103,6 +103,13 @@ codes! {
         ProtocolError "protocol-error" "LR or LRR arrived while waiting for OLS",
     }
 
+    /// What the generator puts in its frames.
+    TrafficPattern {
+        Counting "counting" "a header, and words that the sink can check",
+        Cjtpat "cjtpat" "CJTPAT: runs of few and of many transitions, which stress clock recovery",
+        Crpat "crpat" "CRPAT: a flat spectrum",
+    }
+
     /// What the fault injector can do to the words that its port sends.
     FaultKind {
         RrdyLost "rrdy-lost" "damages an R_RDY",

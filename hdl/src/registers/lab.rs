@@ -1,4 +1,4 @@
-//! The registers of a board's emulated fibre, buffer pool, line code and trace buffer. They run on the word clock.
+//! The registers of a board's emulated fibre, buffer pool, line code and instruments. They run on the word clock.
 //! Their offsets are whole addresses.
 //!
 //! To read the trace, write [`TRACE_STOP`] and read [`TRACE_COUNT`] entries, oldest first, from
@@ -18,6 +18,10 @@ pub const TRACE_BASE: u16 = 0x800;
 pub const TRACE_STRIDE: u16 = 4;
 /// Entries that the trace holds.
 pub const TRACE_DEPTH: u16 = 512;
+/// The most flights that [`FLIGHT_SUM`] adds up.
+pub const FLIGHT_SUMMED: u32 = 1024;
+/// R_RDYs and checkpoints that a board's return delay can hold back.
+pub const RETURNS_HELD: u32 = 504;
 /// An ordered set began. Repeats are left out, and so is fill unless it ends a primitive sequence.
 pub const TRACE_ORDERED_SET: u32 = 1;
 /// A run of words that broke the line code began.
@@ -31,7 +35,7 @@ codes! {
         Manual "manual" "only the `trace_force` command",
         Sent "sent" "the port sends `trace_word`",
         Received "received" "the port receives `trace_word`",
-        Invalid "invalid" "the port receives an invalid word or loses sync",
+        Invalid "invalid" "the port receives an invalid word or an unknown ordered set, or loses sync",
         LinkDown "link-down" "the link goes down or is reset",
         CreditWait "credit-wait" "a frame starts to wait for credit",
     }
@@ -61,6 +65,22 @@ register_table! {
         /// Buffers in each of its banks. A port owns whole banks.
         0x105 pool_bank_buffers: 16;
 
+        /// Frames timed from port `a` to the fibre's far end, since `flight_clear` or a loss of sync. It stops at 1024.
+        0x106 flight_count: 11;
+        /// The sum of their times, in cycles. Later frames still count in the next two.
+        0x107 flight_sum: 32;
+        /// The shortest time.
+        0x108 flight_min: 22;
+        /// The longest.
+        0x109 flight_max: 22;
+        /// The part of each time that is the board's own line code and transceiver.
+        0x10A flight_overhead: 8;
+
+        /// Entries that the cue list can hold.
+        0x120 cue_depth: 16;
+        /// 1 from `cue_start` until the last entry has been played.
+        0x121 cue_busy: 1;
+
         /// A `TraceState` code. Reset arms the trace.
         0x110 trace_state: 2;
         /// Entries in the trace.
@@ -71,8 +91,14 @@ register_table! {
     settings {
         /// Length of the emulated fibre, in words one way: 4 to `fibre_max_words`. A change darkens it until it has refilled.
         0x140 fibre_words: 20 = 2656;
-        /// 1 pulls the emulated fibre.
+        /// 1 pulls the emulated fibre, or hides a real one's light from the receiver.
         0x141 fibre_cut: 1 = 0;
+        /// 1 inverts the bits sent, for a pair whose + and - are swapped.
+        0x142 tx_invert: 1 = 0;
+        /// 1 inverts the bits received.
+        0x143 rx_invert: 1 = 0;
+        /// Does nothing. A host that finds it changed knows that the board has restarted.
+        0x144 run_mark: 16 = 0;
 
         /// The port to trace: 0 is `a`.
         0x150 trace_port: 3 = 0;
@@ -90,5 +116,19 @@ register_table! {
         0x181 trace_force: 0;
         /// Stops recording, so that the entries hold still.
         0x182 trace_stop: 0;
+        /// Forgets the frames timed so far.
+        0x183 flight_clear: 0;
+        /// Stops the cue list, and empties it.
+        0x184 cue_clear: 0;
+        /// Adds a cue: wait until this many cycles after `cue_start`.
+        0x185 cue_wait: 32;
+        /// Adds a cue: the writes that follow go to this address.
+        0x186 cue_address: 16;
+        /// Adds a cue: write this value.
+        0x187 cue_write: 32;
+        /// Plays the list from its first entry. An entry takes 4 cycles, and a write about 7 more.
+        0x188 cue_start: 0;
+        /// Lets a trace that was stopped with no trigger record again, and keeps its entries.
+        0x189 trace_resume: 0;
     }
 }

@@ -11,7 +11,9 @@ pub mod lab;
 pub mod node;
 mod table;
 
-pub use codes::{Code, FailureCause, FaultKind, LinkState, LoginFailure, LoginMode, LoginStatus, ResetCause};
+pub use codes::{
+    Code, FailureCause, FaultKind, LinkState, LoginFailure, LoginMode, LoginStatus, ResetCause, TrafficPattern,
+};
 
 /// Address of port `a`'s window.
 pub const FIRST_PORT_BASE: u16 = 0x1000;

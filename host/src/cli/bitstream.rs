@@ -2,9 +2,10 @@
 
 use super::{Failure, Outcome, Output, Status};
 use bbcredit::files::{Destination, Kind};
-use bbcredit::fpga::{Board, FpgaError, Report, Toolchain};
+use bbcredit::fpga::{FpgaError, MODELS, Model, Report, Toolchain};
 use bbcredit::text::table;
 use bbcredit::units::{Distance, Speed};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use serde_json::json;
 use std::io::Write;
 use std::path::PathBuf;
@@ -22,8 +23,8 @@ Exits 1, and writes no bitstream, if a clock misses its rate or has no constrain
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
     /// The board to build for
-    #[arg(long, ignore_case = true)]
-    board: BoardName,
+    #[arg(long, ignore_case = true, value_parser = models())]
+    board: &'static Model,
     /// Folder for BOARD.bit and BOARD.svf; sources and logs go to BOARD-work inside it
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
@@ -38,43 +39,22 @@ pub(crate) struct Args {
     seed: u32,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum BoardName {
-    /// Lattice ECP5-5G Versa: one port on the SERDES
-    Versa,
-    /// ULX3S: two ports joined by an emulated fibre
-    Ulx3s,
-}
-
-impl Args {
-    fn board(&self) -> Result<Board, Failure> {
-        let no_speed = |name| Failure::new(format!("the {name} has no build for {}", self.speed));
-        match (self.board, self.size.as_deref()) {
-            (BoardName::Versa, Some(_)) => Err(Failure::new("the Versa comes in one size").help("leave --size out")),
-            (BoardName::Versa, None) => Board::versa(self.speed).ok_or_else(|| no_speed("Versa").help("use 2G or 4G")),
-            (BoardName::Ulx3s, _) if self.speed != Speed::G2 => Err(no_speed("ULX3S").help("it runs at 2G")),
-            (BoardName::Ulx3s, size) => {
-                let size = size.unwrap_or("85");
-                let board = size.trim_end_matches(['f', 'F', 'k', 'K']).parse().ok().and_then(Board::ulx3s);
-                board.ok_or_else(|| {
-                    Failure::new(format!("the ULX3S has no build for size {size:?}"))
-                        .help("use 12, 25, 45 or 85, as printed on the FPGA")
-                })
-            }
-        }
-    }
+fn models() -> impl TypedValueParser<Value = &'static Model> {
+    let names = PossibleValuesParser::new(MODELS.iter().map(|model| PossibleValue::new(model.name).help(model.about)));
+    names.try_map(|name| MODELS.iter().find(|model| model.name.eq_ignore_ascii_case(&name)).ok_or("no such board"))
 }
 
 pub(super) fn run(args: Args, out: &Output) -> Outcome {
-    let board = args.board()?;
-    let bit_file = args.out.join(format!("{}.bit", board.name()));
+    let (name, built) = (args.board.name, (args.board.build)(args.speed, args.size.as_deref()));
+    let board = built.map_err(|error| Failure::new(error.problem).help(error.choices))?;
+    let bit_file = args.out.join(format!("{name}.bit"));
     std::fs::create_dir_all(&args.out).map_err(|error| advise(FpgaError::Io(args.out.clone(), error)))?;
     let open = |ending| Destination::open(&bit_file.with_extension(ending), Kind::Bitstream, &[]);
     let files = [open("bit")?, open("svf")?];
     files.iter().try_for_each(Destination::remove)?;
     let tools = Toolchain::find().map_err(advise)?;
-    let job = board.job()?;
-    let work = args.out.join(format!("{}-work", board.name()));
+    let job = board.job(&format!("bbcredit_{name}"))?;
+    let work = args.out.join(format!("{name}-work"));
     progress(&format!("synthesizing with {}", tools.yosys));
     let flow = tools.synthesize(&job, &work).map_err(advise)?;
     progress(&format!("placing and routing with {}", tools.nextpnr));
@@ -87,10 +67,10 @@ pub(super) fn run(args: Args, out: &Output) -> Outcome {
         files[1].write(svf)?;
     }
 
-    let words_per_km = board.speed().cycles(Distance::from_km(1000).one_way()) as f64 / 1000.0;
-    let fibre_km = (board.fibre_words() > 0).then(|| board.fibre_words() as f64 / words_per_km);
+    let words_per_km = args.speed.cycles(Distance::from_km(1000).one_way()) as f64 / 1000.0;
+    let fibre_km = (board.capacity().fibre_words > 0).then(|| board.capacity().fibre_words as f64 / words_per_km);
     let mut text =
-        format!("{} ({}), {}, {} receive buffers", board.name(), job.part.name(), board.speed(), board.buffers());
+        format!("{} ({}), {}, {} receive buffers", name, job.part.name(), args.speed, board.capacity().buffers);
     text.extend(fibre_km.map(|km| format!(" and {km:.1} km")));
     text += &format!("\n\n{}\n", tables(&report));
     text.extend(problems.iter().map(|problem| format!("FAILED: {problem}\n")));
@@ -100,10 +80,10 @@ pub(super) fn run(args: Args, out: &Output) -> Outcome {
         format!("No bitstream was written. Read {}, or try another --seed.", work.join("nextpnr.log").display())
     };
     let body = json!({
-        "board": board.name(),
+        "board": name,
         "part": job.part.name(),
-        "speed_gfc": board.speed().gfc(),
-        "buffers": board.buffers(),
+        "speed_gfc": args.speed.gfc(),
+        "buffers": board.capacity().buffers,
         "max_fibre_km": fibre_km,
         "seed": args.seed,
         "tools": tools,

@@ -5,9 +5,11 @@ use std::collections::BTreeMap;
 use bbcredit::driver::{DriverError, PortId, Snapshot};
 use bbcredit::transport::{Board, DeviceAddress};
 
+use super::{Failure, Status};
+
 #[derive(clap::Args)]
 pub(super) struct DeviceArg {
-    /// The board: usb, usb:SERIAL or tcp:HOST:PORT
+    /// The board: usb, usb:SERIAL, serial:PATH or tcp:HOST:PORT
     #[arg(long, short, default_value = "usb", env = "BBCREDIT_DEVICE")]
     pub device: DeviceAddress,
 }
@@ -42,4 +44,9 @@ pub(super) fn snapshots(board: &mut Board, ports: &[PortId]) -> Result<Vec<Snaps
 /// The value of the JSON key `ports`.
 pub(super) fn by_port(snapshots: &[Snapshot]) -> BTreeMap<PortId, &Snapshot> {
     snapshots.iter().map(|snapshot| (snapshot.port, snapshot)).collect()
+}
+
+/// A loop works at any rate, so a wrong one must not pass unremarked.
+pub(super) fn wrong_clock(error: String) -> Failure {
+    Failure::new(error).help("check the PLL's settings and its reference clock").status(Status::CheckFailed)
 }

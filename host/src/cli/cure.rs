@@ -46,6 +46,8 @@ pub(super) fn for_transport(error: &TransportError) -> &'static [&'static str] {
         ],
         E::NoDriver(_) => &["on Windows, bind the board's UART interface to WinUSB, for instance with Zadig"],
         E::Busy(_) => &["close the terminal program, FPGA loader or other bbcredit command that holds it"],
+        E::InUse(..) => &["it may be another product's console; if it is the board, close the terminal program"],
+        E::Serial(..) => &["check the port's name; on Linux, join the group that owns it, such as dialout"],
         E::Disconnected(_) => &["check the cable and the board's power, or that the server still runs, and try again"],
         E::Connect(..) => {
             &["check the address, or start a virtual board there with `bbcredit serve --listen HOST:PORT`"]

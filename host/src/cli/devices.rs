@@ -19,7 +19,7 @@ pub(crate) struct Args {
     /// Ask each one for its identity. This takes its serial port for a moment and sends it a request
     #[arg(long)]
     probe: bool,
-    /// Ask only this one: usb:SERIAL or tcp:HOST:PORT
+    /// Ask only this one: usb:SERIAL, serial:PATH or tcp:HOST:PORT
     #[arg(long, short, conflicts_with = "probe")]
     device: Option<DeviceAddress>,
 }

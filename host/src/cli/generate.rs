@@ -4,7 +4,8 @@ use super::{Advise, Outcome, Output, Status};
 use anyhow::Context;
 use bbcredit::check::STARTER;
 use bbcredit::files::{Destination, Kind};
-use bbcredit::generate::{self, Block};
+use bbcredit::generate::{self, Block, LabBuild};
+use bbcredit::units::Speed;
 use serde_json::json;
 use std::num::NonZeroU16;
 use std::path::PathBuf;
@@ -27,17 +28,20 @@ enum Choice {
     Node,
     /// 8b/10b, alignment and an elastic buffer
     LineCode,
+    /// The node, the line code, the instruments and a UART, for a board of your own
+    Lab,
     /// A start for your own credit engine, for `bbcredit check`
     Starter,
 }
 
 impl Choice {
-    fn block(self) -> Option<Block> {
+    fn block(self, lab: LabBuild) -> Option<Block> {
         match self {
             Self::Engine => Some(Block::Engine),
             Self::Port => Some(Block::Port),
             Self::Node => Some(Block::Node),
             Self::LineCode => Some(Block::LineCode),
+            Self::Lab => Some(Block::Lab(lab)),
             Self::Starter => None,
         }
     }
@@ -59,6 +63,27 @@ pub(crate) struct Args {
     /// Start of every module's and file's name
     #[arg(long, value_name = "NAME", default_value = "bbcredit")]
     prefix: String,
+    /// The link speed: 1, 2, 4 or 8G
+    #[arg(long, default_value = "2G", value_parser = lab_speed, help_heading = "For --block lab")]
+    speed: Speed,
+    /// The free-running clock: 16MHz to 250MHz
+    #[arg(long, value_name = "RATE", default_value = "100MHz", value_parser = clock_hz, help_heading = "For --block lab")]
+    clock: u32,
+    /// Word times that the transceiver takes out and in, which a measured loop leaves out
+    #[arg(long, value_name = "WORDS", default_value_t = 0, value_parser = clap::value_parser!(u8).range(..=200))]
+    #[arg(help_heading = "For --block lab")]
+    transceiver_latency: u8,
+}
+
+fn lab_speed(text: &str) -> Result<Speed, &'static str> {
+    text.parse().ok().filter(|&speed| speed <= Speed::G8).ok_or("the lab port's line code is for 1, 2, 4 and 8G")
+}
+
+/// From 16 cycles a bit, the UART is within 3% of its rate.
+fn clock_hz(text: &str) -> Result<u32, &'static str> {
+    let megahertz = text.to_ascii_lowercase().strip_suffix("mhz").and_then(|number| number.trim().parse::<f64>().ok());
+    let in_range = megahertz.filter(|it| (16.0..=250.0).contains(it));
+    in_range.map(|it| (it * 1e6).round() as u32).ok_or("give a rate from 16MHz to 250MHz")
 }
 
 fn buffer_count(text: &str) -> Result<NonZeroU16, &'static str> {
@@ -67,11 +92,12 @@ fn buffer_count(text: &str) -> Result<NonZeroU16, &'static str> {
 
 pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     let advice = "--prefix takes up to 48 letters, digits and underscores, starting with a letter";
+    let lab = LabBuild { gfc: args.speed.gfc(), clock_hz: args.clock, transceiver_words: args.transceiver_latency };
     let mut files = Vec::new();
-    if args.block.iter().any(|choice| choice.block().is_some()) {
+    if args.block.iter().any(|choice| choice.block(lab).is_some()) {
         files.extend(generate::register_map(&args.prefix).help(advice)?);
     }
-    for block in args.block.iter().filter_map(|choice| choice.block()) {
+    for block in args.block.iter().filter_map(|choice| choice.block(lab)) {
         files.extend(generate::verilog(block, args.buffers, &args.prefix).help(advice)?);
     }
     let mut files: Vec<_> = files.into_iter().map(|file| (args.out.join(file.name), file.content)).collect();

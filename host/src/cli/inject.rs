@@ -15,7 +15,7 @@ Examples:
   bbcredit inject rrdy-lost@next=3
   bbcredit inject sof-lost@5,6,21 crc@rate=1e-4
   bbcredit inject --clear
-  bbcredit inject               (prints how often each kind has struck)";
+  bbcredit inject               (prints what is armed, and how often each kind has struck)";
 
 /// Damage R_RDYs, frames or checkpoints on a board's link
 #[derive(clap::Args)]
@@ -40,17 +40,12 @@ pub(crate) struct Args {
     seed: u64,
 }
 
-/// The port at the far end of the fibre. A board's only port has just its own words to damage.
-fn far_end(board: &Board, port: PortId) -> PortId {
-    board.port_ids().nth(port.index() ^ 1).unwrap_or(port)
-}
-
 pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     let mut board = transport::open(&args.board.device)?;
     let ids: Vec<_> = board.port_ids().collect();
     let faults = [args.faults, args.fault].concat();
     let sending = board.port(args.port)?.status()?.traffic_busy;
-    let far_end = far_end(&board, args.port);
+    let far_end = board.far_end(args.port);
     let share_of = |id| -> Vec<_> {
         faults.iter().filter(|fault| injector(fault.kind, args.port, far_end) == id).cloned().collect()
     };
@@ -60,7 +55,7 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
         ids.iter().try_for_each(|&id| board.port(id)?.clear_faults())?;
     }
     ids.iter().try_for_each(|&id| board.port(id)?.inject(&share_of(id), args.seed))?;
-    if !faults.is_empty() && !sending {
+    if faults.iter().any(|fault| fault.trigger != Trigger::Rate(0.0)) && !sending {
         let port = args.port;
         out.warn(format_args!("port {port} is not sending; start it with `bbcredit set --port {port} --traffic on`"));
     }
@@ -70,16 +65,41 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
         text += "Every earlier fault is cancelled\n";
     }
     for &id in &ids {
-        let (armed, strikes) = (share_of(id), strikes(&mut board, id)?);
+        let ((armed, listed), strikes) = (armed(&mut board, id, share_of(id))?, strikes(&mut board, id)?);
         armed.iter().for_each(|fault| text += &format!("Armed {fault} on the words that port {id} sends\n"));
+        for (kind, count) in listed.iter().filter(|_| !faults.iter().any(|it| matches!(it.trigger, Trigger::At(_)))) {
+            text += &format!("Armed {kind} for {count} more listed occurrences on the words that port {id} sends\n");
+        }
         if faults.is_empty() && !args.clear {
             let counts: Vec<_> = strikes.iter().map(|(kind, count)| format!("{kind} {count}")).collect();
             text += &format!("Struck in the words that port {id} sent: {}\n", counts.join(", "));
         }
-        ports.insert(id.to_string(), json!({"armed": armed, "strikes": strikes}));
+        ports.insert(id.to_string(), json!({"armed": armed, "listed_to_come": listed, "strikes": strikes}));
+    }
+    if text.is_empty() {
+        text += "Nothing is armed";
     }
     out.result(&json!({"device": board.bus().address(), "ports": ports}), text)?;
     Ok(Status::Success)
+}
+
+/// What the port says is armed, and how many listed occurrences of each kind are to come. Of what was just `given`,
+/// it cannot say the lists, and a count may already be spent.
+fn armed(
+    board: &mut Board,
+    id: PortId,
+    given: Vec<Fault>,
+) -> Result<(Vec<Fault>, Map<String, serde_json::Value>), DriverError> {
+    let mut all: Vec<_> = given.into_iter().filter(|fault| !matches!(fault.trigger, Trigger::Rate(_))).collect();
+    let mut listed = Map::new();
+    for &(kind, name, _) in FaultKind::ALL {
+        let (faults, count) = board.port(id)?.armed(kind)?;
+        let is_count = |fault: &Fault| fault.kind == kind && matches!(fault.trigger, Trigger::Next(_));
+        let has_count = all.iter().any(is_count);
+        all.extend(faults.into_iter().filter(|fault| !(has_count && is_count(fault))));
+        listed.extend((count > 0).then(|| (name.into(), count.into())));
+    }
+    Ok((all, listed))
 }
 
 fn strikes(board: &mut Board, id: PortId) -> Result<Map<String, serde_json::Value>, DriverError> {

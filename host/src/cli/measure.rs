@@ -19,7 +19,7 @@ pub(super) struct MeasureArgs {
     /// Measure with a receiver that delivers each frame as it arrives
     #[arg(long, requires = "measure")]
     pub cut_through: bool,
-    /// Measure on this board, which is restarted: usb, usb:SERIAL or tcp:HOST:PORT [default: the simulator]
+    /// Measure on this board, which is restarted: usb, usb:SERIAL, serial:PATH or tcp:HOST:PORT [default: the simulator]
     #[arg(long, short, requires = "measure")]
     device: Option<DeviceAddress>,
     /// Threads for the simulator; the result is the same [default: automatic]

@@ -22,6 +22,7 @@ mod output;
 mod pool;
 #[cfg(feature = "sim")]
 mod progress;
+mod qualify;
 mod rtl;
 mod run;
 #[cfg(feature = "sim")]
@@ -73,10 +74,11 @@ enum Command {
     Check(check::Args),
     Bitstream(bitstream::Args),
     Devices(devices::Args),
+    Qualify(qualify::Args),
     Show(show::Args),
     Watch(watch::Args),
     Clear(clear::Args),
-    Set(set::Args),
+    Set(Box<set::Args>),
     Inject(inject::Args),
     Trace(trace::Args),
     #[cfg(feature = "sim")]
@@ -99,10 +101,11 @@ fn dispatch(command: Command, out: &Output) -> Outcome {
         Command::Check(args) => check::run(args, out),
         Command::Bitstream(args) => bitstream::run(args, out),
         Command::Devices(args) => devices::run(args, out),
+        Command::Qualify(args) => qualify::run(args, out),
         Command::Show(args) => show::run(args, out),
         Command::Watch(args) => watch::run(args, out),
         Command::Clear(args) => clear::run(args, out),
-        Command::Set(args) => set::run(args, out),
+        Command::Set(args) => set::run(*args, out),
         Command::Inject(args) => inject::run(args, out),
         Command::Trace(args) => trace::run(args, out),
         #[cfg(feature = "sim")]
@@ -121,7 +124,7 @@ pub(crate) fn main() -> ExitCode {
     }
     match cli.command {
         // These take a signal as the request to finish.
-        Command::Watch(_) => {}
+        Command::Watch(_) | Command::Qualify(_) | Command::Set(_) => {}
         #[cfg(feature = "sim")]
         Command::Serve(_) => {}
         _ => signals::tidy_before_ending(),

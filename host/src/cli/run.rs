@@ -60,7 +60,7 @@ pub(crate) struct Args {
     /// Start from this seed, and not each scenario's own
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
-    /// Run on a board, which is restarted each time: usb, usb:SERIAL or tcp:HOST:PORT
+    /// Run on a board, which is restarted each time: usb, usb:SERIAL, serial:PATH or tcp:HOST:PORT
     #[arg(long, short)]
     device: Option<DeviceAddress>,
     /// Simulations at a time [default: one per core]

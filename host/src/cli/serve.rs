@@ -1,20 +1,21 @@
 //! `bbcredit serve`
 
 use anyhow::Context;
-use bbcredit::serve::Server;
-use bbcredit::units::Percent;
+use bbcredit::serve::{Loop, Server};
+use bbcredit::units::{Distance, Percent, Speed};
 use serde_json::json;
 
 use super::signals::stop_flag;
-use super::{Advise, Outcome, Output, Status};
+use super::{Advise, Failure, Outcome, Output, Status};
 
 const EXAMPLES: &str = "\
 Examples:
   bbcredit serve &
   bbcredit show --device tcp:127.0.0.1:7878
+  bbcredit serve --board versa --distance 25km
   bbcredit serve --listen 127.0.0.1:0 --json     (picks a free port and prints it)";
 
-/// Run a virtual board: the Verilated ULX3S design behind its UART bridge, on a TCP port
+/// Run a virtual board: a board's Verilated design behind its UART bridge, on a TCP port
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
@@ -27,11 +28,43 @@ pub(crate) struct Args {
     /// Simulate idle time too, which then passes far slower than real time
     #[arg(long)]
     every_cycle: bool,
+    /// The board to play: a ULX3S with two ports, or a Versa with one on a loop
+    #[arg(long, default_value = "ulx3s", value_parser = ["ulx3s", "versa"], ignore_case = true)]
+    board: String,
+    /// The length of the Versa's loop [default: 10km]
+    #[arg(long, allow_hyphen_values = true)]
+    distance: Option<Distance>,
+    /// The chance that a bit on that loop is flipped, such as 1e-7
+    #[arg(long, value_name = "RATE")]
+    ber: Option<f64>,
+    /// Swap + and - on that loop
+    #[arg(long)]
+    swap_polarity: bool,
+}
+
+impl Args {
+    fn fibre(&self) -> Result<Option<Loop>, Failure> {
+        if !self.board.eq_ignore_ascii_case("versa") {
+            let has_loop = self.distance.is_some() || self.ber.is_some() || self.swap_polarity;
+            let help = "add --board versa; a ULX3S's fibre is set with `bbcredit set --distance`";
+            return if has_loop { Err(Failure::new("only the Versa has a loop").help(help)) } else { Ok(None) };
+        }
+        let (distance, mut fibre) = (self.distance.unwrap_or(Distance::from_km(10)), Loop::default());
+        if distance > Distance::LONGEST_SIMULATED {
+            return Err(Failure::new(format!("{distance} is beyond the limit of {}", Distance::LONGEST_SIMULATED)));
+        }
+        fibre.words = Speed::G2.cycles(distance.one_way()) as usize;
+        (fibre.bit_error_rate, fibre.swapped) = (self.ber.unwrap_or(0.0), self.swap_polarity);
+        if !(0.0..=0.01).contains(&fibre.bit_error_rate) {
+            return Err(Failure::new("--ber is a chance from 0 to 0.01"));
+        }
+        Ok(Some(fibre))
+    }
 }
 
 pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     let stop = stop_flag()?;
-    let server = Server::bind(args.listen.as_str());
+    let server = Server::bind_board(args.listen.as_str(), args.fibre()?);
     let taken = server.as_ref().is_err_and(|error| error.kind() == std::io::ErrorKind::AddrInUse);
     let mut server = (server.with_context(|| format!("cannot listen on {}", args.listen)))
         .help("give an address such as 127.0.0.1:7878; port 0 picks a free port")

@@ -2,12 +2,13 @@
 
 use std::num::NonZeroU32;
 
-use bbcredit::driver::{self, LoginMode, PortId, PortSettings, Traffic};
+use bbcredit::driver::{self, Code, LoginMode, PortId, PortSettings, Traffic, TrafficPattern, WorldWideName};
 use bbcredit::lab::Change;
-use bbcredit::transport::{Board, BoardBus};
+use bbcredit::transport::{Board, BoardBus, TransportError};
 use bbcredit::units::{Distance, FrameSize, Percent, TimeSpan};
+use bbcredit_hdl::registers::{lab, node};
 use clap::builder::BoolishValueParser;
-use serde_json::{Map, json};
+use serde_json::{Map, Value, json};
 
 use super::board::Target;
 use super::{Failure, Outcome, Output, Status};
@@ -32,6 +33,52 @@ pub(crate) struct Args {
     traffic: TrafficArgs,
     #[command(flatten)]
     lab: LabArgs,
+    #[command(flatten)]
+    rare: RareArgs,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Seldom needed")]
+struct RareArgs {
+    /// The largest data field to accept: 256 to 2112
+    #[arg(long, value_name = "BYTES")]
+    data_field_size: Option<u32>,
+    /// The port's name
+    #[arg(long, value_name = "WWN")]
+    port_name: Option<WorldWideName>,
+    /// Its node's name
+    #[arg(long, value_name = "WWN")]
+    node_name: Option<WorldWideName>,
+    /// Send ARBff as the fill word
+    #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    fill_arbff: Option<bool>,
+    /// Deliver a frame while it arrives
+    #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    cut_through: Option<bool>,
+    /// Reset the link after the credit-loss time-out
+    #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    reset_on_credit_loss: Option<bool>,
+    /// Reset the link on an overrun
+    #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    reset_on_overrun: Option<bool>,
+    /// Reset the link on a provably false checkpoint
+    #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    reset_on_false_checkpoint: Option<bool>,
+    /// Let --link-reset act
+    #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    reset_on_request: Option<bool>,
+    /// R_T_TOV; 0s is never
+    #[arg(long, value_name = "TIME")]
+    r_t_tov: Option<TimeSpan>,
+    /// How long OLS is sent before the peer is heard
+    #[arg(long, value_name = "TIME")]
+    ols_time: Option<TimeSpan>,
+    /// How long a link reset waits for the receive buffer to empty
+    #[arg(long, value_name = "TIME")]
+    drain_timeout: Option<TimeSpan>,
+    /// After how long an unfinished login starts the link again
+    #[arg(long, value_name = "TIME")]
+    login_timeout: Option<TimeSpan>,
 }
 
 #[derive(clap::Args)]
@@ -72,7 +119,7 @@ struct LinkArgs {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Traffic")]
 struct TrafficArgs {
-    /// Start or stop sending. Any of the next four also starts it, with defaults for the others
+    /// Start or stop sending. Any of the next five also starts it, with defaults for the others
     #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     traffic: Option<bool>,
     /// Send this many frames [default: until stopped]
@@ -87,6 +134,9 @@ struct TrafficArgs {
     /// Time to leave between frames [default: the least allowed]
     #[arg(long, value_name = "TIME")]
     gap: Option<TimeSpan>,
+    /// What the frames hold: counting, or the test pattern cjtpat or crpat [default: counting]
+    #[arg(long, value_parser = parse_pattern, conflicts_with_all = ["frame_bytes", "min_frame_bytes"])]
+    pattern: Option<TrafficPattern>,
     /// The share of line rate at which the port empties its receive buffer; 0% stops it
     #[arg(long, value_name = "PERCENT")]
     drain: Option<Percent>,
@@ -104,9 +154,20 @@ struct LabArgs {
     /// With off, pull the emulated fibre or turn the SFP's laser off
     #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     light: Option<bool>,
+    /// Invert the bits sent, for a pair whose + and - are swapped
+    #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    invert_tx: Option<bool>,
+    /// Invert the bits received
+    #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    invert_rx: Option<bool>,
     /// First restart the SERDES and the ports, with every setting at its default
     #[arg(long)]
     restart: bool,
+}
+
+pub(super) fn parse_pattern(text: &str) -> Result<TrafficPattern, &'static str> {
+    let found = TrafficPattern::ALL.iter().find(|(_, name, _)| name.eq_ignore_ascii_case(text));
+    found.map(|row| row.0).ok_or("write counting, cjtpat or crpat")
 }
 
 impl Args {
@@ -118,17 +179,34 @@ impl Args {
         settings.congestion_drop_timeout = link.congestion_drop_timeout;
         settings.no_credit_drop_timeout = link.no_credit_drop_timeout;
         (settings.drain, settings.drain_hold) = (self.traffic.drain, self.traffic.drain_hold);
+        settings.data_field_size = self.rare.data_field_size;
+        settings.port_name = self.rare.port_name;
+        settings.node_name = self.rare.node_name;
+        settings.fill_arbff = self.rare.fill_arbff;
+        settings.cut_through = self.rare.cut_through;
+        settings.reset_on_credit_loss = self.rare.reset_on_credit_loss;
+        settings.reset_on_overrun = self.rare.reset_on_overrun;
+        settings.reset_on_false_checkpoint = self.rare.reset_on_false_checkpoint;
+        settings.reset_on_request = self.rare.reset_on_request;
+        settings.r_t_tov = self.rare.r_t_tov;
+        settings.ols_time = self.rare.ols_time;
+        settings.drain_timeout = self.rare.drain_timeout;
+        settings.login_timeout = self.rare.login_timeout;
         settings
     }
 }
 
 impl TrafficArgs {
     /// The traffic to start, if any.
-    fn to_start(&self) -> Result<Option<Traffic>, Failure> {
-        let described =
-            self.frames.is_some() || self.gap.is_some() || self.frame_bytes.or(self.min_frame_bytes).is_some();
+    fn to_start(&self) -> Result<Option<(Traffic, TrafficPattern)>, Failure> {
+        let described = self.frames.is_some()
+            || self.pattern.is_some()
+            || self.gap.is_some()
+            || self.frame_bytes.or(self.min_frame_bytes).is_some();
         match self.traffic {
-            Some(false) if described => return Err(Failure::new("--traffic off takes no frame count, size or gap")),
+            Some(false) if described => {
+                return Err(Failure::new("--traffic off takes no frame count, size, pattern or gap"));
+            }
             Some(true) => {}
             _ if described => {}
             _ => return Ok(None),
@@ -139,7 +217,7 @@ impl TrafficArgs {
             return Err(Failure::new("--min-frame-bytes is larger than --frame-bytes"));
         }
         (traffic.frames, traffic.gap) = (self.frames.map(NonZeroU32::get), self.gap.unwrap_or_default());
-        Ok(Some(traffic))
+        Ok(Some((traffic, self.pattern.unwrap_or(TrafficPattern::Counting))))
     }
 }
 
@@ -148,42 +226,78 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     (change.settings, change.start) = (args.settings(), args.traffic.to_start()?);
     (change.stop, change.link_reset) = (args.traffic.traffic == Some(false), args.link.link_reset);
     (change.distance, change.light) = (args.lab.distance, args.lab.light);
-    let mut bus = BoardBus::open(&args.target.board.device)?;
-    if args.lab.restart {
-        bus.restart()?;
-    }
-    let mut board = bus.into_board()?;
-    let applied =
-        args.target.ports_of(&mut board).and_then(|ids| Ok((board.apply(&ids, &change, args.lab.restart)?, ids)));
-    if applied.is_err() && args.lab.restart {
-        out.warn("the board has restarted, and every setting is at its default");
-    }
-    let (is_well, ids) = applied?;
-    if !is_well {
+    (change.invert_tx, change.invert_rx, change.restart) = (args.lab.invert_tx, args.lab.invert_rx, args.lab.restart);
+    let open = || BoardBus::open(&args.target.board.device);
+    let mut board = match open()?.into_board() {
+        // Ports with no clock cannot check a change, and have no settings to lose.
+        Err(error)
+            if change.restart && matches!(TransportError::inside(&error), Some(TransportError::NoWordClock(..))) =>
+        {
+            let mut bus = open()?;
+            bus.restart()?;
+            bus.into_board()?
+        }
+        other => other?,
+    };
+    let ids = args.target.ports_of(&mut board)?;
+    // From here on, Ctrl-C would leave half of the change.
+    let _stop = super::signals::stop_flag()?;
+    if !board.apply(&ids, &change)? {
         out.warn("the link has not come up; `bbcredit show` tells how far it got");
     }
     report(&mut board, &ids, out)
 }
 
+/// Each key as its flag, with its value.
+fn lines(keys: &Value, indent: &str) -> String {
+    let line = |(key, value): (&String, &Value)| {
+        let value = match value {
+            Value::Bool(on) => if *on { "on" } else { "off" }.into(),
+            Value::Null => "no limit".into(),
+            other => other.to_string(),
+        };
+        format!("{:<30} {}\n", format!("{indent}{}", key.replace('_', "-")), value.trim_matches('"'))
+    };
+    keys.as_object().into_iter().flatten().map(line).collect()
+}
+
+fn traffic(board: &mut Board, id: PortId) -> Result<Value, Failure> {
+    let (speed, mut port) = (board.bus().info().speed, board.port(id)?);
+    let gap = port.read(node::TRAFFIC_GAP)?;
+    Ok(json!({
+        "frames": NonZeroU32::new(port.read(node::TRAFFIC_FRAMES)?),
+        "frame_bytes": 4 * port.read(node::TRAFFIC_MAX_WORDS)?,
+        "min_frame_bytes": 4 * port.read(node::TRAFFIC_MIN_WORDS)?,
+        "gap": speed.map(|speed| speed.time(gap.into())),
+        "pattern": TrafficPattern::from_code(port.read(node::TRAFFIC_PATTERN)?).map(Code::name),
+    }))
+}
+
 fn report(board: &mut Board, ids: &[PortId], out: &Output) -> Outcome {
-    let fibre = board.bus().fibre()?;
+    let bus = board.bus();
+    let fibre = bus.fibre()?;
+    let mut body = json!({"light": bus.has_light()?});
+    for (key, register) in
+        [("invert_tx", lab::TX_INVERT), ("invert_rx", lab::RX_INVERT)].into_iter().filter(|_| fibre.is_none())
+    {
+        body[key] = (bus.get(register)? != 0).into();
+    }
     let mut text = fibre.map_or(String::new(), |fibre| {
         let cut = if fibre.cut { ", cut" } else { "" };
         format!("Emulated fibre: {}{cut} (up to {})\n", fibre.distance, fibre.longest)
-    });
+    }) + &lines(&body, "");
     let mut ports = Map::new();
     for &id in ids {
-        let mut port = board.port(id)?;
+        let (traffic, mut port) = (traffic(board, id)?, board.port(id)?);
         let (settings, status) = (json!(port.settings()?), port.status()?);
         let state = if status.link_up { "up" } else { "down" };
         text += &format!("Port {id} is {state}, {}\n", if status.traffic_busy { "sending" } else { "not sending" });
-        for key in ["credits", "bb_sc_n", "mode", "drain", "drain_hold", "return_delay", "credit_loss_timeout"] {
-            text += &format!("    {:<22} {}\n", key.replace('_', "-"), settings[key].to_string().trim_matches('"'));
-        }
+        text += &(lines(&settings, "    ") + &lines(&traffic, "    "));
         let mut entry = json!(status);
-        entry["settings"] = settings;
+        (entry["settings"], entry["traffic"]) = (settings, traffic);
         ports.insert(id.to_string(), entry);
     }
-    out.result(&json!({"device": board.bus().address(), "fibre": fibre, "ports": ports}), text)?;
+    (body["device"], body["fibre"], body["ports"]) = (board.bus().address().into(), json!(fibre), ports.into());
+    out.result(&body, text)?;
     Ok(Status::Success)
 }

@@ -2,11 +2,11 @@
 
 use bbcredit::driver::Code;
 use bbcredit::transport::BoardBus;
-use bbcredit::watch::prometheus_text;
+use bbcredit::watch::{Reading, port_keys, prometheus_text};
 use bbcredit_hdl::registers::lab;
 use serde_json::{Map, Value, json};
 
-use super::board::{Target, by_port, snapshots};
+use super::board::{Target, wrong_clock};
 use super::{Failure, Outcome, Output, Status};
 
 const EXAMPLES: &str = "\
@@ -31,32 +31,43 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     let (mut board, ids) = args.target.open()?;
-    let ports = snapshots(&mut board, &ids)?;
-    let bus = board.bus();
+    let reading = Reading::take(&mut board, &ids)?;
     if args.prometheus {
-        out.text(prometheus_text(bus.address(), &ports))?;
+        out.text(prometheus_text(board.bus().address(), Some(&reading), true))?;
         return Ok(Status::Success);
     }
-    let (about, mut text) = describe(bus)?;
-    for port in &ports {
+    let ((about, mut text), mut ports) = (describe(board.bus(), &reading)?, Map::new());
+    for (sample, port) in &reading.ports {
         text += &if args.brief { format!("\n{port}") } else { format!("\n{port:#}") };
+        let delay = sample.return_delay.filter(|delay| !args.brief || delay.picos() > 0);
+        text.extend(delay.map(|delay| line("Return delay", delay)));
+        ports.insert(port.port.to_string(), port_keys(sample, port).into());
     }
-    let body = json!({"device": bus.address(), "board": about, "uart": bus.statistics(), "ports": by_port(&ports)});
-    out.result(&body, text)?;
-    Ok(Status::Success)
+    let bus = board.bus();
+    out.result(&json!({"device": bus.address(), "board": about, "uart": bus.statistics(), "ports": ports}), text)?;
+    reading.health.clock_error().map_or(Ok(Status::Success), |error| Err(wrong_clock(error)))
 }
 
-fn describe(bus: &mut BoardBus) -> Result<(Map<String, Value>, String), Failure> {
-    let (info, health, fibre) = (bus.info(), bus.health()?, bus.fibre()?);
+fn line(label: &str, value: impl std::fmt::Display) -> String {
+    format!("    {:<46} {value}\n", format!("{label}:"))
+}
+
+fn describe(bus: &mut BoardBus, reading: &Reading) -> Result<(Map<String, Value>, String), Failure> {
+    let (info, health, fibre, sfp, light) = (bus.info(), reading.health, bus.fibre()?, bus.sfp()?, bus.has_light()?);
     let mut text = format!("{}: {info}\n{health}", bus.address());
-    let mut line = |label: &str, value: String| text += &format!("    {:<46} {value}\n", format!("{label}:"));
+    let mut line = |label: &str, value: String| text += &line(label, value);
     let mut about = Map::new();
-    for part in [json!(info), json!(health), json!({"fibre": fibre})] {
+    let more = json!({"fibre": fibre, "distance": reading.distance, "light": light, "sfp": sfp, "clock_error": health.clock_error()});
+    for part in [json!(info), json!(health), more] {
         about.extend(part.as_object().cloned().unwrap_or_default());
     }
     if let Some(fibre) = fibre {
         line("Emulated fibre", format!("{}{}", fibre.distance, if fibre.cut { ", cut" } else { "" }));
     } else {
+        line("Light", if light { "on" } else { "off" }.into());
+        line("SFP", sfp.as_ref().map_or("no answer, or I2C is not wired".into(), ToString::to_string));
+        reading.levels.into_iter().for_each(|levels| line("SFP levels", levels.to_string()));
+        line("Measured loop", reading.distance.map_or("not known".into(), |distance| distance.to_string()));
         for (label, register) in [
             ("Fill words added", lab::WORDS_ADDED),
             ("Fill words dropped", lab::WORDS_DROPPED),

@@ -170,6 +170,8 @@ figures! {
         speed: Speed,
         /// The one-way fibre length.
         distance: Distance,
+        /// The delay that our port puts on returning credit, in place of more fibre.
+        return_delay: TimeSpan,
         /// Whether the link is up.
         link_up: bool,
         /// What sort of port this is. Absent for our own.
@@ -250,6 +252,15 @@ impl PortFigures {
     pub(super) fn txwait_windows(&self) -> impl Iterator<Item = (&'static str, f64)> {
         let shares = [self.recent_txwait_share, self.hour_txwait_share, self.three_day_txwait_share];
         ["minute", "hour", "72 hours"].into_iter().zip(shares).filter_map(|(name, share)| Some((name, share?)))
+    }
+
+    /// The same port on the longer fibre that its return delay stands in for.
+    pub(super) fn undelayed(&self) -> Self {
+        let metres = self.return_delay.unwrap_or_default().picos() / Distance::from_metres(1).round_trip().picos();
+        let longer =
+            |fibre: Distance| Distance::from_metres(fibre.millimetres() / 1000 + metres.min(20_000_000) as u64);
+        let distance = if metres == 0 { self.distance } else { self.distance.map(longer) };
+        Self { distance, return_delay: None, ..self.clone() }
     }
 
     pub(super) fn is_on_a_switch(&self) -> bool {

@@ -66,7 +66,7 @@ fn guess_credits(port: &PortFigures, verdict: Verdict, distance: Distance) -> Op
 /// # Errors
 /// If the figures do not describe a link that the simulator can run.
 pub fn reproduce(port: &PortFigures) -> Result<Reproduction, ReproduceError> {
-    let verdict = judge(port).verdict;
+    let (verdict, port) = (judge(port).verdict, &port.undelayed());
     match verdict {
         Verdict::Idle => return Err(ReproduceError::Idle),
         Verdict::Victim => return Err(ReproduceError::Victim),

@@ -68,7 +68,9 @@ pub struct Diagnosis {
 
 /// Judges one port. Any figure may be missing; the verdict is then `Undecided` sooner than a guess.
 pub fn judge(port: &PortFigures) -> Diagnosis {
-    let mut evidence = Vec::new();
+    let delay = port.return_delay.filter(|delay| delay.picos() > 0);
+    let mut evidence = Vec::from_iter(delay.map(|delay| format!("its return delay of {delay} counts as distance")));
+    let port = &port.undelayed();
     let verdict = decide(port, &mut evidence);
     if verdict != Verdict::Idle {
         evidence.extend(remarks(port));

@@ -128,7 +128,8 @@ stored_as_text!(Fault);
 struct Merged {
     kind: FaultKind,
     listed: Vec<u32>,
-    spared: f64,
+    /// The chance that a word passes, if any fault has a rate.
+    spared: Option<f64>,
     next: u16,
 }
 
@@ -158,7 +159,9 @@ impl Port<'_> {
         for Merged { kind, listed, spared, next } in self.merge(faults)? {
             self.write(node::FAULT_KIND, kind.code())?;
             listed.into_iter().try_for_each(|number| self.write(node::FAULT_SCHEDULE, number))?;
-            if spared < 1.0 {
+            if spared == Some(1.0) {
+                self.write(node::FAULT_RATE, 0)?;
+            } else if let Some(spared) = spared {
                 let stream = 0x100 * (1 + self.info.id.index() as u64) + u64::from(kind.code());
                 self.write(node::FAULT_SEED, mix(seed, stream))?;
                 self.write(node::FAULT_RATE, ((1.0 - spared) * f64::from(u32::MAX)).round().max(1.0) as u32)?;
@@ -179,14 +182,34 @@ impl Port<'_> {
         self.read(node::FAULT_STRIKES)
     }
 
+    /// What is armed of `kind`: its rate and what is left of its burst, and how many listed occurrences are to come.
+    ///
+    /// # Errors
+    /// If the bus fails.
+    pub fn armed(&mut self, kind: FaultKind) -> Result<(Vec<Fault>, u32), DriverError> {
+        self.write(node::FAULT_KIND, kind.code())?;
+        let block = self.read_block(node::FAULT_ARMED_RATE.offset, node::FAULT_ARMED_LISTED.offset)?;
+        let (rate, burst) = (block.get(node::FAULT_ARMED_RATE), block.get(node::FAULT_ARMED_BURST));
+        // The roundest chance that the register's value stands for.
+        let exact = f64::from(rate) / f64::from(u32::MAX);
+        let mut rounded = (0..12).filter_map(|digits| format!("{exact:.digits$e}").parse::<f64>().ok());
+        let chance = rounded.find(|it| ((it - exact) * f64::from(u32::MAX)).abs() <= 0.501).unwrap_or(exact);
+        let triggers =
+            [(rate > 0).then_some(Trigger::Rate(chance)), (burst > 0).then_some(Trigger::Next(burst as u16))];
+        Ok((
+            triggers.into_iter().flatten().map(|it| Fault::new(kind, it)).collect(),
+            block.get(node::FAULT_ARMED_LISTED),
+        ))
+    }
+
     fn merge(&self, faults: &[Fault]) -> Result<Vec<Merged>, DriverError> {
         let mut all = Vec::new();
         for &(kind, name, _) in FaultKind::ALL.iter().filter(|row| faults.iter().any(|fault| fault.kind == row.0)) {
-            let mut merged = Merged { kind, listed: Vec::new(), spared: 1.0, next: 0 };
+            let mut merged = Merged { kind, listed: Vec::new(), spared: None, next: 0 };
             for fault in faults.iter().filter(|fault| fault.kind == kind) {
                 match &fault.trigger {
                     Trigger::At(numbers) => merged.listed.extend(numbers),
-                    Trigger::Rate(rate) => merged.spared *= 1.0 - rate,
+                    Trigger::Rate(rate) => *merged.spared.get_or_insert(1.0) *= 1.0 - rate,
                     Trigger::Next(count) => merged.next = merged.next.max(*count),
                 }
             }

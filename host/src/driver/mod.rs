@@ -34,7 +34,7 @@ mod tests;
 mod traffic;
 
 pub use bbcredit_hdl::registers::{
-    Code, FailureCause, FaultKind, LinkState, LoginFailure, LoginMode, LoginStatus, ResetCause,
+    Code, FailureCause, FaultKind, LinkState, LoginFailure, LoginMode, LoginStatus, ResetCause, TrafficPattern,
 };
 pub use bus::{Bus, BusError};
 pub use error::DriverError;

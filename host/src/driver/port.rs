@@ -124,7 +124,7 @@ impl<'bus> Port<'bus> {
         Block::read(self.bus, self.info.id, first, last)
     }
 
-    pub(super) fn counter_command(&mut self, command: Register) -> Result<(), DriverError> {
+    pub(crate) fn counter_command(&mut self, command: Register) -> Result<(), DriverError> {
         /// The counters take a few hundred cycles at most, and a poll is at least four.
         const POLLS: usize = 500;
         self.write(command, 0)?;

@@ -69,8 +69,12 @@ impl LinkStatus {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct SinkCounts {
-    /// Frames found right.
+    /// Frames found right, as the port's 32-bit register has them.
+    #[serde(skip)]
     pub sink_good_frames: u32,
+    /// The same, with the times that it has wrapped.
+    #[serde(rename = "sink_good_frames")]
+    pub sink_good_total: u64,
     /// Frames delivered as good with the wrong content or length.
     pub sink_content_errors: u32,
     /// Frames that came again, or after a later one.
@@ -113,6 +117,11 @@ pub struct Snapshot {
 
 fn counters_by_name<S: Serializer>(values: &[u64], to: S) -> Result<S::Ok, S::Error> {
     to.collect_map(counters::ALL.iter().map(|counter| counter.name).zip(values))
+}
+
+/// The count with these low bits that is nearest to the frames delivered, which nearly all are good.
+fn unwrapped(low: u32, delivered: u64) -> u64 {
+    delivered.checked_add_signed((low.wrapping_sub(delivered as u32) as i32).into()).unwrap_or(low.into())
 }
 
 impl Snapshot {
@@ -168,6 +177,7 @@ impl Snapshot {
             },
             sink: SinkCounts {
                 sink_good_frames: 0,
+                sink_good_total: 0,
                 sink_content_errors: 0,
                 sink_order_errors: 0,
                 sink_missing_frames: 0,
@@ -232,10 +242,19 @@ impl Port<'_> {
             status,
             sink: SinkCounts {
                 sink_good_frames: instruments.get(node::SINK_GOOD_FRAMES),
+                sink_good_total: unwrapped(instruments.get(node::SINK_GOOD_FRAMES), value(&counters::FRAMES_DELIVERED)),
                 sink_content_errors: instruments.get(node::SINK_CONTENT_ERRORS),
                 sink_order_errors: instruments.get(node::SINK_ORDER_ERRORS),
                 sink_missing_frames: instruments.get(node::SINK_MISSING_FRAMES),
             },
         })
     }
+}
+
+#[test]
+fn the_sinks_count_goes_on_past_32_bits() {
+    assert_eq!(
+        [unwrapped(5, 9), unwrapped(u32::MAX, 3 << 32), unwrapped(7, (1 << 32) - 2)],
+        [5, (3 << 32) - 1, (1 << 32) + 7]
+    );
 }

@@ -18,6 +18,7 @@ pub enum Kind {
     Picture,
     Sweep,
     Metrics,
+    LoopReport,
     /// Its text must be [`sealed`].
     Scenario,
     Trace,
@@ -45,6 +46,7 @@ impl Kind {
             ),
             Self::Sweep => ("table of a sweep", r"speed_gfc,distance_km,credits,"),
             Self::Metrics => ("file of metrics", r"# HELP bbcredit_up "),
+            Self::LoopReport => ("report", r#"<!doctype html>.{0,40}<meta name="generator" content="bbcredit "#),
             Self::Trace => ("trace", r"(\xef\xbb\xbf)?# bbcredit trace "),
             Self::Generated => (
                 "generated file",

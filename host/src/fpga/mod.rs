@@ -13,7 +13,7 @@
 //! # Ok(()) }
 //! ```
 
-mod board;
+mod boards;
 mod flow;
 mod report;
 pub(crate) mod tools;
@@ -21,7 +21,7 @@ pub(crate) mod tools;
 use std::io;
 use std::path::PathBuf;
 
-pub use board::Board;
+pub use boards::{Board, MODELS, Model, NoSuchBuild};
 pub use flow::{Flow, Job, Part};
 pub use report::{Area, ClockRate, Report, Usage};
 pub use tools::Toolchain;

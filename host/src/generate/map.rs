@@ -1,10 +1,10 @@
 //! The register tables, gathered in the one form that every printer reads.
 
-use bbcredit_hdl::registers::board::{BoardKind, SerdesState};
+use bbcredit_hdl::registers::board::{BoardKind, SerdesState, SfpState};
 use bbcredit_hdl::registers::lab::TraceTrigger;
 use bbcredit_hdl::registers::{
     Access, Code, FIRST_PORT_BASE, FailureCause, FaultKind, LinkState, LoginFailure, LoginMode, LoginStatus,
-    PORT_WINDOW, Register, ResetCause, board, counters, end_to_end, lab, node,
+    PORT_WINDOW, Register, ResetCause, TrafficPattern, board, counters, end_to_end, lab, node,
 };
 use serde::Serialize;
 
@@ -69,7 +69,7 @@ impl RegisterMap {
                 counters,
                 table("class2", "In the window of a node that is built with end-to-end credit.", end_to_end::ALL),
                 table("board", "On the free-running clock, so they answer when the word clock is dead.", board::ALL),
-                table("lab", "A board's emulated fibre, line code and trace buffer, on the word clock.", lab::ALL),
+                table("lab", "A board's emulated fibre, line code and instruments, on the word clock.", lab::ALL),
             ],
             codes: vec![
                 codes::<LinkState>("LinkState"),
@@ -82,6 +82,8 @@ impl RegisterMap {
                 codes::<SerdesState>("SerdesState"),
                 codes::<TraceTrigger>("TraceTrigger"),
                 codes::<LoginFailure>("LoginFailure"),
+                codes::<TrafficPattern>("TrafficPattern"),
+                codes::<SfpState>("SfpState"),
             ],
         }
     }

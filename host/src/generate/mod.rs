@@ -6,6 +6,7 @@ mod markdown;
 
 use std::num::NonZeroU16;
 
+use bbcredit_hdl::board::{LabOptions, LabPort};
 use bbcredit_hdl::verilog::{ExportError, export};
 use bbcredit_hdl::{CreditEngine, LineCode, Node, NodeOptions, Port};
 
@@ -24,6 +25,19 @@ pub enum Block {
     Node,
     /// 8b/10b, alignment and an elastic buffer, for a raw transceiver.
     LineCode,
+    /// The node with the line code, the lab's instruments and a UART, for a board of the user's own.
+    Lab(LabBuild),
+}
+
+/// What a lab port must know of its board.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LabBuild {
+    /// The link speed, in GFC.
+    pub gfc: u32,
+    /// The free-running clock.
+    pub clock_hz: u32,
+    /// The transceiver's latency, both ways together.
+    pub transceiver_words: u8,
 }
 
 /// A file to write.
@@ -48,6 +62,10 @@ pub fn verilog(block: Block, buffers: NonZeroU16, prefix: &str) -> Result<[File;
         Block::Node => {
             let node = Node::new(NodeOptions::new(buffers));
             (export(&node, &format!("{prefix}_node"))?, format!("port with lab instruments, {buffers} buffers"))
+        }
+        Block::Lab(LabBuild { gfc, clock_hz, transceiver_words }) => {
+            let lab = LabPort::new(LabOptions { buffers, gfc, clock_hz, transceiver_words });
+            (export(&lab, &format!("{prefix}_lab"))?, format!("lab port at {gfc}GFC, {buffers} buffers"))
         }
         Block::LineCode => (export(&LineCode::default(), &format!("{prefix}_line_code"))?, "8b/10b line code".into()),
     };

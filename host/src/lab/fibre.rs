@@ -40,6 +40,11 @@ impl BoardBus {
     /// # Errors
     /// If the board has no emulated fibre that long, or does not answer.
     pub fn set_fibre_length(&mut self, distance: Distance) -> Result<(), DriverError> {
+        self.check_fibre_length(distance)?;
+        Ok(self.set(lab::FIBRE_WORDS, self.words_in(distance).max(SHORTEST_WORDS))?)
+    }
+
+    pub(super) fn check_fibre_length(&mut self, distance: Distance) -> Result<(), DriverError> {
         let longest = self.fibre()?.map(|fibre| fibre.longest);
         if longest.is_none_or(|longest| distance > longest) {
             let allowed = longest.map_or("left alone on a board with a real fibre".into(), |longest| {
@@ -47,7 +52,7 @@ impl BoardBus {
             });
             return Err(DriverError::OutOfRange { setting: "distance", value: distance.to_string(), allowed });
         }
-        Ok(self.set(lab::FIBRE_WORDS, self.words_in(distance).max(SHORTEST_WORDS))?)
+        Ok(())
     }
 
     fn words_in(&self, distance: Distance) -> u32 {
@@ -57,7 +62,7 @@ impl BoardBus {
     }
 
     /// The roundest length that has this many words, so that 10km reads back as 10km.
-    fn length_of(&self, words: u32) -> Distance {
+    pub(super) fn length_of(&self, words: u32) -> Distance {
         let metres = u64::from(words) * METRES_PER_SECOND / u64::from(self.info().word_clock_hz).max(1);
         let mut rounded =
             [1000, 100, 10].into_iter().map(|step| Distance::from_metres((metres + step / 2) / step * step));

@@ -30,11 +30,22 @@ impl Board {
     /// # Errors
     /// If a setting is out of range, the pool is too small, or the bus fails.
     pub fn check_ports(&mut self, ports: &[PortId], settings: &PortSettings) -> Result<(), DriverError> {
+        self.check_beside(ports, settings, None)
+    }
+
+    /// The same, with the other ports at `others` credits if that is given.
+    pub(super) fn check_beside(
+        &mut self,
+        ports: &[PortId],
+        settings: &PortSettings,
+        others: Option<u32>,
+    ) -> Result<(), DriverError> {
         let mut each = settings.clone();
         if let Some((credits, pool)) = settings.credits.zip(self.bus().pool()?) {
             let mut banks = pool.buffers / pool.bank_buffers;
             for other in self.port_ids().filter(|id| !ports.contains(id)) {
-                banks = banks.saturating_sub(self.port(other)?.read(node::RX_CREDITS)?.div_ceil(pool.bank_buffers));
+                let held = others.map_or_else(|| self.port(other)?.read(node::RX_CREDITS), Ok)?;
+                banks = banks.saturating_sub(held.div_ceil(pool.bank_buffers));
             }
             let most = banks / ports.len().max(1) as u32 * pool.bank_buffers;
             if credits > most {
@@ -44,6 +55,20 @@ impl Board {
             each.credits = Some(credits.min(1));
         }
         ports.iter().try_for_each(|&id| self.port(id)?.check(&each))
+    }
+
+    /// The port at the far end of `port`'s fibre: itself, on a board with one.
+    pub fn far_end(&self, port: PortId) -> PortId {
+        self.port_ids().nth(port.index() ^ 1).unwrap_or(port)
+    }
+
+    /// The most credits that one port can give. A pool lends it all but one bank.
+    ///
+    /// # Errors
+    /// If the board fails.
+    pub fn most_credits(&mut self) -> Result<u32, DriverError> {
+        let own = self.port(PortId::A)?.info().buffers;
+        Ok(self.bus().pool()?.map_or(own, |pool| pool.buffers - pool.bank_buffers))
     }
 
     /// Gives `settings` to all of `ports`, releasing buffers before any are taken.

@@ -141,7 +141,7 @@ impl BoardBus {
         Ok(TraceState::from_code(self.get(lab::TRACE_STATE)?).unwrap_or(TraceState::Stopped))
     }
 
-    /// Stops the trace buffer and reads it. One that still waited for its trigger is emptied and armed again.
+    /// Stops the trace buffer and reads it. One that still waited for its trigger goes on waiting.
     ///
     /// # Errors
     /// If the board does not answer.
@@ -154,7 +154,7 @@ impl BoardBus {
         let mut words = vec![0; count * usize::from(lab::TRACE_STRIDE)];
         self.read(lab::TRACE_BASE, &mut words)?;
         if !triggered {
-            self.set(lab::TRACE_ARM, 0)?;
+            self.set(lab::TRACE_RESUME, 0)?;
         }
         Ok(Trace { port, triggered, entries: decode(&words, origin) })
     }

@@ -152,16 +152,27 @@ impl Trial {
             return Err(MeasureError::Failed { credits: self.credits, distance: self.distance, what });
         }
         let sender = &outcome.ports[&PortId::A];
-        let payload = f64::from(self.frame_bytes.bytes() - FrameSize::MIN.bytes());
         Ok(Point {
-            trial: *self,
-            utilization,
-            payload_bytes_per_second: utilization * payload * self.speed.word_rate_hz() as f64 / self.slot() as f64,
-            ideal_utilization: self.ideal_utilization(),
             credits_lost: sender.faults_injected,
             credits_restored: sender.snapshot.get(bbcredit_hdl::registers::counters::BB_SCR_CREDITS_RESTORED),
             stalled: outcome.stall.is_some(),
             stall_to_come: outcome.stall.is_none() && self.leaks(),
+            ..self.point_at(utilization)
         })
+    }
+
+    /// A run that lost nothing.
+    pub(super) fn point_at(&self, utilization: f64) -> Point {
+        let payload = f64::from(self.frame_bytes.bytes() - FrameSize::MIN.bytes());
+        Point {
+            trial: *self,
+            utilization,
+            payload_bytes_per_second: utilization * payload * self.speed.word_rate_hz() as f64 / self.slot() as f64,
+            ideal_utilization: self.ideal_utilization(),
+            credits_lost: 0,
+            credits_restored: 0,
+            stalled: false,
+            stall_to_come: false,
+        }
     }
 }

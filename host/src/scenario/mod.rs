@@ -50,6 +50,7 @@ pub use fabric::{
     Fabric, FabricOutcome, FabricPortReport, FabricVerdict, FabricViolation, Finding, FlowReport, VariantOutcome,
 };
 pub use file::{ScenarioFile, find_files};
+pub(crate) use link::restart_as;
 pub use link::{Outcome, Violation, bless};
 pub use model::{Action, Event, Flow, FrameSizes, Link, Login, PortChoice, Scenario};
 pub use plan::SIMULATED_BUFFERS;

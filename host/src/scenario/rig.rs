@@ -34,6 +34,16 @@ pub(super) trait Rig: Bus {
     /// Traffic is about to start.
     fn begin(&mut self) {}
 
+    /// Whether, from `begin`, writes and waits are only noted down, for gateware to play at their times.
+    fn is_cued(&self) -> bool {
+        false
+    }
+
+    /// Plays what has been noted down, so that it can be read. With `goes_on`, later steps are noted down too.
+    fn catch_up(&mut self, _goes_on: bool) -> Result<(), RunError> {
+        Ok(())
+    }
+
     /// Called between waits, to write out what has been recorded.
     fn flush(&mut self) -> Result<(), RunError> {
         Ok(())

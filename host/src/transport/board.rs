@@ -1,10 +1,11 @@
 use std::time::{Duration, Instant};
 
-use bbcredit_hdl::registers::board::{BoardKind, NO_ANSWER};
+use bbcredit_hdl::registers::board::NO_ANSWER;
 use bbcredit_hdl::registers::{Register, counters, node};
 
 use super::connection::{Connection, UartStatistics};
 use super::link::Link;
+use super::serial::SerialLink;
 use super::tcp::TcpLink;
 use super::{BoardHealth, BoardInfo, DeviceAddress, TransportError, usb};
 use crate::driver::{Bus, BusError, Driver, DriverError, PortId};
@@ -29,7 +30,7 @@ pub fn open(address: &DeviceAddress) -> Result<Board, DriverError> {
     BoardBus::open(address)?.into_board()
 }
 
-/// A board's registers, over USB or TCP.
+/// A board's registers, over USB, a serial port or TCP.
 pub struct BoardBus {
     connection: Connection,
     info: BoardInfo,
@@ -45,6 +46,7 @@ impl BoardBus {
         let link: Box<dyn Link> = match address {
             DeviceAddress::Usb(serial) => Box::new(usb::open(serial.as_deref())?),
             DeviceAddress::Tcp(address) => Box::new(TcpLink::new(address)),
+            DeviceAddress::Serial(path) => Box::new(SerialLink::new(path)),
         };
         let mut connection = Connection::new(link);
         let info = BoardInfo::read(&mut connection)?;
@@ -157,7 +159,7 @@ impl Bus for BoardBus {
     }
 
     fn wait(&mut self, span: TimeSpan) -> Result<(), BusError> {
-        if self.info.kind != Some(BoardKind::Virtual) {
+        if !self.info.simulated {
             std::thread::sleep(span.into());
             Ok(())
         } else if span <= SHORTEST_EXCHANGE {

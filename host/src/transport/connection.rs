@@ -14,7 +14,7 @@ const ATTEMPTS: u32 = 8;
 /// After a damaged packet, the wait for the rest of the longest reply to pass.
 const AFTER_DAMAGE: Duration = Duration::from_millis(20);
 /// How long to wait for another program to let go of the device.
-const BUSY_TIMEOUT: Duration = Duration::from_secs(3);
+const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 const BUSY_POLL: Duration = Duration::from_millis(15);
 
 /// What has crossed the UART since the board was opened.

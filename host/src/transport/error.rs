@@ -34,6 +34,12 @@ pub enum TransportError {
     /// Another program holds the device.
     #[error("{0} is in use by another program")]
     Busy(String),
+    /// A program has the chip's serial port open, as a console.
+    #[error("{0} is in use by another program, as {1}")]
+    InUse(String, String),
+    /// The serial port could not be opened.
+    #[error("cannot open {0}")]
+    Serial(String, #[source] io::Error),
     /// The cable was pulled, or the connection closed.
     #[error("{0} was disconnected")]
     Disconnected(String),

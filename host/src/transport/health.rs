@@ -38,16 +38,24 @@ pub struct BoardInfo {
     pub word_clock_hz: u32,
     /// The link speed that has this word clock.
     pub speed: Option<Speed>,
+    /// It runs in a simulator, behind the wall clock.
+    pub simulated: bool,
 }
 
 impl BoardInfo {
+    /// Whether its port is on a transceiver, and not on an emulated fibre.
+    pub fn has_serdes(&self) -> bool {
+        !matches!(self.kind, Some(BoardKind::Virtual | BoardKind::Ulx3s))
+    }
+
     pub(super) fn read(connection: &mut Connection) -> Result<Self, TransportError> {
-        let get = read_block(connection, board::BOARD_KIND, board::WORD_CLOCK_HZ)?;
+        let get = read_block(connection, board::BOARD_KIND, board::SIMULATED)?;
         let word_clock_hz = get(board::WORD_CLOCK_HZ);
         Ok(Self {
             kind: BoardKind::from_code(get(board::BOARD_KIND)),
             port_count: get(board::PORT_COUNT) as usize,
             word_clock_hz,
+            simulated: get(board::SIMULATED) != 0 || get(board::BOARD_KIND) == BoardKind::Virtual.code(),
             speed: Speed::ALL.iter().copied().find(|speed| speed.word_rate_hz() == u64::from(word_clock_hz)),
         })
     }
@@ -56,7 +64,8 @@ impl BoardInfo {
 impl fmt::Display for BoardInfo {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let plural = if self.port_count == 1 { "" } else { "s" };
-        write!(f, "{} board, {} port{plural}", self.kind.map_or("unknown", Code::name), self.port_count)?;
+        let played = if self.simulated && self.has_serdes() { "simulated " } else { "" };
+        write!(f, "{played}{} board, {} port{plural}", self.kind.map_or("unknown", Code::name), self.port_count)?;
         self.speed.map_or(Ok(()), |speed| write!(f, " at {speed}"))
     }
 }
@@ -84,9 +93,30 @@ pub struct BoardHealth {
     pub sfp_tx_fault: bool,
     #[serde(skip)]
     has_serdes: bool,
+    #[serde(skip)]
+    due_khz: u32,
 }
 
 impl BoardHealth {
+    /// The local word clock as a multiple of what it should be, if it is more than 0.1% off.
+    pub fn clock_ratio(&self) -> Option<f64> {
+        self.ratio(self.tx_clock_khz)
+    }
+
+    fn ratio(&self, khz: u32) -> Option<f64> {
+        (khz.abs_diff(self.due_khz) > self.due_khz / 1000).then(|| f64::from(khz) / f64::from(self.due_khz.max(1)))
+    }
+
+    /// What is wrong with the word clocks. The recovered one counts only while the receiver is ready.
+    pub fn clock_error(&self) -> Option<String> {
+        let is_receiving = self.has_serdes && self.serdes_state == Some(SerdesState::Ready);
+        let clocks = [("word", self.tx_clock_khz), ("recovered", self.rx_clock_khz)];
+        let (name, khz) =
+            clocks.into_iter().take(1 + usize::from(is_receiving)).find(|&(_, khz)| self.ratio(khz).is_some())?;
+        let [found, due] = [khz, self.due_khz].map(|khz| f64::from(khz) / 1e3);
+        Some(format!("the {name} clock runs at {found} MHz, where {due} MHz is due"))
+    }
+
     pub(super) fn read(connection: &mut Connection, info: BoardInfo) -> Result<Self, TransportError> {
         let get = read_block(connection, board::PLL_LOCKED, board::SFP_TX_FAULT)?;
         Ok(Self {
@@ -98,7 +128,8 @@ impl BoardHealth {
             sfp_rx_los: get(board::SFP_RX_LOS) != 0,
             sfp_absent: get(board::SFP_ABSENT) != 0,
             sfp_tx_fault: get(board::SFP_TX_FAULT) != 0,
-            has_serdes: !matches!(info.kind, Some(BoardKind::Virtual | BoardKind::Ulx3s)),
+            has_serdes: info.has_serdes(),
+            due_khz: info.word_clock_hz / 1000,
         })
     }
 }

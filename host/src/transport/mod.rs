@@ -1,4 +1,4 @@
-//! The way to a board: the packet protocol, over an FTDI chip on USB or over TCP.
+//! The way to a board: the packet protocol, over an FTDI chip on USB, any serial port, or TCP.
 //!
 //! ```no_run
 //! use bbcredit::driver::PortId;
@@ -15,6 +15,7 @@ mod error;
 mod framing;
 mod health;
 mod link;
+mod serial;
 mod tcp;
 mod usb;
 

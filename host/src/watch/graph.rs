@@ -12,14 +12,23 @@ use crate::plot::{Chart, Marks, Panel, Series, Style};
 const MAX_POINTS: usize = 1000;
 
 const TRAFFIC: [Counter; 4] = [c::ELAPSED_TICKS, c::BYTES_OUT, c::TXWAIT_TICKS, c::TX_TRANSITIONS_TO_ZERO];
-const EVENTS: [(&str, Counter); 6] = [
-    ("credits restored", c::BB_SCR_CREDITS_RESTORED),
-    ("credits resent", c::BB_SCS_CREDITS_RESENT),
-    ("excess credits", c::CREDIT_EXCESS),
-    ("link resets", c::LINK_RESETS),
-    ("CRC errors", c::CRC_ERRORS),
-    ("discards", c::TIMEOUT_DISCARDS),
+/// Each with the keys that it sums.
+const EVENTS: [(&str, &[&str]); 12] = [
+    ("credits restored", &["bb_scr_credits_restored"]),
+    ("credits resent", &["bb_scs_credits_resent"]),
+    ("excess credits", &["credit_excess"]),
+    ("link resets", &["link_resets"]),
+    ("discards", &["timeout_discards"]),
+    ("overruns", &["overruns"]),
+    ("link failures", &["link_failures"]),
+    ("signal losses", &["signal_losses"]),
+    ("sync losses and slips", &["sync_losses", "elastic_slips"]),
+    ("CRC errors", &["crc_errors"]),
+    ("invalid words", &["invalid_words"]),
+    ("sink errors", &["sink_content_errors", "sink_order_errors"]),
 ];
+/// These are few and grave, so they get a panel where no large count hides them.
+const OUTAGES: std::ops::Range<usize> = 5..9;
 
 /// One or more intervals of a port.
 #[derive(Clone, Debug)]
@@ -32,6 +41,9 @@ struct Point {
     traffic: [f64; TRAFFIC.len()],
     events: [f64; EVENTS.len()],
     lowest_credit: u64,
+    /// The intervals that ended with the link down.
+    down: u64,
+    lowest_power_dbm: f64,
 }
 
 impl Point {
@@ -41,6 +53,8 @@ impl Point {
         self.traffic.iter_mut().zip(later.traffic).for_each(|(sum, more)| *sum += more);
         self.events.iter_mut().zip(later.events).for_each(|(sum, more)| *sum += more);
         self.lowest_credit = self.lowest_credit.min(later.lowest_credit);
+        self.down += later.down;
+        self.lowest_power_dbm = self.lowest_power_dbm.min(later.lowest_power_dbm);
     }
 
     fn per_tick(&self, counter: Counter) -> f64 {
@@ -111,8 +125,8 @@ impl SoakGraph {
         let interrupted = std::mem::take(&mut track.interrupted);
         let Some(last) = track.last.replace(sample.clone()) else { return };
         let interval = Interval::between(&last, sample);
-        for (unseen, (_, counter)) in track.unseen_events.iter_mut().zip(EVENTS) {
-            *unseen += interval.count(counter) as f64;
+        for (unseen, (_, keys)) in track.unseen_events.iter_mut().zip(EVENTS) {
+            *unseen += keys.iter().map(|key| interval.rise(key) as f64).sum::<f64>();
         }
         if !interrupted {
             let events = std::mem::take(&mut track.unseen_events);
@@ -125,8 +139,15 @@ impl SoakGraph {
                 traffic: TRAFFIC.map(|counter| interval.count(counter) as f64),
                 events,
                 lowest_credit: sample.get("tx_credit_remaining"),
+                down: sample.is_down().into(),
+                lowest_power_dbm: sample.rx_power_dbm.unwrap_or(f64::NAN),
             });
         }
+    }
+
+    /// Whether it has had no sample.
+    pub fn is_empty(&self) -> bool {
+        self.tracks.is_empty()
     }
 
     /// Whether any port has two samples in a row, and so something to draw.
@@ -156,7 +177,7 @@ impl SoakGraph {
                 .map(|(port, track)| Series::new(format!("port {port}"), Style::Line, levels(track, &mut value)));
             Panel { top, ..Panel::new(label, series.collect()) }
         };
-        let mut events = Vec::new();
+        let (mut events, mut outages) = (Vec::new(), Vec::new());
         for (port, track) in &self.tracks {
             for (at, (name, _)) in EVENTS.iter().enumerate() {
                 let mut total = 0.0;
@@ -166,18 +187,27 @@ impl SoakGraph {
                 });
                 if total > 0.0 {
                     let series = Series::new(format!("{port}: {name}"), Style::Line, line);
-                    events.push(Series { colour: Some(self.tracks.len() + events.len()), ..series });
+                    let panel = if OUTAGES.contains(&at) { &mut outages } else { &mut events };
+                    panel.push(Series { colour: Some(self.tracks.len() + panel.len()), ..series });
                 }
             }
         }
         let ticks = f64::from(TICKS_PER_SECOND);
-        let panels = vec![
+        let mut panels = vec![
             per_port("sent, MB/s", 0.0, &|point| point.per_tick(c::BYTES_OUT) * ticks / 1e6),
             per_port("TxWait, %", 100.0, &|point| point.per_tick(c::TXWAIT_TICKS) * 100.0),
             per_port("Tx to zero, per s", 0.0, &|point| point.per_tick(c::TX_TRANSITIONS_TO_ZERO) * ticks),
             per_port("Tx credit left", 0.0, &|point| point.lowest_credit as f64),
             Panel { top: 5.0, ..Panel::new("events so far", events) },
         ];
+        let points = || self.tracks.values().flat_map(|track| &track.points);
+        if !outages.is_empty() || points().any(|point| point.down > 0) {
+            panels.push(Panel { top: 5.0, ..Panel::new("outages so far", outages) });
+            panels.push(per_port("link down, %", 100.0, &|point| 100.0 * point.down as f64 / point.intervals as f64));
+        }
+        if points().any(|point| point.lowest_power_dbm.is_finite()) {
+            panels.push(per_port("light in, dBm", 0.0, &|point| point.lowest_power_dbm));
+        }
         let since = self.start.unwrap_or_default();
         let mut chart = Chart::new(title, format!("{unit} since {since:.0}"), panels);
         let gaps = self.gaps.iter().map(|&(from, to)| (from / seconds, to / seconds));
@@ -202,14 +232,7 @@ mod tests {
             let values = counts.into_iter().chain([restored]).map(|(key, value)| (key.into(), value)).collect();
             graph.add(&match second {
                 3601..7200 => Record::Gap { time, cause: String::new() },
-                _ => Record::Sample(Sample {
-                    time,
-                    device: String::new(),
-                    port: PortId::A,
-                    speed: None,
-                    distance: None,
-                    values,
-                }),
+                _ => Record::Sample(Sample { values, ..Sample::of(&crate::driver::Snapshot::blank(PortId::A), time) }),
             });
         }
         let chart = graph.chart("");

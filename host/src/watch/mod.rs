@@ -3,10 +3,12 @@
 mod graph;
 pub mod log;
 mod prometheus;
+mod reading;
 mod sample;
 mod trend;
 
 pub use graph::SoakGraph;
 pub use prometheus::prometheus_text;
-pub use sample::{Interval, Record, Sample};
+pub use reading::{Reading, port_keys};
+pub use sample::{Interval, RESTARTED, Record, Sample};
 pub use trend::{Rates, Trend, TxWaitWindow};

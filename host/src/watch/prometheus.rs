@@ -1,5 +1,7 @@
-use bbcredit_hdl::registers::counters;
+use bbcredit_hdl::registers::{counters, lab, node};
 
+use super::sample::LOOSE_COUNTS;
+use super::{Reading, Sample};
 use crate::driver::Snapshot;
 
 type Gauge = (&'static str, &'static str, fn(&Snapshot) -> u32);
@@ -14,36 +16,57 @@ const GAUGES: &[Gauge] = &[
     ("bb_sc_n", "The BB_SC_N in force.", |port| port.status.bb_sc_n),
 ];
 
-/// The ports of `device` in Prometheus's text format. With no ports, `bbcredit_up` is 0.
-pub fn prometheus_text(device: &str, ports: &[Snapshot]) -> String {
+/// The ports of `device` in Prometheus's text format. A reading that `is_current` no longer gives its totals, and no gauge.
+pub fn prometheus_text(device: &str, reading: Option<&Reading>, is_current: bool) -> String {
     let device = device.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n");
     let header =
         |name: &str, kind, help: &str| format!("# HELP bbcredit_{name} {help}\n# TYPE bbcredit_{name} {kind}\n");
-    let mut text = header("up", "gauge", "1 when the board answered.");
-    text += &format!("bbcredit_up{{device=\"{device}\"}} {}\n", u8::from(!ports.is_empty()));
-    let mut family = |name: &str, kind, help: &str, value: &dyn Fn(&Snapshot) -> String| {
-        if !ports.is_empty() {
-            text += &header(name, kind, help);
-        }
-        for port in ports {
-            text += &format!("bbcredit_{name}{{device=\"{device}\",port=\"{}\"}} {}\n", port.port, value(port));
+    let mut text = header("up", "gauge", "1 while the board is watched and answers.");
+    text += &format!("bbcredit_up{{device=\"{device}\"}} {}\n", u8::from(is_current));
+    let Some(Reading { health, distance, levels, ports }) = reading else { return text };
+    let mut family = |name: &str, kind, help: &str, value: &dyn Fn(&Sample, &Snapshot) -> Option<String>| {
+        let line = |(sample, port): &(Sample, Snapshot)| {
+            Some(format!("bbcredit_{name}{{device=\"{device}\",port=\"{}\"}} {}\n", port.port, value(sample, port)?))
+        };
+        let lines: String = ports.iter().filter_map(line).collect();
+        if !lines.is_empty() && (is_current || kind == "counter") {
+            text += &(header(name, kind, help) + &lines);
         }
     };
     for (name, help, value) in GAUGES {
-        family(name, "gauge", help, &|port| value(port).to_string());
+        family(name, "gauge", help, &|_, port| Some(value(port).to_string()));
     }
+    for (name, help, value) in [
+        (
+            "clock_ok",
+            "1 when the word clocks are within 0.1%.",
+            Some(f64::from(u8::from(health.clock_error().is_none()))),
+        ),
+        ("distance_meters", "The fibre's length.", distance.map(|it| it.millimetres() as f64 / 1e3)),
+        ("sfp_tx_power_dbm", "The light sent.", levels.map(|it| it.tx_power_dbm)),
+        ("sfp_rx_power_dbm", "The light received.", levels.map(|it| it.rx_power_dbm)),
+        ("sfp_temperature_celsius", "Inside the SFP.", levels.map(|it| it.temperature_celsius)),
+    ] {
+        family(name, "gauge", help, &|_, _| value.map(|it| it.to_string()));
+    }
+    let delay = |sample: &Sample, _: &Snapshot| sample.return_delay.map(|it| it.seconds().to_string());
+    family("return_delay_seconds", "gauge", "The delay on returning credit.", &delay);
     for &counter in counters::ALL {
         match counter.name.strip_suffix("_ticks") {
             Some(name) => {
                 let help = counter.description.replace("ticks", "seconds").replace("Ticks", "Seconds");
-                let seconds = |port: &Snapshot| port.time(counter).seconds().to_string();
+                let seconds = |_: &Sample, port: &Snapshot| Some(port.time(counter).seconds().to_string());
                 family(&format!("{name}_seconds_total"), "counter", &help, &seconds);
             }
             None => {
-                let count = |port: &Snapshot| port.get(counter).to_string();
+                let count = |_: &Sample, port: &Snapshot| Some(port.get(counter).to_string());
                 family(&format!("{}_total", counter.name), "counter", counter.description, &count);
             }
         }
+    }
+    for &name in ["sink_good_frames"].iter().chain(LOOSE_COUNTS) {
+        let help = node::ALL.iter().chain(lab::ALL).find(|it| it.name == name).map_or("", |it| it.description);
+        family(&format!("{name}_total"), "counter", help, &|sample, _| sample.values.get(name).map(u64::to_string));
     }
     text
 }

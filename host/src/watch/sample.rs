@@ -6,7 +6,10 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use crate::driver::{PortId, Snapshot};
-use crate::units::{Distance, Speed};
+use crate::units::{Distance, Speed, TimeSpan};
+
+/// The cause of the gap that marks a restart.
+pub const RESTARTED: &str = "the board restarted, so its settings are lost and its traffic has stopped";
 
 /// One line of a watch.
 #[derive(Clone, Debug, PartialEq)]
@@ -35,8 +38,12 @@ pub struct Sample {
     pub port: PortId,
     /// The link's speed.
     pub speed: Option<Speed>,
-    /// The length of an emulated fibre.
+    /// The fibre's length, emulated or measured.
     pub distance: Option<Distance>,
+    /// The port's delay on returning credit.
+    pub return_delay: Option<TimeSpan>,
+    /// The light that its SFP receives.
+    pub rx_power_dbm: Option<f64>,
     /// Every whole-number key of `show --json`, with 1 and 0 for true and false.
     pub values: BTreeMap<String, u64>,
 }
@@ -46,7 +53,16 @@ impl Sample {
     pub fn of(snapshot: &Snapshot, time: Timestamp) -> Self {
         let whole = |(key, value): (String, Value)| Some((key, value.as_u64().or(value.as_bool().map(u64::from))?));
         let values = flat(snapshot).into_iter().filter_map(whole).collect();
-        Self { time, device: String::new(), port: snapshot.port, speed: None, distance: None, values }
+        Self {
+            time,
+            device: String::new(),
+            port: snapshot.port,
+            speed: None,
+            distance: None,
+            return_delay: None,
+            rx_power_dbm: None,
+            values,
+        }
     }
 
     /// Whether it says that the link is down.
@@ -69,7 +85,7 @@ pub(super) fn flat(snapshot: &Snapshot) -> serde_json::Map<String, Value> {
 }
 
 /// Counts outside the counter bank. They start again on their own: with the traffic, or when they wrap.
-pub const LOOSE_COUNTS: &[&str] = &["sink_content_errors", "sink_order_errors", "sink_missing_frames"];
+pub const LOOSE_COUNTS: &[&str] = &["sink_content_errors", "sink_order_errors", "sink_missing_frames", "elastic_slips"];
 
 /// What a port counted between two samples.
 #[derive(Clone, Copy, Debug)]
@@ -89,17 +105,19 @@ impl<'a> Interval<'a> {
 
     /// How far a counter rose.
     pub fn count(&self, counter: Counter) -> u64 {
-        self.after.get(counter.name) - if self.cleared { 0 } else { self.before.get(counter.name) }
+        self.rise(counter.name)
     }
 
     /// How far each count that the samples hold rose.
     pub fn counts(&self) -> impl Iterator<Item = (&'static str, u64)> {
-        let loose = LOOSE_COUNTS.iter().map(|&name| {
-            let after = self.after.get(name);
-            (name, after.checked_sub(self.before.get(name)).unwrap_or(after))
-        });
-        let all = counters::ALL.iter().map(|&counter| (counter.name, self.count(counter))).chain(loose);
-        all.filter(|(name, _)| self.after.values.contains_key(*name))
+        let all = counters::ALL.iter().map(|counter| counter.name).chain(LOOSE_COUNTS.iter().copied());
+        all.filter(|&name| self.after.values.contains_key(name)).map(|name| (name, self.rise(name)))
+    }
+
+    /// How far the count with this key rose.
+    pub fn rise(&self, key: &str) -> u64 {
+        let (before, after) = (self.before.get(key), self.after.get(key));
+        after.checked_sub(before).filter(|_| !self.cleared || key == "elastic_slips").unwrap_or(after)
     }
 
     /// Its length by the port's own clock, which on a virtual board runs slower than the computer's.

@@ -23,6 +23,19 @@ pub struct Rates {
     pub rx_transitions_to_zero: f64,
 }
 
+impl Rates {
+    /// The true rates of a port whose clock runs at `ratio` times the rate that it counts time by.
+    #[must_use]
+    pub fn at_clock(mut self, ratio: f64) -> Self {
+        let Self { frames_in, frames_out, bytes_in, bytes_out, tx_transitions_to_zero, rx_transitions_to_zero } =
+            &mut self;
+        [frames_in, frames_out, bytes_in, bytes_out, tx_transitions_to_zero, rx_transitions_to_zero]
+            .into_iter()
+            .for_each(|rate| *rate *= ratio);
+        self
+    }
+}
+
 /// The share of one window that a port spent waiting for credit.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
@@ -124,14 +137,7 @@ mod tests {
 
     fn sample(elapsed: u64, waited: u64) -> Sample {
         let values = [("elapsed_ticks".into(), elapsed), ("txwait_ticks".into(), waited)].into();
-        Sample {
-            time: Timestamp::UNIX_EPOCH,
-            device: String::new(),
-            port: PortId::A,
-            speed: None,
-            distance: None,
-            values,
-        }
+        Sample { values, ..Sample::of(&crate::driver::Snapshot::blank(PortId::A), Timestamp::UNIX_EPOCH) }
     }
 
     fn percents(trend: &Trend) -> [f64; 4] {

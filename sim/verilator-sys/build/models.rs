@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU16;
 
-use bbcredit_hdl::board::VirtualBoard;
+use bbcredit_hdl::board::{VirtualBoard, VirtualVersa};
 use bbcredit_hdl::verilog::{Design, ExportError, export};
 use bbcredit_hdl::{LaneCount, LineCode, Node, NodeOptions};
 
@@ -27,5 +27,6 @@ pub fn all() -> Result<Vec<Design>, ExportError> {
         export(&Node::new(with_end_to_end), "end_to_end_node")?,
         export(&LineCode::default(), "line_code")?,
         export(&VirtualBoard::default(), "virtual_board")?,
+        export(&VirtualVersa::default(), "virtual_versa")?,
     ])
 }

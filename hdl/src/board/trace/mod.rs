@@ -41,6 +41,8 @@ pub struct Trace {
     pub trigger_now: Signal<In, Bit>,
     /// Strobe: stop recording.
     pub stop: Signal<In, Bit>,
+    /// Strobe: record again after a stop with no trigger.
+    pub resume: Signal<In, Bit>,
     /// A [`TraceState`] code.
     pub state: Signal<Out, Bits<2>>,
     /// Entries held.
@@ -116,7 +118,7 @@ impl Logic for Trace {
                 self.followers.d.next = self.followers.q.val() + 1;
             }
         }
-        if self.reset.val() | self.arm.val() {
+        if self.reset.val() | self.arm.val() | (self.resume.val() & (self.phase.q.val() == TraceState::Stopped)) {
             self.phase.d.next = TraceState::Armed;
         }
         if self.reset.val() {

@@ -1,9 +1,41 @@
 use crate::prelude::*;
 
 use crate::interfaces::LineRx;
-use crate::primitives::Const;
-use crate::protocol::{ARB_FF, IDLE, LR, LRR, NOS, OLS};
+use crate::primitives::{Const, constant};
+use crate::protocol::{ARB_FF, BB_SCR, BB_SCS, EOF_POSITIVE_FORM, EOFS, IDLE, LR, LRR, NOS, OLS, R_RDY, SOFS};
 use crate::registers::lab::{TRACE_INVALID, TRACE_ORDERED_SET, TRACE_SYNC_LOST};
+
+/// Says whether a word is an ordered set that a port without lanes knows. Latency: none.
+#[derive(LogicBlock)]
+struct KnownSets {
+    pub word: Signal<In, Bits<32>>,
+    pub is_known: Signal<Out, Bit>,
+    sets: Vec<Constant<Bits<24>>>,
+}
+
+impl Default for KnownSets {
+    fn default() -> Self {
+        let others = [IDLE, ARB_FF, R_RDY, BB_SCS, BB_SCR, NOS, OLS, LR, LRR];
+        let sets = others.into_iter().chain(SOFS).chain(EOFS).chain(EOFS.map(|eof| eof | EOF_POSITIVE_FORM));
+        Self {
+            word: Signal::default(),
+            is_known: Signal::default(),
+            sets: sets.map(|set| constant(set as usize >> 8)).collect(),
+        }
+    }
+}
+
+impl Logic for KnownSets {
+    #[hdl_gen]
+    fn update(&mut self) {
+        self.is_known.next = false;
+        for i in 0..self.sets.len() {
+            if self.word.val().get_bits::<24>(8) == self.sets[i].val() {
+                self.is_known.next = true;
+            }
+        }
+    }
+}
 
 /// Picks out what is worth tracing in one direction of a line.
 ///
@@ -17,7 +49,7 @@ pub(super) struct Tap {
     pub note: Signal<Out, Bits<32>>,
     /// `note` is the ordered set `wanted`.
     pub matched: Signal<Out, Bit>,
-    /// `note` is an invalid word or a loss of sync.
+    /// `note` is an invalid word, an unknown ordered set or a loss of sync.
     pub broken: Signal<Out, Bit>,
     word: DFF<Bits<32>>,
     ordered_set: DFF<Bit>,
@@ -29,6 +61,8 @@ pub(super) struct Tap {
     had_sync: DFF<Bit>,
     noted: DFF<Bits<32>>,
     did_match: DFF<Bit>,
+    known: KnownSets,
+    was_unknown: DFF<Bit>,
     is_fill: Signal<Local, Bit>,
     is_repeat: Signal<Local, Bit>,
     idle: Const<32, { IDLE as u64 }>,
@@ -46,7 +80,9 @@ impl Logic for Tap {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, word, ordered_set, invalid, sync);
-        dff_setup!(self, clock, last_word, was_sequence, was_invalid, had_sync, noted, did_match);
+        dff_setup!(self, clock, last_word, was_sequence, was_invalid, had_sync, noted, did_match, was_unknown);
+        self.known.word.next = self.word.q.val();
+        self.was_unknown.d.next = self.ordered_set.q.val() & !self.known.is_known.val();
         self.word.d.next = self.line.data.val();
         self.ordered_set.d.next = self.line.sync.val() & self.line.control.val() & !self.line.error.val();
         self.invalid.d.next = self.line.sync.val() & self.line.error.val();
@@ -77,6 +113,7 @@ impl Logic for Tap {
         }
         self.note.next = self.noted.q.val();
         self.matched.next = self.did_match.q.val();
-        self.broken.next = (self.noted.q.val() & (self.invalid_flag.val() | self.sync_lost_flag.val())).any();
+        self.broken.next = self.was_unknown.q.val()
+            | (self.noted.q.val() & (self.invalid_flag.val() | self.sync_lost_flag.val())).any();
     }
 }

@@ -22,6 +22,12 @@ register_table! {
         0x25 sink_missing_frames: 32;
         /// Faults of kind `fault_kind` injected since `fault_clear`.
         0x26 fault_strikes: 32;
+        /// The `fault_rate` in force for that kind.
+        0x27 fault_armed_rate: 32;
+        /// What is left of its `fault_burst`.
+        0x28 fault_armed_burst: 16;
+        /// Its scheduled occurrences that are still to come.
+        0x29 fault_armed_listed: 16;
     }
     settings {
         /// Cycles by which arriving R_RDYs and BB_SCrs are delayed, as more fibre would. 0, or 4 and up.
@@ -50,6 +56,8 @@ register_table! {
         0x6A drain_hold: 24 = 0;
         /// A `FaultKind` code: the kind to which the other fault registers apply.
         0x6B fault_kind: 3 = 0;
+        /// A `TrafficPattern` code. A test pattern has a size of its own. Change it only between frames.
+        0x6C traffic_pattern: 2 = 0;
         /// 1 answers ECHO and PLOGI, and rejects other link service requests, while the sink has the frames.
         0x6F answer_requests: 1 = 1;
     }

@@ -8,13 +8,13 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use bbcredit::driver::{DriverError, PortId, Snapshot};
+use bbcredit::driver::{DriverError, PortId};
 use bbcredit::transport::{self, Board, DeviceAddress};
 use bbcredit::units::TimeSpan;
-use bbcredit::watch::Sample;
-use jiff::Timestamp;
+use bbcredit::watch::{RESTARTED, Reading};
+use bbcredit_hdl::registers::lab;
 
-use super::board::{Target, snapshots};
+use super::board::Target;
 use super::signals::stop_flag;
 use super::{Failure, Outcome, Output, Status};
 use outputs::Outputs;
@@ -66,31 +66,32 @@ pub(crate) struct Args {
     from_log: Option<PathBuf>,
 }
 
-/// Every watched port at one moment.
-type Reading = Vec<(Sample, Snapshot)>;
-
 /// A board that may come and go.
 struct Source {
     /// Picks the board first opened, so that another cannot take its place after a replug.
     address: DeviceAddress,
     board: Option<Board>,
     ports: Vec<PortId>,
+    /// What the board's `run_mark` held. A restart zeroes it.
+    mark: u32,
 }
 
 impl Source {
-    fn read(&mut self) -> Result<Reading, DriverError> {
+    /// A reading, and whether the board has restarted since the last.
+    fn read(&mut self) -> Result<(Reading, bool), DriverError> {
         let mut board = self.board.take().map_or_else(|| transport::open(&self.address), Ok)?;
-        let (speed, fibre) = (board.bus().info().speed, board.bus().fibre()?);
-        let time = Timestamp::now();
-        let snapshots = snapshots(&mut board, &self.ports)?;
+        let found = board.bus().get(lab::RUN_MARK)?;
+        let mut mark = found;
+        if found == 0 {
+            // Not the same each time, so that another watch notices the restart too.
+            board.bus().set(lab::RUN_MARK, (std::process::id() + self.mark) % lab::RUN_MARK.max() + 1)?;
+            mark = board.bus().get(lab::RUN_MARK)?;
+        }
+        let reading = Reading::take(&mut board, &self.ports)?;
         board.bus().release();
         self.board = Some(board);
-        let with_sample = |snapshot| {
-            let mut sample = Sample::of(&snapshot, time);
-            (sample.speed, sample.distance) = (speed, fibre.map(|fibre| fibre.distance));
-            (sample, snapshot)
-        };
-        Ok(snapshots.into_iter().map(with_sample).collect())
+        let before = std::mem::replace(&mut self.mark, mark);
+        Ok((reading, before != 0 && before != found))
     }
 }
 
@@ -101,12 +102,18 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     if args.interval < SHORTEST_INTERVAL {
         return Err(Failure::new(format!("the interval must be {SHORTEST_INTERVAL} or more")));
     }
-    let mut outputs = Outputs::open(&args)?;
+    let mut outputs = Outputs::open(&args, out)?;
+    let outcome = watch(&args, &mut outputs, out);
+    outputs.finish();
+    outcome
+}
+
+fn watch(args: &Args, outputs: &mut Outputs, out: &Output) -> Outcome {
     let (mut board, ports) = args.target.open()?;
     let device = board.bus().address().to_owned();
-    outputs.start(&args, &device)?;
+    outputs.start(args, &device)?;
     let mut view = View::new(&device, board.bus().info(), out);
-    let mut source = Source { address: device.parse()?, board: Some(board), ports };
+    let mut source = Source { address: device.parse()?, board: Some(board), ports, mark: 0 };
 
     let stop = stop_flag()?;
     let (start, interval) = (Instant::now(), Duration::from(args.interval));
@@ -115,24 +122,28 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     loop {
         let began = Instant::now();
         match source.read() {
-            Ok(reading) => {
+            Ok((reading, has_restarted)) => {
                 let pause = began.elapsed().clamp(SHORTEST_PAUSE, RETRY_PAUSE);
-                outputs.sample(&reading)?;
-                view.sample(reading)?;
+                if has_restarted {
+                    outputs.gap(RESTARTED, reading.ports.first().map(|(sample, _)| sample.time));
+                    view.restart();
+                }
+                outputs.sample(&reading);
+                view.sample(reading);
                 missing = None;
                 due = (due + interval).max(Instant::now() + pause);
             }
             Err(error) => {
                 if missing.is_none() {
-                    outputs.gap(&error.to_string())?;
-                    view.gap(&error.to_string())?;
+                    outputs.gap(&error.to_string(), None);
+                    view.gap(&error.to_string());
                 }
                 missing = Some(error);
                 due = Instant::now() + RETRY_PAUSE;
             }
         }
         let counted = args.count.is_some_and(|count| view.samples() >= count.get());
-        let unread = out.is_closed() && outputs.is_empty();
+        let unread = view.is_unread() && outputs.is_empty();
         if counted || unread || end.is_some_and(|end| Instant::now() >= end) {
             break;
         }
@@ -140,9 +151,9 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
             break;
         }
     }
-    outputs.finish()?;
-    view.finish()?;
-    missing.map_or(Ok(Status::Success), |error| Err(error.into()))
+    let clock_error = view.finish()?;
+    missing.map_or(Ok(()), Err)?;
+    clock_error.map_or(Ok(Status::Success), |error| Err(super::board::wrong_clock(error)))
 }
 
 /// False if asked to stop.

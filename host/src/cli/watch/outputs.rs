@@ -1,29 +1,34 @@
-//! The files that a watch keeps.
+//! The files that a watch keeps. Once it has begun, one that cannot be written is reported and tried again.
 
 use std::fs::File;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
-use bbcredit::driver::{PortId, Snapshot};
+use bbcredit::driver::PortId;
 use bbcredit::files::{Destination, Kind};
 use bbcredit::watch::log::{LogError, LogFormat, LogReader, LogWriter};
-use bbcredit::watch::{Record, SoakGraph, prometheus_text};
+use bbcredit::watch::{Reading, Record, SoakGraph, prometheus_text};
 use jiff::Timestamp;
 use serde_json::json;
 
-use super::{Args, Reading};
+use super::Args;
 use crate::cli::{Advise, Failure, Outcome, Output, Status};
 
 const REDRAW_PERIOD: Duration = Duration::from_secs(10);
 
-pub(super) struct Outputs {
+pub(super) struct Outputs<'a> {
+    out: &'a Output,
+    /// The outputs that could not be written at the last try.
+    failing: Vec<&'static str>,
     device: String,
     log: Option<LogWriter>,
     prometheus: Option<Destination>,
     plot: Option<Destination>,
     graph: SoakGraph,
     drawn: Instant,
+    /// Since the last gap.
+    last: Option<Reading>,
 }
 
 fn log_format(path: &Path) -> Result<LogFormat, Failure> {
@@ -31,9 +36,9 @@ fn log_format(path: &Path) -> Result<LogFormat, Failure> {
     LogFormat::of_path(path).ok_or_else(unknown).help("end it in .csv or .jsonl")
 }
 
-impl Outputs {
+impl<'a> Outputs<'a> {
     /// Finds bad paths before the board is opened.
-    pub fn open(args: &Args) -> Result<Self, Failure> {
+    pub fn open(args: &Args, out: &'a Output) -> Result<Self, Failure> {
         args.log.as_deref().map(log_format).transpose()?;
         let log = args.log.as_slice();
         let plot = args.plot.as_ref().map(|plot| Destination::open(plot, Kind::Picture, log)).transpose()?;
@@ -43,8 +48,8 @@ impl Outputs {
             let problem = format!("{} is named like a log, which --prometheus would replace", path.display());
             return Err(Failure::new(problem).help("use --log, or end the name in .prom"));
         }
-        let (device, graph) = Default::default();
-        Ok(Self { device, log: None, prometheus, plot, graph, drawn: Instant::now() })
+        let (device, (graph, failing)) = (args.target.board.device.to_string(), Default::default());
+        Ok(Self { out, failing, last: None, device, log: None, prometheus, plot, graph, drawn: Instant::now() })
     }
 
     pub fn start(&mut self, args: &Args, device: &str) -> Result<(), Failure> {
@@ -52,6 +57,13 @@ impl Outputs {
             Err(error @ LogError::OtherContent(_)) => Err(error).help("give the log a new name"),
             other => Ok(other?),
         };
+        if let Some(earlier) = args.log.as_ref().filter(|_| self.plot.is_some()).and_then(|path| File::open(path).ok())
+        {
+            LogReader::new(earlier).flatten().for_each(|record| self.graph.add(&record));
+            if self.graph.has_intervals() {
+                self.graph.add(&Record::Gap { time: Timestamp::now(), cause: String::new() });
+            }
+        }
         (self.device, self.log) = (device.into(), args.log.as_deref().map(open).transpose()?);
         Ok(())
     }
@@ -60,39 +72,63 @@ impl Outputs {
         self.log.is_none() && self.prometheus.is_none() && self.plot.is_none()
     }
 
-    pub fn sample(&mut self, reading: &Reading) -> Result<(), Failure> {
-        for (sample, snapshot) in reading {
-            self.log.iter_mut().try_for_each(|log| log.sample(sample, snapshot))?;
+    pub fn sample(&mut self, reading: &Reading) {
+        for (sample, snapshot) in &reading.ports {
+            let written = self.log.iter_mut().try_for_each(|log| log.sample(sample, snapshot));
+            self.note("log", written.map_err(Into::into));
             self.graph.add(&Record::Sample(sample.clone()));
         }
-        self.export(&reading.iter().map(|(_, snapshot)| snapshot.clone()).collect::<Vec<_>>())?;
+        self.last = Some(reading.clone());
+        self.export(true);
         if self.drawn.elapsed() >= REDRAW_PERIOD {
-            self.draw()?;
+            self.draw();
         }
-        Ok(())
     }
 
-    pub fn gap(&mut self, cause: &str) -> Result<(), Failure> {
-        let time = Timestamp::now();
-        self.log.iter_mut().try_for_each(|log| log.gap(time, cause))?;
+    pub fn gap(&mut self, cause: &str, time: Option<Timestamp>) {
+        let time = time.unwrap_or_else(Timestamp::now);
+        let written = self.log.iter_mut().try_for_each(|log| log.gap(time, cause));
+        self.note("log", written.map_err(Into::into));
         self.graph.add(&Record::Gap { time, cause: cause.into() });
-        self.export(&[])
+        self.last = None;
+        self.export(false);
     }
 
-    pub fn finish(mut self) -> Result<(), Failure> {
-        self.draw()
-    }
-
-    fn export(&self, ports: &[Snapshot]) -> Result<(), Failure> {
-        Ok(self.prometheus.iter().try_for_each(|file| file.write(prometheus_text(&self.device, ports)))?)
-    }
-
-    fn draw(&mut self) -> Result<(), Failure> {
-        self.drawn = Instant::now();
-        if let Some(file) = &self.plot {
-            file.write(self.graph.chart(&self.device).svg()?)?;
+    /// Nobody watches the board from now on, so the metrics must not go on saying that it is up.
+    pub fn finish(mut self) {
+        self.export(false);
+        // A watch that found no board leaves an earlier graph alone.
+        if !self.graph.is_empty() {
+            self.draw();
         }
-        Ok(())
+    }
+
+    fn export(&mut self, is_current: bool) {
+        let written = self
+            .prometheus
+            .iter()
+            .try_for_each(|file| file.write(prometheus_text(&self.device, self.last.as_ref(), is_current)));
+        self.note("metrics", written.map_err(Into::into));
+    }
+
+    fn draw(&mut self) {
+        self.drawn = Instant::now();
+        let written = self.plot.iter().try_for_each(|file| Ok(file.write(self.graph.chart(&self.device).svg()?)?));
+        self.note("graph", written);
+    }
+
+    fn note(&mut self, output: &'static str, written: anyhow::Result<()>) {
+        match (written, self.failing.contains(&output)) {
+            (Err(error), false) => {
+                self.out.warn(format_args!("{error:#}; the watch goes on, and will try again"));
+                self.failing.push(output);
+            }
+            (Ok(()), true) => {
+                self.out.warn(format_args!("the {output} can be written again"));
+                self.failing.retain(|&it| it != output);
+            }
+            _ => {}
+        }
     }
 }
 

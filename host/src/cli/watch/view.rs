@@ -5,12 +5,11 @@ use std::io::IsTerminal;
 
 use bbcredit::driver::{Code, PortId, Snapshot};
 use bbcredit::transport::BoardInfo;
-use bbcredit::watch::{Rates, Trend, TxWaitWindow};
+use bbcredit::watch::{RESTARTED, Rates, Reading, Sample, Trend, TxWaitWindow, port_keys};
 use bbcredit_hdl::registers::counters as c;
 use jiff::Timestamp;
 use serde_json::{Map, json};
 
-use super::Reading;
 use crate::cli::{Failure, Output};
 
 const HOME: &str = "\x1b[H";
@@ -21,8 +20,23 @@ const LINES_BETWEEN_HEADINGS: u64 = 40;
 
 struct Watched {
     snapshot: Snapshot,
+    sample: Sample,
     trend: Trend,
+    /// Of the word clock to its due rate.
+    clock_ratio: f64,
 }
+
+impl Watched {
+    fn rates(&self) -> Option<Rates> {
+        self.trend.rates().map(|rates| rates.at_clock(self.clock_ratio))
+    }
+
+    fn sum(&self, keys: &[&str]) -> String {
+        keys.iter().map(|key| self.sample.get(key)).sum::<u64>().to_string()
+    }
+}
+
+const SINK_ERRORS: &[&str] = &["sink_content_errors", "sink_order_errors"];
 
 type Row = (&'static str, fn(&Watched) -> String);
 
@@ -46,6 +60,11 @@ const SCREEN: &[Row] = &[
     ("Link resets", |port| port.snapshot.get(c::LINK_RESETS).to_string()),
     ("Rx Invalid CRCs", |port| port.snapshot.get(c::CRC_ERRORS).to_string()),
     ("Rx Invalid words", |port| port.snapshot.get(c::INVALID_WORDS).to_string()),
+    ("Link failures", |port| port.sum(&["link_failures"])),
+    ("Signal, sync losses", |port| format!("{}, {}", port.sum(&["signal_losses"]), port.sum(&["sync_losses"]))),
+    ("Overruns, slips", |port| format!("{}, {}", port.sum(&["overruns"]), port.sum(&["elastic_slips"]))),
+    ("Sink errors, missing", |port| format!("{}, {}", port.sum(SINK_ERRORS), port.sum(&["sink_missing_frames"]))),
+    ("Return delay", |port| port.sample.return_delay.unwrap_or_default().to_string()),
 ];
 
 /// Each column is as wide as its heading.
@@ -64,6 +83,13 @@ const COLUMNS: &[Row] = &[
     ("restored", |port| port.snapshot.get(c::BB_SCR_CREDITS_RESTORED).to_string()),
     ("resent", |port| port.snapshot.get(c::BB_SCS_CREDITS_RESENT).to_string()),
     ("resets", |port| port.snapshot.get(c::LINK_RESETS).to_string()),
+    ("failures", |port| port.sum(&["link_failures"])),
+    ("signal losses", |port| port.sum(&["signal_losses"])),
+    ("overruns", |port| port.sum(&["overruns"])),
+    ("slips", |port| port.sum(&["elastic_slips"])),
+    ("bit errors", |port| port.sum(&["crc_errors", "invalid_words"])),
+    ("sink errors", |port| port.sum(SINK_ERRORS)),
+    ("Rx dBm", |port| port.sample.rx_power_dbm.map_or("-".into(), |dbm| format!("{dbm:.1}"))),
 ];
 
 fn link(port: &Watched) -> String {
@@ -72,11 +98,11 @@ fn link(port: &Watched) -> String {
 }
 
 fn from_rates(port: &Watched, text: fn(Rates) -> String) -> String {
-    port.trend.rates().map_or("-".into(), text)
+    port.rates().map_or("-".into(), text)
 }
 
 fn total(port: &Watched, counter: c::Counter, rate: fn(Rates) -> f64) -> String {
-    let rate = port.trend.rates().map_or(String::new(), |rates| format!(" ({:.0}/s)", rate(rates)));
+    let rate = port.rates().map_or(String::new(), |rates| format!(" ({:.0}/s)", rate(rates)));
     format!("{}{rate}", port.snapshot.get(counter))
 }
 
@@ -114,56 +140,105 @@ pub(super) struct View<'a> {
     ports: BTreeMap<PortId, Watched>,
     samples: u64,
     gaps: u64,
+    restarts: u64,
+    /// The last reading's fibre and light.
+    optics: String,
+    /// The last thing found wrong with the clocks.
+    clock_error: Option<String>,
+    cannot_print: bool,
 }
 
 impl<'a> View<'a> {
     pub fn new(device: &str, board: BoardInfo, out: &'a Output) -> Self {
         let is_screen = std::io::stdout().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
-        Self { out, device: device.into(), board, is_screen, ports: BTreeMap::new(), samples: 0, gaps: 0 }
+        let (ports, samples, gaps, restarts, optics, clock_error, cannot_print) = Default::default();
+        Self {
+            out,
+            device: device.into(),
+            board,
+            is_screen,
+            ports,
+            samples,
+            gaps,
+            restarts,
+            optics,
+            clock_error,
+            cannot_print,
+        }
     }
 
     pub fn samples(&self) -> u64 {
         self.samples
     }
 
-    pub fn sample(&mut self, reading: Reading) -> Result<(), Failure> {
-        for (sample, snapshot) in reading {
+    pub fn is_unread(&self) -> bool {
+        self.out.is_closed() || self.cannot_print
+    }
+
+    pub fn sample(&mut self, reading: Reading) {
+        let clock_ratio = reading.health.clock_ratio().unwrap_or(1.0);
+        for (sample, snapshot) in reading.ports {
             let mut trend = self.ports.remove(&snapshot.port).map(|port| port.trend).unwrap_or_default();
-            trend.add(sample);
-            self.ports.insert(snapshot.port, Watched { snapshot, trend });
+            trend.add(sample.clone());
+            self.ports.insert(snapshot.port, Watched { snapshot, sample, trend, clock_ratio });
+        }
+        let optics = [reading.distance.map(|it| it.to_string()), reading.levels.map(|it| it.to_string())];
+        self.optics = optics.into_iter().flatten().map(|part| format!(", {part}")).collect();
+        if let Some(error) = reading.health.clock_error() {
+            if self.clock_error.is_none() {
+                self.out.warn(&error);
+            }
+            self.clock_error = Some(error);
         }
         self.samples += 1;
-        match (self.out.is_json(), self.is_screen) {
+        let status = format!("{}, gaps: {}, restarts: {}. Ctrl-C stops.", now(), self.gaps, self.restarts);
+        let printed = match (self.out.is_json(), self.is_screen) {
             (true, _) => Ok(()),
-            (false, true) => self.screen(&format!("{}, gaps: {}. Ctrl-C stops.", now(), self.gaps)),
+            (false, true) => self.screen(&status),
             (false, false) => self.lines(),
+        };
+        self.cannot_print = printed.is_err();
+    }
+
+    pub fn gap(&mut self, cause: &str) {
+        self.interrupt(&format!("{}; waiting for the board", cause.lines().next().unwrap_or_default()));
+    }
+
+    pub fn restart(&mut self) {
+        self.restarts += 1;
+        self.interrupt(RESTARTED);
+        if !self.out.is_json() {
+            self.out.warn(RESTARTED);
         }
     }
 
-    pub fn gap(&mut self, cause: &str) -> Result<(), Failure> {
+    fn interrupt(&mut self, cause: &str) {
         self.gaps += 1;
         self.ports.values_mut().for_each(|port| port.trend.gap());
-        let notice = format!("{}  gap: {}; waiting for the board", now(), cause.lines().next().unwrap_or_default());
+        let notice = format!("{}  gap: {cause}", now());
         match (self.out.is_json(), self.is_screen) {
             (true, _) => self.out.warn(notice),
-            (false, true) => self.screen(&notice)?,
-            (false, false) => self.out.text(notice)?,
+            (false, true) => self.cannot_print = self.screen(&notice).is_err(),
+            (false, false) => self.cannot_print = self.out.text(notice).is_err(),
         }
-        Ok(())
     }
 
-    /// Under `--json`, prints the last sample with its rates and windows.
-    pub fn finish(self) -> Result<(), Failure> {
-        if !self.out.is_json() {
-            return Ok(());
-        }
+    /// Under `--json`, prints the last sample with its rates and windows. Gives what was wrong with the clocks.
+    pub fn finish(self) -> Result<Option<String>, Failure> {
         let entry = |(id, port): (&PortId, &Watched)| {
-            let mut entry = json!(port.snapshot);
-            (entry["per_second"], entry["txwait"]) = (json!(port.trend.rates()), json!(port.trend.txwait()));
+            let mut entry = json!(port_keys(&port.sample, &port.snapshot));
+            (entry["per_second"], entry["txwait"]) = (json!(port.rates()), json!(port.trend.txwait()));
             (id.to_string(), entry)
         };
-        let ports: Map<_, _> = self.ports.iter().map(entry).collect();
-        self.out.json(&json!({"device": self.device, "samples": self.samples, "gaps": self.gaps, "ports": ports}))
+        if self.out.is_json() {
+            let Self { device, samples, gaps, restarts, clock_error, .. } = &self;
+            let distance = self.ports.values().find_map(|port| port.sample.distance);
+            self.out.json(&json!({
+                "device": device, "speed": self.board.speed, "distance": distance, "samples": samples, "gaps": gaps,
+                "restarts": restarts, "clock_error": clock_error, "ports": self.ports.iter().map(entry).collect::<Map<_, _>>(),
+            }))?;
+        }
+        Ok(self.clock_error)
     }
 
     fn screen(&self, status: &str) -> Result<(), Failure> {
@@ -171,7 +246,11 @@ impl<'a> View<'a> {
             let cells: String = self.ports.values().map(|port| format!(" {:<26}", cell(port))).collect();
             format!("{label:<24}{cells}").trim_end().to_owned()
         };
-        let mut lines = vec![format!("{}: {}", self.device, self.board), status.into(), String::new()];
+        let mut lines = vec![
+            format!("{}: {}{}", self.device, self.board, self.optics),
+            status.into(),
+            self.clock_error.as_ref().map_or(String::new(), |error| format!("ERROR: {error}")),
+        ];
         lines.push(row(&("", |port| format!("Port {}", port.snapshot.port))));
         lines.extend(SCREEN.iter().map(row));
         let erase = if self.samples + self.gaps == 1 { ERASE_SCREEN } else { "" };

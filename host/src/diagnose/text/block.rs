@@ -115,6 +115,7 @@ impl Block {
             Some(Meaning::Speed) => return set(&mut figures.speed, speed(value)),
             // `portshow` puts a number first.
             Some(Meaning::State) => return set(&mut figures.link_up, value.split_whitespace().rev().find_map(is_up)),
+            Some(Meaning::ReturnDelay) => return set(&mut figures.return_delay, first.parse().ok()),
             Some(Meaning::Age) => {
                 let seconds = first.parse().ok().filter(|age: &f64| age.is_finite()).or(number.map(|n| n as f64));
                 return set(&mut figures.seconds_since_clear, seconds.or_else(|| clock::age(value)));

@@ -91,11 +91,12 @@ impl TextReader {
 
     /// The `ports` of `show`, `sim` or `watch`, or of each scenario and variant of `run`.
     fn own_json(&mut self, object: &Value, outer: &Source, title: &str) {
-        let text_at = |places: [&str; 2]| places.into_iter().find_map(|place| object.pointer(place)?.as_str());
+        let text_at = |places: &[&str]| places.iter().find_map(|place| object.pointer(place)?.as_str());
         let source = Source {
             device: object["device"].as_str().map(|device| device.replace(char::is_control, "")),
-            speed: text_at(["/speed", "/board/speed"]).and_then(|text| text.parse().ok()).or(outer.speed),
-            distance: text_at(["/distance", "/board/fibre/distance"]).and_then(|text| text.parse().ok()),
+            speed: text_at(&["/speed", "/board/speed"]).and_then(|text| text.parse().ok()).or(outer.speed),
+            distance: text_at(&["/distance", "/board/distance", "/board/fibre/distance"])
+                .and_then(|text| text.parse().ok()),
         };
         for run in ["scenarios", "variants"].iter().filter_map(|key| object[key].as_array()).flatten() {
             let name = text(&run["name"]);

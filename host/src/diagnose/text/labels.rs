@@ -24,6 +24,7 @@ pub(super) enum Meaning {
     State,
     Age,
     UnixTime,
+    ReturnDelay,
     /// It sounds like trouble, and says nothing of credit or of this link.
     Harmless,
 }
@@ -95,6 +96,7 @@ const LABELS: &[(Meaning, &str)] = &[
     (Speed, "speed | operating speed | oper_speed | portspeed"),
     (State, "port_state | oper_port_state | portstate | physical-state | operational-status | =state | =status"),
     (Age, "seconds since clear | seconds since counters were cleared | seconds_since_last_reset | last_cleared_time"),
+    (ReturnDelay, "return delay"),
     (UnixTime, "time-generated"),
 
     (Harmless, "remote* | fcp* | xbar* | *enabled | *lip sequence errors | *lip_seq_err | multicast-timeouts | frames discarded"),

@@ -14,7 +14,7 @@ use crate::driver::PortId;
 use crate::files::TextLines;
 use crate::units::TimeSpan;
 use crate::watch::log::{LogError, LogFormat, LogReader};
-use crate::watch::{Interval, Record, Sample};
+use crate::watch::{Interval, RESTARTED, Record, Sample};
 
 /// Whether a text that starts so is a log, perhaps under a title.
 pub(super) fn starts_log(head: &[u8]) -> bool {
@@ -59,7 +59,8 @@ impl Run {
             self.worst = (share, sample.time);
         }
         self.samples = (self.samples.0 + 1, self.samples.1 + u64::from(sample.is_down()));
-        self.last = sample;
+        // A loop's length is not known while it is dark.
+        self.last = Sample { distance: sample.distance.or(self.last.distance), ..sample };
     }
 
     /// Adds a run that began no sooner. What they have in common counts once.
@@ -99,7 +100,14 @@ impl Logs {
                     let goes_on = !begun.insert(key.clone());
                     self.add(key, sample, goes_on)?;
                 }
-                Ok(Record::Gap { .. }) => self.gaps += 1,
+                Ok(Record::Gap { time, cause }) => {
+                    self.gaps += 1;
+                    if cause == RESTARTED {
+                        self.doubt = Some(format!(
+                            "a board restarted before {time:.0}, and what it had counted since its last sample is lost"
+                        ));
+                    }
+                }
                 Err(error @ LogError::Line { .. }) => {
                     damaged += 1;
                     add_name(&mut skipped.unread, format!("{title}, {error}"));
@@ -172,6 +180,7 @@ fn figures(sample: &Sample, counts: &BTreeMap<String, u64>) -> PortFigures {
         seconds_since_clear: ticks.map(|ticks| ticks * TimeSpan::TXWAIT_TICK.seconds()),
         speed: sample.speed,
         distance: sample.distance,
+        return_delay: sample.return_delay,
         ..serde_json::from_value(keys.into()).unwrap_or_default()
     }
 }

@@ -225,7 +225,7 @@ impl TextReader {
     fn heading(&mut self, line: &str) -> bool {
         if let Some(source) = own::heading(line) {
             self.begin_source(source, "");
-        } else if let Some(distance) = own::emulated_fibre(line) {
+        } else if let Some(distance) = own::fibre_length(line) {
             self.source.distance = Some(distance);
         } else if let Some(name) = line.strip_prefix("switchname:") {
             self.begin(Owner::Nobody);

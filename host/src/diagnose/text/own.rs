@@ -24,6 +24,6 @@ pub(super) fn heading(line: &str) -> Option<Source> {
     Some(Source { device: Some(device.into()), speed, distance: None })
 }
 
-pub(super) fn emulated_fibre(line: &str) -> Option<Distance> {
-    line.strip_prefix("emulated fibre:")?.split(',').next()?.trim().parse().ok()
+pub(super) fn fibre_length(line: &str) -> Option<Distance> {
+    line.strip_prefix("emulated fibre:").or(line.strip_prefix("measured loop:"))?.split(',').next()?.trim().parse().ok()
 }

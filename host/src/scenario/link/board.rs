@@ -1,55 +1,82 @@
 //! Scenarios on a board.
 
-use bbcredit_hdl::registers::{board, lab};
+use bbcredit_hdl::registers::{lab, node};
 
 use super::Outcome;
+use super::cued::CuedBoard;
 use crate::driver::{Bus, DriverError, PortId};
 use crate::scenario::rig::{Registers, Rig};
-use crate::scenario::{Action, PortChoice, RunError, Scenario, runner};
-use crate::transport::{Board, BoardBus};
+use crate::scenario::{Action, Event, PortChoice, RunError, Scenario, runner};
+use crate::transport::Board;
 use crate::units::{Distance, Speed, TimeSpan};
 
 /// A host on USB keeps time to some milliseconds, so it cannot be trusted with anything finer.
 const FINEST_TIMING: TimeSpan = TimeSpan::from_millis(100);
 
-impl Rig for BoardBus {
-    fn set_plugged(&mut self, _: usize, plugged: bool) -> Result<(), RunError> {
-        Ok(self.set(lab::FIBRE_CUT, (!plugged).into())?)
+/// A measured length is right to within this.
+const TOLERANCE: Distance = Distance::from_metres(20);
+
+/// Restarts the board as a link of `distance`, or of its loop's own length. Gives the fibre's length, and the
+/// return delay that must stand in for the rest.
+pub(crate) fn restart_as(board: &mut Board, distance: Option<Distance>) -> Result<(Distance, TimeSpan), RunError> {
+    if let Some((fibre, distance)) = board.bus().fibre()?.zip(distance) {
+        if distance > fibre.longest {
+            let longest = fibre.longest;
+            return Err(RunError::Unsupported(format!("it needs {distance}, and the board's fibre reaches {longest}")));
+        }
+        board.bus().restart()?;
+        board.bus().set_fibre_length(distance)?;
+        return Ok((distance, TimeSpan::ZERO));
     }
+    let length = board.measured_distance()?;
+    if let Some(distance) = distance.filter(|it| it.millimetres() + TOLERANCE.millimetres() < length.millimetres()) {
+        return Err(RunError::Unsupported(format!("it needs {distance}, and the board's loop is {length} long")));
+    }
+    // The polarity is a fact of the cabling.
+    let polarity =
+        [(lab::TX_INVERT, board.bus().get(lab::TX_INVERT)?), (lab::RX_INVERT, board.bus().get(lab::RX_INVERT)?)];
+    board.bus().restart()?;
+    polarity.into_iter().try_for_each(|(register, value)| board.bus().set(register, value))?;
+    Ok((length, distance.unwrap_or(length).round_trip() - length.round_trip()))
 }
 
 impl Scenario {
-    /// Restarts the board and runs the scenario on it. The board keeps the scenario's settings.
+    /// Restarts the board and runs the scenario on it. The board keeps the scenario's settings, but no fault.
     ///
     /// # Errors
     /// [`RunError::Unsupported`], with the reason, for what this board cannot do or measure. Otherwise
     /// if the scenario is not valid or the board fails.
     pub fn run_on(&self, board: &mut Board) -> Result<Outcome, RunError> {
         self.validate()?;
-        let (info, longest_fibre) = (board.bus().info(), board.bus().fibre()?.map(|fibre| fibre.longest));
+        let (info, has_cues) = (board.bus().info(), board.bus().get(lab::CUE_DEPTH)? > 0);
         let speed =
             info.speed.ok_or_else(|| RunError::Unsupported("the board's clock is no Fibre Channel speed".into()))?;
+        let can_pull = has_cues || !info.has_serdes();
         if let Some(reason) =
-            self.needs_simulator().or_else(|| self.needs_other_board(speed, info.port_count, longest_fibre))
+            self.needs_simulator(has_cues).or_else(|| self.needs_other_board(speed, info.port_count, can_pull))
         {
             return Err(RunError::Unsupported(reason));
         }
 
-        board.bus().set(board::RESTART, 0)?;
-        board.bus().wait(TimeSpan::from_micros(10))?;
-        let (mut scenario, distance) = (self.clone(), self.link.distance());
-        if longest_fibre.is_some() {
-            board.bus().set_fibre_length(distance)?;
-        } else {
-            // A real loopback is as short as a patch cable, so the credit is delayed instead.
+        let wanted = if info.has_serdes() { self.link.distance } else { Some(self.link.distance()) };
+        let ((length, delay), mut scenario) = (restart_as(board, wanted)?, self.clone());
+        scenario.link.distance = Some(length);
+        if delay > TimeSpan::ZERO {
             let mut settings = self.stated_settings(PortId::A);
-            settings.return_delay = Some(settings.return_delay.unwrap_or_default() + distance.round_trip());
+            settings.return_delay = Some(settings.return_delay.unwrap_or_default() + delay);
             scenario.ports.insert(PortChoice::One(PortId::A), settings);
-            scenario.link.distance = Some(Distance::ZERO);
+            let changed = scenario.events.iter_mut().filter_map(|event| event.set.return_delay.as_mut());
+            changed.for_each(|changed| *changed = *changed + delay);
         }
-        let mut outcome = scenario.run_with(board.bus(), speed)?;
+        // The link may have logged in with its defaults meanwhile.
+        board.port_ids().try_for_each(|id| board.port(id)?.write(node::ONLINE, 0))?;
+        board.port_ids().try_for_each(|id| board.port(id)?.clear_counters())?;
+        let result = scenario.run_with(&mut CuedBoard { bus: board.bus(), speed, has_cues, list: None }, speed);
+        let disarmed = board.port_ids().try_for_each(|id| board.port(id)?.clear_faults());
+        let mut outcome = result?;
+        disarmed?;
         outcome.notes.push(format!("It ran on the {info}, where no monitor watches the wire."));
-        Ok(Outcome { distance, ..outcome })
+        Ok(Outcome { distance: wanted.unwrap_or(length), ..outcome })
     }
 
     /// Runs the scenario on ports behind a bus of your own, which are cabled as it says and fresh from reset.
@@ -58,7 +85,7 @@ impl Scenario {
     /// As [`run_on`](Self::run_on).
     pub fn run_on_bus(&self, bus: &mut dyn Bus) -> Result<Outcome, RunError> {
         self.validate()?;
-        self.needs_simulator().map_or(Ok(()), |reason| Err(RunError::Unsupported(reason)))?;
+        self.needs_simulator(false).map_or(Ok(()), |reason| Err(RunError::Unsupported(reason)))?;
         self.run_with(&mut Registers(bus), self.link.speed())
     }
 
@@ -72,15 +99,22 @@ impl Scenario {
         }
     }
 
-    /// Why no board can run it.
-    fn needs_simulator(&self) -> Option<String> {
+    /// Why no board can run it. With cues, only a step that the host reads after must leave it time.
+    fn needs_simulator(&self, has_cues: bool) -> Option<String> {
         let flows = self.traffic.values().flat_map(|flow| [flow.start, flow.start + flow.span().unwrap_or_default()]);
         let mut times: Vec<_> = flows.chain(self.events.iter().map(|event| event.at)).chain([TimeSpan::ZERO]).collect();
         times.sort();
         times.dedup();
-        let is_fine = times.windows(2).any(|pair| pair[1] - pair[0] < FINEST_TIMING);
+        let reads = || self.events.iter().filter(|event| !event.expect.is_empty()).map(|event| event.at);
+        let acts =
+            |event: &&Event| event.action.is_some() || !event.faults.is_empty() || event.set != Default::default();
+        let reads_then_acts = self.events.iter().filter(acts).any(|event| reads().any(|at| at == event.at));
+        let host_times = |step| !has_cues || reads_then_acts || reads().any(|at| at == step);
+        let is_fine = times.windows(2).any(|pair| pair[1] - pair[0] < FINEST_TIMING && host_times(pair[0]));
 
-        let is_timed = |port| self.traffic.get(port).is_some_and(|flow| flow.span().is_some());
+        // A later snapshot would replace the one taken when the traffic stops.
+        let stop = |port| self.traffic.get(port).and_then(|flow| Some(flow.start + flow.span()?));
+        let is_timed = |port| stop(port).is_some_and(|stop| !has_cues || reads().all(|at| at < stop));
         let at_end =
             self.expect.iter().flat_map(|(port, wanted)| wanted.keys().map(move |key| (key.name(), is_timed(port))));
         let on_the_way = self.events.iter().flat_map(|event| event.expect.keys().map(|key| (key.name(), false)));
@@ -96,6 +130,8 @@ impl Scenario {
             "a board cannot make bit errors or a clock offset".into()
         } else if self.traffic.values().any(|flow| flow.replay.is_some()) {
             "a board has no user stream to replay a capture through".into()
+        } else if is_fine && has_cues {
+            format!("a step follows an `expect` by less than {FINEST_TIMING}, and a host cannot read a board so fast")
         } else if is_fine {
             format!("it times steps less than {FINEST_TIMING} apart, which a host cannot do on a board")
         } else {
@@ -104,8 +140,8 @@ impl Scenario {
     }
 
     /// Why this board cannot.
-    fn needs_other_board(&self, speed: Speed, ports: usize, longest_fibre: Option<Distance>) -> Option<String> {
-        let (wanted, distance) = (self.link.speed.unwrap_or(speed), self.link.distance());
+    fn needs_other_board(&self, speed: Speed, ports: usize, can_pull: bool) -> Option<String> {
+        let wanted = self.link.speed.unwrap_or(speed);
         let pulls = self.events.iter().any(|event| event.action == Some(Action::PullCable));
         Some(if wanted != speed {
             format!("it needs {wanted}, and the board runs at {speed}")
@@ -113,11 +149,8 @@ impl Scenario {
             "it needs a loopback, and the board's ports are joined to each other".into()
         } else if !self.link.loopback && ports < 2 {
             "it needs two ports, and the board has one".into()
-        } else if longest_fibre.is_none() && pulls {
-            "the board cannot pull its own cable".into()
         } else {
-            let longest = longest_fibre.filter(|&longest| distance > longest)?;
-            format!("it needs {distance}, and the board's fibre reaches {longest}")
+            (pulls && !can_pull).then_some("the board cannot pull its own cable")?.into()
         })
     }
 }

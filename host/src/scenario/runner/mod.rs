@@ -33,6 +33,8 @@ struct Runner<'a> {
     quotas: BTreeMap<usize, u64>,
     /// Fixed when a port's traffic stops being offered.
     utilization: BTreeMap<usize, f64>,
+    /// On a cued rig, the ports whose snapshot is from then, each with its traffic's start.
+    unread_stops: BTreeMap<usize, TimeSpan>,
     record: Record,
 }
 
@@ -57,6 +59,7 @@ pub(super) fn run(plan: &Plan, rig: &mut dyn Rig, report_progress: &dyn Fn(Progr
         replays,
         quotas,
         utilization,
+        unread_stops: BTreeMap::new(),
         record,
     }
     .run()

@@ -69,6 +69,11 @@ impl Runner<'_> {
                 Step::Close => self.close()?,
             }
         }
+        self.rig.catch_up(false)?;
+        for (port, start) in std::mem::take(&mut self.unread_stops) {
+            let share = self.port(port).last_snapshot()?.busy_share(plan.speed.cycles(start));
+            self.utilization.insert(port, share);
+        }
         Ok(())
     }
 
@@ -89,6 +94,11 @@ impl Runner<'_> {
     }
 
     fn stop(&mut self, port: usize, start: TimeSpan) -> Result<(), RunError> {
+        if self.rig.is_cued() {
+            self.unread_stops.insert(port, start);
+            self.port(port).write(node::SNAPSHOT, 0)?;
+            return Ok(self.port(port).stop_traffic()?);
+        }
         let counted = match self.rig.clock() {
             Some(_) => None,
             None => Some(self.port(port).snapshot()?.busy_share(self.plan.speed.cycles(start))),
@@ -114,7 +124,14 @@ impl Runner<'_> {
         if !event.expect.is_empty() {
             let mut ends = vec![port.min(self.plan.peer(port)), port.max(self.plan.peer(port))];
             ends.dedup();
-            let reports: Vec<_> = self.reports(&ends, false, true)?.into_iter().map(|(report, _)| report).collect();
+            let is_cued = self.rig.is_cued();
+            if is_cued {
+                ends.iter().try_for_each(|&end| self.port(end).write(node::SNAPSHOT, 0))?;
+                self.unread_stops.clear();
+                self.rig.catch_up(false)?;
+            }
+            let reports: Vec<_> = self.reports(&ends, is_cued, true)?.into_iter().map(|(report, _)| report).collect();
+            self.rig.catch_up(true)?;
             let (own, when) = (&reports[port - ends[0]], format!(" at {}", event.at));
             self.record.misses.extend(misses(self.plan.name(port), &when, &event.expect, &own.values(), &reports));
         }

@@ -2,6 +2,7 @@
 //! the standard requests for their names.
 
 mod chip;
+mod holder;
 mod uart;
 
 use rusb::{Context, Device, UsbContext};

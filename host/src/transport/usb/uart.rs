@@ -34,6 +34,7 @@ const READ_BYTES: usize = 4096;
 
 pub(in crate::transport) struct FtdiUart {
     name: String,
+    socket: String,
     chip: Chip,
     handle: DeviceHandle<Context>,
     endpoints: Endpoints,
@@ -73,7 +74,7 @@ impl FtdiUart {
         let name = device.address.to_string();
         let handle = device.device.open().map_err(|error| explain(&name, error))?;
         let endpoints = Endpoints::of(device).map_err(|error| explain(&name, error))?;
-        Ok(Self { name, chip: device.chip, handle, endpoints, took_from_kernel: false })
+        Ok(Self { name, socket: device.socket.clone(), chip: device.chip, handle, endpoints, took_from_kernel: false })
     }
 
     /// A plain claim comes first, because detaching needs root on macOS and does not exist on
@@ -125,6 +126,9 @@ impl Link for FtdiUart {
     }
 
     fn acquire(&mut self) -> Result<(), TransportError> {
+        if let Some(tty) = super::holder::tty_in_use("/".as_ref(), &self.socket, self.chip.uart_interface()) {
+            return Err(TransportError::InUse(self.name.clone(), tty));
+        }
         self.claim().and_then(|()| self.configure()).map_err(|error| explain(&self.name, error))?;
         let deadline = Instant::now() + DRAIN_TIMEOUT;
         loop {

@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::{LogError, LogFormat, MAX_LINE_BYTES, VERSION, VERSION_KEY};
 use crate::driver::{PortId, Snapshot};
 use crate::files::TextLines;
+use crate::watch::sample::LOOSE_COUNTS;
 use crate::watch::{Record, Sample};
 
 /// A title or a prompt may stand above the log, in up to this many lines.
@@ -33,7 +34,9 @@ pub struct LogReader<R> {
 impl<R: Read> LogReader<R> {
     /// Starts reading.
     pub fn new(source: R) -> Self {
-        let figures = Sample::of(&Snapshot::blank(PortId::A), Timestamp::UNIX_EPOCH).values.into_keys().collect();
+        let mut figures: BTreeSet<_> =
+            Sample::of(&Snapshot::blank(PortId::A), Timestamp::UNIX_EPOCH).values.into_keys().collect();
+        figures.extend(LOOSE_COUNTS.iter().map(|&name| name.into()));
         let lines = TextLines::new(source, MAX_LINE_BYTES);
         Self { lines, line: 0, ended: false, header: None, started: false, figures }
     }
@@ -109,8 +112,10 @@ impl<R: Read> LogReader<R> {
             time,
             device: fields.get("device").map_or(String::new(), |device| device.replace(char::is_control, " ")),
             port: parsed(fields, "port")?,
-            speed: fields.contains_key("speed").then(|| parsed(fields, "speed")).transpose()?,
-            distance: fields.contains_key("distance").then(|| parsed(fields, "distance")).transpose()?,
+            speed: optional(fields, "speed")?,
+            distance: optional(fields, "distance")?,
+            return_delay: optional(fields, "return_delay")?,
+            rx_power_dbm: optional(fields, "rx_power_dbm").ok().flatten().filter(|dbm: &f64| dbm.is_finite()),
             values,
         }))
     }
@@ -148,6 +153,10 @@ fn moment(text: &str) -> Option<Timestamp> {
 
 fn short(text: &str) -> String {
     text.chars().take(40).collect()
+}
+
+fn optional<T: FromStr>(fields: &Fields, key: &str) -> Result<Option<T>, String> {
+    fields.contains_key(key).then(|| parsed(fields, key)).transpose()
 }
 
 fn parsed<T: FromStr>(fields: &Fields, key: &str) -> Result<T, String> {

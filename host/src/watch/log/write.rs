@@ -7,12 +7,14 @@ use serde_json::{Map, Value};
 
 use super::{LogError, LogFormat, MAX_LINE_BYTES, VERSION, VERSION_KEY};
 use crate::driver::{PortId, Snapshot};
-use crate::watch::Sample;
+use crate::watch::reading::EXTRA_KEYS;
 use crate::watch::sample::flat;
+use crate::watch::{Sample, port_keys};
 
 /// Adds to a log. Each line goes to the system whole and at once, so a killed watch loses nothing.
+///
+/// The file is opened for each line, so a log that is moved away or emptied begins again, with its header.
 pub struct LogWriter {
-    file: File,
     path: PathBuf,
     format: LogFormat,
     device: String,
@@ -25,31 +27,35 @@ impl LogWriter {
     /// # Errors
     /// If the file cannot be written, or holds anything but such a log.
     pub fn open(path: &Path, format: LogFormat, device: &str) -> Result<Self, LogError> {
-        let failed = |error| LogError::Write(path.into(), error);
-        let file = File::options().create(true).append(true).open(path).map_err(failed)?;
-        let is_new = file.metadata().map_err(failed)?.len() == 0;
         // The note comes last, so that a line cut short anywhere in its figures lacks a column.
         let leading = [VERSION_KEY, "time", "event", "device", "port", "speed", "distance"].map(String::from);
         let figures = flat(&Snapshot::blank(PortId::A)).into_iter().map(|(key, _)| key);
-        let columns: Vec<_> = leading.into_iter().chain(figures).chain(["note".into()]).collect();
+        let columns = leading.iter().cloned().chain(figures).chain(EXTRA_KEYS.map(String::from)).chain(["note".into()]);
+        let mut log = Self { path: path.into(), format, device: device.into(), columns: columns.collect() };
+        let mut head = Vec::new();
+        let read = log.file().and_then(|file| file.take(MAX_LINE_BYTES as u64).read_to_end(&mut head));
+        read.map_err(|error| LogError::Write(path.into(), error))?;
+        if head.is_empty() {
+            return log.put(b"").map(|()| log);
+        }
+        let head = String::from_utf8_lossy(&head);
         let start = match format {
-            LogFormat::Csv => columns.join(",") + "\n",
+            LogFormat::Csv => leading.join(","),
             LogFormat::JsonLines => format!("{{\"{VERSION_KEY}\":{VERSION},"),
         };
-        let mut log = Self { file, path: path.into(), format, device: device.into(), columns };
-        if !is_new {
-            let (head, last_byte) = ends_of(path).map_err(failed)?;
-            if !head.starts_with(start.as_bytes()) {
-                return Err(LogError::OtherContent(path.into()));
-            }
-            if last_byte != b'\n' {
-                log.put(b"\n")?;
-            }
-            log.gap(Timestamp::now(), "the watch was started again")?;
-        } else if format == LogFormat::Csv {
-            log.put(start.as_bytes())?;
+        if !head.starts_with(&start) {
+            return Err(LogError::OtherContent(path.into()));
         }
+        // An earlier release's log has other columns, and a header may stand anywhere.
+        if format == LogFormat::Csv && head.lines().next() != Some(&log.columns.join(",")) {
+            log.put((log.columns.join(",") + "\n").as_bytes())?;
+        }
+        log.gap(Timestamp::now(), "the watch was started again")?;
         Ok(log)
+    }
+
+    fn file(&self) -> io::Result<File> {
+        File::options().create(true).read(true).append(true).open(&self.path)
     }
 
     /// Writes a port's line: all of `snapshot`, with the time, speed and distance of its `sample`.
@@ -61,7 +67,7 @@ impl LogWriter {
         line.insert("port".into(), sample.port.to_string().into());
         line.extend(sample.speed.map(|speed| ("speed".into(), speed.to_string().into())));
         line.extend(sample.distance.map(|distance| ("distance".into(), distance.to_string().into())));
-        line.extend(flat(snapshot));
+        line.extend(port_keys(sample, snapshot));
         self.put_line(line)
     }
 
@@ -91,7 +97,21 @@ impl LogWriter {
     }
 
     fn put(&mut self, bytes: &[u8]) -> Result<(), LogError> {
-        self.file.write_all(bytes).map_err(|error| LogError::Write(self.path.clone(), error))
+        let write = |mut file: File| {
+            let mut last = [b'\n'];
+            let is_empty = file.metadata()?.len() == 0;
+            if !is_empty {
+                file.seek(SeekFrom::End(-1))?;
+                file.read_exact(&mut last)?;
+            }
+            let before = match self.format {
+                LogFormat::Csv if is_empty => self.columns.join(",") + "\n",
+                // A full disk or a power cut has left a line unfinished.
+                _ => "\n".repeat(usize::from(last != *b"\n")),
+            };
+            file.write_all(&[before.as_bytes(), bytes].concat())
+        };
+        self.file().and_then(write).map_err(|error| LogError::Write(self.path.clone(), error))
     }
 }
 
@@ -106,13 +126,4 @@ fn csv_line<'a>(cells: impl Iterator<Item = Option<&'a Value>>) -> io::Result<Ve
         Some(number) => number.to_string(),
     }))?;
     writer.into_inner().map_err(csv::IntoInnerError::into_error)
-}
-
-/// The start of a file that is not empty, and its last byte.
-fn ends_of(path: &Path) -> io::Result<(Vec<u8>, u8)> {
-    let (mut file, mut head, mut last) = (File::open(path)?, Vec::new(), [0]);
-    Read::by_ref(&mut file).take(MAX_LINE_BYTES as u64).read_to_end(&mut head)?;
-    file.seek(SeekFrom::End(-1))?;
-    file.read_exact(&mut last)?;
-    Ok((head, last[0]))
 }

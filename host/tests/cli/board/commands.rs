@@ -175,7 +175,7 @@ fn a_snapshot_of_every_port_takes_under_20_ms_of_uart_time() {
 fn the_server_outlives_a_client_that_sends_garbage() {
     let board = Served::start();
     let mut client = TcpStream::connect(&board.device["tcp:".len()..]).unwrap();
-    client.write_all(b"GET / HTTP/1.1\r\n\r\n\xC0\x02\xDB").unwrap();
+    client.write_all(b"GET / HTTP/1.1\r\n\r\n\xC0\x02\xDB".repeat(3000).as_slice()).unwrap();
     drop(client);
     board.run("show --brief").exits(0).prints("Port b is up");
 }

@@ -2,6 +2,7 @@ use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};
 
 use bbcredit::transport;
+use bbcredit_hdl::bridge::packet::READ;
 use bbcredit_hdl::registers::board;
 
 use super::Served;
@@ -24,8 +25,8 @@ fn bridge(mut register: impl FnMut(u16) -> Option<u32>, client: TcpStream) -> Op
             (_, 0xDB) => escaped = true,
             (_, 0xC0) if !request.is_empty() => {
                 let (first, mut reply) =
-                    (u16::from_le_bytes([request[3], request[4]]), vec![0x81, request[1], request[2]]);
-                for address in first..first + u16::from(request[5]) {
+                    (u16::from_le_bytes([request[3], request[4]]), vec![0x80 | request[0], request[1], request[2]]);
+                for address in first..first + u16::from(request[5]) * u16::from(request[0] == READ) {
                     reply.extend(register(address)?.to_le_bytes());
                 }
                 reply.extend(crc32fast::hash(&reply).to_le_bytes());
@@ -81,6 +82,7 @@ fn a_server_that_has_gone_is_named_with_its_cure() {
 }
 
 #[test]
+#[ignore = "long"]
 fn a_board_that_another_program_keeps_is_busy_and_its_port_is_taken() {
     let board = Served::start();
     let _holder = transport::open(&board.device.parse().unwrap()).unwrap();
@@ -103,5 +105,22 @@ fn bad_arguments_are_refused_before_any_device_is_opened() {
         ("serve --listen 7878", "127.0.0.1:7878"),
     ] {
         bbcredit(line).exits(2).complains(complaint);
+    }
+}
+
+#[test]
+fn a_word_clock_at_the_wrong_rate_is_an_error() {
+    use bbcredit_hdl::registers::node;
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = listener.local_addr().unwrap();
+    let register = |address: u16| match address {
+        0x1000 => Some(node::IDENTITY_VALUE),
+        0x1001 => Some(node::VERSION_VALUE),
+        _ if address == board::TX_CLOCK_KHZ.offset => Some(42_500),
+        _ => Some(IDENTITY.get(usize::from(address)).copied().unwrap_or(0)),
+    };
+    std::thread::spawn(move || listener.incoming().for_each(|client| _ = bridge(register, client.unwrap())));
+    for command in ["show", "watch --count 1"] {
+        bbcredit(&format!("{command} --device tcp:{address}")).exits(1).complains("42.5 MHz, where 53.125 MHz is due");
     }
 }

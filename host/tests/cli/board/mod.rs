@@ -3,6 +3,8 @@
 mod carry;
 mod commands;
 mod errors;
+mod qualify;
+mod soak;
 #[cfg(target_os = "linux")]
 mod usb;
 mod watch;
@@ -48,8 +50,17 @@ pub struct Served {
 
 impl Served {
     pub fn start() -> Self {
+        Self::with("")
+    }
+
+    /// A Versa, with these further flags.
+    pub fn versa(flags: &str) -> Self {
+        Self::with(&format!("--board versa {flags}"))
+    }
+
+    fn with(flags: &str) -> Self {
         let arguments = ["serve", "--listen", "127.0.0.1:0", "--idle-cpu", "25%"];
-        let mut process = Background::spawn(support::command().args(arguments));
+        let mut process = Background::spawn(support::command().args(arguments).args(flags.split_whitespace()));
         let line = BufReader::new(process.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         let board = Self { device: line.rsplit(' ').next().unwrap().into(), _process: process };
         board.run("clear").exits(0);

@@ -69,9 +69,23 @@ fn a_longer_fibre_starves_a_ulx3s_of_credit() {
         lab.expect(of_port(0, node::LINK_UP), 1);
         send(&mut lab, 20);
         assert_eq!(lab.counter(0, counters::TXWAIT_TICKS) > 0, starved, "{words} words");
+        assert_eq!(lab.burst(lab::FLIGHT_MIN.offset, 2), [words; 2]);
     }
     lab.write(lab::FIBRE_CUT, 1);
     assert_eq!(lab.read(of_port(0, node::LINK_UP)), 0);
+}
+
+#[test]
+fn cues_are_played_at_their_times() {
+    let mut lab = ulx3s();
+    for (time, command) in [(100, node::CLEAR), (100 + 128 * 50, node::SNAPSHOT)] {
+        lab.write(lab::CUE_WAIT, time);
+        lab.write(lab::CUE_ADDRESS, of_port(1, command).offset.into());
+        lab.write(lab::CUE_WRITE, 0);
+    }
+    lab.write(lab::CUE_START, 0);
+    lab.expect(lab::CUE_BUSY, 0);
+    assert_eq!(lab.burst(of_port(1, node::IDENTITY).offset + counters::ELAPSED_CYCLES.offset, 1), [128 * 50]);
 }
 
 #[test]
@@ -118,6 +132,8 @@ fn looped_versa_carries_frames_and_survives_a_pulled_cable(speed: VersaSpeed, kh
         assert_eq!(lab.burst(of_port(0, node::SINK_GOOD_FRAMES).offset, 2), [100, 0]);
         assert_eq!(lab.counter(0, counters::INVALID_WORDS), 0);
         assert_clocks(&mut lab, [khz; 2]);
+        let [shortest, longest, overhead] = lab.burst(lab::FLIGHT_MIN.offset, 3)[..] else { unreachable!() };
+        assert!(shortest == longest && shortest.abs_diff(overhead) <= 2, "{shortest} to {longest}, less {overhead}");
         lab.cable_pulled = true;
         assert_eq!(lab.burst(board::SERDES_STATE.offset, 4), [SerdesState::NoSignal.code(), 0, 0, 1]);
         assert_eq!(lab.read(of_port(0, node::LINK_UP)), 0);

@@ -149,3 +149,18 @@ fn recovery_works_through_the_return_delay() {
     );
     rig.assert_all_credit_home();
 }
+
+#[test]
+fn the_test_patterns_have_their_published_crcs_and_pass_the_sink() {
+    let mut rig = pair();
+    for (pattern, words, crc) in [(1, 60, [0xF5, 0x2E, 0xF6, 0xDD]), (2, 51, [0xEE, 0x23, 0x55, 0x16]), (0, 9, [0; 4])]
+    {
+        rig.write(A, reg::TRAFFIC_PATTERN, pattern);
+        rig.generate(A, 3, 9..=9);
+        rig.run(400);
+        let sent = rig.ends[A].frames_sent().pop().unwrap();
+        assert!(sent.len() == words && (pattern == 0 || sent[words - 2].to_le_bytes() == crc), "{sent:x?}");
+    }
+    let counts = [reg::SINK_GOOD_FRAMES, reg::SINK_CONTENT_ERRORS, reg::SINK_MISSING_FRAMES];
+    assert_eq!(counts.map(|register| rig.read(B, register)), [9, 0, 0]);
+}
