@@ -14,7 +14,7 @@ use crate::registers::board::BoardKind;
 use crate::{LineCode, Node, NodeOptions};
 
 /// Cycles from the node's line, through `tx_bits` wired to `rx_bits`, back to the node.
-pub(super) const LINE_CODE_CYCLES: usize = 19;
+pub(super) const LINE_CODE_CYCLES: usize = 18;
 
 /// How a [`LabPort`] is built.
 #[derive(Clone, Copy, Debug)]

@@ -20,7 +20,7 @@ pub use simulated::VirtualVersa;
 
 const CLOCK_HZ: u32 = 100_000_000;
 /// The gearbox both ways, and a SERDES of one register each way. A real one is likely a few words slower.
-const TRANSCEIVER_WORDS: u8 = 11;
+const TRANSCEIVER_WORDS: u8 = 12;
 
 /// The line rate of a Versa build.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
