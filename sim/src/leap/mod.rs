@@ -48,6 +48,8 @@ pub(crate) struct Dozing {
     model: Model,
     /// Pulsed in turn in each cycle.
     clocks: Vec<Input<u8>>,
+    /// Where Verilator remembers the level of the only clock.
+    last_level: Option<usize>,
     layout: Option<Layout>,
     state: State,
     until_probe: u64,
@@ -59,8 +61,19 @@ pub(crate) struct Dozing {
 impl Dozing {
     /// It simulates every cycle until [`set_leaping`](Self::set_leaping).
     pub fn new(model: Model, clocks: &[Input<u8>]) -> Self {
+        let mut levels = (0..model.variables().len()).filter(|&at| model.variables()[at].name().starts_with("__Vtrig"));
+        let last_level = levels.next().filter(|_| levels.next().is_none() && clocks.len() == 1);
         let (until_probe, patience) = (u64::MAX, PATIENCE.0);
-        Self { model, clocks: clocks.into(), layout: None, state: State::Awake, until_probe, patience, leapt: 0 }
+        Self {
+            model,
+            clocks: clocks.into(),
+            last_level,
+            layout: None,
+            state: State::Awake,
+            until_probe,
+            patience,
+            leapt: 0,
+        }
     }
 
     pub fn set_leaping(&mut self, leaps: bool) {
@@ -120,7 +133,14 @@ impl Dozing {
 
     #[inline]
     fn simulate(&mut self) {
-        self.clocks.iter().for_each(|&clock| self.model.pulse(clock));
+        let Some(last_level) = self.last_level else {
+            return self.clocks.iter().for_each(|&clock| self.model.pulse(clock));
+        };
+        // No gateware acts on a falling edge, so there is no need to evaluate one.
+        self.model.write(self.clocks[0], 1);
+        self.model.settle();
+        self.model.write(self.clocks[0], 0);
+        self.model.clear(last_level);
     }
 
     #[inline(never)]

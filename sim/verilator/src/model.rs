@@ -77,6 +77,7 @@ impl Model {
         Self { library, instance, root, addresses, places }
     }
 
+    #[inline]
     pub(crate) fn api(&self) -> &'static crate::Api {
         self.library.api
     }

@@ -57,6 +57,7 @@ fn entry(line: &str) -> Option<String> {
 impl Model {
     /// Everything that the model keeps from one cycle to the next, or nothing if that cannot be listed.
     /// The methods below take a place in this list.
+    #[inline]
     pub fn variables(&self) -> &'static [Variable] {
         // SAFETY: the shim's table has that many entries, in code that is never unloaded.
         unsafe { std::slice::from_raw_parts(self.api().variables, self.api().variable_count) }
@@ -74,6 +75,13 @@ impl Model {
         let (size, mut value) = (self.variables()[variable].element_bytes, [0; 8]);
         value[..size].copy_from_slice(&self.bytes(variable)[element * size..][..size]);
         u64::from_le_bytes(value)
+    }
+
+    /// Zeroes its low byte, which is all of a single bit.
+    #[inline]
+    pub fn clear(&mut self, variable: usize) {
+        // SAFETY: as in `poke`. Every variable has a byte.
+        unsafe { self.root.add(self.variables()[variable].offset).write(0) }
     }
 
     /// Sets it, less any bits above its width. Nothing that depends on it follows before the next clock edge.
