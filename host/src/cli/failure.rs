@@ -1,22 +1,8 @@
-//! Exit statuses, and errors that name the next step.
+//! Errors that name the next step.
 
 use std::io::Write;
 
-/// How a command ended. The values are the exit statuses.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Status {
-    Success = 0,
-    CheckFailed = 1,
-    BadInput = 2,
-    /// A device or an outside tool is missing or failed.
-    Unavailable = 3,
-}
-
-impl Status {
-    pub(crate) fn of_check(passed: bool) -> Self {
-        if passed { Self::Success } else { Self::CheckFailed }
-    }
-}
+use super::Status;
 
 /// What a subcommand returns. One that printed a failed check is `Ok(Status::CheckFailed)`.
 pub(crate) type Outcome = Result<Status, Failure>;

@@ -33,6 +33,7 @@ mod signals;
 #[cfg(feature = "sim")]
 mod sim;
 mod size;
+mod status;
 #[cfg(feature = "sim")]
 mod sweep;
 mod trace;
@@ -42,8 +43,9 @@ mod wave;
 
 use bbcredit::files::{Destination, Kind};
 use clap::{Parser, Subcommand};
-use failure::{Advise, Failure, Outcome, Status};
+use failure::{Advise, Failure, Outcome};
 use output::Output;
+use status::Status;
 use std::process::ExitCode;
 
 /// Simulate, drive, size and diagnose Fibre Channel buffer-to-buffer credit

@@ -18,7 +18,7 @@ const SPELL_MARKS: [&str; 2] = ["no_credit_drop_timeout_value", "u_congestion.lo
 /// Parts of the counter bank that follow its sweep.
 const SWEPT: [&str; 7] = ["phase", "summed_phase", "roll", "old", "sum", "u_accumulators.", "u_totals.running"];
 /// The frames in the buffer, which are too many to compare, and which only an arriving frame changes.
-const FRAME_STORE: [&str; 2] = ["u_heads.cells", "u_tails.cells"];
+const FRAME_STORE: [&str; 2] = ["u_buffer.u_store.", "u_banks_"];
 /// A board's heartbeat and clock meters run on, but a host cannot see how far they have got.
 const UNSEEN: [&str; 4] = ["blinker", "leds", "u_tx_meter.", "u_rx_meter."];
 /// Verilator sets these before it reads them, in every cycle.
@@ -115,8 +115,9 @@ impl Layout {
             layout.fibres.push(Fibre { addresses, last: part("last")?, filled, strands });
         }
         for (at, name) in names.iter().enumerate() {
+            let is_stored = name.ends_with(".cells") && FRAME_STORE.iter().any(|part| name.contains(part));
             let is_unseen = UNSEEN.iter().any(|part| name.contains(part)) && !name.ends_with(".result");
-            if !(known[at] || is_unseen || FRAME_STORE.iter().any(|part| name.contains(part))) {
+            if !(known[at] || is_unseen || is_stored) {
                 if model.variables()[at].is_pin() { &mut layout.pins } else { &mut layout.repeating }.push(at);
             }
         }

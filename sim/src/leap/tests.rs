@@ -104,3 +104,9 @@ fn nothing_unknown_moves_on_an_idle_board() {
     let moved = after(400_000).into_iter().zip(after(4250)).filter(|(before, after)| before != after);
     assert_eq!(moved.map(|(it, _)| it.0).collect::<Vec<_>>(), [""; 0]);
 }
+
+#[test]
+fn a_probe_does_not_copy_the_frames() {
+    let node = Blueprint::linked("node").unwrap().instantiate();
+    assert!(Layout::of(&node).unwrap().state(&node).len() < 1 << 18);
+}

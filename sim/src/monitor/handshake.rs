@@ -1,6 +1,6 @@
 //! Whether the link is active, read from the words on the wire.
 
-use super::ledger::LATENCY;
+use super::violation::LATENCY;
 use crate::Word;
 
 /// A primitive sequence counts after this many equal words.

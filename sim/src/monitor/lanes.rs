@@ -1,5 +1,6 @@
 //! A ledger per lane, for a port that returns credit with VC_RDY.
 
+use super::accounts::{Account, LANES};
 use super::ledger::Ledger;
 use super::{Arrival, Monitor};
 use crate::Word;
@@ -7,27 +8,6 @@ use crate::word::Meaning;
 
 /// CS_CTL, whose low bits name the lane, starts the second word after the SOF.
 const LANE_WORD: u64 = 2;
-pub(crate) const LANES: usize = 4;
-
-/// One lane's credit, as the wire shows it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Account {
-    /// The peer's receive credits.
-    pub credits: u32,
-    /// Frames sent, whose credit has not come back.
-    pub outstanding: u32,
-    /// Frames received, whose credit has not been sent back.
-    pub unanswered: u32,
-}
-
-#[derive(Default)]
-pub(super) struct Lanes {
-    pub ledgers: [Ledger; LANES],
-    /// When the lane of the frame being sent, and of that being received, will show.
-    sent_shows: Option<u64>,
-    received_shows: Option<u64>,
-}
 
 impl Monitor {
     /// A monitor for a port with lanes. [`follow_lanes`](Self::follow_lanes) must follow each cycle observed.

@@ -6,10 +6,7 @@
 
 use super::PortStatus;
 use super::login::Terms;
-use super::violation::{Log, Rule};
-
-/// The most cycles that a port may take to act on a word.
-pub(super) const LATENCY: u64 = 24;
+use super::violation::{LATENCY, Log, Rule};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 struct Bounds {

@@ -1,7 +1,7 @@
 //! The terms of a link, read from the login frames on the wire.
 
 use super::framing::MAX_DATA_FIELD;
-use super::ledger::LATENCY;
+use super::violation::LATENCY;
 
 /// What one end states at login.
 #[derive(Clone, Copy, Debug)]

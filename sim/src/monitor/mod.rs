@@ -3,51 +3,36 @@
 //! It judges one port by the words that the port sent, before any injected fault, given the words
 //! that really reached it. So a fault, and whatever a right port does about it, is no violation.
 
+mod accounts;
 mod framing;
 mod handshake;
 mod lanes;
 mod ledger;
 mod login;
+mod status;
 #[cfg(test)]
 mod tests;
 mod violation;
 
 use crate::Word;
 use crate::word::Meaning;
+pub use accounts::Account;
+pub(crate) use accounts::LANES;
+use accounts::Lanes;
 pub use framing::Usage;
 use framing::{Body, Framing, MAX_DATA_FIELD};
 use handshake::Handshake;
-pub use lanes::Account;
-pub(crate) use lanes::LANES;
-use lanes::Lanes;
-use ledger::{Fate, LATENCY, Ledger};
+use ledger::{Fate, Ledger};
 pub(crate) use login::advertised_credits;
 use login::{Login, Terms, may_be_login};
-use violation::Log;
+pub use status::PortStatus;
+use violation::{LATENCY, Log};
 pub use violation::{Moment, Rule, Violation};
 
 /// Cycles between looks at what should have settled.
 const AUDIT_INTERVAL: u64 = 64;
 /// A port may drop a frame that starts this soon after another, which only noise can cause.
 const CROWDED: u64 = 4;
-
-/// What a port says of itself on its status pins. The monitor checks these claims against the wire.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct PortStatus {
-    /// A `LinkState` code.
-    pub link_state: u8,
-    /// Active and logged in.
-    pub link_up: bool,
-    /// The peer's credits less the frames not yet answered.
-    pub tx_credit_remaining: u32,
-    /// Our credits less the frames whose R_RDY has not left.
-    pub rx_credit_remaining: u32,
-    /// Receive buffers that hold a frame.
-    pub buffers_used: u32,
-    /// A frame waits for credit.
-    pub tx_waiting: bool,
-}
 
 /// What the wire cannot tell the monitor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
