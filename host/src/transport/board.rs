@@ -15,7 +15,9 @@ use crate::units::TimeSpan;
 const FIRST_CROSSED_ADDRESS: u16 = 0x100;
 /// Less link time than any board takes for a request and its reply.
 const SHORTEST_EXCHANGE: TimeSpan = TimeSpan::from_micros(10);
-const LEAP_STEP: Duration = Duration::from_millis(6);
+/// A virtual board is polled through a wait this short. A longer one gives it the second time to fall asleep.
+const SHORT_WAIT: TimeSpan = TimeSpan::from_millis(2);
+const TIME_TO_SLEEP: Duration = Duration::from_millis(50);
 /// How long a virtual board's time may stand still.
 const STALL_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -120,14 +122,11 @@ impl BoardBus {
     /// A virtual board runs far behind the wall clock, so only it can tell how much time has passed.
     fn wait_for_ticks(&mut self, mut ticks: u128) -> Result<(), BusError> {
         let (mut last, mut moved) = (self.elapsed_ticks()?, Instant::now());
+        // An idle board keeps up with the wall clock, but only while it is left alone.
+        let is_long = TimeSpan::TXWAIT_TICK * ticks as u64 > SHORT_WAIT;
         while ticks > 0 {
-            // An idle board keeps up with the wall clock, in steps of 5 ms, but only while it is left alone.
-            let left = Duration::from(TimeSpan::TXWAIT_TICK * ticks as u64);
-            std::thread::sleep(if left > 4 * LEAP_STEP {
-                left.min(Duration::from_secs(1)) + LEAP_STEP
-            } else {
-                Duration::from_millis(1)
-            });
+            let left = Duration::from(TimeSpan::TXWAIT_TICK * ticks as u64).min(Duration::from_secs(1));
+            std::thread::sleep(if is_long { left + TIME_TO_SLEEP } else { Duration::from_millis(1) });
             let now = self.elapsed_ticks()?;
             if now != last {
                 moved = Instant::now();

@@ -103,8 +103,8 @@ impl Runner<'_> {
                     return Ok(());
                 }
                 self.progress.phase = "waiting for a timer";
-                let (step, due) = ((still / 2).min(LONGEST_BLIND_WAIT), stall.timers[0].remaining);
-                self.wait_for_change(step.min(due).max(quiet / 4).max(still / 32), moved + patience + quiet * 2)?;
+                let step = stall.timers[0].remaining.max(still / 2).min(LONGEST_BLIND_WAIT).max(quiet / 4);
+                self.wait_for_change(step, moved + patience + quiet * 2)?;
                 began = self.now();
             } else {
                 let step = ((now - began) / 32).max(quiet / 4).min(self.plan.speed.time(LONGEST_STEP_CYCLES));
