@@ -39,6 +39,15 @@ pub struct BoardBus {
     bus_timeouts: u32,
 }
 
+fn read_block(
+    connection: &mut Connection,
+    [first, last]: [Register; 2],
+) -> Result<impl Fn(Register) -> u32 + use<>, TransportError> {
+    let mut values = vec![0; usize::from(last.offset - first.offset) + 1];
+    connection.read(first.offset, &mut values)?;
+    Ok(move |register: Register| values[usize::from(register.offset - first.offset)])
+}
+
 impl BoardBus {
     /// Opens a board without looking at its ports, which works even if their clock is dead.
     ///
@@ -51,8 +60,8 @@ impl BoardBus {
             DeviceAddress::Serial(path) => Box::new(SerialLink::new(path)),
         };
         let mut connection = Connection::new(link);
-        let info = BoardInfo::read(&mut connection)?;
-        let bus_timeouts = BoardHealth::read(&mut connection, info)?.bus_timeouts;
+        let info = BoardInfo::decode(read_block(&mut connection, BoardInfo::REGISTERS)?);
+        let bus_timeouts = BoardHealth::decode(read_block(&mut connection, BoardHealth::REGISTERS)?, info).bus_timeouts;
         Ok(Self { connection, info, bus_timeouts })
     }
 
@@ -80,7 +89,7 @@ impl BoardBus {
     /// # Errors
     /// If the board does not answer.
     pub fn health(&mut self) -> Result<BoardHealth, TransportError> {
-        BoardHealth::read(&mut self.connection, self.info)
+        Ok(BoardHealth::decode(read_block(&mut self.connection, BoardHealth::REGISTERS)?, self.info))
     }
 
     /// What has crossed the UART so far.

@@ -6,23 +6,11 @@ use bbcredit_hdl::registers::board::{self, BoardKind, SerdesState};
 use bbcredit_hdl::registers::{Code, Register};
 use serde::{Serialize, Serializer};
 
-use super::TransportError;
-use super::connection::Connection;
 use crate::units::Speed;
 
 /// A code from newer gateware may have no name here.
 fn by_name<S: Serializer>(code: &Option<impl Code>, to: S) -> Result<S::Ok, S::Error> {
     to.serialize_str(code.map_or("unknown", Code::name))
-}
-
-fn read_block(
-    connection: &mut Connection,
-    first: Register,
-    last: Register,
-) -> Result<impl Fn(Register) -> u32 + use<>, TransportError> {
-    let mut values = vec![0; usize::from(last.offset - first.offset) + 1];
-    connection.read(first.offset, &mut values)?;
-    Ok(move |register: Register| values[usize::from(register.offset - first.offset)])
 }
 
 /// What a board's gateware was built with.
@@ -48,16 +36,17 @@ impl BoardInfo {
         !matches!(self.kind, Some(BoardKind::Virtual | BoardKind::Ulx3s))
     }
 
-    pub(super) fn read(connection: &mut Connection) -> Result<Self, TransportError> {
-        let get = read_block(connection, board::BOARD_KIND, board::SIMULATED)?;
+    pub(super) const REGISTERS: [Register; 2] = [board::BOARD_KIND, board::SIMULATED];
+
+    pub(super) fn decode(get: impl Fn(Register) -> u32) -> Self {
         let word_clock_hz = get(board::WORD_CLOCK_HZ);
-        Ok(Self {
+        Self {
             kind: BoardKind::from_code(get(board::BOARD_KIND)),
             port_count: get(board::PORT_COUNT) as usize,
             word_clock_hz,
             simulated: get(board::SIMULATED) != 0 || get(board::BOARD_KIND) == BoardKind::Virtual.code(),
             speed: Speed::ALL.iter().copied().find(|speed| speed.word_rate_hz() == u64::from(word_clock_hz)),
-        })
+        }
     }
 }
 
@@ -117,9 +106,10 @@ impl BoardHealth {
         Some(format!("the {name} clock runs at {found} MHz, where {due} MHz is due"))
     }
 
-    pub(super) fn read(connection: &mut Connection, info: BoardInfo) -> Result<Self, TransportError> {
-        let get = read_block(connection, board::PLL_LOCKED, board::SFP_TX_FAULT)?;
-        Ok(Self {
+    pub(super) const REGISTERS: [Register; 2] = [board::PLL_LOCKED, board::SFP_TX_FAULT];
+
+    pub(super) fn decode(get: impl Fn(Register) -> u32, info: BoardInfo) -> Self {
+        Self {
             pll_locked: get(board::PLL_LOCKED) != 0,
             bus_timeouts: get(board::BUS_TIMEOUTS),
             tx_clock_khz: get(board::TX_CLOCK_KHZ),
@@ -130,7 +120,7 @@ impl BoardHealth {
             sfp_tx_fault: get(board::SFP_TX_FAULT) != 0,
             has_serdes: info.has_serdes(),
             due_khz: info.word_clock_hz / 1000,
-        })
+        }
     }
 }
 

@@ -19,7 +19,8 @@ fn quietly(folder: &Path, tool: &str, args: &[&str]) -> String {
 
 #[test]
 fn every_block_is_clean_in_verilator_icarus_and_yosys() {
-    let sizes = [("engine", 1), ("line-code", 1), ("port", 1), ("port", 100), ("port", 65535), ("node", 32)];
+    let sizes =
+        [("engine", 1), ("line-code", 1), ("port", 1), ("port", 100), ("port", 65535), ("node", 32), ("lab", 32)];
     for (block, buffers) in sizes {
         let folder = tempfile::tempdir().unwrap();
         generate(folder.path(), &format!("--block {block} --buffers {buffers} --prefix fc")).exits(0);

@@ -17,7 +17,7 @@ use bbcredit_hdl::registers::lab;
 use super::board::Target;
 use super::signals::stop_flag;
 use super::{Failure, Outcome, Output, Status};
-use outputs::Outputs;
+use outputs::{Files, Outputs};
 use view::View;
 
 const EXAMPLES: &str = "\
@@ -51,15 +51,8 @@ pub(crate) struct Args {
     /// Stop after this long
     #[arg(long, value_name = "TIME")]
     duration: Option<TimeSpan>,
-    /// Add every sample to this .csv or .jsonl file
-    #[arg(long, value_name = "FILE")]
-    log: Option<PathBuf>,
-    /// Keep a graph of the whole watch in this SVG file
-    #[arg(long, value_name = "FILE")]
-    plot: Option<PathBuf>,
-    /// Keep the latest sample in this file, in Prometheus's text format
-    #[arg(long, value_name = "FILE")]
-    prometheus: Option<PathBuf>,
+    #[command(flatten)]
+    files: Files,
     /// Graph this log instead of watching a board
     #[arg(long, value_name = "FILE", requires = "plot")]
     #[arg(conflicts_with_all = ["interval", "count", "duration", "log", "prometheus"])]
@@ -96,13 +89,13 @@ impl Source {
 }
 
 pub(crate) fn run(args: Args, out: &Output) -> Outcome {
-    if let (Some(log), Some(plot)) = (&args.from_log, &args.plot) {
+    if let (Some(log), Some(plot)) = (&args.from_log, &args.files.plot) {
         return outputs::plot_log(log, plot, &args.target.port, out);
     }
     if args.interval < SHORTEST_INTERVAL {
         return Err(Failure::new(format!("the interval must be {SHORTEST_INTERVAL} or more")));
     }
-    let mut outputs = Outputs::open(&args, out)?;
+    let mut outputs = Outputs::open(&args.files, args.target.board.device.to_string(), out)?;
     let outcome = watch(&args, &mut outputs, out);
     outputs.finish();
     outcome
@@ -111,7 +104,7 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
 fn watch(args: &Args, outputs: &mut Outputs, out: &Output) -> Outcome {
     let (mut board, ports) = args.target.open()?;
     let device = board.bus().address().to_owned();
-    outputs.start(args, &device)?;
+    outputs.start(&args.files, &device)?;
     let mut view = View::new(&device, board.bus().info(), out);
     let mut source = Source { address: device.parse()?, board: Some(board), ports, mark: 0 };
 

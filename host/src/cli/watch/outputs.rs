@@ -1,7 +1,7 @@
 //! The files that a watch keeps. Once it has begun, one that cannot be written is reported and tried again.
 
 use std::fs::File;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
@@ -12,10 +12,22 @@ use bbcredit::watch::{Reading, Record, SoakGraph, prometheus_text};
 use jiff::Timestamp;
 use serde_json::json;
 
-use super::Args;
 use crate::cli::{Advise, Failure, Outcome, Output, Status};
 
 const REDRAW_PERIOD: Duration = Duration::from_secs(10);
+
+#[derive(clap::Args)]
+pub(super) struct Files {
+    /// Add every sample to this .csv or .jsonl file
+    #[arg(long, value_name = "FILE")]
+    log: Option<PathBuf>,
+    /// Keep a graph of the whole watch in this SVG file
+    #[arg(long, value_name = "FILE")]
+    pub plot: Option<PathBuf>,
+    /// Keep the latest sample in this file, in Prometheus's text format
+    #[arg(long, value_name = "FILE")]
+    prometheus: Option<PathBuf>,
+}
 
 pub(super) struct Outputs<'a> {
     out: &'a Output,
@@ -38,7 +50,7 @@ fn log_format(path: &Path) -> Result<LogFormat, Failure> {
 
 impl<'a> Outputs<'a> {
     /// Finds bad paths before the board is opened.
-    pub fn open(args: &Args, out: &'a Output) -> Result<Self, Failure> {
+    pub fn open(args: &Files, device: String, out: &'a Output) -> Result<Self, Failure> {
         args.log.as_deref().map(log_format).transpose()?;
         let log = args.log.as_slice();
         let plot = args.plot.as_ref().map(|plot| Destination::open(plot, Kind::Picture, log)).transpose()?;
@@ -48,11 +60,11 @@ impl<'a> Outputs<'a> {
             let problem = format!("{} is named like a log, which --prometheus would replace", path.display());
             return Err(Failure::new(problem).help("use --log, or end the name in .prom"));
         }
-        let (device, (graph, failing)) = (args.target.board.device.to_string(), Default::default());
+        let (graph, failing) = Default::default();
         Ok(Self { out, failing, last: None, device, log: None, prometheus, plot, graph, drawn: Instant::now() })
     }
 
-    pub fn start(&mut self, args: &Args, device: &str) -> Result<(), Failure> {
+    pub fn start(&mut self, args: &Files, device: &str) -> Result<(), Failure> {
         let open = |path: &Path| match LogWriter::open(path, log_format(path)?, device) {
             Err(error @ LogError::OtherContent(_)) => Err(error).help("give the log a new name"),
             other => Ok(other?),

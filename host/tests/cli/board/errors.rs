@@ -100,7 +100,7 @@ fn bad_arguments_are_refused_before_any_device_is_opened() {
         ("trace --trigger sent:foo", "BB_SCr"),
         ("watch --interval 0s", "10ms or more"),
         ("watch --log soak.txt", ".csv or .jsonl"),
-        ("watch --plot soak.png", "SVG"),
+        ("watch --plot soak.png", "end in .svg"),
         ("watch --plot no/such/folder.svg", "cannot write"),
         ("serve --listen 7878", "127.0.0.1:7878"),
     ] {

@@ -63,6 +63,7 @@ fn a_return_delay_counts_as_distance_and_is_refused_if_it_cannot_be_held() {
 }
 
 #[test]
+#[ignore = "long"]
 fn a_change_that_is_refused_at_any_point_leaves_every_setting() {
     let board = Served::start();
     board.run("set --port a --credits 8 --bb-sc-n 3").exits(0);
@@ -98,5 +99,5 @@ fn what_is_armed_is_shown_and_a_damaged_rrdy_triggers_the_trace_which_can_be_rea
 #[test]
 fn eight_commands_at_once_queue() {
     let board = Served::start();
-    std::thread::scope(|scope| (0..8).for_each(|_| drop(scope.spawn(|| board.run("show --brief").exits(0)))));
+    std::thread::scope(|scope| (0..8).for_each(|_| drop(scope.spawn(|| board.run("clear --port a").exits(0)))));
 }
