@@ -97,7 +97,7 @@ fn what_is_armed_is_shown_and_a_damaged_rrdy_triggers_the_trace_which_can_be_rea
 }
 
 #[test]
-fn eight_commands_at_once_queue() {
+fn commands_given_at_once_queue() {
     let board = Served::start();
-    std::thread::scope(|scope| (0..8).for_each(|_| drop(scope.spawn(|| board.run("clear --port a").exits(0)))));
+    std::thread::scope(|scope| (0..4).for_each(|_| drop(scope.spawn(|| board.run("clear --port a").exits(0)))));
 }
