@@ -13,6 +13,8 @@ mod core;
 pub mod crossing;
 mod end_to_end;
 mod engine;
+#[doc(hidden)]
+pub mod guest;
 pub mod interfaces;
 mod line;
 mod node;

@@ -24,8 +24,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 pub use bbcredit_sim::Loop;
-use bbcredit_sim::SerialBoard;
+use bbcredit_sim::{Guard, SerialBoard};
 
+use crate::rtl::{Rtl, RtlError, Source};
 use crate::units::{Percent, Speed, TimeSpan};
 
 /// Cycles between two looks at the socket: a few bytes' time on the UART.
@@ -36,6 +37,22 @@ const IDLE_SLEEP: Duration = Duration::from_millis(2);
 const ASLEEP_POLL: Duration = Duration::from_micros(200);
 /// A client that says nothing for this long gives way to a new one.
 const SILENT_CLIENT: Duration = Duration::from_secs(60);
+
+/// A board's design, built round the user's engine.
+pub struct Twin(verilator::Model, Guard);
+
+impl Twin {
+    /// That of a ULX3S, or of a Versa if there is a `fibre`.
+    ///
+    /// # Errors
+    /// If the engine does not build or fit.
+    pub fn build(source: &Source, fibre: Option<Loop>) -> Result<Self, RtlError> {
+        let (rtl, (name, block)) = (Rtl::for_link(source)?, SerialBoard::design(fibre));
+        let (terms, chosen) = (rtl.terms()?, rtl.board_ports(if fibre.is_some() { 1 } else { 2 })?);
+        let (model, watch) = rtl.model_in(name, block, &chosen, false)?.instantiate(terms.timeout);
+        Ok(Self(model, Guard::new(watch, terms.assertions)))
+    }
+}
 
 /// The Verilated board and its listening socket. It serves one client at a time, as a USB
 /// interface does, and closes on any other.
@@ -53,18 +70,18 @@ impl Server {
     /// # Errors
     /// If the address cannot be used.
     pub fn bind(address: impl ToSocketAddrs) -> io::Result<Self> {
-        Self::bind_board(address, None)
+        Self::bind_board(address, None, None)
     }
 
-    /// The same, for a Versa if there is a `fibre`.
+    /// The same, for a Versa if there is a `fibre`, and round the user's engine if there is a `twin`.
     ///
     /// # Errors
     /// If the address cannot be used.
-    pub fn bind_board(address: impl ToSocketAddrs, fibre: Option<Loop>) -> io::Result<Self> {
+    pub fn bind_board(address: impl ToSocketAddrs, fibre: Option<Loop>, twin: Option<Twin>) -> io::Result<Self> {
         let listener = TcpListener::bind(address)?;
         listener.set_nonblocking(true)?;
         let address = listener.local_addr()?;
-        let mut board = fibre.map_or_else(SerialBoard::power_up, SerialBoard::power_up_versa);
+        let mut board = SerialBoard::start(fibre, twin.map(|Twin(model, guard)| (model, guard)));
         board.set_leaping(true);
         Ok(Self { listener, address, board, client: None, last_heard: Instant::now() })
     }
@@ -80,11 +97,20 @@ impl Server {
     }
 
     /// Clocks the board until `stop` is raised. With no client it uses the share `idle_cpu` of a core.
-    pub fn run(mut self, idle_cpu: Percent, stop: &AtomicBool) {
+    pub fn run(self, idle_cpu: Percent, stop: &AtomicBool) {
+        self.run_telling(idle_cpu, stop, &|_| {});
+    }
+
+    /// The same, and gives `printed` each line of the user's engine. If that halts, it ends and says why.
+    pub fn run_telling(mut self, idle_cpu: Percent, stop: &AtomicBool, printed: &dyn Fn(&str)) -> Option<String> {
         let (share, mut owed_sleep) = (idle_cpu.fraction(), 0.0);
         // The wall clock at the last byte, and the link time that has been leapt since.
         let (mut talked, mut leapt) = (Instant::now(), 0);
         while !stop.load(Ordering::Relaxed) {
+            self.board.take_printed().iter().for_each(|(line, _)| printed(line));
+            if let Some(problem) = self.board.failure() {
+                return Some(problem);
+            }
             if self.exchange().is_err() {
                 self.client = None;
                 self.board.cut_backlog(BACKLOG_BYTES.1);
@@ -107,6 +133,7 @@ impl Server {
                 owed_sleep += if idle { start.elapsed().as_secs_f64() * (1.0 / share - 1.0) } else { 0.0 };
             }
         }
+        None
     }
 
     fn accept(&mut self) {

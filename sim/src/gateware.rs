@@ -95,6 +95,24 @@ pub enum NodeKind {
     EndToEnd,
 }
 
+impl NodeKind {
+    /// The name of its linked model.
+    pub fn model(self) -> &'static str {
+        match self {
+            Self::Plain => "node",
+            Self::Small => "small_node",
+            Self::Lanes => "lane_node",
+            Self::EndToEnd => "end_to_end_node",
+        }
+    }
+
+    /// Its gateware, for a model that is compiled at run time.
+    #[doc(hidden)]
+    pub fn block(self) -> Box<dyn bbcredit_hdl::prelude::Block> {
+        verilator_sys::block(self.model()).expect("every kind is linked")
+    }
+}
+
 /// Our port with its lab instruments and registers, in Verilator.
 pub struct Gateware {
     dozing: Dozing,
@@ -115,13 +133,12 @@ impl Gateware {
     /// # Errors
     /// If the build lacks the model or one of its pins.
     pub fn new(kind: NodeKind) -> Result<Self, SimError> {
-        let (name, lanes) = match kind {
-            NodeKind::Plain => ("node", 1),
-            NodeKind::Small => ("small_node", 1),
-            NodeKind::Lanes => ("lane_node", LANES),
-            NodeKind::EndToEnd => ("end_to_end_node", 1),
-        };
-        let mut model = instantiate(name)?;
+        Self::of(instantiate(kind.model())?, kind)
+    }
+
+    /// The same, from a fresh model with the pins of that kind.
+    pub(crate) fn of(mut model: Model, kind: NodeKind) -> Result<Self, SimError> {
+        let lanes = if kind == NodeKind::Lanes { LANES } else { 1 };
         let prefixes = [String::new()].into_iter().chain((0..lanes - 1).map(|further| format!("lane_{further}_")));
         let streams = prefixes.map(|prefix| Ok((StreamPins::find(&model, &prefix)?, None, false)));
         let (streams, pins) = (streams.collect::<Result<_, PinError>>()?, Pins::find(&model, "")?);
@@ -143,6 +160,10 @@ impl Gateware {
     #[doc(hidden)]
     pub fn model(&mut self) -> &mut Model {
         self.dozing.disturb()
+    }
+
+    pub(crate) fn keep_falling_edges(&mut self) {
+        self.dozing.keep_falling_edges();
     }
 
     fn high(&self, pin: Output<u8>) -> bool {

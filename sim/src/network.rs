@@ -214,7 +214,7 @@ impl Network {
         let (mut waveform, _) = self.wave.take()?;
         // Some viewers cannot open a file with no values.
         if waveform.is_empty() {
-            waveform.add(self.cycle, self.stations.iter().map(Station::sample));
+            waveform.add(self.cycle, self.stations.iter_mut().map(Station::sample).collect::<Vec<_>>().iter());
         }
         Some(waveform)
     }
@@ -240,7 +240,7 @@ impl Network {
             self.advance(stops.into_iter().flatten().fold(end, u64::min), records);
             if let Some((waveform, _)) = self.wave.as_mut().filter(|_| records) {
                 for (index, cycle) in (start..self.cycle).enumerate() {
-                    waveform.add(cycle, self.stations.iter().map(|station| station.samples[index]));
+                    waveform.add(cycle, self.stations.iter().map(|station| &station.samples[index]));
                 }
                 self.stations.iter_mut().for_each(|station| station.samples.clear());
             }

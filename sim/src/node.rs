@@ -78,4 +78,14 @@ pub trait Node: Send {
     fn failure(&self) -> Option<String> {
         None
     }
+
+    /// Each kind of line that it has printed since the last call, and how often.
+    fn take_printed(&mut self) -> Vec<(String, u64)> {
+        Vec::new()
+    }
+
+    /// VCD text of its inner signals: at first a header and every value, and later what has changed.
+    fn dump(&mut self) -> &[u8] {
+        &[]
+    }
 }

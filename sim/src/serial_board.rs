@@ -5,8 +5,9 @@ mod optics;
 use std::collections::VecDeque;
 
 use bbcredit_hdl::board::VirtualBoard;
-use verilator_sys::{Blueprint, Input, Output};
+use verilator_sys::{Blueprint, Input, Model, Output};
 
+use crate::Guard;
 use crate::leap::Dozing;
 
 pub use optics::Loop;
@@ -24,6 +25,7 @@ const POWER_UP_CYCLES: u64 = 1 << 21;
 /// The virtual board, seen through its serial port.
 pub struct SerialBoard {
     dozing: Dozing,
+    guard: Option<Guard>,
     level: u8,
     to_board: Input<u8>,
     from_board: Output<u8>,
@@ -41,16 +43,26 @@ pub struct SerialBoard {
 impl SerialBoard {
     /// Powers a ULX3S up, and runs it until its link is up.
     pub fn power_up() -> Self {
-        Self::start("virtual_board", ("leds", LINK_LEDS), None)
+        Self::start(None, None)
     }
 
     /// The same for a Versa on this loop. If the link cannot come up, it runs for as long as that should take.
     pub fn power_up_versa(fibre: Loop) -> Self {
-        Self::start("virtual_versa", ("link_up", 1), Some(fibre))
+        Self::start(Some(fibre), None)
     }
 
-    fn start(name: &str, (pin, when_up): (&str, u8), fibre: Option<Loop>) -> Self {
-        let model = Blueprint::linked(name).expect("the build links this model").instantiate();
+    /// The name of the linked model, and its gateware: a Versa's if there is a `fibre`.
+    #[doc(hidden)]
+    pub fn design(fibre: Option<Loop>) -> (&'static str, impl FnOnce() -> Box<dyn bbcredit_hdl::prelude::Block>) {
+        let name = if fibre.is_some() { "virtual_versa" } else { "virtual_board" };
+        (name, || verilator_sys::block(name).expect("the build links this model"))
+    }
+
+    /// Either board. A fresh `hosting` model of it, which holds a guest, takes the linked one's place and never sleeps.
+    pub fn start(fibre: Option<Loop>, hosting: Option<(Model, Guard)>) -> Self {
+        let linked = || Blueprint::linked(Self::design(fibre).0).expect("the build links this model").instantiate();
+        let (model, guard) = hosting.map_or_else(|| (linked(), None), |(model, guard)| (model, Some(guard)));
+        let (pin, when_up) = if fibre.is_some() { ("link_up", 1) } else { ("leds", LINK_LEDS) };
         let leds: Output<u8> = model.output(pin).expect(PINS);
         let clock = model.input("clock").expect(PINS);
         let mut board = Self {
@@ -58,6 +70,7 @@ impl SerialBoard {
             from_board: model.output("uart_tx").expect(PINS),
             optics: fibre.map(|fibre| Optics::new(&model, fibre)),
             dozing: Dozing::new(model, &[clock]),
+            guard,
             level: 0,
             input: VecDeque::new(),
             input_cycle: 0,
@@ -65,9 +78,12 @@ impl SerialBoard {
             arriving: None,
             quiet_cycles: 0,
         };
+        if board.guard.is_some() {
+            board.dozing.keep_falling_edges();
+        }
         for _ in (0..POWER_UP_CYCLES + 12 * fibre.map_or(0, |fibre| fibre.words as u64)).step_by(1024) {
             board.run(1024);
-            if board.dozing.model().read(leds) & when_up == when_up {
+            if board.dozing.model().read(leds) & when_up == when_up || board.failure().is_some() {
                 break;
             }
         }
@@ -96,7 +112,17 @@ impl SerialBoard {
 
     /// With true, the board sleeps through idle time, unless it is on a loop, whose words must keep moving.
     pub fn set_leaping(&mut self, leaps: bool) {
-        self.dozing.set_leaping(leaps && self.optics.is_none());
+        self.dozing.set_leaping(leaps && self.optics.is_none() && self.guard.is_none());
+    }
+
+    /// Why a guest has stopped the board.
+    pub fn failure(&self) -> Option<String> {
+        self.guard.as_ref()?.failure()
+    }
+
+    /// Each kind of line that a guest has printed since the last call, and how often.
+    pub fn take_printed(&mut self) -> Vec<(String, u64)> {
+        self.guard.as_mut().map(Guard::take_printed).unwrap_or_default()
     }
 
     /// If the board is asleep and far from its next timer, lets up to `most` cycles pass at no cost, and says how many.
@@ -119,6 +145,7 @@ impl SerialBoard {
                 self.dozing.disturb().write(self.to_board, level);
             }
             self.dozing.pulse();
+            self.guard.iter_mut().for_each(|guard| guard.after_cycle(self.dozing.disturb()));
             self.listen(self.dozing.model().read(self.from_board));
         }
     }

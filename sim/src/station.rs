@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use bbcredit_hdl::registers::{Code, LoginMode, node as registers};
-
 use crate::fibre::FibreEnd;
 use crate::line::{LineCoder, LineCounts, NO_EDGE};
 use crate::monitor::{Monitor, PortStatus};
@@ -47,7 +45,7 @@ pub struct Station {
     first_strike: Option<u64>,
     attachments: Option<Box<Attachments>>,
     /// Those that the waveform has yet to take.
-    pub(crate) samples: Vec<Sample>,
+    pub(crate) samples: Vec<(Sample, Vec<u8>)>,
     cycle: u64,
     pub(crate) peer: usize,
     /// The fibre's, unless extenders stand between the port and its peer.
@@ -113,7 +111,8 @@ impl Station {
                 self.tally.glance(self.node.status(), GLANCE_CYCLES);
             }
             if records {
-                self.samples.push(self.sample());
+                let sample = self.sample();
+                self.samples.push(sample);
             }
         }
     }
@@ -199,9 +198,9 @@ impl Station {
         self.first_strike
     }
 
-    pub(crate) fn sample(&self) -> Sample {
+    pub(crate) fn sample(&mut self) -> (Sample, Vec<u8>) {
         let (tapped, sent) = self.node.words();
-        Sample { tapped, sent, received: self.received, status: self.node.status() }
+        (Sample { tapped, sent, received: self.received, status: self.node.status() }, self.node.dump().into())
     }
 
     /// Whether the port's clock has an edge in the next cycle.
@@ -212,22 +211,7 @@ impl Station {
     /// Tells the monitor of the settings that the wire does not show.
     #[doc(hidden)]
     pub fn note_write(&mut self, offset: u16, value: u32) {
-        let settings = &mut self.monitor.settings;
-        let written =
-            |register: bbcredit_hdl::registers::Register| (offset == register.offset).then_some(value & register.max());
-        if let Some(mode) = written(registers::LOGIN_MODE) {
-            settings.logs_in = mode != LoginMode::Off.code();
-        }
-        settings.cut_through = written(registers::CUT_THROUGH).map_or(settings.cut_through, |value| value == 1);
-        for (register, setting) in [
-            (registers::TX_CREDITS, &mut settings.tx_credits),
-            (registers::RX_CREDITS, &mut settings.rx_credits),
-            (registers::BB_SC_N, &mut settings.bb_sc_n),
-            (registers::DATA_FIELD_SIZE, &mut settings.data_field_size),
-            (registers::RETURN_DELAY, &mut settings.return_delay),
-        ] {
-            *setting = written(register).unwrap_or(*setting);
-        }
+        self.monitor.settings.note_write(offset, value);
     }
 
     fn attachments(&mut self) -> &mut Attachments {
@@ -257,6 +241,16 @@ impl Station {
     /// The port's wire monitor.
     pub fn monitor(&self) -> &Monitor {
         &self.monitor
+    }
+
+    /// The same, to tell it what a guest may do.
+    pub fn monitor_mut(&mut self) -> &mut Monitor {
+        &mut self.monitor
+    }
+
+    /// The port itself.
+    pub fn node(&mut self) -> &mut dyn Node {
+        &mut *self.node
     }
 
     /// The digest of what the port has sent.

@@ -1,5 +1,6 @@
 //! Waveforms of the nodes' pins, with their words decoded.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::Path;
@@ -8,9 +9,10 @@ use bbcredit_hdl::registers::{Code, LinkState};
 use fst_writer::{FstBodyWriter, FstFileType, FstInfo, FstScopeType, FstSignalId, FstSignalType};
 use fst_writer::{FstVarDirection, FstVarType};
 
-use crate::Word;
+use crate::inner_signals::{Declaration, Header, InnerSignals};
 use crate::monitor::PortStatus;
 use crate::word::Meaning;
+use crate::{Station, Word};
 
 /// An FST file is written in blocks of about this size, so that memory stays flat.
 const FST_BLOCK_BYTES: usize = 16 << 20;
@@ -75,48 +77,43 @@ const PROBES: &[Probe] = &[
     ("rx_bb_scr", 1, |s| is(s.received, Meaning::BbScr)),
 ];
 
-/// Signal 0 is the clock. Each port's probes follow.
 enum Sink {
     Vcd(vcd::Writer<BufWriter<File>>, Vec<vcd::IdCode>),
     Fst(Box<FstBodyWriter<BufWriter<File>>>, Vec<FstSignalId>),
 }
 
 impl Sink {
-    fn vcd(file: File, ports: &[String]) -> io::Result<Self> {
+    fn vcd(file: File, header: &Header) -> io::Result<Self> {
         let mut out = vcd::Writer::new(BufWriter::new(file));
         out.version("bbcredit")?;
         out.timescale(1, vcd::TimescaleUnit::PS)?;
-        out.add_module("link")?;
-        let mut ids = vec![out.add_wire(1, "clock")?];
-        for port in ports {
-            out.add_module(port)?;
-            for &(name, width, _) in PROBES {
-                ids.push(out.add_wire(width, name)?);
+        let mut ids = Vec::new();
+        for declaration in &header.declarations {
+            match declaration {
+                Declaration::Scope(name) => out.add_module(name)?,
+                Declaration::Signal(name, width) => ids.push(out.add_wire(*width, name)?),
+                Declaration::Up => out.upscope()?,
             }
-            out.upscope()?;
         }
-        out.upscope()?;
         out.enddefinitions()?;
         Ok(Self::Vcd(out, ids))
     }
 
-    fn fst(file: File, ports: &[String]) -> fst_writer::Result<Self> {
+    fn fst(file: File, header: &Header) -> fst_writer::Result<Self> {
         let (version, date) = ("bbcredit".into(), String::new());
         let info = FstInfo { start_time: 0, timescale_exponent: -12, version, date, file_type: FstFileType::Verilog };
         let mut out = fst_writer::FstHeaderWriter::new(BufWriter::new(file), &info)?;
-        let wire = |out: &mut fst_writer::FstHeaderWriter<_>, name: &str, width| {
-            out.var(name, FstSignalType::bit_vec(width), FstVarType::Wire, FstVarDirection::Implicit, None)
-        };
-        out.scope("link", "", FstScopeType::Module)?;
-        let mut ids = vec![wire(&mut out, "clock", 1)?];
-        for port in ports {
-            out.scope(port, "node", FstScopeType::Module)?;
-            for &(name, width, _) in PROBES {
-                ids.push(wire(&mut out, name, width)?);
+        let mut ids = Vec::new();
+        for declaration in &header.declarations {
+            match declaration {
+                Declaration::Scope(name) => out.scope(name, "", FstScopeType::Module)?,
+                Declaration::Signal(name, width) => {
+                    let kind = FstSignalType::bit_vec(*width);
+                    ids.push(out.var(name, kind, FstVarType::Wire, FstVarDirection::Implicit, None)?);
+                }
+                Declaration::Up => out.up_scope()?,
             }
-            out.up_scope()?;
         }
-        out.up_scope()?;
         Ok(Self::Fst(Box::new(out.finish()?), ids))
     }
 
@@ -132,56 +129,82 @@ impl Sink {
         }
     }
 
-    fn change(&mut self, signal: usize, width: u32, value: u64) -> io::Result<()> {
-        let bit = |place: usize| value << (64 - width) << place >> 63 != 0;
-        match self {
-            Self::Vcd(out, ids) if width == 1 => out.change_scalar(ids[signal], value != 0),
-            Self::Vcd(out, ids) => {
-                out.change_vector(ids[signal], (0..width as usize).map(|place| vcd::Value::from(bit(place))))
-            }
-            Self::Fst(out, ids) => {
-                let bits: [u8; 64] = std::array::from_fn(|place| b'0' + u8::from(bit(place)));
-                out.signal_change(ids[signal], &bits[..width as usize]).map_err(io::Error::other)
-            }
+    fn change(&mut self, signal: usize, digits: &[u8]) -> io::Result<()> {
+        let value = |digit: &u8| vcd::Value::from(*digit == b'1');
+        match (self, digits) {
+            (Self::Vcd(out, ids), [digit]) => out.change_scalar(ids[signal], value(digit)),
+            (Self::Vcd(out, ids), _) => out.change_vector(ids[signal], digits.iter().map(value)),
+            (Self::Fst(out, ids), _) => out.signal_change(ids[signal], digits).map_err(io::Error::other),
         }
     }
+}
+
+/// One port's part of a waveform.
+struct Scope {
+    /// The number of its first probe.
+    first: usize,
+    values: [Option<u64>; PROBES.len()],
+    inner: InnerSignals,
 }
 
 /// A waveform file in the making. Time counts from power-up.
 pub struct Waveform {
     sink: Sink,
     clock_hz: u64,
-    values: Vec<Option<u64>>,
+    scopes: Vec<Scope>,
+    clocks: Vec<usize>,
     /// The first cycle recorded, the last in which a signal changed, and the last.
     span: Option<[u64; 3]>,
-    changes: Vec<(usize, u32, u64)>,
+    /// The binary digits of each signal that has changed.
+    changes: BTreeMap<usize, Vec<u8>>,
     /// The first failure, kept for [`finish`](Self::finish) so that the simulation need not stop.
     error: Option<io::Error>,
 }
 
 impl Waveform {
-    /// Starts a file with a scope for each of `ports`.
+    /// Starts a file with a scope for each of `ports`, by name. A guest's signals are in its port's scope, and with
+    /// `internal` so are all that a node can dump.
     ///
     /// # Errors
     /// If the file cannot be written.
-    pub fn create(path: &Path, format: WaveFormat, ports: &[String], clock_hz: u64) -> io::Result<Self> {
+    pub fn create(
+        path: &Path,
+        format: WaveFormat,
+        ports: &mut dyn Iterator<Item = (String, &mut Station)>,
+        clock_hz: u64,
+        internal: bool,
+    ) -> io::Result<Self> {
+        let (mut header, mut scopes) = (Header::default(), Vec::new());
+        header.declarations.push(Declaration::Scope("link".into()));
+        header.clocks = vec![header.signal("clock", 1)];
+        for (name, station) in ports {
+            header.declarations.push(Declaration::Scope(name));
+            let first = header.signals;
+            PROBES.iter().for_each(|&(name, width, _)| _ = header.signal(name, width));
+            let inner = InnerSignals::declare(station.node.dump(), internal, &mut header)?;
+            scopes.push(Scope { first, values: [None; _], inner });
+            header.declarations.push(Declaration::Up);
+        }
+        header.declarations.push(Declaration::Up);
+
         let file =
             File::options().read(format == WaveFormat::Fst).write(true).create(true).truncate(true).open(path)?;
         let sink = match format {
-            WaveFormat::Vcd => Sink::vcd(file, ports)?,
-            WaveFormat::Fst => Sink::fst(file, ports).map_err(io::Error::other)?,
+            WaveFormat::Vcd => Sink::vcd(file, &header)?,
+            WaveFormat::Fst => Sink::fst(file, &header).map_err(io::Error::other)?,
         };
         Ok(Self {
             sink,
             clock_hz: clock_hz.max(1),
-            values: vec![None; ports.len() * PROBES.len()],
+            scopes,
+            clocks: header.clocks,
             span: None,
-            changes: Vec::new(),
+            changes: BTreeMap::new(),
             error: None,
         })
     }
 
-    pub(crate) fn add(&mut self, cycle: u64, ports: impl Iterator<Item = Sample>) {
+    pub(crate) fn add<'a>(&mut self, cycle: u64, ports: impl Iterator<Item = &'a (Sample, Vec<u8>)>) {
         if self.error.is_none() {
             self.error = self.try_add(cycle, ports).err();
         }
@@ -204,10 +227,15 @@ impl Waveform {
         (u128::from(half_cycles) * 500_000_000_000 / u128::from(self.clock_hz)) as u64
     }
 
-    fn try_add(&mut self, cycle: u64, ports: impl Iterator<Item = Sample>) -> io::Result<()> {
-        let probed = ports.flat_map(|sample| PROBES.iter().map(move |&(_, width, probe)| (width, probe(&sample))));
-        for (signal, ((width, value), last)) in probed.zip(&mut self.values).enumerate() {
-            self.changes.extend((last.replace(value) != Some(value)).then_some((1 + signal, width, value)));
+    fn try_add<'a>(&mut self, cycle: u64, ports: impl Iterator<Item = &'a (Sample, Vec<u8>)>) -> io::Result<()> {
+        for (scope, (sample, dump)) in self.scopes.iter_mut().zip(ports) {
+            for (signal, (&(_, width, probe), last)) in (scope.first..).zip(PROBES.iter().zip(&mut scope.values)) {
+                let value = probe(sample);
+                if last.replace(value) != Some(value) {
+                    self.changes.insert(signal, (0..width).rev().map(|bit| b'0' + (value >> bit & 1) as u8).collect());
+                }
+            }
+            scope.inner.read(dump, &mut self.changes);
         }
         let [first, changed, _] = self.span.unwrap_or([cycle; 3]);
         self.span = Some([first, if self.changes.is_empty() { changed } else { cycle }, cycle]);
@@ -216,10 +244,10 @@ impl Waveform {
 
     fn draw(&mut self, cycle: u64) -> io::Result<()> {
         self.sink.time(self.picos(2 * cycle))?;
-        self.sink.change(0, 1, 1)?;
-        self.changes.drain(..).try_for_each(|(signal, width, value)| self.sink.change(signal, width, value))?;
+        self.clocks.iter().try_for_each(|&clock| self.sink.change(clock, b"1"))?;
+        std::mem::take(&mut self.changes).iter().try_for_each(|(&signal, digits)| self.sink.change(signal, digits))?;
         self.sink.time(self.picos(2 * cycle + 1))?;
-        self.sink.change(0, 1, 0)
+        self.clocks.iter().try_for_each(|&clock| self.sink.change(clock, b"0"))
     }
 
     /// Completes the file, and returns how many cycles it covers.

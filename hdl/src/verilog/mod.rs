@@ -6,12 +6,14 @@
 //! modules after a prefix so that they cannot collide in a user's design.
 
 mod expression;
+mod hosting;
 mod instance;
 mod kernel;
 mod module;
 mod nets;
 mod statement;
 
+use crate::guest::Guest;
 use crate::prelude::Block;
 
 /// Verilog-2005 source for one block and everything below it.
@@ -64,15 +66,34 @@ const MAX_NAME_LENGTH: usize = 64;
 /// If `name` is not an identifier of at most 64 letters, digits and underscores, or a kernel
 /// infers a latch, reads a signal before writing it, or uses an unsupported construct.
 pub fn export(block: &dyn Block, name: &str) -> Result<Design, ExportError> {
+    print(&instance::Instance::of(block, name), name)
+}
+
+/// As [`export`], with `guest` in each of the block's ports for which `is_chosen` holds. They count from 0.
+///
+/// # Errors
+/// As [`export`].
+#[doc(hidden)]
+pub fn export_hosting(
+    block: &dyn Block,
+    name: &str,
+    guest: Guest,
+    is_chosen: &dyn Fn(usize) -> bool,
+) -> Result<Design, ExportError> {
+    let mut top = instance::Instance::of(block, name);
+    top.host(guest, is_chosen);
+    print(&top, name)
+}
+
+fn print(top: &instance::Instance, name: &str) -> Result<Design, ExportError> {
     let is_identifier = name.starts_with(|c: char| c.is_ascii_alphabetic())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
     if !is_identifier || name.len() > MAX_NAME_LENGTH || nets::is_keyword(name) {
         return Err(ExportError::Name(name.to_owned()));
     }
-    let top = instance::Instance::of(block, name);
     Ok(Design {
         name: name.to_owned(),
-        source: module::Library::print(&top)?,
+        source: module::Library::print(top)?,
         pins: top.pins().map(instance::Atom::pin).collect(),
     })
 }

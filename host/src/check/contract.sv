@@ -47,8 +47,8 @@ module bbcredit_contract import bbcredit_terms::*; (
   input clock,
   // From the top: a reset, BB_SC_N, the receive and the transmit credits, and the ten strobes.
   input [46:0] wish,
-  // Each side's promises, and a signal that only keeps our counters in the circuit.
-  output [1:0] broken, output [BITS-1:0] outstanding
+  // The transmit side's promises, and the receive side's.
+  output [1:0] broken
 );
   // Settings change only as a reset begins, and it lasts for over LATENCY cycles.
   reg started = 0, was_reset = 0, was_noisy = 0, voided = 0;
@@ -75,8 +75,9 @@ module bbcredit_contract import bbcredit_terms::*; (
   reg [BITS-1:0] credit = 0, owed = 0, held = 0;
   reg in_doubt = 0, spoiled = 0;
   reg [$clog2(LATENCY + 1)-1:0] calm_in = 0;
+  reg [$clog2(LATENCY + 9)-1:0] waking = 0;
   reg [1:0] sent_before = 0, received_before = 0, sides_used = 0;
-  assign outstanding = tx_held - credit;
+  wire [BITS-1:0] outstanding = tx_held - credit;
   wire [BITS-1:0] room = rx_held - held - owed;
   wire tx_settled, tx_answered, tx_may, tx_may_checkpoint, rx_settled, rx_answered, rx_may, rx_may_checkpoint;
   wire tx_owes, tx_must_offer, rx_owes, rx_must_offer;
@@ -86,7 +87,7 @@ module bbcredit_contract import bbcredit_terms::*; (
   wire any = !reset || STROBE_IN_RESET && (begins || !was_noisy);
   wire tx_open = tx_on && any && (FAULTY_LINK || !sides_used[1]);
   wire rx_open = rx_on && any && (FAULTY_LINK || !sides_used[0] && (wish[9:0] & 10'b0001010101) == 0);
-  wire line_in = received_before == 0 && (wish[7:4] & (wish[7:4] - 4'd1)) == 0;
+  wire line_in = received_before == 0 && (reset || waking == 0) && (wish[7:4] & (wish[7:4] - 4'd1)) == 0;
   wire is_full = outstanding == 0 && tx_answered;
   wire is_false = restored > outstanding && tx_answered && !in_doubt;
   wire stray = bb_sc_n == 0 && STRAY_CHECKPOINT && !reset;
@@ -113,8 +114,8 @@ module bbcredit_contract import bbcredit_terms::*; (
                         bb_scr_sent, bb_scs_sent, rrdy_sent, frame_sent};
   // An output may fall with its own strobe. Where the contract has it high, the framer saw it so.
   wire [3:0] offers = {2'b11, rrdy_due || rx_must_offer, frame_allowed || tx_must_offer};
-  wire checkpoint_waits = bb_scs_due && tx_on && tx_settled || bb_scr_due && rx_on && rx_settled;
-  wire is_fair = granted == wish[9:0] && (granted[3:0] & ~offers) == 0 && !(granted[1:0] != 0 && checkpoint_waits);
+  wire [3:0] overtaking = bb_scr_due && rx_on && rx_settled ? 4'b0111 : bb_scs_due && tx_on && tx_settled ? 4'b0011 : 0;
+  wire is_fair = granted == wish[9:0] && (granted[3:0] & (~offers | overtaking)) == 0;
 
   wire [16:0] left = gained - frame_sent;
   wire [1:0] breaks;
@@ -139,6 +140,7 @@ module bbcredit_contract import bbcredit_terms::*; (
     was_noisy <= reset && (granted != 0 || was_noisy && !begins);
     voided <= voided || !is_fair;
     reset_left <= begins ? LATENCY : reset_left - (reset_left != 0);
+    waking <= reset ? LATENCY + 8 : waking - (waking != 0);
     sent_before <= {sent_before[0], granted[3:0] != 0};
     received_before <= {received_before[0], granted[7:4] != 0};
     sides_used <= reset ? 2'd0 : sides_used | {(granted & 10'b1110101010) != 0, (granted & 10'b0001010101) != 0};

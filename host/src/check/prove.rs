@@ -16,14 +16,19 @@ use crate::rtl::{self, Rtl, RtlError};
 const CONTRACT: &str = include_str!("contract.sv");
 const WISH_BITS: usize = 47;
 
+/// ABC's commands, and their shares of the time: a short search for a fault, a proof for all time, and a longer search.
+/// `scorr` makes one of any registers that are always equal.
+const STAGES: [(&str, f64); 3] =
+    [("bmc3", 0.02), ("scorr -F STEPS -C 1500; dc2; pdr", 0.6), ("scorr -F STEPS -C 100; dc2; bmc3", 0.38)];
+
 /// With gated clocks, falling edges or latches, a cycle takes two steps: the clock is high, and then low.
 const TWO_PHASES: &str = "
-module two_phases (input [46:0] wish, output [1:0] broken, output [15:0] outstanding);
+module two_phases (input [46:0] wish, output [1:0] broken);
   reg clock = 0, started = 0;
   reg [46:0] held = 0;
   always @($global_clock) {clock, started, held} <= {!clock, 1'b1, wish};
   wire [1:0] now;
-  bbcredit_contract contract (.clock(clock), .wish(clock || !started ? wish : held), .broken(now), .outstanding(outstanding));
+  bbcredit_contract contract (.clock(clock), .wish(clock || !started ? wish : held), .broken(now));
   assign broken = clock ? 2'd0 : now;
 endmodule";
 
@@ -98,64 +103,52 @@ enum Outcome {
 /// The engine under the contract, as an and-inverter graph.
 struct Circuit<'a> {
     folder: &'a Path,
-    file: &'static str,
     steps_per_cycle: usize,
 }
 
 impl<'a> Circuit<'a> {
     fn of(rtl: &Rtl, terms: &Terms, folder: &'a Path) -> Result<Self, RtlError> {
-        // State starts at zero, as it does in the simulation.
-        let graph = |name: &str| {
-            format!(
-                "setundef -undriven -zero -init; dffunmap; techmap; opt_clean; aigmap; opt_clean; \
-                 write_aiger -zinit -symbols {name}.aig"
-            )
+        let convert = |clocking: &str| {
+            // State starts at zero, as it does in the simulation.
+            let script = format!(
+                "delete t:$print t:$check; proc; memory -nordff; opt_expr; opt_clean; setundef -undriven -zero -init
+                 tee -q -o unusual.txt select -list t:$*ff* w:clock %a %co1:+[CLK] %d t:$*latch* r:CLK_POLARITY=1'0 r:CLK_POLARITY=0
+                 {clocking}; setundef -undriven -zero -init; dffunmap; techmap; aigmap; write_aiger -zinit -symbols circuit.aig"
+            );
+            rtl.run_yosys(folder, "bbcredit_contract", &(package(terms) + CONTRACT), &script)
         };
-        let script = format!(
-            "delete t:$print t:$check; proc; memory -nordff; opt_expr; opt_clean; design -save read
-             tee -q -o unusual.txt select -list t:$*ff* w:clock %a %co1:+[CLK] %d t:$*latch* r:CLK_POLARITY=1'0 r:CLK_POLARITY=0
-             async2sync; {}
-             design -load read; setundef -undriven -zero -init; clk2fflogic; read_verilog -formal two_phases.v
-             hierarchy -top two_phases; proc; flatten; {}",
-            graph("one_phase"),
-            graph("two_phases")
-        );
-        fs::write(folder.join("two_phases.v"), TWO_PHASES)?;
-        rtl.run_yosys(folder, "bbcredit_contract", &(package(terms) + CONTRACT), &script)?;
+        convert("async2sync")?;
         let is_usual = fs::read_to_string(folder.join("unusual.txt"))?.trim().is_empty();
-        let (file, steps_per_cycle) = if is_usual { ("one_phase.aig", 1) } else { ("two_phases.aig", 2) };
-        Ok(Self { folder, file, steps_per_cycle })
+        if !is_usual {
+            fs::write(folder.join("two_phases.v"), TWO_PHASES)?;
+            convert(
+                "clk2fflogic; read_verilog -formal two_phases.v; hierarchy -top two_phases; proc; flatten; opt_clean",
+            )?;
+        }
+        Ok(Self { folder, steps_per_cycle: if is_usual { 1 } else { 2 } })
     }
 
-    /// A short search for a fault, then a proof for all time, and failing both a longer search.
+    /// Tries each of [`STAGES`] on one side's promises, until one has an answer.
     fn search(&self, side: usize, time: Duration) -> Result<Outcome, RtlError> {
-        let abc = find_tools()?;
-        let log_name = format!("abc{side}.log");
-        let run = |commands: String| -> Result<String, RtlError> {
-            tools::run(abc, &["-c", &commands], self.folder, &log_name)?;
-            Ok(fs::read_to_string(self.folder.join(&log_name))?)
-        };
-        // Registers that are always equal become one, and then only this side's output is kept.
-        let depth = self.steps_per_cycle;
-        run(format!(
-            "read {}; strash; scorr -F {depth} -C 20000; cone -a -s -O {side}; dc2; write {side}.aig",
-            self.file
-        ))?;
-
-        let number = |pattern: &str, log: &str| {
-            Regex::new(pattern).expect("valid").captures(log).and_then(|found| found[1].parse::<u64>().ok())
-        };
-        let mut holds_for = None;
-        for (engine, share) in [("bmc3", 0.05), ("pdr", 0.65), ("bmc3", 0.3)] {
+        let (abc, log_name, mut holds_for) = (find_tools()?, format!("abc{side}.log"), None);
+        let depth = Regex::new(r"No output asserted in (\d+) frames").expect("valid");
+        for (commands, share) in STAGES {
             let seconds = (time.as_secs_f64() * share).ceil();
-            let log = run(format!("read {side}.aig; {engine} -T {seconds}; print_status; write_cex -n {side}.cex"))?;
+            let commands = commands.replace("STEPS", &self.steps_per_cycle.to_string());
+            let script = format!(
+                "read circuit.aig; cone -a -s -O {side}; {commands} -T {seconds}; print_status; write_cex -n {side}.cex"
+            );
+            // `scorr` takes no time limit, so a stage may have to be cut short, and then has no answer.
+            let limited = format!("ulimit -c 0; ulimit -t {}; exec \"$@\"", (1.2 * seconds).ceil() + 2.0);
+            let _ = tools::run("sh", &["-c", &limited, "sh", abc, "-c", &script], self.folder, &log_name);
+            let log = fs::read_to_string(self.folder.join(&log_name))?;
             if log.contains("Status = 1") {
                 return Ok(Outcome::Holds);
             } else if log.contains("Status = 0") {
                 let wishes = self.wishes(&fs::read_to_string(self.folder.join(format!("{side}.cex")))?);
                 return Ok(Outcome::Fails(wishes.len(), wishes));
             }
-            holds_for = holds_for.max(number(r"No output asserted in (\d+) frames", &log));
+            holds_for = holds_for.max(depth.captures(&log).and_then(|found| found[1].parse().ok()));
         }
         let log = self.folder.join(log_name);
         let silent = || FpgaError::ToolFailed { tool: abc.into(), problem: "it gave no answer".into(), log };

@@ -1,10 +1,13 @@
 //! `bbcredit bitstream`
 
+use super::rtl::GuestArgs;
 use super::{Failure, Outcome, Output, Status};
 use bbcredit::files::{Destination, Kind};
 use bbcredit::fpga::{FpgaError, MODELS, Model, Report, Toolchain};
+use bbcredit::rtl::Rtl;
 use bbcredit::text::table;
 use bbcredit::units::{Distance, Speed};
+use bbcredit_hdl::verilog::export;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use serde_json::json;
 use std::io::Write;
@@ -37,6 +40,8 @@ pub(crate) struct Args {
     /// Seed of the placer
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(..1 << 31))]
     seed: u32,
+    #[command(flatten)]
+    rtl: GuestArgs,
 }
 
 fn models() -> impl TypedValueParser<Value = &'static Model> {
@@ -47,13 +52,18 @@ fn models() -> impl TypedValueParser<Value = &'static Model> {
 pub(super) fn run(args: Args, out: &Output) -> Outcome {
     let (name, built) = (args.board.name, (args.board.build)(args.speed, args.size.as_deref()));
     let board = built.map_err(|error| Failure::new(error.problem).help(error.choices))?;
+    let source = args.rtl.source()?;
     let bit_file = args.out.join(format!("{name}.bit"));
     std::fs::create_dir_all(&args.out).map_err(|error| advise(FpgaError::Io(args.out.clone(), error)))?;
     let open = |ending| Destination::open(&bit_file.with_extension(ending), Kind::Bitstream, &[]);
     let files = [open("bit")?, open("svf")?];
     files.iter().try_for_each(Destination::remove)?;
     let tools = Toolchain::find().map_err(advise)?;
-    let job = board.job(&format!("bbcredit_{name}"))?;
+    let ((block, ports), top) = (board.gateware(), format!("bbcredit_{name}"));
+    let job = board.job(match &source {
+        Some(source) => Rtl::for_link(source)?.synthesized_in(&*block, &top, ports)?,
+        None => export(&*block, &top)?,
+    });
     let work = args.out.join(format!("{name}-work"));
     progress(&format!("synthesizing with {}", tools.yosys));
     let flow = tools.synthesize(&job, &work).map_err(advise)?;
@@ -86,6 +96,7 @@ pub(super) fn run(args: Args, out: &Output) -> Outcome {
         "buffers": board.capacity().buffers,
         "max_fibre_km": fibre_km,
         "seed": args.seed,
+        "rtl": source.map(|source| source.top),
         "tools": tools,
         "area": report.area,
         "clocks": report.clocks,

@@ -57,7 +57,7 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     options.prove = args.prove.then_some(Duration::try_from_secs_f64(args.prove_time.seconds())?);
     options.wave_folder = Some(args.wave_dir);
 
-    let inputs = [&source.files[..], &source.file_lists].concat();
+    let inputs = source.named_files().collect::<Vec<_>>();
     let junit = args.junit.map(|path| Destination::open(&path, Kind::Junit, &inputs)).transpose()?;
     let save = |xml: String| junit.as_ref().map_or(Ok(()), |file| file.write(xml));
     if junit.as_ref().is_some_and(|file| !file.is_stream()) {

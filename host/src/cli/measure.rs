@@ -8,10 +8,12 @@ use serde::Serialize;
 use std::fmt;
 use std::time::Duration;
 
+use super::rtl::GuestArgs;
 use super::{Failure, Status};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Measuring")]
+#[command(mut_group("sources", |group| group.requires("measure").conflicts_with("device")))]
 pub(super) struct MeasureArgs {
     /// Also find the fewest credits with which the gateware reaches line rate; exits 1 if it has too few buffers
     #[arg(long, requires = "distance", conflicts_with_all = ["fcoe", "return_time", "processing_time", "rate"])]
@@ -25,6 +27,8 @@ pub(super) struct MeasureArgs {
     /// Threads for the simulator; the result is the same [default: automatic]
     #[arg(long, value_name = "N", requires = "measure", conflicts_with = "device")]
     threads: Option<std::num::NonZeroUsize>,
+    #[command(flatten)]
+    rtl: GuestArgs,
 }
 
 /// A search, and where it ran.
@@ -51,6 +55,8 @@ impl MeasureArgs {
         let Some((speed, distance)) = link.filter(|_| self.measure) else {
             return Ok(None);
         };
+        #[cfg(feature = "sim")]
+        let rtl = self.rtl.source()?;
         let mut trial = Trial::default();
         (trial.speed, trial.distance, trial.cut_through) = (speed, distance, self.cut_through);
         trial.frame_bytes = mean.map_or(FrameSize::MAX, MeanFrameSize::rounded_up);
@@ -60,7 +66,10 @@ impl MeasureArgs {
         let (search, on) = match board {
             Some(mut board) => (trial.fewest_credits_on(&mut board, &starting), board.bus().info().to_string()),
             #[cfg(feature = "sim")]
-            None => (trial.fewest_credits_simulated(self.threads, &starting), "simulator".into()),
+            None => {
+                let with = rtl.as_ref().map_or(String::new(), |source| format!(" with {}", source.top));
+                (trial.fewest_credits_with(rtl.as_ref(), self.threads, &starting), format!("simulator{with}"))
+            }
             #[cfg(not(feature = "sim"))]
             None => return Err(Failure::new("this build has no simulator").help("give --device to use a board")),
         };

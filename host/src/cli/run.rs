@@ -12,7 +12,8 @@ use bbcredit::scenario::{RunError, ScenarioFile, Window, find_files};
 use bbcredit::transport::DeviceAddress;
 use serde_json::json;
 
-use super::{Failure, Outcome, Output, Status, signals};
+use super::rtl::{self, GuestArgs};
+use super::{Failure, Outcome, Output, Status, cure, signals};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -61,7 +62,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
     /// Run on a board, which is restarted each time: usb, usb:SERIAL, serial:PATH or tcp:HOST:PORT
-    #[arg(long, short)]
+    #[arg(long, short, conflicts_with = "sources")]
     device: Option<DeviceAddress>,
     /// Simulations at a time [default: one per core]
     #[arg(long, short, value_name = "N", visible_alias = "threads", conflicts_with = "device")]
@@ -70,7 +71,7 @@ pub(crate) struct Args {
     #[arg(long, short)]
     verbose: bool,
     /// Renew the digests that the scenarios pin, or pin that of a single file
-    #[arg(long, conflicts_with_all = ["device", "seed", "seeds"])]
+    #[arg(long, conflicts_with_all = ["device", "seed", "seeds", "sources"])]
     bless: bool,
     /// Exit 1 if any scenario is skipped, and not only if all are
     #[arg(long)]
@@ -90,12 +91,16 @@ pub(crate) struct Args {
     #[cfg(feature = "sim")]
     #[command(flatten)]
     wave: super::wave::WaveArgs,
+    #[command(flatten)]
+    rtl: GuestArgs,
 }
 
 /// Unwraps a driver's error, so that it gets its advice and its exit status.
 pub(super) fn failure(error: RunError) -> Failure {
     match error {
         RunError::Driver(error) => error.into(),
+        RunError::Rtl(error) => error.into(),
+        RunError::Halted(_) => Failure::from(error).status(Status::CheckFailed),
         error => error.into(),
     }
 }
@@ -130,9 +135,7 @@ impl Journal {
 /// `path` as one word of a shell command, which no program takes for a flag.
 fn quoted(path: &Path) -> String {
     let text = path.to_string_lossy();
-    let text = if text.starts_with('-') { format!("./{text}") } else { text.into_owned() };
-    let is_plain = text.chars().all(|letter| letter.is_ascii_alphanumeric() || "/._-+".contains(letter));
-    if is_plain { text } else { format!("'{}'", text.replace('\'', r"'\''")) }
+    cure::quoted(&if text.starts_with('-') { format!("./{text}") } else { text.into_owned() })
 }
 
 impl Args {
@@ -163,7 +166,7 @@ impl Args {
     }
 
     fn replay(&self, case: &Case, report: &Report) -> String {
-        let start = format!("bbcredit run {} --seed {}", quoted(case.path()), case.seed);
+        let start = format!("bbcredit run {} --seed {}{}", quoted(case.path()), case.seed, self.rtl.flags());
         if let Some(device) = &self.device {
             return format!("{start} --verbose --device {}", quoted(device.to_string().as_ref()));
         }
@@ -235,13 +238,23 @@ impl Args {
 fn exit_status(report: &Report) -> Status {
     match &report.error {
         Some(RunError::Driver(error)) if !error.is_bad_input() => Status::Unavailable,
+        Some(RunError::Rtl(error)) => cure::for_rtl(error).0,
         Some(_) => Status::BadInput,
         None => Status::of_check(report.status != Verdict::Failed),
     }
 }
 
 pub(crate) fn run(args: Args, out: &Output) -> Outcome {
-    let (scenarios, wrong) = args.load();
+    let (source, (mut scenarios, wrong)) = (args.rtl.source()?, args.load());
+    if let Some(source) = source {
+        if scenarios.iter().any(ScenarioFile::is_pinned) {
+            out.warn("pinned digests are not checked with --rtl, since they pin another design");
+        }
+        let source = source.seen_from(&std::env::current_dir()?);
+        scenarios.iter_mut().for_each(|scenario| scenario.set_rtl(&source));
+    } else if args.device.is_none() && scenarios.iter().any(ScenarioFile::has_rtl) {
+        rtl::isolate()?;
+    }
     let cases = args.cases(&scenarios)?;
     let problems: Vec<_> = wrong.iter().map(Report::details).collect();
     let inputs = scenarios.iter().flat_map(ScenarioFile::inputs).chain(wrong.iter().map(|it| it.file.clone().into()));

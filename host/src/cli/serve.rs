@@ -1,10 +1,11 @@
 //! `bbcredit serve`
 
 use anyhow::Context;
-use bbcredit::serve::{Loop, Server};
+use bbcredit::serve::{Loop, Server, Twin};
 use bbcredit::units::{Distance, Percent, Speed};
 use serde_json::json;
 
+use super::rtl::GuestArgs;
 use super::signals::stop_flag;
 use super::{Advise, Failure, Outcome, Output, Status};
 
@@ -40,6 +41,8 @@ pub(crate) struct Args {
     /// Swap + and - on that loop
     #[arg(long)]
     swap_polarity: bool,
+    #[command(flatten)]
+    rtl: GuestArgs,
 }
 
 impl Args {
@@ -63,8 +66,10 @@ impl Args {
 }
 
 pub(crate) fn run(args: Args, out: &Output) -> Outcome {
+    let fibre = args.fibre()?;
+    let twin = args.rtl.source()?.map(|source| Twin::build(&source, fibre)).transpose()?;
     let stop = stop_flag()?;
-    let server = Server::bind_board(args.listen.as_str(), args.fibre()?);
+    let server = Server::bind_board(args.listen.as_str(), fibre, twin);
     let taken = server.as_ref().is_err_and(|error| error.kind() == std::io::ErrorKind::AddrInUse);
     let mut server = (server.with_context(|| format!("cannot listen on {}", args.listen)))
         .help("give an address such as 127.0.0.1:7878; port 0 picks a free port")
@@ -80,6 +85,6 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
         &json!({"listen": address.to_string(), "device": format!("tcp:{address}")}),
         format_args!("A virtual board is listening; use --device tcp:{address}"),
     )?;
-    server.run(args.idle_cpu, &stop);
-    Ok(Status::Success)
+    let halt = server.run_telling(args.idle_cpu, &stop, &|line| out.warn(format_args!("the design printed: {line}")));
+    halt.map_or(Ok(Status::Success), |problem| Err(Failure::new(problem).status(Status::CheckFailed)))
 }

@@ -9,6 +9,7 @@ use bbcredit::scenario::{Flow, FrameSizes, Login, PortChoice, Progress, Scenario
 use bbcredit::units::{Distance, Percent, Speed, TimeSpan};
 
 use super::progress::Bar;
+use super::rtl::GuestArgs;
 use super::wave::WaveArgs;
 use super::{Outcome, Output, Status};
 
@@ -139,6 +140,9 @@ pub(crate) struct Args {
     /// Write these flags as a scenario file for `bbcredit run`
     #[arg(long, value_name = "FILE", conflicts_with = "replay", help_heading = "Recording")]
     save_scenario: Option<PathBuf>,
+
+    #[command(flatten)]
+    rtl: GuestArgs,
 }
 
 impl Args {
@@ -181,6 +185,7 @@ impl Args {
 
 pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     let mut scenario = args.scenario();
+    scenario.rtl = args.rtl.source()?;
     let saved = args.save_scenario.as_ref().map(|path| Destination::open(path, Kind::Scenario, &[])).transpose()?;
     let bar = Bar::new();
     let mut options = SimOptions::default();
@@ -198,6 +203,8 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     outcome.misses.clear();
     if let Some(file) = saved {
         scenario.expect_stall = outcome.stall.is_some();
+        let here = std::env::current_dir()?;
+        scenario.rtl = scenario.rtl.map(|source| source.seen_from(&here));
         file.write(sealed(&scenario.to_toml()?))?;
     }
     out.result(&outcome, &outcome)?;

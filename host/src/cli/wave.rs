@@ -20,13 +20,16 @@ pub(super) struct WaveArgs {
     /// Begin the waveform at power-up, so that it shows login
     #[arg(long, requires = "wave", conflicts_with = "wave_from")]
     wave_bring_up: bool,
+    /// Also record the gateware's inner signals; needs Verilator and a C++ compiler
+    #[arg(long, requires = "wave")]
+    wave_internal: bool,
 }
 
 impl WaveArgs {
     pub(super) fn wave(&self) -> Option<Wave> {
         let mut wave = Wave::new(self.wave.clone()?);
         wave.from = self.wave_from.or(wave.from).filter(|_| !self.wave_bring_up);
-        wave.to = self.wave_to;
+        (wave.to, wave.internal) = (self.wave_to, self.wave_internal);
         Some(wave)
     }
 }

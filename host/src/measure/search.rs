@@ -67,6 +67,7 @@ mod tests {
                     credits_restored,
                     stalled,
                     stall_to_come: false,
+                    rtl: false,
                 })
             };
             let found = start.search(100, run).unwrap();

@@ -4,7 +4,8 @@ use std::num::NonZeroUsize;
 
 use super::{MeasureError, Point, SIMULATED_BUFFERS, Search, Trial};
 use crate::driver::PortId;
-use crate::scenario::{Flow, Login, PortChoice, SimOptions};
+use crate::rtl::{Role, Rtl, Source};
+use crate::scenario::{Flow, Login, PortChoice, RunError, SimOptions};
 use crate::units::TimeSpan;
 
 /// Without losses the traffic repeats with each use of the credits, so a few uses are enough.
@@ -46,7 +47,18 @@ impl Trial {
     /// # Errors
     /// If a figure is out of range, or the link fails.
     pub fn simulate(&self, threads: Option<NonZeroUsize>) -> Result<Point, MeasureError> {
-        let duration = self.duration.or((self.loss_rate > 0.0).then(|| self.speed.time(self.lossy_cycles())));
+        self.simulate_with(None, threads)
+    }
+
+    /// The same, with a design of the user's own in the link.
+    ///
+    /// # Errors
+    /// Also if that does not build, or halts.
+    pub fn simulate_with(&self, rtl: Option<&Source>, threads: Option<NonZeroUsize>) -> Result<Point, MeasureError> {
+        // Under a rule of the user's own, the traffic need not repeat with each use of the credits.
+        let is_uneven = self.loss_rate > 0.0 || rtl.is_some_and(|it| !it.waive.is_empty());
+        let cycles = || if self.loss_rate > 0.0 { self.lossy_cycles() } else { LOSSY_RUN.1 * self.loop_cycles() };
+        let duration = self.duration.or(is_uneven.then(|| self.speed.time(cycles())));
         let timed = self.frames_in_windows(WINDOWS.max(MIN_FRAMES.div_ceil(self.frames_in_windows(1).max(1))));
         // One more frame marks the end of the last window.
         let frames = duration.is_none().then_some(timed.saturating_add(1));
@@ -55,12 +67,15 @@ impl Trial {
         let mut patient = scenario.ports[&PortChoice::All].clone();
         (patient.reset_on_credit_loss, patient.congestion_drop_timeout) = (Some(false), Some(TimeSpan::ZERO));
         scenario.ports.extend((self.leaks() && self.duration.is_none()).then_some((PortChoice::All, patient)));
-        // Login would change no figure, and take a third of the run.
-        scenario.link.login = Login::None;
+        // Login would change no figure, and take a third of the run. But a whole port cannot be told to skip it.
+        let is_whole_port =
+            rtl.map(Rtl::for_link).transpose().map_err(RunError::from)?.is_some_and(|it| it.role() == Role::Port);
+        scenario.link.login = if is_whole_port { Login::Elp } else { Login::None };
+        scenario.rtl = rtl.cloned();
         let outcome = scenario.simulate(&SimOptions { threads, ..SimOptions::default() })?;
         let share = outcome.ports[&PortId::A].snapshot.utilization.unwrap_or(0.0);
         let steady = |frames: u32| f64::from(timed) / (f64::from(frames) / share - 1.0);
-        self.point(&outcome, frames.map_or(share, steady))
+        Ok(Point { rtl: rtl.is_some(), ..self.point(&outcome, frames.map_or(share, steady))? })
     }
 
     /// Searches for the fewest credits that reach line rate. `starting` hears of each run first.
@@ -72,9 +87,23 @@ impl Trial {
         threads: Option<NonZeroUsize>,
         starting: &dyn Fn(u32),
     ) -> Result<Search, MeasureError> {
-        self.search(SIMULATED_BUFFERS, |trial| {
+        self.fewest_credits_with(None, threads, starting)
+    }
+
+    /// The same, with a design of the user's own in the link, and no more credits than that supports.
+    ///
+    /// # Errors
+    /// Also if it does not build, or halts.
+    pub fn fewest_credits_with(
+        &self,
+        rtl: Option<&Source>,
+        threads: Option<NonZeroUsize>,
+        starting: &dyn Fn(u32),
+    ) -> Result<Search, MeasureError> {
+        let terms = rtl.map(|it| Rtl::for_link(it)?.terms()).transpose().map_err(RunError::from)?;
+        self.search(terms.map_or(u32::MAX, |it| it.max_credits.into()).min(SIMULATED_BUFFERS), |trial| {
             starting(trial.credits);
-            trial.simulate(threads)
+            trial.simulate_with(rtl, threads)
         })
     }
 }

@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 
 use super::axis::MAX_RUNS;
 use super::{Axis, MeasureError, Point, SIMULATED_BUFFERS, Trial, Values};
+use crate::rtl::Source;
 
 /// Why a sweep cannot be made.
 #[derive(Debug, thiserror::Error)]
@@ -26,6 +27,8 @@ pub struct Sweep {
     pub varied: Vec<Axis>,
     /// One for each combination.
     pub trials: Vec<Trial>,
+    /// All are run with each of these in turn. `None` is our own gateware.
+    pub designs: Vec<Option<Source>>,
 }
 
 impl Sweep {
@@ -56,13 +59,16 @@ impl Sweep {
         let trials = varied.iter().fold(vec![base], |trials, (axis, values)| {
             trials.iter().flat_map(|&trial| values.iter().map(move |&value| axis.set(trial, value))).collect()
         });
-        Ok(Self { varied: varied.into_iter().map(|(axis, _)| axis).collect(), trials })
+        Ok(Self { varied: varied.into_iter().map(|(axis, _)| axis).collect(), trials, designs: vec![None] })
     }
 
     /// Simulates every trial, `jobs` at a time or one per core, and gives `take` the points in order.
     /// It stops at the first that fails.
     pub fn run(&self, jobs: Option<NonZeroUsize>, mut take: impl FnMut(Point) + Send) -> Result<(), MeasureError> {
-        let simulate = |trial: &Trial| trial.simulate(Some(NonZeroUsize::MIN));
-        crate::parallel::in_order(&self.trials, jobs, simulate, |point| point.map(&mut take))
+        let runs: Vec<_> =
+            self.designs.iter().flat_map(|rtl| self.trials.iter().map(move |trial| (rtl, trial))).collect();
+        let simulate =
+            |(rtl, trial): &(&Option<Source>, &Trial)| trial.simulate_with(rtl.as_ref(), Some(NonZeroUsize::MIN));
+        crate::parallel::in_order(&runs, jobs, simulate, |point| point.map(&mut take))
     }
 }

@@ -70,6 +70,9 @@ pub struct Point {
     pub stalled: bool,
     /// It did not, but credit is being lost for good, so a longer one would.
     pub stall_to_come: bool,
+    /// It ran with the user's design.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub rtl: bool,
 }
 
 /// Why a measurement could not be made.
@@ -173,6 +176,7 @@ impl Trial {
             credits_restored: 0,
             stalled: false,
             stall_to_come: false,
+            rtl: false,
         }
     }
 }

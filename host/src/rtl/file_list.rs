@@ -7,7 +7,6 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::RtlError;
-use super::flatten::Files;
 use crate::files::read_text;
 
 const MOST_LIST_BYTES: u64 = 4 << 20;
@@ -20,6 +19,20 @@ const NEEDLESS: [&str; 7] = ["-sv", "-sverilog", "+v2k", "-full64", "-64bit", "-
 static WORD: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"(?s://[^\n]*|#[^\n]*|/\*.*?\*/)|((?:"[^"\n]*"|\S)+)"#).expect("valid"));
 static VARIABLE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\$(?:\{(\w+)\}|\((\w+)\)|(\w+))").expect("valid"));
+
+/// All that a [`Source`](super::Source) names, with its lists read.
+#[derive(Default)]
+pub(super) struct Files {
+    pub sources: Vec<PathBuf>,
+    pub lists: Vec<PathBuf>,
+    pub folders: Vec<PathBuf>,
+    /// Of the files that hold missing modules, besides `.v` and `.sv`.
+    pub endings: Vec<String>,
+    pub defines: Vec<String>,
+    pub parameters: Vec<String>,
+    /// Whatever else is for Verilator.
+    pub arguments: Vec<String>,
+}
 
 /// Where the relative paths of some words start.
 #[derive(Clone, Copy)]

@@ -61,6 +61,7 @@ pub(super) fn prepare(text: &str, purpose: Purpose) -> String {
     };
     let with_label = |end: usize| if word(end + 1) == ":" { end + 2 } else { end };
 
+    let is_foreign = |at: usize| (at.saturating_sub(4)..at).any(|before| word(before).starts_with("\"DPI"));
     let starts_statement = |at: usize| {
         let before = |back: usize| at.checked_sub(back).map_or("", word);
         [";", ")", "=", "initial", "always", "begin", "end", "else", "fork", "forever"].contains(&before(1))
@@ -73,6 +74,12 @@ pub(super) fn prepare(text: &str, purpose: Purpose) -> String {
         // What to write, and the last token that it replaces. With none, it goes before this token.
         let (new, last) = match (word(at), word(at + 1)) {
             ("wire", _) if at > 0 && word(at - 1) == "`default_nettype" => ("", None),
+            // The variables of a static function would become latches wherever it is called under a condition.
+            ("function", lifetime)
+                if !simulating && !["automatic", "static"].contains(&lifetime) && !is_foreign(at) =>
+            {
+                ("function automatic", Some(at))
+            }
             // The waveform is ours to write.
             ("$dumpfile" | "$dumpvars" | "$dumpon" | "$dumpoff" | "$dumpall" | "$dumpflush" | "$dumplimit", _) => {
                 next(at, ";").map_or(("", None), |end| (";", Some(end)))

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use verilator::{BuildError, Sources, Verilator};
 
-use super::file_list::Base;
+use super::file_list::{Base, Files};
 use super::filter::{self, Purpose};
 use super::source::is_name;
 use super::{RtlError, Source};
@@ -16,20 +16,6 @@ const DIVIDER: &str = "bbcredit_next_file";
 
 /// Stands for a space in a file's name, at which Verilator 5.006 would cut it.
 const KEPT_SPACE: &str = "\u{A0}";
-
-/// All that a [`Source`] names, with its lists read.
-#[derive(Default)]
-pub(super) struct Files {
-    pub sources: Vec<PathBuf>,
-    pub lists: Vec<PathBuf>,
-    pub folders: Vec<PathBuf>,
-    /// Of the files that hold missing modules, besides `.v` and `.sv`.
-    pub endings: Vec<String>,
-    pub defines: Vec<String>,
-    pub parameters: Vec<String>,
-    /// Whatever else is for Verilator.
-    pub arguments: Vec<String>,
-}
 
 /// The name and text of each file, and the path of every file that was read.
 type Flattened = (Vec<(String, String)>, Vec<PathBuf>);

@@ -7,6 +7,7 @@ mod error;
 mod file_list;
 mod filter;
 mod flatten;
+mod hosting;
 mod pins;
 mod source;
 mod synthesis;
@@ -21,13 +22,15 @@ use tempfile::TempDir;
 use verilator::{Pin, Sources, Verilator, WatchedLibrary};
 
 pub use error::{Misfit, Remedy, RtlError};
+#[cfg(feature = "sim")]
+pub(crate) use hosting::in_view;
 pub use pins::Role;
 pub use source::Source;
 pub(crate) use synthesis::yosys;
 pub use verilator::{BuildError, Halt};
 
+use file_list::Files;
 use filter::Purpose;
-use flatten::Files;
 use wiring::Wiring;
 
 /// A design whose ports fit.
@@ -40,12 +43,18 @@ pub struct Rtl {
     inputs: Vec<PathBuf>,
     verilator: Verilator,
     cache: PathBuf,
+    libraries: hosting::Libraries,
     _scratch: Option<TempDir>,
 }
 
 impl Rtl {
     /// Reads the design. Needs Verilator 5 and a C++ compiler, whose work is kept in the user's cache folder.
     pub fn read(source: &Source) -> Result<Self, RtlError> {
+        Self::read_any(source, false)
+    }
+
+    /// With `any_depth`, an engine with no `tx_credits` need not state its depth.
+    fn read_any(source: &Source, any_depth: bool) -> Result<Self, RtlError> {
         source.validate()?;
         let files = Files::of(source)?;
         let (cache, scratch) = cache_folder()?;
@@ -63,10 +72,20 @@ impl Rtl {
         alone.arguments.extend(parameters.iter().map(|(name, value)| format!("-G{name}={value}")));
         let ports = verilator.ports(&alone).map_err(|error| files.with_whole_names(error))?;
 
-        let wiring = Wiring::of(&ports, source)?;
+        let wiring = Wiring::of(&ports, source, any_depth || source.credits.is_some())?;
         texts.push(("bbcredit_rtl.sv".into(), wrapper::verilog(&source.top, &parameters, &wiring)));
         let sources = Sources { top: engine_bench::ENGINE_MODULE.into(), files: texts, arguments };
-        let rtl = Self { source: source.clone(), files, wiring, sources, inputs, verilator, cache, _scratch: scratch };
+        let rtl = Self {
+            source: source.clone(),
+            files,
+            wiring,
+            sources,
+            inputs,
+            verilator,
+            cache,
+            libraries: Default::default(),
+            _scratch: scratch,
+        };
         rtl.terms()?;
         Ok(rtl)
     }
@@ -114,7 +133,7 @@ impl Rtl {
                 .filter(|rule| source.waive.iter().any(|name| name == rule.name()))
                 .collect(),
             assertions: !source.no_assertions,
-            timeout: source.timeout,
+            timeout: std::time::Duration::from_secs_f64(source.timeout.seconds()),
         })
     }
 

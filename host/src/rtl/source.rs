@@ -1,48 +1,65 @@
 //! What the user says of a design.
 
-use std::path::PathBuf;
-use std::time::Duration;
+use std::path::{Path, PathBuf};
 
 use regex::Regex;
+use serde::{Deserialize, Serialize};
 
 use super::RtlError;
+use crate::units::TimeSpan;
 
 /// A design's files, and how to use it. Its source runs with the user's rights, as in any simulator.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Source {
     /// Verilog or SystemVerilog files, packages first, and any C or C++ that they call.
+    #[serde(alias = "rtl", deserialize_with = "one_or_more", skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<PathBuf>,
     /// File lists, as simulators read them. Their files come first.
+    #[serde(alias = "file_list", alias = "f", deserialize_with = "one_or_more", skip_serializing_if = "Vec::is_empty")]
     pub file_lists: Vec<PathBuf>,
     /// The module.
     pub top: String,
     /// Where included files and missing modules are looked for, besides the folders of the files.
+    #[serde(alias = "includes", deserialize_with = "one_or_more", skip_serializing_if = "Vec::is_empty")]
     pub include: Vec<PathBuf>,
     /// Macros, as `NAME` or `NAME=VALUE`.
+    #[serde(alias = "defines", deserialize_with = "one_or_more", skip_serializing_if = "Vec::is_empty")]
     pub define: Vec<String>,
     /// Parameters of the module, as `NAME=VALUE`.
+    #[serde(alias = "parameters", deserialize_with = "one_or_more", skip_serializing_if = "Vec::is_empty")]
     pub parameter: Vec<String>,
     /// Ports under other names, as `clock=clk`, or inverted too, as `reset=!rst_n`.
+    #[serde(alias = "ports", deserialize_with = "one_or_more", skip_serializing_if = "Vec::is_empty")]
     pub port: Vec<String>,
     /// Inputs of the design's own, as `NAME=VALUE`.
+    #[serde(alias = "ties", deserialize_with = "one_or_more", skip_serializing_if = "Vec::is_empty")]
     pub tie: Vec<String>,
     /// Leave the design's own assertions out.
     pub no_assertions: bool,
     /// Further arguments for Verilator.
+    #[serde(alias = "verilator_arg", deserialize_with = "one_or_more", skip_serializing_if = "Vec::is_empty")]
     pub verilator_args: Vec<String>,
     /// Rules that the design is not held to.
+    #[serde(deserialize_with = "one_or_more", skip_serializing_if = "Vec::is_empty")]
     pub waive: Vec<String>,
     /// Cycles within which every output of an engine answers a strobe: 1 to 64.
     pub max_latency: u32,
     /// The most credits that it supports. By default, all that its ports can hold.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub max_credits: Option<u16>,
     /// The only credits that it supports.
+    #[serde(skip)]
     pub credits: Option<u16>,
     /// The largest BB_SC_N that it supports: 1 to 15. By default, all that its port can hold.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub max_bb_sc_n: Option<u8>,
     /// A design that takes longer than this over a thousand cycles has hung.
-    pub timeout: Duration,
+    pub timeout: TimeSpan,
+    /// The ports of a link, a fabric or a board that get it: names, or `all`. By default, `a`.
+    #[serde(alias = "rtl_on", deserialize_with = "one_or_more", skip_serializing_if = "Vec::is_empty")]
+    pub on: Vec<String>,
 }
 
 impl Default for Source {
@@ -63,13 +80,48 @@ impl Default for Source {
             max_credits: None,
             credits: None,
             max_bb_sc_n: None,
-            timeout: Duration::from_secs(10),
+            timeout: TimeSpan::from_millis(10_000),
+            on: Vec::new(),
         }
     }
 }
 
+fn one_or_more<'de, D: serde::Deserializer<'de>, T: From<String>>(from: D) -> Result<Vec<T>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "write a string or a list of strings")]
+    enum Words {
+        One(String),
+        More(Vec<String>),
+    }
+    Ok(match Words::deserialize(from)? {
+        Words::One(word) => vec![word.into()],
+        Words::More(words) => words.into_iter().map(T::from).collect(),
+    })
+}
+
 impl Source {
-    pub(super) fn validate(&self) -> Result<(), RtlError> {
+    /// The same, with relative paths starting in `folder`.
+    #[must_use]
+    pub fn seen_from(&self, folder: &Path) -> Self {
+        let moved = |paths: &[PathBuf]| paths.iter().map(|path| folder.join(path)).collect();
+        Self {
+            files: moved(&self.files),
+            file_lists: moved(&self.file_lists),
+            include: moved(&self.include),
+            ..self.clone()
+        }
+    }
+
+    /// The files and the lists that it names.
+    pub fn named_files(&self) -> impl Iterator<Item = PathBuf> {
+        self.files.iter().chain(&self.file_lists).cloned()
+    }
+
+    pub(crate) fn places(&self) -> impl Iterator<Item = &str> {
+        self.on.iter().map(String::as_str).chain(self.on.is_empty().then_some("a"))
+    }
+
+    pub(crate) fn validate(&self) -> Result<(), RtlError> {
         if !is_name(&self.top) {
             return Err(RtlError::Invalid(format!("{:?} is not a module name", self.top)));
         }
@@ -81,7 +133,7 @@ impl Source {
                 "the fixed depth is above the most credits",
             ),
             (self.max_bb_sc_n.is_none_or(|n| (1..=15).contains(&n)), "the largest BB_SC_N must be 1 to 15"),
-            (self.timeout >= Duration::from_millis(100), "the time-out must be at least 100ms"),
+            (self.timeout >= TimeSpan::from_millis(100), "the time-out must be at least 100ms"),
         ];
         limits.iter().find(|(kept, _)| !kept).map_or(Ok(()), |(_, problem)| Err(RtlError::Invalid((*problem).into())))
     }

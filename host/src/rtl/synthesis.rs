@@ -12,7 +12,7 @@ use crate::fpga::{FpgaError, tools};
 
 /// YoWASP's build cannot start a thread. The rest asks for no more rigour than Verilator has.
 const SLANG_FLAGS: &str =
-    "-j 1 --compat vcs --timescale 1ns/1ps --ignore-assertions --ignore-timing --unroll-limit 100000 -Wno-everything";
+    "-j 1 --compat vcs --timescale 1ns/1ps --ignore-assertions --ignore-timing --unroll-limit 100000 -Wnone";
 
 /// A Yosys with the slang front end, which reads all of SystemVerilog: its program and first arguments.
 pub(crate) fn yosys() -> Result<&'static [&'static str], RtlError> {

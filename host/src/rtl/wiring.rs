@@ -25,7 +25,7 @@ type Rename<'a> = (&'a str, &'a str, bool);
 
 impl Wiring {
     /// Matches `ports` to the pins, or lists all that is wrong.
-    pub fn of(ports: &[Port], source: &Source) -> Result<Self, RtlError> {
+    pub fn of(ports: &[Port], source: &Source, has_fixed_depth: bool) -> Result<Self, RtlError> {
         let renames = source.port.iter().map(|text| parse_rename(text)).collect::<Result<Vec<_>, _>>()?;
         let mut ties = source.tie.iter().map(|text| parse_tie(text, ports)).collect::<Result<Vec<_>, _>>()?;
         ties = ties
@@ -57,7 +57,7 @@ impl Wiring {
             Part::BbSc => shown(part) && !is_tied("bb_sc_n"),
         };
         let is_needed = |pin: &Pin| {
-            let is_fixed = pin.name == "tx_credits" && source.credits.is_some();
+            let is_fixed = pin.name == "tx_credits" && has_fixed_depth;
             rename(pin).is_some()
                 || !pin.needed_by.is_empty() && pin.needed_by.iter().all(|&part| has(part)) && !is_fixed
         };
@@ -219,7 +219,7 @@ mod tests {
             let direction = if name.starts_with('>') { Direction::Output } else { Direction::Input };
             Port { name: name.trim_start_matches('>').into(), direction, width, is_array: false }
         };
-        match Wiring::of(&ports.split(' ').map(port).collect::<Vec<_>>(), &Source::default()) {
+        match Wiring::of(&ports.split(' ').map(port).collect::<Vec<_>>(), &Source::default(), false) {
             Err(RtlError::Ports(misfits)) => {
                 misfits.iter().map(|it| format!("{:?}", it.remedy.as_ref().unwrap())).collect()
             }

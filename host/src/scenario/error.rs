@@ -64,7 +64,13 @@ pub enum RunError {
     /// A waveform or a capture could not be written.
     #[error(transparent)]
     Write(#[from] WriteError),
-    /// The board cannot do this, for the reason given.
+    /// The user's design cannot be built, or does not fit.
+    #[error(transparent)]
+    Rtl(#[from] crate::rtl::RtlError),
+    /// It hung or stopped the simulation, as this says.
+    #[error("{0}")]
+    Halted(String),
+    /// The board, or the user's design, cannot do this, for the reason given.
     #[error("{0}")]
     Unsupported(String),
 }

@@ -68,6 +68,23 @@ impl ScenarioFile {
         }
     }
 
+    /// Whether it names a design of the user's own.
+    pub fn has_rtl(&self) -> bool {
+        match self {
+            Self::Link(scenario) => scenario.rtl.is_some(),
+            Self::Fabric(fabric) => fabric.rtl.is_some(),
+        }
+    }
+
+    /// Gives it this design, whose paths must be absolute. A digest that it pins is of another, and is dropped.
+    pub fn set_rtl(&mut self, source: &crate::rtl::Source) {
+        let (rtl, digest) = match self {
+            Self::Link(scenario) => (&mut scenario.rtl, &mut scenario.digest),
+            Self::Fabric(fabric) => (&mut fabric.rtl, &mut fabric.digest),
+        };
+        (*rtl, *digest) = (Some(source.clone()), None);
+    }
+
     /// Whether it pins a digest.
     pub fn is_pinned(&self) -> bool {
         match self {

@@ -64,5 +64,6 @@ pub use suite::assert_passes;
 pub use crate::{
     capture::CaptureError,
     files::{ReadError, WriteError},
+    rtl::{RtlError, Source as RtlSource},
     sizing::FIXED_LATENCY_CYCLES,
 };

@@ -9,12 +9,18 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use super::Expectations;
 use crate::driver::{Fault, PortId, PortSettings};
+use crate::rtl::Source;
 use crate::units::{Distance, FrameSize, Percent, Speed, TimeSpan};
 
 pub(super) const VERSION: u32 = 1;
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
+}
+
+/// The design that the scenario in `file` names, as seen from the working folder.
+pub(super) fn design(rtl: Option<&Source>, file: Option<&std::path::Path>) -> Option<Source> {
+    Some(rtl?.seen_from(file.and_then(|file| file.parent()).unwrap_or("".as_ref())))
 }
 
 /// A run of one link, and what must come of it. Times count from the start of traffic.
@@ -39,6 +45,9 @@ pub struct Scenario {
     /// The link.
     #[serde(default, skip_serializing_if = "is_default")]
     pub link: Link,
+    /// A design of the user's own, in place of our engine or of our port.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rtl: Option<Source>,
     /// Settings that differ from the defaults. A port's own win over those for all.
     #[serde(default, skip_serializing_if = "is_default")]
     pub ports: BTreeMap<PortChoice, PortSettings>,
@@ -66,6 +75,7 @@ impl Default for Scenario {
             digest: None,
             expect_stall: false,
             link: Link::default(),
+            rtl: None,
             ports: BTreeMap::new(),
             traffic: BTreeMap::new(),
             events: Vec::new(),
@@ -93,7 +103,11 @@ impl Scenario {
     /// The files that a run of it reads.
     pub(super) fn inputs(&self) -> Vec<PathBuf> {
         let replays = self.traffic.values().filter_map(|flow| Some(self.resolve(flow.replay.as_ref()?)));
-        replays.chain(self.path.clone()).collect()
+        replays.chain(self.design().iter().flat_map(Source::named_files)).chain(self.path.clone()).collect()
+    }
+
+    pub(super) fn design(&self) -> Option<Source> {
+        design(self.rtl.as_ref(), self.path.as_deref())
     }
 
     /// What the file sets for `port`.

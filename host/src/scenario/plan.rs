@@ -88,6 +88,8 @@ pub(super) struct Plan {
     /// The counters cover this time, and all traffic stops at its end. Without it they cover the whole run.
     pub window: Option<Range<TimeSpan>>,
     pub true_timers: bool,
+    /// With its paths as seen from the working folder.
+    pub rtl: Option<crate::rtl::Source>,
     /// How long to run on for a timer that can free stuck frames.
     pub patience: TimeSpan,
 }

@@ -170,6 +170,7 @@ impl Case<'_> {
         (report.status, report.reason) = match failures {
             Ok(failures) if failures.is_empty() => (Verdict::Passed, None),
             Ok(failures) => (Verdict::Failed, Some(failures)),
+            Err(RunError::Halted(problem)) => (Verdict::Failed, Some(problem + "\n")),
             Err(RunError::Unsupported(reason)) => (Verdict::Skipped, Some(reason)),
             Err(error) => {
                 let causes: Vec<_> = anyhow::Chain::new(report.error.insert(error)).map(ToString::to_string).collect();

@@ -11,6 +11,8 @@ mod diagnose;
 mod fabric;
 mod generate;
 #[cfg(feature = "sim")]
+mod guest;
+#[cfg(feature = "sim")]
 mod manual;
 #[cfg(feature = "sim")]
 mod measure;

@@ -1,17 +1,19 @@
 //! Stands for the framer, the buffers and the peer: grants the wishes that the protocol allows.
 
-use verilator::{Halt, WatchedLibrary};
+use verilator::{Halt, Messages, WatchedLibrary};
 
 use crate::coverage::Coverage;
 use crate::design::Design;
 use crate::ledger::{Breach, Ledger};
-use crate::report::{Event, Messages};
+use crate::report::Event;
 use crate::rule::NARROW_CREDITS;
 use crate::strobes::*;
 use crate::{Rule, Rules, Terms};
 
 /// Words on a line are at least this many cycles apart.
 const WORD_SPACING: u64 = 3;
+/// Beyond the latency.
+pub(crate) const PEER_WAKING: u32 = 8;
 /// More idle cycles than this are the business of `long-stall`.
 const SHORT_STALL: u32 = 1000;
 /// More items than this, beyond a few times the credits and the period, are that of `long-run`.
@@ -54,6 +56,8 @@ pub(crate) struct Bench<'a> {
     pub idle: u32,
     may_send_at: u64,
     may_receive_at: u64,
+    /// An engine's own reset may end late, so the peer is silent for a while after ours.
+    peer_wakes_at: u64,
 }
 
 impl<'a> Bench<'a> {
@@ -72,6 +76,7 @@ impl<'a> Bench<'a> {
             idle: 0,
             may_send_at: 0,
             may_receive_at: 0,
+            peer_wakes_at: 0,
         }
     }
 
@@ -141,8 +146,9 @@ impl<'a> Bench<'a> {
             self.end_cycle(granted)?;
         }
         self.design.end_reset();
+        self.peer_wakes_at = self.design.cycle + u64::from(self.terms.latency + PEER_WAKING);
         // Until now its state may have been anything.
-        self.design.model.set_assertions(self.terms.assertions);
+        self.design.watch.set_assertions(&mut self.design.model, self.terms.assertions);
         Ok(())
     }
 
@@ -188,7 +194,7 @@ impl<'a> Bench<'a> {
     /// Runs the design's `final` blocks.
     pub fn finish(&mut self) -> Run {
         self.arises(Rule::EndOfRun);
-        self.design.model.finish();
+        self.design.watch.finish(&mut self.design.model);
         self.design.listen(&mut self.record.messages).map_or(Ok(()), |halt| Err(Box::new(Failure::Halt(halt))))
     }
 
@@ -204,13 +210,19 @@ impl<'a> Bench<'a> {
             wish & word != 0 && (cycle < account.settled_at.max(self.may_send_at) || is_late)
                 || is_answer && cycle < account.answerable_at && self.ledger.awaited(side, cycle) < needed
         };
-        wish & RECEIVED != 0 && cycle < self.may_receive_at || side_is_early(TX) || side_is_early(RX)
+        wish & RECEIVED != 0 && cycle < self.may_receive_at.max(self.peer_wakes_at)
+            || side_is_early(TX)
+            || side_is_early(RX)
     }
 
     fn word_to_receive(&self, wish: Strobes) -> Strobes {
         let cycle = self.design.cycle;
         let wanted = |side: &usize| wish & (SIDES[*side].received | SIDES[*side].checkpoint_received) != 0;
-        let Some(side) = [TX, RX].into_iter().find(wanted).filter(|_| cycle >= self.may_receive_at) else { return 0 };
+        let Some(side) =
+            [TX, RX].into_iter().find(wanted).filter(|_| cycle >= self.may_receive_at.max(self.peer_wakes_at))
+        else {
+            return 0;
+        };
         let (ledger, names, open) = (&self.ledger, &SIDES[side], self.open);
         let (account, awaited) = (&ledger.accounts[side], ledger.awaited(side, cycle));
         let may_invent = |rule| wish & INVENTED != 0 && open.has(rule) && cycle >= account.answerable_at;

@@ -3,10 +3,9 @@
 //! A cycle is 10 ns. It starts with a rising edge. Words arrive after 1 ns, the framer answers the
 //! design's outputs after 2, and the clock falls after 5.
 
-use verilator::{Halt, Input, Output, Pin, Watched, WatchedLibrary};
+use verilator::{Halt, Input, Messages, Model, Output, Pin, Watch, WatchedLibrary};
 
 use crate::Terms;
-use crate::report::Messages;
 use crate::strobes::{INVENTED, Settings, Strobes};
 
 /// The module that [`TOP_SOURCE`] instantiates. It has every pin of a credit engine.
@@ -25,7 +24,8 @@ pub fn top_pins() -> Vec<Pin> {
 }
 
 pub(crate) struct Design {
-    pub model: Watched,
+    pub model: Model,
+    pub watch: Watch,
     pub cycle: u64,
     /// The first cycle of the waveform.
     pub traced_from: u64,
@@ -43,7 +43,7 @@ pub(crate) struct Design {
 
 impl Design {
     pub fn power_up(library: &WatchedLibrary, terms: &Terms) -> Self {
-        let model = library.instantiate(terms.timeout);
+        let (model, watch) = library.instantiate(terms.timeout);
         let there = "the model is of `TOP_SOURCE`";
         let (flag, count) = (|name| model.input(name).expect(there), |name| model.input(name).expect(there));
         Self {
@@ -56,6 +56,7 @@ impl Design {
             expected: ["expected_credit", "expected_owed"].map(count),
             offers: model.output("offers").expect(there),
             model,
+            watch,
             cycle: 0,
             traced_from: u64::MAX,
             stale: false,
@@ -64,9 +65,10 @@ impl Design {
 
     #[inline]
     fn settle(&mut self, nanoseconds: u64) {
-        self.model.settle_at(10 * self.cycle + nanoseconds);
+        self.watch.set_time(&mut self.model, 10 * self.cycle + nanoseconds);
+        self.model.settle();
         if self.cycle >= self.traced_from {
-            self.model.dump();
+            self.watch.dump(&mut self.model);
         }
     }
 
@@ -126,11 +128,6 @@ impl Design {
     /// Notes what the design has printed, and says whether it has halted.
     #[inline]
     pub fn listen(&mut self, messages: &mut Messages) -> Option<Halt> {
-        if !self.model.has_news() {
-            return None;
-        }
-        let (lines, halt) = self.model.take_news();
-        lines.into_iter().for_each(|line| messages.add(line, 1));
-        halt
+        if self.watch.has_news(&self.model) { self.watch.take_news(&mut self.model, messages) } else { None }
     }
 }

@@ -4,11 +4,11 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
-use verilator::{Halt, WatchedLibrary};
+use verilator::{Halt, Messages, WatchedLibrary};
 
 use crate::bench::{Bench, Failure, Record};
 use crate::coverage::Coverage;
-use crate::report::{Findings, Messages, RuleReport, Verdict};
+use crate::report::{Findings, Message, RuleReport, Verdict};
 use crate::shrink::{Failing, shrink};
 use crate::{Rule, Rules, Terms, plans};
 
@@ -42,7 +42,7 @@ pub fn judge(library: &WatchedLibrary, terms: &Terms, seeds: Range<u64>, fail_fa
         rules: Rule::ALL.iter().zip(judge.verdicts.into_iter().flatten()).map(report).collect(),
         coverage: judge.coverage.groups(terms, judge.open),
         cycles: judge.cycles,
-        messages: judge.messages.0,
+        messages: judge.messages.0.into_iter().map(|(text, count)| Message { text, count }).collect(),
     }
 }
 
@@ -109,7 +109,7 @@ impl Judge<'_> {
             for outcome in self.run_trials(rule, seed) {
                 let record = outcome.as_ref().map_or_else(|failing| &failing.record, |record| &**record);
                 self.coverage.merge(&record.coverage);
-                record.messages.0.iter().for_each(|message| self.messages.add(message.text.clone(), message.count));
+                record.messages.0.iter().for_each(|(text, count)| self.messages.add(text.clone(), *count));
                 self.cycles += record.cycles;
                 cases += counted.iter().map(|&rule| record.cases[rule as usize]).sum::<u64>();
                 outcome.map_err(|failing| (seed, failing))?;

@@ -28,7 +28,7 @@ use std::time::Duration;
 pub use design::{ENGINE_MODULE, TOP_MODULE, TOP_SOURCE, top_pins};
 pub use judge::judge;
 pub use replay::{Cycle, replay};
-pub use report::{CoverGroup, Event, Evidence, Findings, Message, Messages, RuleReport, Verdict};
+pub use report::{CoverGroup, Event, Evidence, Findings, Message, RuleReport, Verdict};
 pub use rule::{Rule, Rules};
 
 /// What a design has, and what it is held to.

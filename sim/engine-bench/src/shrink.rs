@@ -89,7 +89,7 @@ impl Failing {
         };
         let settings = steps.iter().rev().find_map(|step| step.reset).unwrap_or_default().settings;
         let Settings { credits: [credits, rx_credits], bb_sc_n } = settings;
-        let (vcd, (seed, found_at_cycle)) = (bench.design.model.take_dumped().to_vec(), found);
+        let (vcd, (seed, found_at_cycle)) = (bench.design.watch.take_dumped(&mut bench.design.model).to_vec(), found);
         let (cycle, wave) = (self.cycle, None);
         Box::new(Evidence {
             problem,

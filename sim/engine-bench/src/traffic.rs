@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use crate::bench::{Bench, Run};
+use crate::bench::{Bench, PEER_WAKING, Run};
 use crate::strobes::*;
 
 /// In 255ths.
@@ -101,7 +101,7 @@ impl Bench<'_> {
 
     /// Longer than any correct engine keeps a wish waiting.
     fn patience(&self) -> u32 {
-        2 * self.terms.latency + 4
+        2 * self.terms.latency + PEER_WAKING + 4
     }
 
     /// Makes `wish` once time allows. A word that a closed situation holds back follows on its own.

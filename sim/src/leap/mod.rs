@@ -76,6 +76,11 @@ impl Dozing {
         }
     }
 
+    /// For a model with a guest, which may act on the falling edge or on the clock's level.
+    pub fn keep_falling_edges(&mut self) {
+        self.last_level = None;
+    }
+
     pub fn set_leaping(&mut self, leaps: bool) {
         self.wake();
         self.layout = leaps.then(|| Layout::of(&self.model)).flatten();

@@ -130,6 +130,10 @@ impl Ledger {
         (self.outstanding.least, self.unanswered.most)
     }
 
+    pub fn surely_held(&self) -> u32 {
+        self.held.least
+    }
+
     pub fn frame_sent(&mut self, terms: &Terms, log: &mut Log) {
         if self.outstanding.least >= terms.tx_credits {
             let (count, credits) = (self.outstanding.least, terms.tx_credits);
@@ -205,6 +209,13 @@ impl Ledger {
         after_accept.checkpoint_waits = after_accept.counted;
         if !after_accept.counted {
             self.restore(terms, now, acts_by);
+        }
+    }
+
+    /// If the claim that is acted on by `acts_by` was false, the port may have taken all its credit back for it.
+    pub fn allow_clamping(&mut self, acts_by: u64) {
+        if self.doubt_ends == acts_by {
+            self.outstanding.least = 0;
         }
     }
 

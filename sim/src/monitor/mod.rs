@@ -5,6 +5,7 @@
 
 mod accounts;
 mod framing;
+mod guest;
 mod handshake;
 mod lanes;
 mod ledger;
@@ -69,6 +70,28 @@ impl Default for MonitorSettings {
             cut_through: false,
             read_ahead: 0,
             return_delay: 0,
+        }
+    }
+}
+
+impl MonitorSettings {
+    /// Follows a write to one of the node's registers.
+    pub(crate) fn note_write(&mut self, offset: u16, value: u32) {
+        use bbcredit_hdl::registers::{Code, LoginMode, node as registers};
+        let written =
+            |register: bbcredit_hdl::registers::Register| (offset == register.offset).then_some(value & register.max());
+        if let Some(mode) = written(registers::LOGIN_MODE) {
+            self.logs_in = mode != LoginMode::Off.code();
+        }
+        self.cut_through = written(registers::CUT_THROUGH).map_or(self.cut_through, |value| value == 1);
+        for (register, setting) in [
+            (registers::TX_CREDITS, &mut self.tx_credits),
+            (registers::RX_CREDITS, &mut self.rx_credits),
+            (registers::BB_SC_N, &mut self.bb_sc_n),
+            (registers::DATA_FIELD_SIZE, &mut self.data_field_size),
+            (registers::RETURN_DELAY, &mut self.return_delay),
+        ] {
+            *setting = written(register).unwrap_or(*setting);
         }
     }
 }
@@ -146,6 +169,7 @@ pub struct Monitor {
     ledger: Ledger,
     lanes: Option<Box<Lanes>>,
     returns: Returns,
+    extra_latency: u32,
     /// What the last audit found, and whether that has been reported.
     suspicion: Option<(Rule, Ledger, bool)>,
 }
@@ -167,6 +191,7 @@ impl Default for Monitor {
             ledger: Ledger::default(),
             lanes: None,
             returns: Returns::default(),
+            extra_latency: 0,
             suspicion: None,
         }
     }
@@ -278,9 +303,14 @@ impl Monitor {
                 self.arrival = Arrival { began: now, lane, has_room, cut_through: self.settings.cut_through };
             }
             Meaning::Rrdy | Meaning::VcRdy(_) | Meaning::BbScr => {
-                let acts_by = self.returns.arrived(now, self.settings.return_delay);
+                let acts_by = self.returns.arrived(now, self.settings.return_delay + self.extra_latency);
                 match meaning {
-                    Meaning::BbScr => self.ledger.bb_scr_received(&terms, now, acts_by),
+                    Meaning::BbScr => {
+                        self.ledger.bb_scr_received(&terms, now, acts_by);
+                        if self.is_guests() {
+                            self.ledger.allow_clamping(acts_by);
+                        }
+                    }
                     Meaning::VcRdy(lane) if self.lanes.is_some() => {
                         self.ledger_of(lane.into()).rrdy_received(&terms, now, acts_by);
                     }
@@ -430,6 +460,9 @@ impl Monitor {
     #[inline(never)]
     fn audit(&mut self, status: &PortStatus) {
         self.returns.audit(self.log.now, self.settings.return_delay);
+        if !self.audit_is_due() {
+            return;
+        }
         // A port that leaves the active state ends its frame first, so the wire does not show that yet.
         let leaving = self.framing.body.open && !status.link_up;
         if !self.handshake.counts() || leaving || self.log.now < self.returns.acts_by {

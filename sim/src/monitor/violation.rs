@@ -87,6 +87,7 @@ pub(super) struct Log {
     pub now: u64,
     pub kept: Vec<Violation>,
     pub count: u64,
+    pub waived: Vec<Rule>,
     /// Until then, some violation still wants the words that follow it.
     collect_until: u64,
 }
@@ -117,6 +118,9 @@ impl Log {
 
     #[cold]
     pub fn report(&mut self, rule: Rule, detail: std::fmt::Arguments) {
+        if self.waived.contains(&rule) {
+            return;
+        }
         self.count += 1;
         if self.kept.len() < MAX_KEPT {
             let moments = self.now.saturating_sub(BEFORE as u64).max(1)..=self.now;

@@ -1,5 +1,6 @@
 //! Verilates the models that the simulator links in. One whose Verilog is unchanged comes from the cache.
 
+#[path = "../src/models.rs"]
 mod models;
 #[path = "../src/sources.rs"]
 mod sources;
@@ -10,7 +11,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::{env, fs, thread};
 
-use bbcredit_hdl::verilog::Design;
+use bbcredit_hdl::verilog::{Design, export};
 use verilator::{BuildError, Verilator};
 
 fn main() -> ExitCode {
@@ -30,7 +31,8 @@ fn main() -> ExitCode {
 fn build() -> Result<(), Box<dyn Error>> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let verilator = &Verilator::find(&out)?;
-    let designs = models::all()?;
+    let design = |name: &&str| export(&*models::block(name).expect("each name has a block"), name);
+    let designs = models::NAMES.iter().map(design).collect::<Result<Vec<_>, _>>()?;
     let folders = thread::scope(|scope| {
         let mut jobs: Vec<_> = designs.iter().map(|design| scope.spawn(|| archive(verilator, design))).collect();
         jobs.push(scope.spawn(|| verilator.runtime_archive()));

@@ -5,11 +5,13 @@
 
 #![allow(unsafe_code, reason = "this crate names the linked C++")]
 
+mod models;
 mod sources;
 
 use std::path::Path;
 
 use bbcredit_hdl::verilog::Design;
+pub use models::block;
 use verilator::{Api, Library, Pin, Verilator};
 pub use verilator::{BuildError, Input, Model, Output, PinError, PinValue, Variable};
 

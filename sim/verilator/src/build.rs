@@ -3,7 +3,7 @@
 use std::fmt::Write as _;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
+use std::{env, fs, thread};
 
 use crate::tools::run;
 use crate::variables::listing;
@@ -75,43 +75,65 @@ impl Verilator {
     pub fn load_watched(&self, sources: &Sources, pins: &[Pin], fastest: bool) -> Result<WatchedLibrary, BuildError> {
         let mut sources = sources.clone();
         sources.arguments.splice(0..0, ["--trace", "--timing"].map(String::from));
-        let folder = self.cache.entry(&sources.top, ("watched", &sources, pins, fastest, WATCH_HEADER, WATCH), |folder| {
-            let files = sources.translate(folder)?;
-            let needs = fs::read_to_string(folder.join(sources.class() + "_classes.mk"))?;
-            let timed = needs.contains("verilated_timing");
-            let coroutines = if self.is_gcc { "-fcoroutines" } else { "-std=gnu++20" };
-            let mut flags = vec!["-fvisibility=hidden", "-ftls-model=local-dynamic"];
-            flags.extend(timed.then_some(coroutines));
+        let folder =
+            self.cache.entry(&sources.top, ("watched", &sources, pins, fastest, WATCH_HEADER, WATCH), |folder| {
+                let files = sources.translate(folder)?;
+                let needs = fs::read_to_string(folder.join(sources.class() + "_classes.mk"))?;
+                let timed = needs.contains("verilated_timing");
+                let coroutines = if self.is_gcc { "-fcoroutines" } else { "-std=gnu++20" };
+                let mut flags = vec!["-fvisibility=hidden", "-ftls-model=local-dynamic"];
+                flags.extend(timed.then_some(coroutines));
 
-            let runtime = |name: &str, text: String| {
-                let text = format!("{WATCH_HEADER}{text}");
-                let flags = ["-O1", "-fvisibility=hidden", coroutines];
-                let built = self.cache.entry(name, &text, |folder| self.compile(folder, "runtime", &text, &flags));
-                built.map(|folder| folder.join("runtime.o"))
-            };
-            let mut objects = vec![runtime("watch", format!("{RUNTIME}#include \"verilated_vcd_c.cpp\"\n{WATCH}"))?];
-            for part in OPTIONAL_RUNTIME.iter().filter(|part| needs.contains(**part)) {
-                objects.push(runtime(part, including(&[format!("{part}.cpp")]))?);
-            }
-            for (name, _) in sources.files.iter().filter(|(name, _)| Sources::is_foreign(name)) {
-                let language = if name.ends_with(".c") { "c" } else { "c++" };
-                let mut compiler = self.compiler();
-                run(compiler.current_dir(folder).args(["-O1", "-x", language, "-c", name, "-o", &format!("{name}.o")]))
+                let runtime = |name: &str, text: String| {
+                    let text = format!("{WATCH_HEADER}{text}");
+                    let flags = ["-O1", "-fvisibility=hidden", coroutines];
+                    let built = self.cache.entry(name, &text, |folder| self.compile(folder, "runtime", &text, &flags));
+                    built.map(|folder| folder.join("runtime.o"))
+                };
+                let mut objects =
+                    vec![runtime("watch", format!("{RUNTIME}#include \"verilated_vcd_c.cpp\"\n{WATCH}"))?];
+                for part in OPTIONAL_RUNTIME.iter().filter(|part| needs.contains(**part)) {
+                    objects.push(runtime(part, including(&[format!("{part}.cpp")]))?);
+                }
+                for (name, _) in sources.files.iter().filter(|(name, _)| Sources::is_foreign(name)) {
+                    let language = if name.ends_with(".c") { "c" } else { "c++" };
+                    let mut compiler = self.compiler();
+                    run(compiler.current_dir(folder).args([
+                        "-O1",
+                        "-x",
+                        language,
+                        "-c",
+                        name,
+                        "-o",
+                        &format!("{name}.o"),
+                    ]))
                     .map_err(BuildError::blame_design)?;
-                objects.push(format!("{name}.o").into());
-            }
+                    objects.push(format!("{name}.o").into());
+                }
 
-            flags.extend(if fastest { self.fastest() } else { vec!["-O1"] });
-            let text = format!(
-                "{WATCH_HEADER}#include \"{class}__Syms.h\"\n#define TIMED {timed}\n#define while(...) while (WATCHED(__VA_ARGS__))\n{}\
-                 #undef while\n{}",
-                including(&files),
-                shim(&sources, pins)?,
-                class = sources.class(),
-            );
-            self.compile(folder, "model", &text, &flags).map_err(BuildError::blame_design)?;
-            self.link(folder, &objects)
-        })?;
+                let compile = |name, files: &[String], more: &str, effort: &[&str]| {
+                    let text = format!(
+                        "{WATCH_HEADER}#include \"{}__Syms.h\"\n#define TIMED {timed}\n\
+                     #define while(...) while (WATCHED(__VA_ARGS__))\n{}#undef while\n{more}",
+                        sources.class(),
+                        including(files),
+                    );
+                    self.compile(folder, name, &text, &[&flags, effort].concat()).map_err(BuildError::blame_design)
+                };
+                let shim = shim(&sources, pins)?;
+                if fastest {
+                    let is_seldom_run = |file: &String| file.contains("__Slow") || file.contains("__Trace");
+                    let (slow, fast): (Vec<_>, Vec<_>) = files.into_iter().partition(is_seldom_run);
+                    thread::scope(|scope| {
+                        let slow = scope.spawn(|| compile("slow", &slow, "", &["-O0"]));
+                        compile("model", &fast, &shim, &self.fastest()).and(slow.join().expect("it does not panic"))
+                    })?;
+                    objects.push("slow.o".into());
+                } else {
+                    compile("model", &files, &shim, &["-O1"])?;
+                }
+                self.link(folder, &objects)
+            })?;
         Ok(WatchedLibrary::open(&folder.join("model.so"), &sources.top, pins)?)
     }
 

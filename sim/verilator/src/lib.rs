@@ -10,6 +10,7 @@ mod build;
 mod cache;
 mod error;
 mod library;
+mod messages;
 mod model;
 mod tools;
 mod translate;
@@ -18,8 +19,9 @@ mod watched;
 
 pub use error::BuildError;
 pub use library::{Api, Library, Pin};
+pub use messages::Messages;
 pub use model::{Input, Model, Output, PinError, PinValue};
 pub use tools::Verilator;
 pub use translate::{Direction, Port, Sources};
 pub use variables::Variable;
-pub use watched::{Halt, Watched, WatchedLibrary};
+pub use watched::{Halt, Watch, WatchedLibrary};

@@ -45,7 +45,7 @@ pub struct Output<T> {
 
 /// A Verilated design in motion.
 pub struct Model {
-    library: Library,
+    pub(crate) library: Library,
     pub(crate) instance: *mut c_void,
     pub(crate) root: *mut u8,
     /// Pin addresses, apart by size, so that no handle can reach past a pin's storage.

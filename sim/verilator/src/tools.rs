@@ -1,8 +1,9 @@
 //! Finding and running Verilator and the C++ compiler.
 
+use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::{env, io};
+use std::{env, fs, io};
 
 use crate::BuildError;
 use crate::cache::Cache;
@@ -50,6 +51,20 @@ impl Verilator {
         command.args(&self.cxx[1..]).args(["-std=gnu++17", "-faligned-new", "-w", "-pthread", "-fPIC", "-DVM_SC=0"]);
         command.arg("-I").arg(&self.include).arg("-I").arg(self.include.join("vltstd"));
         command
+    }
+
+    /// The text that `make` gives, which is kept with the builds, under `name`, for as long as `inputs` stay the same.
+    ///
+    /// # Errors
+    /// Those of `make`, or if the cache cannot be used.
+    pub fn remember(
+        &self,
+        name: &str,
+        inputs: impl Hash,
+        make: impl FnOnce() -> io::Result<String>,
+    ) -> Result<String, BuildError> {
+        let folder = self.cache.entry(name, inputs, |folder| Ok(fs::write(folder.join("text"), make()?)?))?;
+        Ok(fs::read_to_string(folder.join("text"))?)
     }
 
     /// What `verilator -E` makes of `arguments`: one text, with `` `line `` directives and no macros.

@@ -1,13 +1,12 @@
 //! Models of a design that may stop, hang or print.
 
 use std::ffi::c_void;
-use std::ops::Deref;
 use std::path::Path;
 use std::time::Duration;
 use std::{fmt, io, slice};
 
 use crate::library::symbol;
-use crate::{Input, Library, Model, Output, Pin, PinValue};
+use crate::{Input, Library, Messages, Model, Output, Pin};
 
 /// What the shim exposes as further pins, in its order.
 const CONTROLS: [(&str, usize, bool); 5] = [
@@ -55,7 +54,7 @@ impl fmt::Display for Halt {
 
 impl std::error::Error for Halt {}
 
-/// A compiled design whose models are [`Watched`].
+/// A compiled design whose models each have a [`Watch`].
 #[derive(Clone)]
 pub struct WatchedLibrary {
     library: Library,
@@ -69,31 +68,30 @@ impl WatchedLibrary {
         Ok(Self { library: Library::open(file, top, &pins)?, serve: unsafe { symbol(file, "watch_request")? } })
     }
 
-    /// A new instance, none of whose code has run yet. Its assertions are off.
+    /// A new instance, none of whose code has run yet, and its watch. Its assertions are off.
     /// If it takes longer than `patience` over a thousand cycles, it has hung.
-    pub fn instantiate(&self, patience: Duration) -> Watched {
+    pub fn instantiate(&self, patience: Duration) -> (Model, Watch) {
         let mut model = self.library.instantiate();
         let there = "every watched model has the controls";
         model.write(model.input("$patience_ms").expect(there), u32::try_from(patience.as_millis()).unwrap_or(u32::MAX));
-        Watched {
+        let watch = Watch {
+            library: self.clone(),
+            patience,
             nanoseconds: model.input("$nanoseconds").expect(there),
             assertions: model.input("$assertions").expect(there),
             halt: model.output("$halt").expect(there),
             has_printed: model.output("$has_printed").expect(there),
-            serve: self.serve,
-            patience,
-            model,
-        }
+        };
+        (model, watch)
     }
 }
 
-/// A [`Model`] that keeps time, collects what its design prints, and stands still once that has halted.
+/// Keeps a model's time, and collects what its design prints. The model stands still once the design has halted.
 ///
-/// It is stopped by a look in each of its loops. A foreign call that never returns ends the process with
-/// status 1, and one that crashes takes the process with it: a program that must outlive that runs it in a child.
-pub struct Watched {
-    model: Model,
-    serve: Serve,
+/// An endless loop is stopped by a look in each of the design's loops. A foreign call that never returns ends the process
+/// with status 1, and one that crashes takes the process with it: a program that must outlive that runs it in a child.
+pub struct Watch {
+    library: WatchedLibrary,
     patience: Duration,
     nanoseconds: Input<u64>,
     assertions: Input<u8>,
@@ -101,43 +99,27 @@ pub struct Watched {
     has_printed: Output<u8>,
 }
 
-impl Deref for Watched {
-    type Target = Model;
-
+impl Watch {
+    /// The model's next evaluation lets time pass up to `nanoseconds`.
     #[inline]
-    fn deref(&self) -> &Model {
-        &self.model
-    }
-}
-
-impl Watched {
-    /// As [`Model::write`].
-    #[inline]
-    pub fn write<T: PinValue>(&mut self, pin: Input<T>, value: T) {
-        self.model.write(pin, value);
-    }
-
-    /// Lets time pass up to `nanoseconds`, and the design react to its inputs.
-    #[inline]
-    pub fn settle_at(&mut self, nanoseconds: u64) {
-        self.model.write(self.nanoseconds, nanoseconds);
-        self.model.settle();
+    pub fn set_time(&self, model: &mut Model, nanoseconds: u64) {
+        model.write(self.nanoseconds, nanoseconds);
     }
 
     /// Turns the design's assertions on or off.
-    pub fn set_assertions(&mut self, on: bool) {
-        self.model.write(self.assertions, on.into());
+    pub fn set_assertions(&self, model: &mut Model, on: bool) {
+        model.write(self.assertions, on.into());
     }
 
     /// Whether [`take_news`](Self::take_news) has anything to tell.
     #[inline]
-    pub fn has_news(&self) -> bool {
-        self.model.read(self.halt) | self.model.read(self.has_printed) != 0
+    pub fn has_news(&self, model: &Model) -> bool {
+        model.read(self.halt) | model.read(self.has_printed) != 0
     }
 
-    /// The lines printed since the last call, and why the design has halted, if it has.
-    pub fn take_news(&mut self) -> (Vec<String>, Option<Halt>) {
-        let text = String::from_utf8_lossy(self.request(Request::TakePrinted)).into_owned();
+    /// Adds the lines printed since the last call to `messages`, and says why the design has halted, if it has.
+    pub fn take_news(&self, model: &mut Model, messages: &mut Messages) -> Option<Halt> {
+        let text = String::from_utf8_lossy(self.request(model, Request::TakePrinted)).into_owned();
         let mut lines: Vec<_> = text.lines().map(|line| line.replace(char::is_control, " ")).collect();
         let mut take = |marks: &[&str]| {
             let at = marks.iter().find_map(|mark| lines.iter().position(|line| line.contains(mark)));
@@ -145,7 +127,7 @@ impl Watched {
             lines.retain(|line| !line.ends_with("Verilog $stop"));
             line
         };
-        let halt = match self.model.read(self.halt) {
+        let halt = match model.read(self.halt) {
             0 => None,
             1 => Some(Halt::Finished(take(&["Verilog $finish"]))),
             2 => Some(Halt::Stopped(take(&["%Fatal", "%Error", "Verilog $stop"]))),
@@ -153,30 +135,32 @@ impl Watched {
             3 => Some(Halt::Stopped(take(&[]))),
             _ => Some(Halt::Hung(self.patience)),
         };
-        (lines, halt)
+        lines.into_iter().for_each(|line| messages.add(line, 1));
+        halt
     }
 
     /// Runs the design's `final` blocks.
-    pub fn finish(&mut self) {
-        self.request(Request::Finish);
+    pub fn finish(&self, model: &mut Model) {
+        self.request(model, Request::Finish);
     }
 
     /// Adds every signal, as it is now, to the waveform. Time must have passed since the last call.
-    pub fn dump(&mut self) {
-        self.request(Request::Dump);
+    pub fn dump(&self, model: &mut Model) {
+        self.request(model, Request::Dump);
     }
 
     /// The VCD text since the last call, which counts in nanoseconds. The first has the header.
-    pub fn take_dumped(&mut self) -> &[u8] {
-        self.request(Request::TakeDumped)
+    pub fn take_dumped<'a>(&self, model: &'a mut Model) -> &'a [u8] {
+        self.request(model, Request::TakeDumped)
     }
 
-    fn request(&mut self, request: Request) -> &[u8] {
+    fn request<'a>(&self, model: &'a mut Model, request: Request) -> &'a [u8] {
+        assert!(std::ptr::eq(model.library.api, self.library.library.api), "the model is of another design");
         let mut length = 0;
         // SAFETY: the instance is live and came from the same library, which keeps the answer until
-        // the next request. That needs `&mut self`, and so ends the borrow.
+        // the next request. That needs `&mut Model`, and so ends the borrow.
         unsafe {
-            let answer = (self.serve)(self.model.instance, request, &mut length);
+            let answer = (self.library.serve)(model.instance, request, &mut length);
             slice::from_raw_parts(answer, length)
         }
     }

@@ -3,13 +3,13 @@
 use std::ops::RangeBounds;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::Instant;
+use std::time::{Instant, SystemTime, UNIX_EPOCH};
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 
 use super::engines::{self, BareLoop};
-use crate::support::{run, work_folder};
+use crate::support::{repo_root, run, work_folder};
 
 /// A shared machine's speed drifts within seconds, so each ratio is taken within a short round, and the median counts.
 const ROUNDS: usize = 31;
@@ -33,6 +33,9 @@ pub struct Args {
     /// Another release's binary, which a busy link must keep up with
     #[arg(long, value_name = "BINARY")]
     against: Option<PathBuf>,
+    /// Only the figures of a user's own RTL
+    #[arg(long)]
+    rtl: bool,
 }
 
 pub fn bench(args: &Args) -> Result<()> {
@@ -40,9 +43,12 @@ pub fn bench(args: &Args) -> Result<()> {
     let folder = work_folder("bench/simulator")?;
     let mut table = Table::default();
     println!("| Measure | Value | Target |\n|---|---|---|");
-    speed(&mut table, &folder)?;
-    growth(&mut table, &folder)?;
-    leaps(&mut table, &folder)?;
+    if !args.rtl {
+        speed(&mut table, &folder)?;
+        growth(&mut table, &folder)?;
+        leaps(&mut table, &folder)?;
+    }
+    guests(&mut table, &folder)?;
     if let Some(other) = &args.against {
         let flags = "--threads 1 --speed 2G --duration 20ms";
         let ratio =
@@ -124,6 +130,36 @@ fn cost_of(binary: &Path, folder: &Path, flags: &str) -> Result<Cost> {
     let cycles = result.context("no result")??["cycles"].as_f64().context("no cycle count")?;
     let used = fs::read_to_string(&usage)?.split_whitespace().map(str::parse).collect::<Result<Vec<f64>, _>>()?;
     Ok(Cost { seconds, cpu_seconds: used[1] + used[2], cycles, megabytes: used[0] / 1e3 })
+}
+
+/// The example engine as port a's, and under `check`. Each edit is new to every cache.
+fn guests(table: &mut Table, folder: &Path) -> Result<()> {
+    let example = fs::read_to_string(repo_root().join("examples/credit-engine/credit_engine.v"))?;
+    let (file, stamp) = (folder.join("engine.v"), SystemTime::now().duration_since(UNIX_EPOCH)?.as_secs() % (1 << 24));
+    let rtl = format!("--rtl {} --top credit_engine", file.display());
+    let (trivial, busy) = (format!("{rtl} --frames 1 --distance 0m"), "--threads 1 --duration 20ms");
+    let mut after_edit = 0.0;
+    // The first also builds what all designs share.
+    for edit in [2 * stamp, 2 * stamp + 1] {
+        fs::write(&file, example.replace("endmodule", &format!("  wire [31:0] edit = {edit};\nendmodule")))?;
+        after_edit = cost(folder, &trivial)?.seconds;
+    }
+    table.row("Seconds for a run after an edit to a user's engine", after_edit, "under 30", ..30.0);
+    let again = paired(LONG_ROUNDS, || Ok(cost(folder, &trivial)?.seconds))?;
+    table.row("Seconds for the next", again, "under 1", ..1.0);
+    let ratio = paired(LONG_ROUNDS, || {
+        let theirs =
+            cost(folder, &format!("{rtl} --rtl-on all {busy}"))?.cpu_seconds - cost(folder, &trivial)?.cpu_seconds;
+        Ok(cost(folder, busy)?.cpu_seconds / theirs)
+    })?;
+    table.row("A busy link with that engine at both ends, against ours", ratio, "0.7 or more", 0.7..);
+
+    let mut check = Command::new(env::current_exe()?.with_file_name("bbcredit"));
+    run(check.arg("check").args(rtl.split(' ')))?;
+    let start = Instant::now();
+    run(&mut check)?;
+    table.row("Seconds for its check, after the build", start.elapsed().as_secs_f64(), "under 15", ..15.0);
+    Ok(())
 }
 
 fn growth(table: &mut Table, folder: &Path) -> Result<()> {

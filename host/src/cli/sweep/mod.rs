@@ -12,6 +12,7 @@ use bbcredit::units::TimeSpan;
 use serde_json::json;
 
 use super::progress::Bar;
+use super::rtl::GuestArgs;
 use super::{Failure, Outcome, Output, Status, signals};
 use report::Report;
 
@@ -68,6 +69,12 @@ pub(crate) struct Args {
     /// The figure along the horizontal axis [default: the one with most values]
     #[arg(long, value_name = "FIGURE", help_heading = "Output")]
     against: Option<Axis>,
+    /// With --rtl, also run every point with our own gateware
+    #[arg(long, requires = "sources", help_heading = "Output")]
+    beside_ours: bool,
+
+    #[command(flatten)]
+    rtl: GuestArgs,
 }
 
 impl Args {
@@ -95,7 +102,9 @@ impl Args {
 }
 
 pub(crate) fn run(args: Args, out: &Output) -> Outcome {
-    let sweep = args.plan()?;
+    let (mut sweep, source) = (args.plan()?, args.rtl.source()?);
+    let top = source.as_ref().map(|source| source.top.clone());
+    sweep.designs = args.beside_ours.then_some(None).into_iter().chain([source]).collect();
     if let Some(steady) = sweep.trials.iter().map(Trial::steady_duration).max()
         && args.duration.is_some_and(|duration| duration < steady)
     {
@@ -105,7 +114,7 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     let csv = args.csv.as_ref().map(|path| Destination::open(path, Kind::Sweep, &[])).transpose()?;
     let plot = args.plot.as_ref().map(|path| Destination::open(path, Kind::Picture, &[])).transpose()?;
 
-    let report = Arc::new(Mutex::new(Report { varied: sweep.varied.clone(), points: Vec::new() }));
+    let report = Arc::new(Mutex::new(Report { varied: sweep.varied.clone(), top, points: Vec::new() }));
     let files = Mutex::new((csv, plot));
     let finished = Arc::clone(&report);
     let save = Arc::new(move || -> Result<(), Failure> {
@@ -127,7 +136,7 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
         so_far.lock().iter().filter(|report| !report.points.is_empty()).for_each(|report| eprint!("\n{report}"));
     });
 
-    let (bar, runs) = (Bar::new(), sweep.trials.len());
+    let (bar, runs) = (Bar::new(), sweep.trials.len() * sweep.designs.len());
     let measured = sweep.run(args.jobs, |point| {
         let points = &mut report.lock().unwrap_or_else(PoisonError::into_inner).points;
         points.push(point);

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use bbcredit::measure::{Axis, Point, Trial};
+use bbcredit::measure::{Axis, Point};
 use bbcredit::plot::{Chart, Panel, PlotError, Series, Style};
 use bbcredit::text::table;
 
@@ -12,12 +12,19 @@ const CURVE_STEPS: u32 = 400;
 pub(super) struct Report {
     /// The figures that vary. The last varies fastest, and lies along a plot's horizontal axis.
     pub varied: Vec<Axis>,
+    /// The user's design, if there is one.
+    pub top: Option<String>,
     pub points: Vec<Point>,
 }
 
 impl Report {
     fn has_losses(&self) -> bool {
         self.points.iter().any(|point| point.trial.loss_rate > 0.0)
+    }
+
+    /// Whose design the point is of, where that needs saying.
+    fn design(&self, point: &Point) -> Option<String> {
+        self.top.as_ref().map(|top| if point.rtl { top.clone() } else { "ours".into() })
     }
 
     /// What all the runs share.
@@ -51,19 +58,24 @@ impl Report {
                 ("stalled", &u8::from(point.stalled)),
                 ("stall_to_come", &u8::from(point.stall_to_come)),
             ];
+            let design = self.design(point);
+            let cells = || cells.into_iter().chain(design.as_ref().map(|it| ("design", it as &dyn ToString)));
             if index == 0 {
-                writer.write_record(cells.map(|(name, _)| name))?;
+                writer.write_record(cells().map(|(name, _)| name))?;
             }
-            writer.write_record(cells.map(|(_, value)| value.to_string()))?;
+            writer.write_record(cells().map(|(_, value)| value.to_string()))?;
         }
         Ok(writer.into_inner()?)
     }
 
     pub fn svg(&self) -> Result<String, PlotError> {
         let (&x, others) = self.varied.split_last().unwrap_or((&Axis::Credits, &[]));
-        let name = |trial: &Trial| others.iter().map(|axis| axis.phrase(trial)).collect::<Vec<_>>().join(", ");
+        let name = |point: &Point| {
+            let figures = others.iter().map(|axis| axis.phrase(&point.trial));
+            self.design(point).into_iter().chain(figures).collect::<Vec<_>>().join(", ")
+        };
         let (mut ideals, mut measured) = (Vec::<Series>::new(), Vec::new());
-        for (colour, curve) in self.points.chunk_by(|a, b| name(&a.trial) == name(&b.trial)).enumerate() {
+        for (colour, curve) in self.points.chunk_by(|a, b| name(a) == name(b)).enumerate() {
             let (first, last) = (curve[0].trial, curve[curve.len() - 1].trial);
             let along =
                 |step| x.get(&first) + (x.get(&last) - x.get(&first)) * f64::from(step) / f64::from(CURVE_STEPS);
@@ -75,11 +87,14 @@ impl Report {
                 ideals.last_mut().into_iter().for_each(|ideal| ideal.colour = Some(colour));
             }
             let dots = curve.iter().map(|point| (x.get(&point.trial), point.utilization * 100.0)).collect();
-            let mut dots =
-                Series::new(if others.is_empty() { "measured".into() } else { name(&first) }, Style::Dots, dots);
+            let mut dots = Series::new(
+                Some(name(&curve[0])).filter(|it| !it.is_empty()).unwrap_or("measured".into()),
+                Style::Dots,
+                dots,
+            );
             dots.colour = Some(colour);
-            // The ideal knows of no losses, so it cannot lead the eye along these.
-            measured.extend(self.has_losses().then(|| {
+            // The ideal knows of no losses and no rules of the user's, so it cannot lead the eye along these.
+            measured.extend((self.has_losses() || curve[0].rtl).then(|| {
                 let mut line = dots.clone();
                 (line.name, line.style) = (String::new(), Style::Line);
                 line
@@ -124,6 +139,10 @@ impl fmt::Display for Report {
             let cells = self.varied.iter().map(|axis| axis.cell(&point.trial)).chain(results).take(headings.len());
             rows.push(cells.chain(stalls.map(|_| outlook.into())).collect());
         }
+        let designs = [self.top.as_ref().map(|_| "Design".into())]
+            .into_iter()
+            .chain(self.points.iter().map(|it| self.design(it)));
+        rows.iter_mut().zip(designs).for_each(|(row, design)| _ = row.splice(0..0, design));
         write!(f, "{}\n\n{}", self.title(), table(">", rows))
     }
 }

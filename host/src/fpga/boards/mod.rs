@@ -9,8 +9,10 @@ mod ulx3s;
 mod versa;
 
 use bbcredit_hdl::board::Capacity;
+use bbcredit_hdl::prelude::Block;
+use bbcredit_hdl::verilog::Design;
 
-use super::{FpgaError, Job};
+use super::Job;
 use crate::units::Speed;
 
 /// Every board that `bitstream` builds for.
@@ -44,9 +46,9 @@ pub trait Board {
     /// What its block RAM holds.
     fn capacity(&self) -> Capacity;
 
-    /// Its Verilog, with `top` as the top module's name, its FPGA and its constraints.
-    ///
-    /// # Errors
-    /// If the gateware cannot be exported.
-    fn job(&self, top: &str) -> Result<Job, FpgaError>;
+    /// Its top block, and how many ports that has.
+    fn gateware(&self) -> (Box<dyn Block>, usize);
+
+    /// The FPGA and the constraints for `design`, which is that block's Verilog.
+    fn job(&self, design: Design) -> Job;
 }

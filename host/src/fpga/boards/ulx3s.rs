@@ -1,8 +1,9 @@
 use bbcredit_hdl::board::{Capacity, Ulx3s, Ulx3sSize};
-use bbcredit_hdl::verilog::export;
+use bbcredit_hdl::prelude::Block;
+use bbcredit_hdl::verilog::Design;
 
 use super::{Board, Built, Model, NoSuchBuild};
-use crate::fpga::{FpgaError, Job, Part};
+use crate::fpga::{Job, Part};
 use crate::units::Speed;
 
 pub(super) const MODEL: Model = Model { name: "ulx3s", about: "ULX3S: two ports joined by an emulated fibre", build };
@@ -32,14 +33,12 @@ impl Board for Build {
         self.0.capacity()
     }
 
-    fn job(&self, top: &str) -> Result<Job, FpgaError> {
+    fn gateware(&self) -> (Box<dyn Block>, usize) {
+        (Box::new(Ulx3s::new(self.0)), 2)
+    }
+
+    fn job(&self, design: Design) -> Job {
         let constraints = constraints!("ulx3s/pins.lpf", "ulx3s/clocks.lpf");
-        Ok(Job {
-            design: export(&Ulx3s::new(self.0), top)?,
-            part: self.1,
-            constraints,
-            free_pins: false,
-            compact: true,
-        })
+        Job { design, part: self.1, constraints, free_pins: false, compact: true }
     }
 }

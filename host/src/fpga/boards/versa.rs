@@ -1,8 +1,9 @@
 use bbcredit_hdl::board::{Capacity, Versa, VersaSpeed};
-use bbcredit_hdl::verilog::export;
+use bbcredit_hdl::prelude::Block;
+use bbcredit_hdl::verilog::Design;
 
 use super::{Board, Built, Model, NoSuchBuild};
-use crate::fpga::{FpgaError, Job, Part};
+use crate::fpga::{Job, Part};
 use crate::units::Speed;
 
 pub(super) const MODEL: Model = Model { name: "versa", about: "Lattice ECP5-5G Versa: one port on the SERDES", build };
@@ -25,17 +26,15 @@ impl Board for Build {
         Versa::CAPACITY
     }
 
-    fn job(&self, top: &str) -> Result<Job, FpgaError> {
+    fn gateware(&self) -> (Box<dyn Block>, usize) {
+        (Box::new(Versa::new(self.0)), 1)
+    }
+
+    fn job(&self, design: Design) -> Job {
         let constraints = match self.0 {
             VersaSpeed::Gfc2 => constraints!("versa/pins.lpf", "versa/clocks-2g.lpf"),
             VersaSpeed::Gfc4 => constraints!("versa/pins.lpf", "versa/clocks-4g.lpf"),
         };
-        Ok(Job {
-            design: export(&Versa::new(self.0), top)?,
-            part: Part::VERSA,
-            constraints,
-            free_pins: false,
-            compact: false,
-        })
+        Job { design, part: Part::VERSA, constraints, free_pins: false, compact: false }
     }
 }

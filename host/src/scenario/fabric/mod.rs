@@ -37,6 +37,8 @@ pub struct Fabric {
     pub path: Option<PathBuf>,
     /// Pins every word on every link and its cycle, at the file's own seed.
     pub digest: Option<String>,
+    /// A design of the user's own, for some of the ports.
+    pub rtl: Option<crate::rtl::Source>,
     description: String,
     variants: Vec<PlannedVariant>,
 }
@@ -51,6 +53,7 @@ impl FromStr for Fabric {
             seed: file.seed.unwrap_or(1),
             path: None,
             digest: file.digest,
+            rtl: file.rtl,
             description: file.description,
             variants,
         })
@@ -83,7 +86,11 @@ impl Fabric {
         let (mut variants, mut marks, mut digest) = (Vec::new(), Vec::new(), 0_u64);
         let mut records = Vec::new();
         for (index, variant) in self.variants.iter().enumerate() {
-            let plan = super::plan::Plan { seed: self.seed, ..variant.plan.clone() };
+            let plan = super::plan::Plan {
+                seed: self.seed,
+                rtl: super::model::design(self.rtl.as_ref(), self.path.as_deref()),
+                ..variant.plan.clone()
+            };
             let mut record = super::simulator::simulate(&plan, &options.for_variant(index), inputs)?;
             let wire = record.wire.take().expect("the simulator sees the wire");
             variants.push(variant.outcome(&record, &wire));

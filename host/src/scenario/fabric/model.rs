@@ -20,6 +20,7 @@ pub(super) struct File {
     pub seed: Option<u64>,
     pub digest: Option<String>,
     pub fabric: Layout,
+    pub rtl: Option<crate::rtl::Source>,
     pub links: Vec<Link>,
     #[serde(default)]
     routes: Vec<Route>,

@@ -132,6 +132,7 @@ impl PlannedVariant {
             }
         }
         let mut plan = Plan {
+            rtl: None,
             speed: fabric.speed.unwrap_or(Speed::G4),
             seed: 0,
             ports,

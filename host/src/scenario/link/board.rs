@@ -101,6 +101,9 @@ impl Scenario {
 
     /// Why no board can run it. With cues, only a step that the host reads after must leave it time.
     fn needs_simulator(&self, has_cues: bool) -> Option<String> {
+        if self.rtl.is_some() {
+            return Some("it names RTL, and a board runs only what its bitstream holds".into());
+        }
         let flows = self.traffic.values().flat_map(|flow| [flow.start, flow.start + flow.span().unwrap_or_default()]);
         let mut times: Vec<_> = flows.chain(self.events.iter().map(|event| event.at)).chain([TimeSpan::ZERO]).collect();
         times.sort();

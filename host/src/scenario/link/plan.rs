@@ -49,6 +49,7 @@ impl Scenario {
             flows: self.traffic.iter().map(flow).collect(),
             events: self.events.iter().map(chosen).collect(),
             window: None,
+            rtl: self.design(),
             true_timers: link.true_timers,
             patience: link.patience(),
         }

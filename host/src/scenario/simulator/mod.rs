@@ -1,5 +1,6 @@
 //! The simulator as a rig.
 
+mod guests;
 mod options;
 mod pictures;
 mod recording;
@@ -7,7 +8,7 @@ mod recording;
 use std::path::PathBuf;
 
 use bbcredit_hdl::registers::PORT_WINDOW;
-use bbcredit_sim::{Channel, Frame, LineCode, Link, Network, NodeKind, Route, SimError, Station};
+use bbcredit_sim::{Channel, Frame, LineCode, Link, Network, Node, NodeKind, Route, SimError, Station};
 
 use super::plan::{Build, FEW_BUFFERS, Plan};
 use super::record::{Breach, Delivered, Mark, Reading, Record, Seen, Wire};
@@ -15,6 +16,7 @@ use super::rig::Rig;
 use super::{LineReport, Moment, RunError, runner};
 use crate::driver::{Bus, BusError};
 use crate::units::TimeSpan;
+use guests::Guests;
 pub use options::{SimOptions, Wave};
 use recording::Recording;
 
@@ -31,34 +33,61 @@ struct Simulator<'a> {
 
 /// Runs `plan` from power-up. No recording may replace one of `inputs`.
 pub(super) fn simulate(plan: &Plan, options: &SimOptions, inputs: &[PathBuf]) -> Result<Record, RunError> {
-    let mut network = build(plan).map_err(BusError::transport)?;
+    let mut plan = plan.clone();
+    let (guests, plan) = (Guests::seat(&mut plan)?, &plan);
+    let in_view = options.wave.as_ref().is_some_and(|wave| wave.internal);
+    let nodes = plan.all_ports().map(|port| guests.node(port, kind(plan, port), in_view).map(Some));
+    let mut network = build(plan, nodes.collect::<Result<_, _>>()?).map_err(BusError::transport)?;
+    plan.all_ports().for_each(|port| guests.brief(port, network.ports_mut()[port].monitor_mut()));
     network.set_threads(options.threads);
     network.set_leaping(!options.every_cycle);
-    let recording = Recording::start(plan, options, inputs, &mut network)?;
+    let recording = Recording::start(plan, options, &[inputs, guests.inputs()].concat(), &mut network)?;
     let progress = |progress| options.progress.iter().for_each(|report| report(progress));
-    runner::run(plan, &mut Simulator { plan, network, selected: 0, recording, traffic_start: None }, &progress)
+    let mut simulator = Simulator { plan, network, selected: 0, recording, traffic_start: None };
+    let mut record = runner::run(plan, &mut simulator, &progress);
+
+    let mut printed = Vec::new();
+    for port in plan.all_ports() {
+        let again = |count| if count > 1 { format!(" ({count} times)") } else { String::new() };
+        let lines = simulator.station(port).node().take_printed().into_iter();
+        printed.extend(lines.map(|(line, count)| format!("Port {} printed: {line}{}", plan.name(port), again(count))));
+    }
+    if let Err(SimError::NodeFailed(port, problem)) = simulator.network.check() {
+        if record.is_err() {
+            // The waveform up to here is the best clue.
+            simulator.recording.finish(&mut simulator.network, simulator.traffic_start.unwrap_or_default())?;
+        }
+        let lines: Vec<_> = [format!("port {}: {problem}", plan.name(port))].into_iter().chain(printed).collect();
+        return Err(RunError::Halted(lines.join("\n")));
+    }
+    record.iter_mut().for_each(|record| record.notes.extend(guests.notes.iter().chain(&printed).cloned()));
+    record
 }
 
-fn build(plan: &Plan) -> Result<Network, SimError> {
-    let kind = |port: usize| match plan.ports[port].build {
+fn kind(plan: &Plan, port: usize) -> NodeKind {
+    match plan.ports[port].build {
         Build::Plain if plan.stated(port).all(|it| it.credits.is_none_or(|it| (1..=FEW_BUFFERS).contains(&it))) => {
             NodeKind::Small
         }
         Build::Plain => NodeKind::Plain,
         Build::Lanes => NodeKind::Lanes,
         Build::EndToEnd => NodeKind::EndToEnd,
-    };
+    }
+}
+
+fn build(plan: &Plan, mut nodes: Vec<Option<Box<dyn Node>>>) -> Result<Network, SimError> {
     let link = |port| {
         let (cable, peer) = (plan.cable(port), plan.peer(port));
         let mut link = Link::new(port, peer, plan.speed.cycles(cable.distance.one_way()));
-        (link.kinds, link.extender_buffers) = ([kind(port), kind(peer)], cable.extender_buffers);
+        (link.kinds, link.extender_buffers) = ([kind(plan, port), kind(plan, peer)], cable.extender_buffers);
         if plan.is_coded(port) {
             let line = link.line_code.insert(LineCode::default());
             (line.bit_error_rate, line.ppm, line.seed) = (cable.ber.unwrap_or(0.0), cable.ppm.unwrap_or(0), plan.seed);
         }
         link
     };
-    let mut network = Network::new(&plan.all_ports().step_by(2).map(link).collect::<Vec<_>>())?;
+    let links: Vec<_> = plan.all_ports().step_by(2).map(link).collect();
+    let mut network = Network::with_nodes(&links, |port, _| nodes[port].take().ok_or(SimError::Cabling(port)))?;
     for (number, switch) in plan.switches.iter().enumerate() {
         let route = |(&to, &(port, lane)): (&usize, _)| Route {
             destination: plan.ports[to].address,

@@ -50,16 +50,18 @@ pub struct Wave {
     pub from: Option<TimeSpan>,
     /// Where it ends, from the start of traffic. `None` is after 100,000 cycles of traffic.
     pub to: Option<TimeSpan>,
+    /// It also holds the gateware's inner signals. That needs Verilator and a C++ compiler.
+    pub internal: bool,
 }
 
 impl Wave {
     /// The first 100,000 cycles of traffic.
     pub fn new(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into(), from: Some(TimeSpan::ZERO), to: None }
+        Self { path: path.into(), from: Some(TimeSpan::ZERO), to: None, internal: false }
     }
 
     /// The part of a run that shows a failure.
     pub fn of(path: impl Into<PathBuf>, window: Window) -> Self {
-        Self { path: path.into(), from: window.from, to: Some(window.to) }
+        Self { path: path.into(), from: window.from, to: Some(window.to), internal: false }
     }
 }

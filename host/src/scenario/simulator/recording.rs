@@ -78,8 +78,9 @@ impl Recording {
         let mut recording = Self { speed, wave: None, delivered: None, wire: None, pictures };
         if let Some(wave) = &options.wave {
             let (format, file) = (wave.format()?, start(&wave.path, Kind::Wave)?);
-            let names: Vec<_> = plan.ports.iter().map(|port| port.name.replace(':', "__")).collect();
-            let waveform = Waveform::create(file.temporary_path(), format, &names, speed.word_rate_hz());
+            let mut ports = plan.ports.iter().map(|port| port.name.replace(':', "__")).zip(network.ports_mut());
+            let waveform =
+                Waveform::create(file.temporary_path(), format, &mut ports, speed.word_rate_hz(), wave.internal);
             let window = if wave.from.is_none() { 0..u64::MAX } else { 0..0 };
             network.record(waveform.map_err(unwritable(&wave.path))?, window.clone());
             recording.wave = Some((wave.clone(), file, window));

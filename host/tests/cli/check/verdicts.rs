@@ -115,6 +115,17 @@ fn an_assertion_of_the_designs_own_fails_one_rule_which_may_be_waived() {
 }
 
 #[test]
+#[ignore = "long"]
+fn a_reset_that_comes_through_a_synchronizer_is_no_fault() {
+    let late = "reg [2:0] stages = 0; always @(posedge clock) stages <= {stages[1:0], pin}; wire reset = stages[2];\n  wire returned";
+    let source = STARTER
+        .replace("wire        reset,", "wire pin,")
+        .replace("wire returned", late)
+        .replace("credit != 0;", "credit != 0 && !reset;");
+    Desk::new().check(&source, "--top my_credit --port reset=pin").exits(0);
+}
+
+#[test]
 fn latency_up_to_the_bound_passes_and_one_cycle_more_fails() {
     let slow = "module slow #(parameter int EXTRA = 2) (
           input logic clk, rst_n, scan_enable, input logic [15:0] tx_credits, input logic [3:0] bb_sc_n,

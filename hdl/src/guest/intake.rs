@@ -1,0 +1,114 @@
+use crate::prelude::*;
+
+use super::backlog::Backlog;
+
+/// Gives a guest engine its reset, its settings and what arrives, on the terms that `bbcredit check` keeps.
+///
+/// The port's reset may be short, and its settings may change during it. The guest's lasts `latency` + 1 cycles
+/// or more with the settings steady, and what arrives meanwhile waits.
+/// Latency: 2 cycles for a word, which gives a guest with none of its own the timing of our engine.
+#[derive(LogicBlock, Default)]
+pub(super) struct Intake {
+    pub clock: Signal<In, Clock>,
+    pub reset: Signal<In, Bit>,
+    /// BB_SC_N, the receive credits and the transmit credits.
+    pub settings: Signal<In, Bits<36>>,
+    pub latency: Signal<In, Bits<7>>,
+    /// Otherwise a dropped frame counts as a freed buffer.
+    pub takes_drops: Signal<In, Bit>,
+    pub frame: Signal<In, Bit>,
+    pub rrdy: Signal<In, Bit>,
+    pub bb_scs: Signal<In, Bit>,
+    pub bb_scr: Signal<In, Bit>,
+    pub freed: Signal<In, Bit>,
+    pub dropped: Signal<In, Bit>,
+    pub guest_reset: Signal<Out, Bit>,
+    pub guest_settings: Signal<Out, Bits<36>>,
+    /// Strobes, from bit 0 up: an R_RDY, a frame, a BB_SCr and a BB_SCs.
+    pub word: Signal<Out, Bits<4>>,
+    pub guest_freed: Signal<Out, Bit>,
+    pub guest_dropped: Signal<Out, Bit>,
+    /// The guest is out of reset, and so is the port.
+    pub running: Signal<Out, Bit>,
+    is_checkpoint: Backlog,
+    is_for_receiver: Backlog,
+    was_reset: DFF<Bit>,
+    resetting: DFF<Bit>,
+    reset_left: DFF<Bits<7>>,
+    held: DFF<Bits<36>>,
+    strobes: DFF<Bits<4>>,
+    /// Keeps the words three cycles apart, and the first from coming too soon after the reset.
+    pause: DFF<Bits<7>>,
+    /// Words are still coming out that arrived during the guest's reset.
+    behind: DFF<Bit>,
+    waiting_buffers: DFF<Bits<7>>,
+    push: Signal<Local, Bit>,
+    pop: Signal<Local, Bit>,
+    kind: Signal<Local, Bits<4>>,
+    tells_freed: Signal<Local, Bit>,
+    tells_dropped: Signal<Local, Bit>,
+}
+
+impl Logic for Intake {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, was_reset, resetting, reset_left, held, strobes, pause, behind, waiting_buffers);
+        clock!(self, clock, is_checkpoint, is_for_receiver);
+        self.was_reset.d.next = self.reset.val();
+        self.resetting.d.next = self.reset.val() | self.reset_left.q.val().any();
+        if self.reset.val() & (!self.was_reset.q.val() | (self.settings.val() != self.held.q.val())) {
+            // New settings need a reset that begins anew.
+            self.resetting.d.next = !self.resetting.q.val();
+            self.reset_left.d.next = self.latency.val() + 1;
+            self.held.d.next = self.settings.val();
+        } else if self.reset_left.q.val().any() {
+            self.reset_left.d.next = self.reset_left.q.val() - 1;
+        }
+        self.running.next = !self.reset.val() & !self.resetting.q.val() & !self.reset_left.q.val().any();
+
+        self.push.next = (self.frame.val() | self.rrdy.val() | self.bb_scs.val() | self.bb_scr.val())
+            & !self.is_checkpoint.full.val();
+        self.pop.next = self.is_checkpoint.any.val() & self.running.val() & !self.pause.q.val().any();
+        self.is_checkpoint.reset.next = self.reset.val();
+        self.is_checkpoint.push.next = self.push.val();
+        self.is_checkpoint.newest.next = self.bb_scs.val() | self.bb_scr.val();
+        self.is_checkpoint.pop.next = self.pop.val();
+        self.is_for_receiver.reset.next = self.reset.val();
+        self.is_for_receiver.push.next = self.push.val();
+        self.is_for_receiver.newest.next = self.frame.val() | self.bb_scs.val();
+        self.is_for_receiver.pop.next = self.pop.val();
+
+        self.kind.next = bit_cast::<4, 1>(self.pop.val().into());
+        if self.is_for_receiver.oldest.val() {
+            self.kind.next = self.kind.val() << 1;
+        }
+        if self.is_checkpoint.oldest.val() {
+            self.kind.next = self.kind.val() << 2;
+        }
+        self.strobes.d.next = self.kind.val();
+        if !self.running.val() {
+            self.pause.d.next = self.latency.val() + 8;
+        } else if self.pop.val() {
+            self.pause.d.next = 2.into();
+        } else if self.pause.q.val().any() {
+            self.pause.d.next = self.pause.q.val() - 1;
+        }
+
+        // A buffer must not be freed before its frame has come.
+        self.behind.d.next = !self.running.val() | (self.behind.q.val() & self.is_checkpoint.any.val());
+        self.tells_freed.next = !self.behind.q.val() & (self.freed.val() | self.waiting_buffers.q.val().any());
+        self.tells_dropped.next = !self.behind.q.val() & self.dropped.val() & self.takes_drops.val();
+        self.waiting_buffers.d.next =
+            self.waiting_buffers.q.val() + self.freed.val() + (self.dropped.val() & !self.tells_dropped.val())
+                - bit_cast::<7, 1>(self.tells_freed.val().into());
+        if self.reset.val() {
+            self.waiting_buffers.d.next = 0.into();
+        }
+
+        self.guest_reset.next = self.resetting.q.val();
+        self.guest_settings.next = self.held.q.val();
+        self.word.next = self.strobes.q.val();
+        self.guest_freed.next = self.tells_freed.val();
+        self.guest_dropped.next = self.tells_dropped.val();
+    }
+}

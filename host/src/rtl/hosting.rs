@@ -1,0 +1,137 @@
+//! Our gateware with the user's design inside it, or with its own signals in view.
+
+use std::collections::BTreeMap;
+use std::hash::Hash;
+use std::io;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::SystemTime;
+
+use bbcredit_hdl::guest::{GUEST_MODULE, Guest, GuestEngine};
+use bbcredit_hdl::prelude::Block;
+use bbcredit_hdl::verilog::{Design, ExportError, export, export_hosting};
+use engine_bench::Terms;
+use verilator::{Pin, Sources, Verilator, WatchedLibrary};
+
+use super::{Role, Rtl, RtlError, Source, cache_folder};
+
+/// Of our own signals, Verilator then keeps only those that the logic needs.
+const GUEST_SIGNALS_ONLY: &str = "`verilator_config\ntracing_off -scope \"*\"\ntracing_on -scope \"*.bbcredit_rtl.*\"\ntracing_on -scope \"clock\"\n";
+
+/// Each design that has been read, and when its files had last changed.
+type Known = (Arc<Rtl>, Vec<Option<SystemTime>>);
+
+/// The models of one design, by the name of their top module and whether all their signals are in view.
+/// A build that has failed is not tried again for each run of a suite.
+pub(super) type Libraries = Mutex<BTreeMap<(String, bool), Result<WatchedLibrary, String>>>;
+
+fn loaded(
+    libraries: &Libraries,
+    key: (&str, bool),
+    load: impl FnOnce() -> Result<WatchedLibrary, RtlError>,
+) -> Result<WatchedLibrary, RtlError> {
+    let (mut libraries, key) = (libraries.lock().unwrap_or_else(PoisonError::into_inner), (key.0.to_owned(), key.1));
+    if let Some(known) = libraries.get(&key) {
+        return known.clone().map_err(RtlError::Invalid);
+    }
+    let loaded = load();
+    libraries.insert(key, loaded.as_ref().cloned().map_err(ToString::to_string));
+    loaded
+}
+
+/// The Verilog and the pins of what `export` gives. That takes most of a second, and changes only with this program and `key`.
+fn exported(
+    verilator: &Verilator,
+    key: impl Hash,
+    export: impl FnOnce() -> Result<Design, ExportError>,
+) -> Result<(String, Vec<Pin>), RtlError> {
+    let program = std::env::current_exe()?.metadata()?;
+    let text = verilator.remember("gateware", (program.modified()?, program.len(), key), || {
+        let design = export().map_err(io::Error::other)?;
+        let pins: Vec<_> = design.pins.iter().map(|pin| (&pin.name, pin.width, pin.is_input)).collect();
+        Ok(serde_json::to_string(&(&design.source, pins))?)
+    })?;
+    let (source, pins): (_, Vec<(String, _, _)>) = serde_json::from_str(&text).map_err(io::Error::from)?;
+    Ok((source, pins.iter().map(|(name, width, is_input)| Pin::new(name, *width, *is_input)).collect()))
+}
+
+/// A model of our own `block` whose every signal can go into a waveform.
+pub(crate) fn in_view(name: &str, block: impl FnOnce() -> Box<dyn Block>) -> Result<WatchedLibrary, RtlError> {
+    static LIBRARIES: Libraries = Mutex::new(BTreeMap::new());
+    loaded(&LIBRARIES, (name, true), || {
+        let (cache, _scratch) = cache_folder()?;
+        let verilator = Verilator::find(&cache)?;
+        let (verilog, pins) = exported(&verilator, name, || export(&*block(), name))?;
+        let mut sources = Sources::single(name, &verilog);
+        sources.arguments = ["--timescale", "1ns/1ns"].map(String::from).into();
+        Ok(verilator.load_watched(&sources, &pins, true)?)
+    })
+}
+
+impl Rtl {
+    /// The design as a link or a board takes it. It is read once for all the runs of a program, unless a file changes.
+    pub fn for_link(source: &Source) -> Result<Arc<Self>, RtlError> {
+        static KNOWN: Mutex<Vec<Known>> = Mutex::new(Vec::new());
+        let times =
+            |rtl: &Self| rtl.inputs.iter().map(|file| file.metadata().and_then(|it| it.modified()).ok()).collect();
+        let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+        known.retain(|(rtl, then): &Known| rtl.source != *source || *then == (times(rtl) as Vec<_>));
+        if let Some((rtl, _)) = known.iter().find(|(rtl, _)| rtl.source == *source) {
+            return Ok(Arc::clone(rtl));
+        }
+        let rtl = Arc::new(Self::read_any(source, true)?);
+        known.push((Arc::clone(&rtl), times(&rtl)));
+        Ok(rtl)
+    }
+
+    fn guest(&self) -> Result<Guest, RtlError> {
+        let Terms { latency, transmits, receives, drops, .. } = self.terms()?;
+        let engine = GuestEngine { latency: latency as u8, transmits, receives, drops };
+        Ok(if self.role() == Role::Port { Guest::Port } else { Guest::Engine(engine) })
+    }
+
+    /// A model of `block`, with this design at each port that is `chosen`. Its waveform has the design's signals, and
+    /// with `in_view` ours too.
+    pub(crate) fn model_in(
+        &self,
+        name: &str,
+        block: impl FnOnce() -> Box<dyn Block>,
+        chosen: &[bool],
+        in_view: bool,
+    ) -> Result<WatchedLibrary, RtlError> {
+        loaded(&self.libraries, (name, in_view), || {
+            let (top, guest) = (format!("bbcredit_{name}"), self.guest()?);
+            let export = || export_hosting(&*block(), &top, guest, &|port| chosen[port]);
+            let (verilog, pins) = exported(&self.verilator, (&top, guest, chosen), export)?;
+            let mut sources = Sources { top, ..self.sources.clone() };
+            sources.files.splice(0..0, (!in_view).then(|| ("view.vlt".into(), GUEST_SIGNALS_ONLY.into())));
+            sources.files.push(("ours.v".into(), format!("`timescale 1ns/1ps\n{verilog}")));
+            self.verilator.load_watched(&sources, &pins, true).map_err(|error| self.files.with_whole_names(error))
+        })
+    }
+
+    /// A board's design with this engine at the ports that its source names, as Verilog that needs nothing else.
+    pub fn synthesized_in(&self, block: &dyn Block, name: &str, ports: usize) -> Result<Design, RtlError> {
+        let chosen = self.board_ports(ports)?;
+        let design = export_hosting(block, name, self.guest()?, &|port| chosen[port]);
+        let (mut design, scratch) = (design.map_err(crate::fpga::FpgaError::from)?, tempfile::tempdir()?);
+        // State starts at zero, as it does in the simulation.
+        let script = "delete t:$print t:$check; proc; opt_clean; memory -nomap; setundef -zero -init; bwmuxmap; write_verilog -noattr guest.v";
+        self.run_yosys(scratch.path(), GUEST_MODULE, "", script)?;
+        design.source += &std::fs::read_to_string(scratch.path().join("guest.v"))?;
+        Ok(design)
+    }
+
+    /// For each of a board's `ports`, whether it gets this engine.
+    pub(crate) fn board_ports(&self, ports: usize) -> Result<Vec<bool>, RtlError> {
+        let invalid = |problem: String| Err(RtlError::Invalid(problem));
+        if self.role() == Role::Port {
+            return invalid(format!("{} is a whole port, and a board takes only an engine", self.source.top));
+        }
+        let names = &["a", "b"][..ports];
+        let places: Vec<_> = self.source.places().collect();
+        if let Some(unknown) = places.iter().find(|place| **place != "all" && !names.contains(place)) {
+            return invalid(format!("the board has no port {unknown:?}"));
+        }
+        Ok(names.iter().map(|name| places.contains(name) || places.contains(&"all")).collect())
+    }
+}

@@ -1,0 +1,199 @@
+//! The user's RTL in a link.
+
+use std::fs;
+use std::path::Path;
+
+use bbcredit::check::STARTER;
+use serde_json::Value;
+
+use crate::check::{EXAMPLE, finish};
+use crate::support::{Run, command, repo_root};
+
+fn run_in(folder: &Path, line: &str) -> Run {
+    finish(
+        command().current_dir(folder).env("BBCREDIT_CACHE", env!("CARGO_TARGET_TMPDIR")).args(line.split_whitespace()),
+    )
+}
+
+fn with_example(line: &str) -> Run {
+    run_in(repo_root(), &format!("{line} --rtl {EXAMPLE} --top credit_engine"))
+}
+
+/// A folder with `my.v`: the starter, with `sound` replaced.
+fn starter_with(sound: &str, changed: &str) -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    assert!(STARTER.contains(sound));
+    fs::write(folder.path().join("my.v"), STARTER.replace(sound, changed)).unwrap();
+    folder
+}
+
+fn rules_broken(report: &Value) -> Vec<&str> {
+    let mut rules: Vec<_> =
+        report["violations"].as_array().unwrap().iter().map(|it| it["rule"].as_str().unwrap()).collect();
+    rules.dedup();
+    rules
+}
+
+#[test]
+fn a_correct_engine_gives_the_frames_recoveries_and_throughput_of_ours() {
+    for traffic in [
+        "--frames 200 --duplex --credits 8 --distance 5km --fault rrdy-lost@5,6,21 --fault sof-lost@9 --fault crc@40",
+        "--frames 300 --duplex --frame-bytes 100-2148 --login flogi --distance 100m --bb-sc-n 0",
+    ] {
+        let line = format!("sim {traffic} --json");
+        let (ours, theirs) =
+            (run_in(repo_root(), &line).json(), with_example(&format!("{line} --rtl-on all")).exits(0).json());
+        for (port, key) in ["a", "b"].into_iter().flat_map(|port| {
+            [
+                "frames_out",
+                "frames_delivered",
+                "bb_scr_credits_restored",
+                "bb_scs_credits_resent",
+                "tx_credit_remaining",
+            ]
+            .map(|key| (port, key))
+        }) {
+            assert_eq!(ours["ports"][port][key].as_u64().unwrap(), theirs["ports"][port][key], "{port} {key}");
+        }
+        let share = |report: &Value| report["ports"]["a"]["utilization"].as_f64().unwrap();
+        assert!((share(&ours) - share(&theirs)).abs() < 0.002);
+        assert_eq!(theirs["cycles_simulated"], theirs["cycles"]);
+    }
+}
+
+#[test]
+fn it_serves_in_scenarios_fabrics_sweeps_and_searches() {
+    let scenarios = "tests/scenarios/credit/duplex-line-rate.toml tests/scenarios/link/reset-in-traffic.toml";
+    with_example(&format!("run {scenarios} tests/scenarios/fabric/victim.toml --rtl-on all"))
+        .exits(0)
+        .prints("3 passed");
+    let sweep = with_example("sweep --distance 2km --credits 2,3 --beside-ours --json").exits(0).json();
+    let points = sweep["points"].as_array().unwrap();
+    assert_eq!((points.len(), &points[0]["rtl"], &points[2]["rtl"]), (4, &Value::Null, &true.into()));
+    assert_eq!(points[0]["utilization"], points[2]["utilization"]);
+    with_example("size --speed 4G --distance 1km --measure")
+        .exits(0)
+        .prints("with credit_engine")
+        .prints(": 4 credits reach");
+}
+
+#[test]
+fn a_waveform_holds_the_designs_signals_beside_the_wire() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("link.vcd");
+    with_example(&format!("sim --frames 3 --distance 0m --wave {}", file.display())).exits(0);
+    let wave = fs::read_to_string(file).unwrap();
+    let code = wave.lines().find(|line| line.ends_with(" credit $end")).unwrap().split(' ').nth(3).unwrap();
+    assert!(
+        wave.contains(" tx_word ") && wave.contains(&format!("b0000000000011111 {code}\n")) && !wave.contains("u_port")
+    );
+}
+
+#[test]
+fn a_rule_of_the_users_own_is_a_violation_until_waived_and_a_halt_is_reported() {
+    let own =
+        "credit > tx_credits / 4;\n always @(posedge clock) if (frame_sent && tx_credits == 13) $fatal(1, \"unlucky\");
+               always @(posedge clock) while (frame_sent && tx_credits == 14) $display(\"again\");";
+    let folder = starter_with("credit != 0;", own);
+    let sim = |more: &str| run_in(folder.path(), &format!("sim --rtl my.v --top my_credit --duration 2ms {more}"));
+    assert_eq!(rules_broken(&sim("--credits 8 --json").exits(1).json()), ["credit-count"]);
+    let (six, waived) = (
+        run_in(folder.path(), "sim --duration 2ms --credits 6 --json").json(),
+        sim("--credits 8 --waive credit-count --json"),
+    );
+    assert_eq!(
+        waived.exits(0).prints("BB_SC is off").json()["ports"]["a"]["frames_out"],
+        six["ports"]["a"]["frames_out"]
+    );
+
+    sim("--credits 13").exits(1).complains("port a: the design stopped the simulation").complains("unlucky");
+    sim("--credits 14 --timeout 1s").exits(1).complains("the design hung").complains("Port a printed: again");
+    sim("--waive nonsense").exits(2).complains("no rule \"nonsense\"");
+    sim("--rtl-on c").exits(2).complains("no port \"c\"");
+    sim("--max-credits 31").exits(2).complains("gives 32 credits");
+
+    let scenario = |credits| {
+        format!(
+            "version = 1\nports.all.credits = {credits}\ntraffic.a.frames = 9\n[rtl]\nfiles = \"../my.v\"\ntop = \"my_credit\""
+        )
+    };
+    fs::create_dir(folder.path().join("suite")).unwrap();
+    [13, 3]
+        .into_iter()
+        .for_each(|credits| fs::write(folder.path().join(format!("suite/{credits}.toml")), scenario(credits)).unwrap());
+    run_in(folder.path(), "run suite").exits(1).prints("unlucky").prints("1 passed, 1 failed");
+}
+
+#[test]
+#[ignore = "long"]
+fn the_monitor_catches_the_examples_bugs() {
+    for (bug, flags, rule) in [
+        ("SURPLUS_ACCEPTED", "--fault rrdy-extra@1 --frames 60 --drain 30% --credits 4", "no-credit"),
+        ("STUCK_AT_ZERO", "--frames 40 --credits 4", "credit-count"),
+        ("CHECKPOINT_LATE", "--frames 40 --rtl-on b", "checkpoint-missing"),
+        ("RESTORES_ONE", "--frames 80 --credits 16 --fault rrdy-lost@2,3,4", "credit-count"),
+    ] {
+        let report = with_example(&format!("sim -D BUG_{bug} {flags} --json")).exits(1).json();
+        assert!(rules_broken(&report).contains(&rule), "{bug}: {:?}", rules_broken(&report));
+    }
+}
+
+#[test]
+#[ignore = "long"]
+fn the_slowest_engine_that_passes_the_check_fits() {
+    let late = "reg [62:0] allowed, due;
+        always @(posedge clock) {allowed, due} <= {allowed[61:0], credit != 0, due[61:0], owed != 0};
+        assign {frame_allowed, rrdy_due} = {allowed[62], due[62]};";
+    let folder = starter_with("assign frame_allowed = credit != 0;\n  assign rrdy_due      = owed != 0;", late);
+    let rtl = "--rtl my.v --top my_credit --max-latency 64";
+    run_in(folder.path(), &format!("check {rtl} --max-credits 300 --waive long-run,long-stall")).exits(0);
+    for login in ["elp", "flogi", "none"] {
+        let line = format!(
+            "sim {rtl} --rtl-on all --login {login} --distance 0m --duplex --frames 300 --frame-bytes 36-600 --fault crc@7 --json"
+        );
+        let report = run_in(folder.path(), &line).exits(0).json();
+        assert_eq!(
+            (&report["ports"]["b"]["frames_delivered"], &report["ports"]["a"]["tx_credit_remaining"]),
+            (&299.into(), &32.into())
+        );
+    }
+}
+
+#[test]
+#[ignore = "long"]
+fn our_own_signals_are_in_view_on_request() {
+    let folder = tempfile::tempdir().unwrap();
+    let line = "sim --frames 2 --distance 0m --json";
+    let inside = run_in(folder.path(), &format!("{line} --wave link.vcd --wave-internal")).exits(0).json();
+    assert_eq!(inside["digest"], run_in(folder.path(), line).json()["digest"]);
+    assert_eq!(
+        fs::read_to_string(folder.path().join("link.vcd")).unwrap().matches("$scope module u_engine ").count(),
+        2
+    );
+}
+
+#[test]
+fn a_whole_port_faces_ours_through_login_a_reset_and_faults() {
+    let folder = tempfile::tempdir().unwrap();
+    run_in(folder.path(), "generate --block port --buffers 16 --out .").exits(0);
+    let scenario = fs::read_to_string(repo_root().join("examples/whole-port/link.toml")).unwrap();
+    fs::write(folder.path().join("link.toml"), scenario).unwrap();
+    run_in(folder.path(), "run link.toml").exits(0);
+}
+
+#[test]
+#[ignore = "long"]
+fn a_virtual_board_runs_the_engine() {
+    let mut serve = command();
+    serve.args(["serve", "--listen", "127.0.0.1:0", "--rtl", EXAMPLE, "--top", "credit_engine", "--rtl-on", "all"]);
+    let mut server =
+        serve.env("BBCREDIT_CACHE", env!("CARGO_TARGET_TMPDIR")).stdout(std::process::Stdio::piped()).spawn().unwrap();
+    let mut line = String::new();
+    std::io::BufRead::read_line(&mut std::io::BufReader::new(server.stdout.take().unwrap()), &mut line).unwrap();
+    let device = line.split_whitespace().last().unwrap_or_default();
+    let run =
+        run_in(repo_root(), &format!("run tests/scenarios/recovery/lost-frames-and-rrdys.toml --device {device}"));
+    server.kill().unwrap();
+    server.wait().unwrap();
+    run.exits(0).prints("1 passed");
+}

@@ -1,0 +1,118 @@
+//! The status and counters of a port that has none, read off its wire.
+
+use std::collections::BTreeMap;
+
+use bbcredit_hdl::protocol::GAP_WORDS;
+use bbcredit_hdl::registers::counters::{self as c, Counter};
+use bbcredit_hdl::registers::{Code, LinkState, LoginStatus, node};
+
+use crate::word::Meaning;
+use crate::{Beat, Monitor, PortStatus, Word};
+
+/// Stands for the registers of a guest port.
+#[derive(Default)]
+pub(crate) struct Onlooker {
+    monitor: Monitor,
+    cycle: u64,
+    sent: Word,
+    /// Of the words sent, and of those received.
+    in_frame: [bool; 2],
+    fill_words: usize,
+    is_waiting: bool,
+    /// In 32nds of a cycle.
+    tick_period: Option<u32>,
+    cleared_at: u64,
+    waited_cycles: u64,
+    /// By register.
+    totals: BTreeMap<u16, u64>,
+    frozen: BTreeMap<u16, u32>,
+}
+
+impl Onlooker {
+    /// One cycle, in which the node's sink takes `sunk`, and its generator has frames to offer if `is_offering`.
+    pub fn observe(&mut self, sent: Word, received: Word, sunk: Option<Beat>, is_offering: bool) {
+        let before = self.status();
+        self.monitor.observe(self.cycle, sent, received, || before);
+        self.cycle += 1;
+        let sides = [(sent, c::FRAMES_OUT, c::BYTES_OUT), (received, c::FRAMES_IN, c::BYTES_IN)];
+        for (side, (word, frames, bytes)) in sides.into_iter().enumerate() {
+            let meaning = word.meaning();
+            let goes_on = self.in_frame[side] && matches!(meaning, Meaning::Data | Meaning::Eof { .. });
+            self.add(frames, (meaning == Meaning::Sof).into());
+            self.add(bytes, 4 * u64::from(goes_on || meaning == Meaning::Sof));
+            self.in_frame[side] = meaning == Meaning::Sof || goes_on && meaning == Meaning::Data;
+        }
+        sunk.inspect(|&beat| self.delivered(beat));
+
+        let is_spent = before.link_up && self.status().tx_credit_remaining == 0;
+        self.add(c::TX_TRANSITIONS_TO_ZERO, (is_spent && sent.meaning() == Meaning::Sof).into());
+        self.add(c::LINK_RESETS, (sent.meaning() == Meaning::Reset && self.sent.meaning() != Meaning::Reset).into());
+        self.fill_words = if self.in_frame[0] { 0 } else { self.fill_words + 1 };
+        self.is_waiting = is_spent && is_offering && self.fill_words > GAP_WORDS;
+        self.waited_cycles += u64::from(self.is_waiting);
+        self.sent = sent;
+    }
+
+    /// The port's user has taken this word.
+    pub fn delivered(&mut self, beat: Beat) {
+        if beat.last {
+            self.monitor.packet_read(0);
+            self.add(c::FRAMES_DELIVERED, (!beat.bad).into());
+        }
+    }
+
+    fn add(&mut self, counter: Counter, count: u64) {
+        if count > 0 {
+            *self.totals.entry(counter.offset).or_default() += count;
+        }
+    }
+
+    pub fn status(&self) -> PortStatus {
+        let state = match self.sent.meaning() {
+            _ if self.monitor.is_active() => LinkState::Active,
+            Meaning::Reset if self.sent.name() == "LR" => LinkState::Lr1,
+            Meaning::Reset => LinkState::Lr2,
+            Meaning::Offline if self.sent.name() == "OLS" => LinkState::Ol1,
+            Meaning::Fill => LinkState::Lr3,
+            _ => LinkState::Lf2,
+        };
+        PortStatus { link_state: state.code() as u8, tx_waiting: self.is_waiting, ..self.monitor.implied_status() }
+    }
+
+    pub fn write(&mut self, offset: u16, value: u32) {
+        self.monitor.settings.note_write(offset, value);
+        if offset == node::TICK_PERIOD.offset {
+            self.tick_period = Some(value);
+        } else if offset == node::CLEAR.offset {
+            (self.totals, self.cleared_at, self.waited_cycles) = (BTreeMap::new(), self.cycle, 0);
+        } else if offset == node::SNAPSHOT.offset {
+            let period = u64::from(self.tick_period.unwrap_or(node::TICK_PERIOD.default).max(1));
+            let (cycles, status) = (self.cycle - self.cleared_at, self.status());
+            let times = [(c::ELAPSED_TICKS, cycles), (c::TXWAIT_TICKS, self.waited_cycles)];
+            let times = times.map(|(counter, cycles)| (counter.offset, cycles * 32 / period));
+            let totals = self.totals.clone().into_iter().chain(times).chain([(c::ELAPSED_CYCLES.offset, cycles)]);
+            self.frozen = totals.flat_map(|(at, total)| [(at, total as u32), (at + 1, (total >> 32) as u32)]).collect();
+            self.frozen.insert(node::TX_CREDIT_REMAINING.offset, status.tx_credit_remaining);
+            self.frozen.insert(node::RX_CREDIT_REMAINING.offset, status.rx_credit_remaining);
+        }
+    }
+
+    /// The register's value, if it is one that the wire shows.
+    pub fn read(&self, offset: u16) -> Option<u32> {
+        let (status, [tx_credits, rx_credits, bb_sc_n, data_field_size]) = (self.status(), self.monitor.terms());
+        let login = if status.link_up { LoginStatus::Done } else { LoginStatus::Waiting };
+        let live = [
+            (node::LINK_STATE, status.link_state.into()),
+            (node::LINK_UP, status.link_up.into()),
+            (node::LOGIN_STATUS, login.code()),
+            (node::AGREED_TX_CREDITS, tx_credits),
+            (node::AGREED_RX_CREDITS, rx_credits),
+            (node::AGREED_BB_SC_N, bb_sc_n),
+            (node::AGREED_DATA_FIELD_SIZE, data_field_size),
+            (node::BUFFERS_USED, status.buffers_used),
+            (node::TX_WAITING, status.tx_waiting.into()),
+        ];
+        let live = live.into_iter().find(|(register, _)| register.offset == offset);
+        live.map(|(_, value)| value).or(self.frozen.get(&offset).copied())
+    }
+}
