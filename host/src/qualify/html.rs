@@ -28,8 +28,13 @@ impl Report {
     fn credits_chart(&self) -> Chart {
         let series = |(colour, it): (usize, &Curve)| {
             let points: Vec<_> = it.curve.iter().map(|at| (at.credits.into(), at.utilization * 100.0)).collect();
-            let beyond =
-                points.last().filter(|_| it.extrapolated).map(|&top| vec![top, (it.credits_needed.into(), 100.0)]);
+            // In steps, since a straight line bends on a logarithmic axis.
+            let beyond = points.last().filter(|_| it.extrapolated).map(|&(credits, share): &(f64, f64)| {
+                let at = |part: f64| {
+                    (credits + part * (f64::from(it.credits_needed) - credits), share + part * (100.0 - share))
+                };
+                (0..=16).map(|step| at(f64::from(step) / 16.0)).collect::<Vec<_>>()
+            });
             let all = [
                 Series::new(format!("{} bytes", it.bytes), Style::Line, points.clone()),
                 Series::new("", Style::Dots, points),
