@@ -34,6 +34,7 @@ mod monitor;
 mod network;
 mod node;
 mod onlooker;
+mod sample;
 mod schedule;
 mod serial_board;
 mod station;

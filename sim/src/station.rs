@@ -5,9 +5,9 @@ use std::ops::Range;
 use crate::fibre::FibreEnd;
 use crate::line::{LineCoder, LineCounts, NO_EDGE};
 use crate::monitor::{Monitor, PortStatus};
+use crate::sample::Sample;
 use crate::stream::{FrameLog, UserStreams};
 use crate::tally::GLANCE_CYCLES;
-use crate::wave::Sample;
 use crate::{Beat, Frame, Node, Tally, Timeline, Trace, Word};
 
 /// A node stays awake for a round trip after each new word, up to this. A shorter sleep would be paid for in full

@@ -1,6 +1,6 @@
 //! A port's credit, buffers and signals against time, in bounded memory.
 
-use crate::wave::Sample;
+use crate::sample::Sample;
 use crate::word::Meaning;
 
 /// When this many slices are full, neighbours are joined.

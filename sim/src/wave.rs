@@ -10,7 +10,7 @@ use fst_writer::{FstBodyWriter, FstFileType, FstInfo, FstScopeType, FstSignalId,
 use fst_writer::{FstVarDirection, FstVarType};
 
 use crate::inner_signals::{Declaration, Header, InnerSignals};
-use crate::monitor::PortStatus;
+use crate::sample::Sample;
 use crate::word::Meaning;
 use crate::{Station, Word};
 
@@ -28,15 +28,6 @@ pub enum WaveFormat {
     Vcd,
     /// GTKWave's compressed format.
     Fst,
-}
-
-/// One port in one cycle.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Sample {
-    pub tapped: Word,
-    pub sent: Word,
-    pub received: Word,
-    pub status: PortStatus,
 }
 
 /// Text as a vector, for a viewer's ASCII format.
