@@ -34,6 +34,7 @@ fn is_fabric(text: &str) -> bool {
 /// What a scenario file holds.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
+#[allow(clippy::large_enum_variant, reason = "a released type, and a run holds one")]
 pub enum ScenarioFile {
     /// One link.
     Link(Box<Scenario>),
