@@ -16,10 +16,14 @@ use crate::rtl::{self, Rtl, RtlError};
 const CONTRACT: &str = include_str!("contract.sv");
 const WISH_BITS: usize = 47;
 
-/// ABC's commands, and their shares of the time: a short search for a fault, a proof for all time, and a longer search.
-/// `scorr` makes one of any registers that are always equal.
-const STAGES: [(&str, f64); 3] =
-    [("bmc3", 0.02), ("scorr -F STEPS -C 1500; dc2; pdr", 0.6), ("scorr -F STEPS -C 100; dc2; bmc3", 0.38)];
+/// ABC's commands, and their shares of the time: a short search for a fault, a thorough and a quick attempt at a proof
+/// for all time, and a longer search. `scorr` makes one of any registers that are always equal, and `cone` keeps one side.
+const STAGES: [(&str, f64); 4] = [
+    ("CONE; bmc3", 0.02),
+    ("strash; scorr -F STEPS -C 20000; CONE; dc2; pdr", 0.45),
+    ("CONE; scorr -F STEPS -C 1500; dc2; pdr", 0.25),
+    ("CONE; scorr -F STEPS -C 100; dc2; bmc3", 0.28),
+];
 
 /// With gated clocks, falling edges or latches, a cycle takes two steps: the clock is high, and then low.
 const TWO_PHASES: &str = "
@@ -135,9 +139,8 @@ impl<'a> Circuit<'a> {
         for (commands, share) in STAGES {
             let seconds = (time.as_secs_f64() * share).ceil();
             let commands = commands.replace("STEPS", &self.steps_per_cycle.to_string());
-            let script = format!(
-                "read circuit.aig; cone -a -s -O {side}; {commands} -T {seconds}; print_status; write_cex -n {side}.cex"
-            );
+            let commands = commands.replace("CONE", &format!("cone -a -s -O {side}"));
+            let script = format!("read circuit.aig; {commands} -T {seconds}; print_status; write_cex -n {side}.cex");
             // `scorr` takes no time limit, so a stage may have to be cut short, and then has no answer.
             let limited = format!("ulimit -c 0; ulimit -t {}; exec \"$@\"", (1.2 * seconds).ceil() + 2.0);
             let _ = tools::run("sh", &["-c", &limited, "sh", abc, "-c", &script], self.folder, &log_name);
