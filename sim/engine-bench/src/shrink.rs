@@ -59,7 +59,7 @@ impl Failing {
 
     /// The most advanced rule whose situation is in the run, if any is.
     pub fn culprit(&self, open: Rules) -> Option<Rule> {
-        let arisen = open.iter().filter(|&rule| self.record.cases[rule as usize] > 0).next_back();
+        let arisen = open.iter().rfind(|&rule| self.record.cases[rule as usize] > 0);
         let Failure::Breach(breach) = &*self.failure else { return arisen };
         // A count that is wrong after a checkpoint is a wrong recovery, though nothing was lost.
         let miscounted = SIDES.iter().find(|side| side.basic_rule == breach.rule && open.has(side.loss_rule));
