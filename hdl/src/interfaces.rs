@@ -143,3 +143,42 @@ pub struct CounterAccess {
     /// What is there, 2 cycles later.
     pub data: Signal<Out, Bits<32>>,
 }
+
+/// The answering end of an AXI4-Lite bus, with 32-bit registers at byte addresses.
+#[derive(LogicInterface, Default)]
+pub struct AxiLiteTarget {
+    /// Four times the offset of the register to write.
+    pub awaddr: Signal<In, Bits<11>>,
+    /// An address is offered.
+    pub awvalid: Signal<In, Bit>,
+    /// It is taken.
+    pub awready: Signal<Out, Bit>,
+    /// What to write.
+    pub wdata: Signal<In, Bits<32>>,
+    /// Must be all ones: a register is written whole.
+    pub wstrb: Signal<In, Bits<4>>,
+    /// Data is offered.
+    pub wvalid: Signal<In, Bit>,
+    /// It is taken.
+    pub wready: Signal<Out, Bit>,
+    /// OKAY, or SLVERR for a part of a register or a dead line clock.
+    pub bresp: Signal<Out, Bits<2>>,
+    /// The write is over.
+    pub bvalid: Signal<Out, Bit>,
+    /// That is taken.
+    pub bready: Signal<In, Bit>,
+    /// Four times the offset of the register to read.
+    pub araddr: Signal<In, Bits<11>>,
+    /// An address is offered.
+    pub arvalid: Signal<In, Bit>,
+    /// It is taken.
+    pub arready: Signal<Out, Bit>,
+    /// What was read. An unused address reads as zero.
+    pub rdata: Signal<Out, Bits<32>>,
+    /// OKAY, or SLVERR for a dead line clock.
+    pub rresp: Signal<Out, Bits<2>>,
+    /// The read is over.
+    pub rvalid: Signal<Out, Bit>,
+    /// That is taken.
+    pub rready: Signal<In, Bit>,
+}

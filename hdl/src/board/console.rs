@@ -174,6 +174,8 @@ impl Logic for Console {
             self.bridge.bus.read_data.next = self.crossing.near.read_data.val();
         }
         self.crossing.far_clock.next = self.word_clock.val();
+        self.crossing.cold.next = false;
+        self.crossing.far_cold.next = false;
         self.crossing.far_reset.next = self.word_reset.val();
         BusInitiator::link(&mut self.bus, &mut self.crossing.far);
 

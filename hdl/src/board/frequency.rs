@@ -50,6 +50,7 @@ impl Logic for FrequencyMeter {
         dff_setup!(self, clock, seen, step, sum, result, elapsed);
         clock!(self, clock, cycles);
         self.cycles.source_clock.next = self.measured.val();
+        self.cycles.cold.next = false;
         self.cycles.step.next = true;
         self.seen.d.next = self.cycles.count.val();
         self.step.d.next = self.cycles.count.val() - self.seen.q.val();

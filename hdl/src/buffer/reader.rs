@@ -112,7 +112,7 @@ impl Logic for Reader {
                 | (self.orphaned.q.val() & !self.ends.val() & (self.valid.q.val() | self.unfinished.q.val())));
 
         // Bit 8 is low in EOFni, and high in the EOFs of a good frame.
-        self.flagged.next = self.word.q.val().get_bit(32) & !self.word.q.val().get_bit(8);
+        self.flagged.next = self.word.q.val().get_bit(32) & (!self.word.q.val().get_bit(8) | self.orphaned.q.val());
         self.finished.d.next = self.ends.val() & !self.orphaned.q.val();
         self.finished_good.d.next = !self.flagged.val();
 

@@ -23,7 +23,7 @@ use flow::Flow;
 pub(crate) use flow::FlowKind;
 pub use flow::{LaneCount, LaneStreams};
 use framing::Framing;
-pub(crate) use pins::Notices;
+pub(crate) use pins::{Beyond, Notices};
 pub use pins::{PortSettings, PortStatus};
 use stats::Stats;
 
@@ -65,6 +65,10 @@ pub struct Port {
     pub(crate) return_delay: Vec<Signal<In, Bits<24>>>,
     /// One if the port is behind registers.
     pub(crate) notices: Vec<Notices>,
+    /// One if the user is beyond a clock crossing.
+    pub(crate) beyond: Vec<Beyond>,
+    /// One if not.
+    user_is_here: Vec<Constant<Bit>>,
     resets: WarmReset,
     ticker: Ticker,
     framing: Framing,
@@ -92,6 +96,7 @@ impl Port {
     }
 
     fn of(kind: FlowKind, buffers: NonZeroU16, delay_depth: Option<usize>) -> Self {
+        let hands_over = matches!(kind, FlowKind::HandsOver);
         let flow = Flow::new(kind, buffers.get().into(), delay_depth);
         Self {
             clock: Signal::default(),
@@ -109,6 +114,8 @@ impl Port {
             pool: flow.pool.iter().map(|_| PoolInitiator::default()).collect(),
             return_delay: flow.return_delay.iter().map(|_| Signal::default()).collect(),
             notices: Vec::new(),
+            beyond: hands_over.then(Beyond::default).into_iter().collect(),
+            user_is_here: (!hands_over).then(|| Constant::new(true)).into_iter().collect(),
             resets: WarmReset::default(),
             ticker: Ticker::default(),
             framing: Framing::new(kind.lanes()),
@@ -154,6 +161,15 @@ impl Logic for Port {
         self.flow.common.warm.next = self.resets.warm.val();
         self.flow.common.tick.next = self.ticker.tick.val();
         self.flow.common.clear.next = self.stats.cleared.val();
+        for i in 0..self.user_is_here.len() {
+            self.flow.common.hands_over.next = false;
+            self.flow.common.beyond.freed.next = false;
+            self.flow.common.beyond.empty.next = self.user_is_here[i].val();
+        }
+        for i in 0..self.beyond.len() {
+            self.flow.common.hands_over.next = true;
+            Beyond::link(&mut self.beyond[i], &mut self.flow.common.beyond);
+        }
         PortSettings::link(&mut self.setting, &mut self.flow.common.setting);
         Agreement::join(&mut self.control.agreement, &mut self.flow.common.agreement);
         Arrival::join(&mut self.framing.arrival, &mut self.flow.arrival);

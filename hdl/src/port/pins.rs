@@ -42,10 +42,13 @@ pub struct PortStatus {
     pub agreed_rx_credits: Signal<Out, Bits<16>>,
     pub agreed_bb_sc_n: Signal<Out, Bits<4>>,
     pub agreed_data_field_size: Signal<Out, Bits<12>>,
+    /// The peer's credits less the frames not yet answered.
     pub tx_credit_remaining: Signal<Out, Bits<16>>,
+    /// Our credits less the frames whose R_RDY has not left.
     pub rx_credit_remaining: Signal<Out, Bits<16>>,
     pub buffers_used: Signal<Out, Bits<16>>,
     pub tx_waiting: Signal<Out, Bit>,
+    /// The longest spell at zero transmit credit since the counters were cleared, in ticks.
     pub longest_zero_credit_ticks: Signal<Out, Bits<24>>,
     pub port_address: Signal<Out, Bits<24>>,
     pub login_failure: Signal<Out, Bits<3>>,
@@ -60,4 +63,13 @@ pub(crate) struct Notices {
     pub credit_loss: Signal<Out, Bit>,
     /// Likewise.
     pub overrun: Signal<Out, Bit>,
+}
+
+/// What a port is told of the frames that have left its stream, where the user is further on.
+#[derive(LogicInterface, Default)]
+pub(crate) struct Beyond {
+    /// Strobe: the user has read one to its end, which earns its R_RDY.
+    pub freed: Signal<In, Bit>,
+    /// The user has read them all.
+    pub empty: Signal<In, Bit>,
 }

@@ -11,6 +11,8 @@ pub(crate) struct WarmReset {
     pub resetting: Signal<Out, Bit>,
     /// An earlier reset has ended, so the state means something.
     pub warm: Signal<Out, Bit>,
+    /// `resetting`, and not `warm`.
+    pub cold: Signal<Out, Bit>,
     delayed: DFF<Bit>,
     signature: DFF<Bits<32>>,
     signed: DFF<Bit>,
@@ -30,6 +32,7 @@ impl Logic for WarmReset {
             self.signed.d.next = true;
         }
         self.resetting.next = self.delayed.q.val();
+        self.cold.next = self.delayed.q.val() & !self.signed.q.val();
         self.warm.next = self.signed.q.val();
     }
 }

@@ -77,6 +77,7 @@ impl Sender {
     }
 }
 
+#[allow(clippy::collapsible_match, reason = "kernels have no match guards")]
 impl Logic for Sender {
     #[hdl_gen]
     fn update(&mut self) {

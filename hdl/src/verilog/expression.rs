@@ -3,8 +3,8 @@
 use crate::prelude::ast::{VerilogExpression as Expression, VerilogOp, VerilogOpUnary};
 
 use super::instance::hex_digits;
-use super::kernel::Kernel;
 use super::nets::{NetId, Role};
+use super::scope::Kernel;
 
 #[derive(Clone)]
 pub(super) enum Value {

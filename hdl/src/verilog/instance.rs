@@ -2,7 +2,9 @@
 
 use crate::prelude::{self as hdl, AtomKind, Block, Probe, TypeKind, Verilog, VerilogLiteral};
 
-use super::{Pin, nets::verilog_name};
+use super::description::Description;
+use super::design::Pin;
+use super::names::verilog_name;
 
 /// A signal or constant. Interface members are named `interface$member`, as kernels name them.
 pub(super) struct Atom {
@@ -46,6 +48,12 @@ impl Instance {
 
     pub fn pins(&self) -> impl Iterator<Item = &Atom> {
         self.atoms.iter().filter(|atom| atom.kind.is_parameter())
+    }
+
+    /// What our source says of it, unless it is the user's own.
+    pub fn description(&self) -> Option<&'static Description> {
+        let names = self.atoms.iter().map(|atom| &atom.name).chain(self.children.iter().map(|child| &child.name));
+        Description::of(&names.filter_map(|name| name.split('$').next()).collect())
     }
 
     /// The data input, if this is rust-hdl's `DFF`.

@@ -3,59 +3,25 @@
 //! rust-hdl's own printer emits every literal 32 bits wide and adds no brackets, so some kernels
 //! mean one thing in Rust and another in Verilog. This exporter prints the same syntax tree with
 //! every operand at its Rust width, turns `DFF`s into plain registers, refuses latches, and names
-//! modules after a prefix so that they cannot collide in a user's design.
+//! modules for their type, after a prefix so that they cannot collide in a user's design. Doc comments
+//! become the modules' and pins' comments.
 
+mod description;
+mod design;
+mod duties;
 mod expression;
 mod hosting;
 mod instance;
 mod kernel;
 mod module;
+mod names;
 mod nets;
+mod scope;
 mod statement;
 
 use crate::guest::Guest;
 use crate::prelude::Block;
-
-/// Verilog-2005 source for one block and everything below it.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Design {
-    /// Name of the top module. Every other module's name starts with it.
-    pub name: String,
-    /// All modules, children first.
-    pub source: String,
-    /// The top module's ports, in order.
-    pub pins: Vec<Pin>,
-}
-
-/// A port of a top module.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Pin {
-    /// Verilog name.
-    pub name: String,
-    /// Width in bits.
-    pub width: usize,
-    /// True for an input.
-    pub is_input: bool,
-}
-
-/// Why a block cannot be exported.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum ExportError {
-    /// The module name would not be a plain Verilog identifier.
-    #[error("{0:?} is not a usable Verilog module name")]
-    Name(String),
-    /// A kernel has no faithful Verilog form.
-    #[error("in {block}: {problem}")]
-    Kernel {
-        /// Instance path of the block.
-        block: String,
-        /// What is wrong.
-        problem: String,
-    },
-}
+pub use design::{Design, ExportError, Pin};
 
 /// Longest module name accepted. Tools shorten or refuse much longer ones once suffixes are added.
 const MAX_NAME_LENGTH: usize = 64;
@@ -88,7 +54,7 @@ pub fn export_hosting(
 fn print(top: &instance::Instance, name: &str) -> Result<Design, ExportError> {
     let is_identifier = name.starts_with(|c: char| c.is_ascii_alphabetic())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    if !is_identifier || name.len() > MAX_NAME_LENGTH || nets::is_keyword(name) {
+    if !is_identifier || name.len() > MAX_NAME_LENGTH || names::is_keyword(name) {
         return Err(ExportError::Name(name.to_owned()));
     }
     Ok(Design {

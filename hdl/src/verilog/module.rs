@@ -4,10 +4,13 @@ use std::collections::{BTreeMap, HashMap};
 
 use crate::prelude::Verilog;
 
-use super::ExportError;
+use super::description::{Description, comment};
+use super::design::ExportError;
+use super::duties;
 use super::instance::Instance;
-use super::kernel::Kernel;
-use super::nets::{Net, NetId, Nets, Role, verilog_name};
+use super::names::{snake_case, verilog_name};
+use super::nets::{Net, NetId, Nets, Role};
+use super::scope::Kernel;
 use super::statement::{self, Statement};
 
 const HEADER: &str = "\
@@ -15,12 +18,15 @@ const HEADER: &str = "\
 // SPDX-License-Identifier: MIT OR Apache-2.0
 //
 // A signal named `unused` collects the bits that a module leaves unread on purpose.
-// The one lint waiver: all modules share this file, so that a design is one file to add.
+// Define BBCREDIT_ASSERTIONS to have a simulation report each breach of the caller's duties.
+// Two lint waivers: all modules share this file, and they have no delays, so they need no time scale.
 /* verilator lint_off DECLFILENAME */
+/* verilator lint_off TIMESCALEMOD */
 `default_nettype none
 ";
 
-const FOOTER: &str = "\n`default_nettype wire\n/* verilator lint_on DECLFILENAME */\n";
+const FOOTER: &str =
+    "\n`default_nettype wire\n/* verilator lint_on TIMESCALEMOD */\n/* verilator lint_on DECLFILENAME */\n";
 
 pub(super) struct Library {
     prefix: String,
@@ -31,15 +37,16 @@ pub(super) struct Library {
 impl Library {
     pub fn print(top: &Instance) -> Result<String, ExportError> {
         let mut library = Self { prefix: top.name.clone(), name_of_body: HashMap::new(), source: HEADER.to_owned() };
-        library.add(top, &top.name)?;
+        library.add(top, &top.name, true)?;
         Ok(library.source + FOOTER)
     }
 
     /// Returns the name of the module for `instance`, printing it if it is new.
-    fn add(&mut self, instance: &Instance, path: &str) -> Result<String, ExportError> {
-        let mut children = Vec::new();
+    /// `faces_user` is whether its caller is the user's logic.
+    fn add(&mut self, instance: &Instance, path: &str, faces_user: bool) -> Result<String, ExportError> {
+        let (description, mut children) = (instance.description(), Vec::new());
         for child in instance.children.iter().filter(|child| child.as_register().is_none()) {
-            children.push((child, self.add(child, &format!("{path}.{}", child.name))?));
+            children.push((child, self.add(child, &format!("{path}.{}", child.name), description.is_none())?));
         }
         let body = match &instance.code {
             Verilog::Combinatorial(code) => Kernel::lower(Nets::of(instance), code)
@@ -48,11 +55,13 @@ impl Library {
             Verilog::Wrapper(wrapper) if wrapper.cores.is_empty() => Ok(verbatim(instance, "wire", &wrapper.code)),
             _ => Err("black boxes and blocks without a kernel are not supported".to_owned()),
         };
-        let body = body.map_err(|problem| ExportError::Kernel { block: path.to_owned(), problem })?;
+        let mut body = body.map_err(|problem| ExportError::Kernel { block: path.to_owned(), problem })?;
+        body.extend(description.filter(|_| faces_user).map(|it| duties::checks(it.name)));
         if let Some(name) = self.name_of_body.get(&body) {
             return Ok(name.clone());
         }
-        let leaf = instance.name.split('$').next().unwrap_or_default();
+        let field = || instance.name.split('$').next().unwrap_or_default().to_owned();
+        let leaf = description.map_or_else(field, |it| snake_case(it.name));
         let mut name = if path == self.prefix { path.to_owned() } else { format!("{}_{leaf}", self.prefix) };
         let stem = name.clone();
         for attempt in 2.. {
@@ -61,20 +70,33 @@ impl Library {
             }
             name = format!("{stem}_{attempt}");
         }
-        self.source += &format!("\nmodule {name} {body}endmodule\n");
+        let contract = comment(&description.map(Description::contract).unwrap_or_default(), "");
+        self.source += &format!("\n{contract}module {name} {body}endmodule\n");
         self.name_of_body.insert(body, name.clone());
         Ok(name)
     }
 }
 
 fn port_list(nets: &Nets, instance: &Instance, output_kind: &dyn Fn(NetId) -> &'static str) -> Result<String, String> {
-    let mut ports = Vec::new();
-    for atom in instance.pins() {
+    let (description, count) = (instance.description(), instance.pins().count());
+    let (mut ports, mut last_group) = (String::new(), None);
+    for (at, atom) in instance.pins().enumerate() {
         let id = nets.find(&atom.name)?;
         let kind = if atom.is_input() { "input  wire".to_owned() } else { format!("output {:4}", output_kind(id)) };
-        ports.push(format!("  {kind} {}{}", nets.all[id].range(), nets.all[id].name));
+        let group = atom.name.split('$').next();
+        if let Some(description) = description.filter(|_| std::mem::replace(&mut last_group, group) != group) {
+            ports += &comment(&description.group(&atom.name), "  ");
+        }
+        let member = description.map(|it| it.member(&atom.name).replace('\n', " ")).unwrap_or_default();
+        let (comma, remark) = (if at + 1 < count { "," } else { "" }, comment(&member, "  "));
+        let line = format!("{kind} {}{}{comma}", nets.all[id].range(), nets.all[id].name);
+        // Verilator warns that some C++ compilers reserve this word, and renames it itself.
+        let waive = |switch| {
+            if atom.name == "interrupt" { format!("  /* verilator {switch} SYMRSVDWORD */\n") } else { String::new() }
+        };
+        ports += &format!("{}  {line}{}\n{}", waive("lint_off"), remark.trim_end(), waive("lint_on"));
     }
-    Ok(format!("(\n{}\n);\n", ports.join(",\n")))
+    Ok(format!("(\n{ports});\n"))
 }
 
 /// A memory template or a vendor primitive's wrapper.
@@ -103,8 +125,8 @@ impl Module {
         }
         let registers = self.sequential(instance)?;
         let ports = port_list(&self.nets, instance, &|id| self.kind(id))?;
-        let text = [ports, self.declarations(), instances, self.combinational(), registers, self.unused()].concat();
-        Ok(self.nets.resolve(&text))
+        let logic = [instances, self.combinational(), registers, self.unused()].concat();
+        Ok([ports, self.declarations(instance), self.nets.resolve(&logic)].concat())
     }
 
     fn find_drivers(&mut self) -> Result<(), String> {
@@ -146,14 +168,20 @@ impl Module {
         }
     }
 
-    fn declarations(&self) -> String {
+    fn declarations(&self, instance: &Instance) -> String {
+        let description = instance.description();
         let declare = |(id, net): (NetId, &Net)| {
             let (range, name) = (net.range(), &net.name);
             match &net.role {
                 Role::Constant(digits) if net.is_read() => {
                     format!("  localparam {range}{name} = {}'h{digits};\n", net.width)
                 }
-                Role::Register => format!("  reg {range}{name};\n  initial {name} = {}'d0;\n", net.width),
+                Role::Register => {
+                    let doc = comment(&description.map(|it| it.group(name)).unwrap_or_default(), "  ");
+                    let synchronizes = description.is_some_and(|it| it.is_synchronizing(name));
+                    let attribute = if synchronizes { "(* ASYNC_REG = \"TRUE\" *) " } else { "" };
+                    format!("{doc}  {attribute}reg {range}{name};\n  initial {name} = {}'d0;\n", net.width)
+                }
                 Role::Wire | Role::ChildOutput if !self.aliases.contains_key(&id) => {
                     format!("  {} {range}{name};\n", self.kind(id))
                 }

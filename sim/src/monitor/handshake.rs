@@ -1,6 +1,5 @@
 //! Whether the link is active, read from the words on the wire.
 
-use super::violation::LATENCY;
 use crate::Word;
 
 /// A primitive sequence counts after this many equal words.
@@ -14,12 +13,12 @@ pub(super) struct Handshake {
     pub in_doubt: bool,
     /// The primitive sequence word arriving, how often in a row, and when last.
     run: (Word, u32, u64),
-    /// When the port last sent a primitive sequence, if it has since the link went down.
-    announced: Option<u64>,
+    /// The port has sent a primitive sequence since the link went down.
+    announced: bool,
     was_dark: bool,
-    /// What has come since the peer's last primitive sequence: a fill word, and the last word that counts.
+    /// What has come since the peer's last primitive sequence: a fill word, and a word that counts.
     heard_fill: bool,
-    heard_traffic: Option<u64>,
+    heard_traffic: bool,
 }
 
 impl Default for Handshake {
@@ -28,10 +27,10 @@ impl Default for Handshake {
             down_since: Some(0),
             in_doubt: false,
             run: (Word::NONE, 0, 0),
-            announced: Some(0),
+            announced: true,
             was_dark: false,
             heard_fill: false,
-            heard_traffic: None,
+            heard_traffic: false,
         }
     }
 }
@@ -48,7 +47,7 @@ impl Handshake {
 
     pub fn sequence_sent(&mut self, now: u64) {
         self.down_since.get_or_insert(now);
-        (self.announced, self.was_dark) = (Some(now), false);
+        (self.announced, self.was_dark) = (true, false);
     }
 
     /// Whether this word makes a primitive sequence.
@@ -73,7 +72,7 @@ impl Handshake {
 
     fn interrupt(&mut self, now: u64) {
         self.down_since.get_or_insert(now);
-        (self.heard_fill, self.heard_traffic) = (false, None);
+        (self.heard_fill, self.heard_traffic) = (false, false);
     }
 
     pub fn fill_received(&mut self) {
@@ -81,8 +80,8 @@ impl Handshake {
     }
 
     /// An SOF, R_RDY or checkpoint arrived while the link was not active.
-    pub fn traffic_received(&mut self, now: u64) {
-        self.heard_traffic = Some(now);
+    pub fn traffic_received(&mut self) {
+        self.heard_traffic = true;
     }
 
     /// For when the port sends fill. Every handshake ends with fill words both ways; says whether this one just has.
@@ -90,10 +89,8 @@ impl Handshake {
         if self.is_active() || !self.heard_fill || self.was_dark {
             return false;
         }
-        // A port counts from the peer's IDLEs, which may come before its own last LRR has left.
-        let crossed = |announced| self.heard_traffic.is_some_and(|heard| heard + 2 * LATENCY >= announced);
-        self.in_doubt = self.announced.is_none_or(crossed);
-        (self.down_since, self.announced) = (None, None);
+        self.in_doubt = !self.announced || self.heard_traffic;
+        (self.down_since, self.announced) = (None, false);
         true
     }
 }

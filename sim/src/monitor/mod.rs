@@ -288,7 +288,7 @@ impl Monitor {
             }
             Meaning::Data | Meaning::Eof { .. } | Meaning::Invalid => {}
             _ if !self.handshake.is_active() => {
-                self.handshake.traffic_received(now);
+                self.handshake.traffic_received();
                 // If the handshake ends in doubt, the port may have taken this frame.
                 if meaning == Meaning::Sof {
                     self.arriving.begin();

@@ -1,7 +1,7 @@
 use crate::prelude::*;
 
 use crate::port::bundles::AgreementIn;
-use crate::port::pins::PortSettings;
+use crate::port::pins::{Beyond, PortSettings};
 
 /// What every lane is told alike.
 #[derive(LogicInterface, Default)]
@@ -13,6 +13,9 @@ pub(crate) struct Common {
     pub tick: Signal<In, Bit>,
     /// Strobe: the counters are being cleared.
     pub clear: Signal<In, Bit>,
+    /// A frame is read only once `beyond` says so.
+    pub hands_over: Signal<In, Bit>,
+    pub beyond: Beyond,
     pub setting: PortSettings,
     pub agreement: AgreementIn,
 }

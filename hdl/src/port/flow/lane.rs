@@ -104,7 +104,8 @@ impl Logic for Lane {
         self.engine.rrdy_received.next = self.received.rrdy.val();
         self.engine.bb_scs_received.next = self.received.bb_scs.val();
         self.engine.bb_scr_received.next = self.received.bb_scr.val();
-        self.engine.buffer_freed.next = self.buffer.freed.val();
+        self.engine.buffer_freed.next =
+            self.common.beyond.freed.val() | (self.buffer.freed.val() & !self.common.hands_over.val());
         self.engine.frame_dropped.next = self.dropped.q.val();
         self.reserved.d.next =
             self.received.accept_unanswered.val() & !self.engine.tx_credit_remaining.val().get_bits::<15>(1).any();
@@ -129,7 +130,7 @@ impl Logic for Lane {
         self.balance.tx_remaining.next = self.engine.tx_credit_remaining.val();
         self.balance.rx_remaining.next = self.engine.rx_credit_remaining.val();
         self.balance.buffers_used.next = self.buffer.used.val();
-        self.balance.empty.next = self.buffer.empty.val();
+        self.balance.empty.next = self.buffer.empty.val() & self.common.beyond.empty.val();
         self.balance.accept_unanswered.next = self.received.accept_unanswered.val();
         self.balance.waiting.next = self.congestion.waiting.val();
         self.balance.longest_spell.next = self.congestion.longest_spell.val();

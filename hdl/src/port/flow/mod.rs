@@ -28,6 +28,8 @@ pub(crate) enum FlowKind {
     Plain,
     /// One engine, with buffers from a pool.
     Pooled,
+    /// One engine, whose user is beyond a clock crossing.
+    HandsOver,
     Lanes(LaneCount),
 }
 

@@ -2,6 +2,8 @@ use crate::prelude::*;
 
 use crate::interfaces::LineRx;
 use crate::port::bundles::Arrival;
+use crate::primitives::Const;
+use crate::protocol::{self, vc_rdy};
 
 /// Tells what each word from the line is. Every output describes the word on `arrival`.
 ///
@@ -23,6 +25,20 @@ pub(super) struct Decoder {
     pub damaged: Signal<Out, Bit>,
     /// Strobe, a cycle late: it was damaged, or an unknown ordered set.
     pub invalid: Signal<Out, Bit>,
+    idle: Const<32, { protocol::IDLE as u64 }>,
+    arb_ff: Const<32, { protocol::ARB_FF as u64 }>,
+    r_rdy: Const<32, { protocol::R_RDY as u64 }>,
+    bb_scs: Const<32, { protocol::BB_SCS as u64 }>,
+    bb_scr: Const<32, { protocol::BB_SCR as u64 }>,
+    sof_i3: Const<32, { protocol::SOF_I3 as u64 }>,
+    sof_f: Const<32, { protocol::SOF_F as u64 }>,
+    eof_n: Const<32, { protocol::EOF_N as u64 }>,
+    eof_a: Const<32, { protocol::EOF_A as u64 }>,
+    eof_ni: Const<32, { protocol::EOF_NI as u64 }>,
+    nos: Const<32, { protocol::NOS as u64 }>,
+    ols: Const<32, { protocol::OLS as u64 }>,
+    lr: Const<32, { protocol::LR as u64 }>,
+    vc_rdy: Const<32, { vc_rdy(0) as u64 }>,
     data_1: DFF<Bits<32>>,
     comma_1: DFF<Bit>,
     control_1: DFF<Bit>,
@@ -85,32 +101,32 @@ impl Logic for Decoder {
         self.sync_1.d.next = self.heard.val();
         self.signal_1.d.next = self.line.signal.val();
         if self.line.control.val() {
-            self.comma_1.d.next = self.line.data.val().get_bits::<8>(0) == 0xBC;
-            self.second_95.d.next = self.second.val() == 0x95;
-            self.second_b5.d.next = self.second.val() == 0xB5;
-            self.second_8a.d.next = (self.second.val() | 0x20) == 0xAA;
-            self.second_94.d.next = self.second.val() == 0x94;
-            self.second_55.d.next = self.second.val() == 0x55;
-            self.second_35.d.next = self.second.val() == 0x35;
-            self.second_49.d.next = self.second.val() == 0x49;
-            self.of_lane.d.next = (self.second.val() == 0xF5)
+            self.comma_1.d.next = self.line.data.val().get_bits::<8>(0) == self.idle.val().get_bits::<8>(0);
+            self.second_95.d.next = self.second.val() == self.idle.val().get_bits::<8>(8);
+            self.second_b5.d.next = self.second.val() == self.sof_i3.val().get_bits::<8>(8);
+            self.second_8a.d.next = (self.second.val() & 0xDF) == self.eof_ni.val().get_bits::<8>(8);
+            self.second_94.d.next = self.second.val() == self.arb_ff.val().get_bits::<8>(8);
+            self.second_55.d.next = self.second.val() == self.nos.val().get_bits::<8>(8);
+            self.second_35.d.next = self.second.val() == self.ols.val().get_bits::<8>(8);
+            self.second_49.d.next = self.second.val() == self.lr.val().get_bits::<8>(8);
+            self.of_lane.d.next = (self.second.val() == self.vc_rdy.val().get_bits::<8>(8))
                 & !self.third.val().get_bits::<6>(2).any()
                 & (self.known_lanes.val() >> bit_cast::<4, 2>(self.third.val().get_bits::<2>(0))).get_bit(0);
             self.pair.d.next = self.third.val() == self.line.data.val().get_bits::<8>(24);
-            self.third_b5.d.next = self.third.val() == 0xB5;
-            self.third_4a.d.next = self.third.val() == 0x4A;
-            self.third_96.d.next = self.third.val() == 0x96;
-            self.third_d6.d.next = self.third.val() == 0xD6;
-            self.third_d5.d.next = self.third.val() == 0xD5;
-            self.third_75_f5.d.next = (self.third.val() | 0x80) == 0xF5;
+            self.third_b5.d.next = self.third.val() == self.idle.val().get_bits::<8>(16);
+            self.third_4a.d.next = self.third.val() == self.r_rdy.val().get_bits::<8>(16);
+            self.third_96.d.next = self.third.val() == self.bb_scs.val().get_bits::<8>(16);
+            self.third_d6.d.next = self.third.val() == self.bb_scr.val().get_bits::<8>(16);
+            self.third_d5.d.next = self.third.val() == self.eof_n.val().get_bits::<8>(16);
+            self.third_75_f5.d.next = (self.third.val() | 0x80) == self.eof_a.val().get_bits::<8>(16);
             // Classes 1 to 3 end in 7, 5 and 6. SOFi starts with 5, SOFn with 3 and SOFc1 with 1.
             self.third_of_sof.d.next = ((((self.third.val() & 0xFC) == 0x54) | ((self.third.val() & 0xFC) == 0x34))
                 & self.third.val().get_bits::<2>(0).any())
                 | (self.third.val() == 0x17)
-                | (self.third.val() == 0x58);
-            self.ends_bf45.d.next = self.line.data.val().get_bits::<16>(16) == 0x45BF;
-            self.ends_8a55.d.next = self.line.data.val().get_bits::<16>(16) == 0x558A;
-            self.ends_bf49.d.next = self.line.data.val().get_bits::<16>(16) == 0x49BF;
+                | (self.third.val() == self.sof_f.val().get_bits::<8>(16));
+            self.ends_bf45.d.next = self.line.data.val().get_bits::<16>(16) == self.nos.val().get_bits::<16>(16);
+            self.ends_8a55.d.next = self.line.data.val().get_bits::<16>(16) == self.ols.val().get_bits::<16>(16);
+            self.ends_bf49.d.next = self.line.data.val().get_bits::<16>(16) == self.lr.val().get_bits::<16>(16);
         }
 
         self.data_2.d.next = self.data_1.q.val();

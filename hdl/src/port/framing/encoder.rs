@@ -4,20 +4,42 @@ use super::crc::Crc;
 use super::slot::SlotIn;
 use crate::interfaces::LineTx;
 use crate::port::symbol::Symbol;
+use crate::primitives::Const;
 use crate::protocol;
 
 /// Turns slots into words: spells out ordered sets, and puts the CRC in the word before each EOF.
 ///
 /// A frame's first and last words only choose among the known delimiters, SOFn3 and EOFn by
 /// default, so no user data can pass for a primitive. Latency: 4 cycles. It needs no reset.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct Encoder {
     pub clock: Signal<In, Clock>,
     pub slot: SlotIn,
     pub line: LineTx,
     /// Strobe: a frame is ending in EOFa or EOFni.
     pub aborted: Signal<Out, Bit>,
-    spelling: ROM<Bits<32>, 5>,
+    nos: Const<32, { protocol::NOS as u64 }>,
+    ols: Const<32, { protocol::OLS as u64 }>,
+    lr: Const<32, { protocol::LR as u64 }>,
+    lrr: Const<32, { protocol::LRR as u64 }>,
+    idle: Const<32, { protocol::IDLE as u64 }>,
+    arb_ff: Const<32, { protocol::ARB_FF as u64 }>,
+    r_rdy: Const<32, { protocol::R_RDY as u64 }>,
+    bb_scs: Const<32, { protocol::BB_SCS as u64 }>,
+    bb_scr: Const<32, { protocol::BB_SCR as u64 }>,
+    eof_n: Const<32, { protocol::EOF_N as u64 }>,
+    eof_t: Const<32, { protocol::EOF_T as u64 }>,
+    eof_a: Const<32, { protocol::EOF_A as u64 }>,
+    eof_ni: Const<32, { protocol::EOF_NI as u64 }>,
+    sof_i3: Const<32, { protocol::SOF_I3 as u64 }>,
+    sof_n3: Const<32, { protocol::SOF_N3 as u64 }>,
+    sof_i2: Const<32, { protocol::SOF_I2 as u64 }>,
+    sof_n2: Const<32, { protocol::SOF_N2 as u64 }>,
+    sof_f: Const<32, { protocol::SOF_F as u64 }>,
+    vc_rdy_0: Const<32, { protocol::vc_rdy(0) as u64 }>,
+    vc_rdy_1: Const<32, { protocol::vc_rdy(1) as u64 }>,
+    vc_rdy_2: Const<32, { protocol::vc_rdy(2) as u64 }>,
+    vc_rdy_3: Const<32, { protocol::vc_rdy(3) as u64 }>,
     crc: Crc,
     symbol_1: DFF<Symbol>,
     data_1: DFF<Bits<32>>,
@@ -36,39 +58,6 @@ pub(super) struct Encoder {
     aborted_3: DFF<Bit>,
     data_4: DFF<Bits<32>>,
     control_4: DFF<Bit>,
-}
-
-impl Default for Encoder {
-    fn default() -> Self {
-        use protocol::{ARB_FF, BB_SCR, BB_SCS, EOFS, IDLE, LR, LRR, NOS, OLS, R_RDY, SOFS};
-        let between_frames = [NOS, OLS, LR, LRR, IDLE, ARB_FF, R_RDY, BB_SCS, BB_SCR];
-        let in_symbol_order = [&between_frames[..], &EOFS, &SOFS, &[0, 1, 2, 3].map(protocol::vc_rdy)].concat();
-        Self {
-            clock: Signal::default(),
-            slot: SlotIn::default(),
-            line: LineTx::default(),
-            aborted: Signal::default(),
-            spelling: in_symbol_order.into_iter().map(ToBits::to_bits).into(),
-            crc: Crc::default(),
-            symbol_1: DFF::default(),
-            data_1: DFF::default(),
-            in_frame_1: DFF::default(),
-            first_1: DFF::default(),
-            last_1: DFF::default(),
-            aborted_1: DFF::default(),
-            flagged_1: DFF::default(),
-            symbol_2: DFF::default(),
-            data_2: DFF::default(),
-            control_2: DFF::default(),
-            spelt_3: DFF::default(),
-            data_3: DFF::default(),
-            control_3: DFF::default(),
-            crc_3: DFF::default(),
-            aborted_3: DFF::default(),
-            data_4: DFF::default(),
-            control_4: DFF::default(),
-        }
-    }
 }
 
 impl Logic for Encoder {
@@ -115,12 +104,34 @@ impl Logic for Encoder {
         if self.last_1.q.val() {
             self.crc.word.next = 0.into();
         }
-        self.spelling.address.next = self.symbol_2.q.val().into();
         // The two that a word is not made from are zero, so that the last stage is one LUT per bit.
         self.spelt_3.d.next = 0.into();
         self.data_3.d.next = 0.into();
         if self.control_2.q.val() {
-            self.spelt_3.d.next = self.spelling.data.val();
+            match self.symbol_2.q.val() {
+                Symbol::Nos => self.spelt_3.d.next = self.nos.val(),
+                Symbol::Ols => self.spelt_3.d.next = self.ols.val(),
+                Symbol::Lr => self.spelt_3.d.next = self.lr.val(),
+                Symbol::Lrr => self.spelt_3.d.next = self.lrr.val(),
+                Symbol::Idle => self.spelt_3.d.next = self.idle.val(),
+                Symbol::ArbFf => self.spelt_3.d.next = self.arb_ff.val(),
+                Symbol::Rrdy => self.spelt_3.d.next = self.r_rdy.val(),
+                Symbol::BbScs => self.spelt_3.d.next = self.bb_scs.val(),
+                Symbol::BbScr => self.spelt_3.d.next = self.bb_scr.val(),
+                Symbol::EofN => self.spelt_3.d.next = self.eof_n.val(),
+                Symbol::EofT => self.spelt_3.d.next = self.eof_t.val(),
+                Symbol::EofA => self.spelt_3.d.next = self.eof_a.val(),
+                Symbol::EofNi => self.spelt_3.d.next = self.eof_ni.val(),
+                Symbol::SofI3 => self.spelt_3.d.next = self.sof_i3.val(),
+                Symbol::SofN3 => self.spelt_3.d.next = self.sof_n3.val(),
+                Symbol::SofI2 => self.spelt_3.d.next = self.sof_i2.val(),
+                Symbol::SofN2 => self.spelt_3.d.next = self.sof_n2.val(),
+                Symbol::SofF => self.spelt_3.d.next = self.sof_f.val(),
+                Symbol::VcRdy0 => self.spelt_3.d.next = self.vc_rdy_0.val(),
+                Symbol::VcRdy1 => self.spelt_3.d.next = self.vc_rdy_1.val(),
+                Symbol::VcRdy2 => self.spelt_3.d.next = self.vc_rdy_2.val(),
+                Symbol::VcRdy3 => self.spelt_3.d.next = self.vc_rdy_3.val(),
+            }
         } else if !self.last_1.q.val() {
             self.data_3.d.next = self.data_2.q.val();
         }

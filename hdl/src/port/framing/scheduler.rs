@@ -43,6 +43,8 @@ pub(super) struct Scheduler {
     filling: DFF<Symbol>,
     /// The word's place in its frame, less 7, so that its sign tells the header from the rest.
     place: DFF<Bits<11>>,
+    /// That of the link on which the frame began.
+    most_words: DFF<Bits<10>>,
     long_enough: DFF<Bit>,
     at_limit: DFF<Bit>,
     waiting: DFF<Bit>,
@@ -64,6 +66,7 @@ impl Logic for Scheduler {
     fn update(&mut self) {
         dff_setup!(self, clock, streaming, first, from_login, committed, taking, rrdy, bb_scs, bb_scr, primitive);
         dff_setup!(self, clock, was_fill, gap, filling, place, long_enough, at_limit, waiting, dropped, rejected);
+        dff_setup!(self, clock, most_words);
         self.calm.next = self.was_fill.q.val() & !self.streaming.q.val() & !self.primitive.q.val();
         self.free.next = self.calm.val() & self.permit.send.val() & !self.committed.q.val();
         self.owed.next = self.offer.bb_scr_due.val() | self.offer.bb_scs_due.val() | self.offer.rrdy_due.val();
@@ -115,9 +118,11 @@ impl Logic for Scheduler {
         if self.streaming.q.val() {
             self.gap.d.next = 0.into();
             self.place.d.next = self.place.q.val() + 1;
+        } else if self.permit.send.val() {
+            self.most_words.d.next = self.permit.tx_data_words.val();
         }
         self.long_enough.d.next = !self.place.q.val().get_bit(10);
-        self.at_limit.d.next = self.place.q.val() == bit_cast::<11, 10>(self.permit.tx_data_words.val());
+        self.at_limit.d.next = self.place.q.val() == bit_cast::<11, 10>(self.most_words.q.val());
         if self.calm.val() {
             self.filling.d.next = self.permit.fill.val();
         }

@@ -51,7 +51,7 @@ pub(super) struct Link {
     pub may_send: Signal<Out, Bit>,
     /// Failed or offline.
     pub down: Signal<Out, Bit>,
-    /// One end or the other is, which ends a login.
+    /// One end or the other has been since the link was last open, which ends a login.
     pub broken: Signal<Out, Bit>,
     /// In OL1.
     pub offline: Signal<Out, Bit>,
@@ -137,7 +137,9 @@ impl Logic for Link {
         self.history.began.next = self.sequences.began.val().get_bits::<4>(1);
         LinkEvents::link(&mut self.events, &mut self.history.events);
 
-        self.is_broken.d.next = self.is_down.q.val() | self.sequences.heard.val().get_bits::<2>(1).any();
+        self.is_broken.d.next = self.is_down.q.val()
+            | self.sequences.heard.val().get_bits::<2>(1).any()
+            | (self.is_broken.q.val() & !self.opening.open.val());
         self.is_active.d.next = false;
         self.is_sending.d.next = false;
         self.is_down.d.next = true;

@@ -86,7 +86,8 @@ pub(super) struct Exchange {
     stands: DFF<Bit>,
     contested: DFF<Bit>,
     wrong_mode: DFF<Bit>,
-    /// Ticks for which a contested ELP has waited for the ACK of ours, or cycles for which credit has been home.
+    /// Ticks for which a contested ELP has waited for the ACK of ours, or an answer for credit before a link reset.
+    /// Otherwise, cycles for which credit has been home.
     patience: DFF<Bits<5>>,
     ready: DFF<Bit>,
     wins: DFF<Bit>,
@@ -148,6 +149,7 @@ impl Logic for Exchange {
             | (self.resets.q.val()
                 & !self.is_e_port.val()
                 & !self.has_credit.val()
+                & self.patience.q.val().get_bit(4)
                 & !self.reloads.q.val()
                 & !self.busy.val());
         self.postponed.d.next = !self.is_e_port.val()
@@ -183,9 +185,11 @@ impl Logic for Exchange {
         }
         if !self.debts.val().get_bit(3) | self.debts.val().get_bit(2) {
             self.patience.d.next = 0.into();
-        } else if self.is_e_port.val() {
-            self.patience.d.next =
-                self.patience.q.val() + (self.tick.val() & self.has_credit.val() & !self.patience.q.val().get_bit(4));
+        } else if self.is_e_port.val() | self.resets.q.val() {
+            self.patience.d.next = self.patience.q.val()
+                + (self.tick.val()
+                    & (self.has_credit.val() == self.is_e_port.val())
+                    & !self.patience.q.val().get_bit(4));
         } else if self.credit_home.val() {
             self.patience.d.next = self.patience.q.val() + !self.patience.q.val().get_bit(4);
         } else {

@@ -1,0 +1,102 @@
+//! The bare port: reset alone brings it up from any state, and is safe at any moment.
+
+use std::num::NonZeroU16;
+use std::sync::LazyLock;
+
+use bbcredit_hdl::Port;
+use bbcredit_hdl::registers::{Code, LoginMode, counters, node as reg};
+use bbcredit_hdl::verilog::Design;
+
+use crate::bench::{Bench, uninitialised};
+use crate::streams::{User, loop_back};
+
+const CREDITS: u64 = 3;
+
+fn step(bench: &mut Bench) {
+    loop_back(bench, 0);
+    bench.tick();
+}
+
+/// A looped port that has had one reset since a random power-up.
+fn powered_up(mode: LoginMode, cut_through: bool) -> Bench {
+    static DESIGN: LazyLock<Design> =
+        LazyLock::new(|| uninitialised(&Port::new(NonZeroU16::new(4).unwrap()), "asic_port"));
+    let mut bench = Bench::of_design(&DESIGN);
+    for register in reg::OF_PORT {
+        bench.model.set(&format!("setting_{}", register.name), register.default.into()).ok();
+    }
+    let settings = [("rx_credits", CREDITS), ("tx_credits", CREDITS), ("tick_period", 256), ("ols_time", 4)];
+    for (name, value) in
+        settings.into_iter().chain([("login_mode", mode.code().into()), ("cut_through", cut_through.into())])
+    {
+        bench.set(&format!("setting_{name}"), value);
+    }
+    bench.set("reset", true);
+    (0..10).for_each(|_| step(&mut bench));
+    bench.set("reset", false);
+    bench
+}
+
+fn run(bench: &mut Bench, user: &mut User, cycles: u32) {
+    for _ in 0..cycles {
+        user.drive(bench);
+        step(bench);
+    }
+}
+
+#[test]
+fn reset_alone_is_enough_after_a_random_power_up() {
+    for seed in 0..400 {
+        let mode = [LoginMode::EPort, LoginMode::NPort, LoginMode::Off][seed as usize % 3];
+        let (mut bench, mut user) = (powered_up(mode, seed % 2 == 0), User::new(seed, 9..=20, 20));
+        run(&mut bench, &mut user, 2000);
+        assert_eq!((user.received, user.flagged), ((0..20).collect(), 0), "{seed}");
+        let status =
+            ["agreed_tx_credits", "tx_credit_remaining", "rx_credit_remaining", "login_reject", "failure_cause"];
+        assert_eq!(status.map(|pin| bench.get(&format!("status_{pin}"))), [CREDITS, CREDITS, CREDITS, 0, 0], "{seed}");
+
+        bench.set("counters_snapshot", true);
+        step(&mut bench);
+        bench.set("counters_snapshot", false);
+        (0..270).for_each(|_| step(&mut bench));
+        let faults =
+            [counters::CRC_ERRORS, counters::OVERRUNS, counters::CREDIT_EXCESS, counters::BB_SCR_CREDITS_RESTORED];
+        for (counter, count) in faults.map(|it| (it, 0)).into_iter().chain([(counters::FRAMES_DELIVERED, 20)]) {
+            bench.set("counters_address", counter.offset - counters::FIRST_OFFSET);
+            (0..3).for_each(|_| step(&mut bench));
+            assert_eq!(bench.get("counters_data"), count, "{} with {seed}", counter.name);
+        }
+    }
+}
+
+#[test]
+fn a_reset_in_mid_frame_marks_no_damaged_frame_as_good() {
+    let mut flagged = 0;
+    for seed in 0..240 {
+        let (user_is_reset, mut bench) = (seed % 3 == 0, powered_up(LoginMode::Off, seed % 2 == 0));
+        let mut user = User::new(seed, 20..=60, u32::MAX);
+        user.reads = [100, 60, 10][seed as usize / 3 % 3];
+        run(&mut bench, &mut user, 700 + seed as u32);
+        bench.set("reset", true);
+        for _ in 0..10 {
+            if user_is_reset {
+                user.reset(&mut bench)
+            } else {
+                user.drive(&mut bench)
+            }
+            step(&mut bench);
+        }
+        bench.set("reset", false);
+        let (sent, received) = (user.sent, user.received.len());
+        (user.frames, user.reads) = (5, 100);
+        run(&mut bench, &mut user, 2000);
+        // What the user starts after the reset all arrives.
+        assert!(user.is_done() && user.received.len() - received >= 5 && user.sent >= sent + 5, "{seed}");
+        assert_eq!(
+            ["tx_credit_remaining", "buffers_used"].map(|pin| bench.get(&format!("status_{pin}"))),
+            [CREDITS, 0]
+        );
+        flagged += user.flagged;
+    }
+    assert!(flagged > 100, "{flagged}");
+}
