@@ -8,7 +8,8 @@ pub mod board;
 pub mod bridge;
 #[doc(hidden)]
 pub mod buffer;
-mod core;
+#[doc(hidden)]
+pub mod core;
 #[doc(hidden)]
 pub mod crossing;
 mod end_to_end;
@@ -32,7 +33,8 @@ pub mod registers;
 mod service;
 pub mod verilog;
 
+pub use self::core::Core;
 pub use engine::CreditEngine;
-pub use line::LineCode;
+pub use line::{LineCode, TransceiverAdapter};
 pub use node::{Node, NodeOptions};
 pub use port::{LaneCount, LaneStreams, Port, PortSettings, PortStatus};

@@ -4,7 +4,7 @@ use crate::prelude::*;
 
 use crate::buffer::PoolInitiator;
 use crate::interfaces::{BusTarget, LineRx, LineTx, StreamIn, StreamOut};
-use crate::port::{FlowKind, LaneStreams, Notices, Port, PortStatus};
+use crate::port::{Beyond, FlowKind, LaneStreams, Notices, Port, PortStatus};
 use crate::primitives::{Const, constant};
 use crate::registers::node::{IDENTITY_VALUE, PortRegisters, VERSION_VALUE};
 
@@ -22,6 +22,7 @@ pub(crate) struct ManagedPort {
     pub lane: Vec<LaneStreams>,
     pub pool: Vec<PoolInitiator>,
     pub return_delay: Vec<Signal<In, Bits<24>>>,
+    pub beyond: Vec<Beyond>,
     pub bus: BusTarget,
     /// What the other tables in the window read, 2 cycles after the strobe.
     pub further_data: Signal<In, Bits<32>>,
@@ -60,6 +61,7 @@ impl ManagedPort {
             lane: port.lane.iter().map(|_| LaneStreams::default()).collect(),
             pool: port.pool.iter().map(|_| PoolInitiator::default()).collect(),
             return_delay: port.return_delay.iter().map(|_| Signal::default()).collect(),
+            beyond: port.beyond.iter().map(|_| Beyond::default()).collect(),
             bus: BusTarget::default(),
             further_data: Signal::default(),
             capabilities: Signal::default(),
@@ -155,6 +157,9 @@ impl Logic for ManagedPort {
         }
         for i in 0..self.return_delay.len() {
             self.port.return_delay[i].next = self.return_delay[i].val();
+        }
+        for i in 0..self.beyond.len() {
+            Beyond::link(&mut self.beyond[i], &mut self.port.beyond[i]);
         }
         for i in 0..self.own_buffers.len() {
             self.registers.buffers.next = self.own_buffers[i].val();

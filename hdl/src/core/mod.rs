@@ -1,5 +1,149 @@
 //! The port behind registers, and the core that puts both on the user's clocks.
 
+mod axi_lite;
+mod inbound;
+mod interrupts;
 mod managed_port;
+mod outbound;
 
+use std::num::NonZeroU16;
+
+use crate::prelude::*;
+
+use crate::crossing::Synchronizer;
+use crate::interfaces::{AxiLiteTarget, BusInitiator, LineRx, LineTx, StreamIn, StreamOut};
+use crate::port::FlowKind;
+use crate::primitives::{Const, WarmReset};
+use crate::registers::node::IS_CORE;
+pub use axi_lite::AxiLiteBridge;
+use inbound::Inbound;
+use interrupts::Interrupts;
 pub(crate) use managed_port::ManagedPort;
+use outbound::Outbound;
+
+/// A [`Port`](crate::Port) for a system on a chip: its registers on AXI4-Lite and its streams on the user's clock.
+///
+/// The three clocks need have nothing to do with each other. At power-up, hold all three resets
+/// together for 10 cycles of the slowest. After that any one may be given alone, for 10 of its own.
+/// A source may stall in mid-frame. A frame's R_RDY is earned when its last word is taken from `m_axis`.
+#[derive(LogicBlock)]
+pub struct Core {
+    /// The line's word clock.
+    pub clock: Signal<In, Clock>,
+    /// Synchronous, active high. Restarts the port, and loads the registers' defaults.
+    pub reset: Signal<In, Bit>,
+    /// Words to the line.
+    pub line_tx: LineTx,
+    /// Words from the line.
+    pub line_rx: LineRx,
+    /// The clock of both streams.
+    pub axis_clock: Signal<In, Clock>,
+    /// Synchronous, active high. Ends the packet under way on each stream.
+    pub axis_reset: Signal<In, Bit>,
+    /// Frames to send. The word before the EOF is replaced by the CRC.
+    pub s_axis: StreamIn,
+    /// Frames received.
+    pub m_axis: StreamOut,
+    /// The clock of the registers and of `interrupt`.
+    pub axil_clock: Signal<In, Clock>,
+    /// Synchronous, active high. Abandons the access under way, and changes no register.
+    pub axil_reset: Signal<In, Bit>,
+    /// The registers.
+    pub s_axil: AxiLiteTarget,
+    /// High while a bit is set in both `interrupt_status` and `interrupt_mask`.
+    pub interrupt: Signal<Out, Bit>,
+    capabilities: Const<32, { IS_CORE as u64 }>,
+    line_resets: WarmReset,
+    axis_resets: WarmReset,
+    axil_resets: WarmReset,
+    port: ManagedPort,
+    interrupts: Interrupts,
+    outbound: Outbound,
+    inbound: Inbound,
+    bridge: AxiLiteBridge,
+    interrupt_seen: Synchronizer,
+}
+
+impl Core {
+    /// A core with room for `buffers` frames, which is the most credits that it can advertise.
+    pub fn new(buffers: NonZeroU16) -> Self {
+        Self {
+            clock: Signal::default(),
+            reset: Signal::default(),
+            line_tx: LineTx::default(),
+            line_rx: LineRx::default(),
+            axis_clock: Signal::default(),
+            axis_reset: Signal::default(),
+            s_axis: StreamIn::default(),
+            m_axis: StreamOut::default(),
+            axil_clock: Signal::default(),
+            axil_reset: Signal::default(),
+            s_axil: AxiLiteTarget::default(),
+            interrupt: Signal::default(),
+            capabilities: Const,
+            line_resets: WarmReset::default(),
+            axis_resets: WarmReset::default(),
+            axil_resets: WarmReset::default(),
+            port: ManagedPort::new(FlowKind::HandsOver, buffers, None),
+            interrupts: Interrupts::default(),
+            outbound: Outbound::default(),
+            inbound: Inbound::default(),
+            bridge: AxiLiteBridge::default(),
+            interrupt_seen: Synchronizer::default(),
+        }
+    }
+}
+
+impl Logic for Core {
+    #[hdl_gen]
+    fn update(&mut self) {
+        clock!(self, clock, line_resets, port, interrupts, outbound, inbound);
+        clock!(self, axis_clock, axis_resets);
+        clock!(self, axil_clock, axil_resets, bridge, interrupt_seen);
+        self.line_resets.reset.next = self.reset.val();
+        self.axis_resets.reset.next = self.axis_reset.val();
+        self.axil_resets.reset.next = self.axil_reset.val();
+
+        self.port.reset.next = self.line_resets.resetting.val();
+        self.port.capabilities.next = self.capabilities.val();
+        LineTx::link(&mut self.line_tx, &mut self.port.line_tx);
+        LineRx::link(&mut self.line_rx, &mut self.port.line_rx);
+
+        self.outbound.user_clock.next = self.axis_clock.val();
+        self.outbound.user_reset.next = self.axis_reset.val();
+        self.outbound.user_cold.next = self.axis_resets.cold.val();
+        self.outbound.cold.next = self.line_resets.cold.val();
+        StreamIn::link(&mut self.s_axis, &mut self.outbound.source);
+        StreamOut::join(&mut self.outbound.stream, &mut self.port.s_axis);
+        self.inbound.user_clock.next = self.axis_clock.val();
+        self.inbound.user_reset.next = self.axis_reset.val();
+        self.inbound.user_cold.next = self.axis_resets.cold.val();
+        self.inbound.cold.next = self.line_resets.cold.val();
+        StreamOut::join(&mut self.port.m_axis, &mut self.inbound.source);
+        StreamOut::link(&mut self.m_axis, &mut self.inbound.stream);
+        self.port.beyond[0].freed.next = self.inbound.freed.val();
+        self.port.beyond[0].empty.next = self.inbound.empty.val();
+
+        self.bridge.reset.next = self.axil_reset.val();
+        self.bridge.cold.next = self.axil_resets.cold.val();
+        self.bridge.far_clock.next = self.clock.val();
+        self.bridge.far_reset.next = self.line_resets.resetting.val();
+        self.bridge.far_cold.next = self.line_resets.cold.val();
+        AxiLiteTarget::link(&mut self.s_axil, &mut self.bridge.axi);
+        BusInitiator::join(&mut self.bridge.far, &mut self.port.bus);
+        self.port.further_data.next = self.interrupts.bus.read_data.val();
+        self.interrupts.bus.address.next = self.bridge.far.address.val();
+        self.interrupts.bus.read.next = self.bridge.far.read.val();
+        self.interrupts.bus.write.next = self.bridge.far.write.val();
+        self.interrupts.bus.write_data.next = self.bridge.far.write_data.val();
+
+        self.interrupts.reset.next = self.line_resets.resetting.val();
+        self.interrupts.tick.next = self.port.tick.val();
+        self.interrupts.link_up.next = self.port.status.link_up.val();
+        self.interrupts.tx_waiting.next = self.port.status.tx_waiting.val();
+        self.interrupts.credit_loss.next = self.port.notices.credit_loss.val();
+        self.interrupts.overrun.next = self.port.notices.overrun.val();
+        self.interrupt_seen.level.next = self.interrupts.raised.val();
+        self.interrupt.next = self.interrupt_seen.synchronized.val();
+    }
+}

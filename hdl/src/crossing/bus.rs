@@ -12,13 +12,17 @@ pub const NO_ANSWER: u32 = u32::MAX;
 /// An access that is not answered in 1024 cycles ends with `timed_out` and reads as [`NO_ANSWER`]. It
 /// stays on offer, and takes effect if the far side comes back. Until then, later accesses fail at once
 /// and never take effect. Latency: about four cycles of each clock, plus the far target's own.
-/// Either side may be reset alone: the two toggles have no reset, as every state of theirs is valid.
+/// Either side may be reset alone: only the resets at power-up touch the two toggles.
 #[derive(LogicBlock, Default)]
 pub struct BusCrossing {
     /// The caller's clock.
     pub clock: Signal<In, Clock>,
     /// Synchronous reset of the caller's side.
     pub reset: Signal<In, Bit>,
+    /// With `reset`: it is the first since power-up. Tie low where registers have initial values.
+    pub cold: Signal<In, Bit>,
+    /// No access is under way or on offer.
+    pub free: Signal<Out, Bit>,
     /// From the caller.
     pub near: BusTarget,
     /// Strobe, with `done`: the far side did not answer.
@@ -27,6 +31,8 @@ pub struct BusCrossing {
     pub far_clock: Signal<In, Clock>,
     /// Synchronous reset of the target's side.
     pub far_reset: Signal<In, Bit>,
+    /// Likewise for `far_reset`.
+    pub far_cold: Signal<In, Bit>,
     /// To the target.
     pub far: BusInitiator,
     request: DFF<Bit>,
@@ -107,6 +113,14 @@ impl Logic for BusCrossing {
             self.far_write_data.d.next = self.write_data.q.val();
         }
 
+        if self.cold.val() {
+            self.request.d.next = false;
+        }
+        if self.far_cold.val() {
+            self.answer.d.next = false;
+        }
+
+        self.free.next = self.answered.val();
         self.near.done.next = self.done.q.val();
         self.near.read_data.next = self.read_data.q.val();
         self.timed_out.next = self.failed.q.val();

@@ -3,10 +3,12 @@
 
 mod bus;
 mod counter;
+mod fifo;
 mod phase_buffer;
 mod synchronizer;
 
 pub use bus::{BusCrossing, NO_ANSWER};
 pub use counter::CounterCrossing;
+pub use fifo::AsyncFifo;
 pub use phase_buffer::PhaseBuffer;
 pub use synchronizer::Synchronizer;

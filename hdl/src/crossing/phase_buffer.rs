@@ -34,6 +34,7 @@ impl<const WIDTH: usize> Logic for PhaseBuffer<WIDTH> {
     fn update(&mut self) {
         dff_setup!(self, clock, address, level, astray, word);
         self.written.source_clock.next = self.write_clock.val();
+        self.written.cold.next = false;
         self.written.step.next = self.write.val();
         self.written.clock.next = self.clock.val();
         self.ring.clock.next = self.write_clock.val();

@@ -1,5 +1,8 @@
 use crate::prelude::*;
 
+/// A flip-flop of a synchroniser, which the exporter marks `ASYNC_REG`.
+pub(super) type SynchronizingFlop<T> = DFF<T>;
+
 /// Brings one slow level into a clock domain.
 ///
 /// Latency: two cycles. No reset. The caller drives `level` straight from a flip-flop or a pin, and
@@ -12,8 +15,8 @@ pub struct Synchronizer {
     pub level: Signal<In, Bit>,
     /// The same, safe to use on `clock`.
     pub synchronized: Signal<Out, Bit>,
-    unsettled: DFF<Bit>,
-    settled: DFF<Bit>,
+    unsettled: SynchronizingFlop<Bit>,
+    settled: SynchronizingFlop<Bit>,
 }
 
 impl Logic for Synchronizer {

@@ -14,6 +14,17 @@ const SIX_K28: u16 = 0b001111;
 const FOUR: [u16; 8] = [0b1011, 0b1001, 0b0101, 0b1100, 0b1101, 0b1010, 0b0110, 0b1110];
 const FOUR_ALTERNATE_7: u16 = 0b0111;
 
+/// A bit for each data sub-block that flips the running disparity.
+pub(super) const FLIPPING_SIXES: u64 = unbalanced(&SIX, 6);
+pub(super) const FLIPPING_FOURS: u64 = unbalanced(&FOUR, 4);
+
+const fn unbalanced(blocks: &[u16], width: u32) -> u64 {
+    match blocks {
+        [] => 0,
+        [first, rest @ ..] => (2 * first.count_ones() != width) as u64 | unbalanced(rest, width) << 1,
+    }
+}
+
 const CONTROL: usize = 0x100;
 
 /// The disparity that a sub-block leaves whatever it was before, if it has one: true for positive.

@@ -45,6 +45,7 @@ impl Logic for ElasticBuffer {
         self.slack.clock.next = self.write_clock.val();
         self.slack.word.next = self.word_in.val();
         self.written.source_clock.next = self.write_clock.val();
+        self.written.cold.next = false;
         self.written.step.next = true;
         self.written.clock.next = self.clock.val();
         self.ring.clock.next = self.write_clock.val();

@@ -6,18 +6,19 @@ mod decoder;
 mod elastic;
 mod encoder;
 mod eof;
+mod retimer;
 mod slack;
+mod transceiver;
 mod word_sync;
 
 use crate::prelude::*;
 
-use crate::crossing::Synchronizer;
 use crate::interfaces::{LineRxOut, LineTxIn};
 use aligner::Aligner;
 use decoder::Decoder;
-use elastic::ElasticBuffer;
 use encoder::Encoder;
-use word_sync::WordSync;
+use retimer::Retimer;
+pub use transceiver::TransceiverAdapter;
 
 /// 8b/10b coding, comma alignment, word sync and clock compensation for one port.
 ///
@@ -55,46 +56,32 @@ pub struct LineCode {
     encoder: Encoder,
     aligner: Aligner,
     decoder: Decoder,
-    word_sync: WordSync,
-    elastic: ElasticBuffer,
-    rx_reset: Synchronizer,
-    light: Synchronizer,
-    rx_light: Synchronizer,
+    retimer: Retimer,
 }
 
 impl Logic for LineCode {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, encoder, elastic, light);
-        clock!(self, rx_clock, aligner, decoder, word_sync, rx_reset, rx_light);
+        clock!(self, clock, encoder, retimer);
+        clock!(self, rx_clock, aligner, decoder);
         self.encoder.reset.next = self.reset.val();
         LineTxIn::link(&mut self.line_tx, &mut self.encoder.line);
         self.tx_bits.next = self.encoder.code.val();
 
-        self.rx_reset.level.next = self.reset.val();
-        self.rx_light.level.next = self.rx_signal.val();
-        self.light.level.next = self.rx_signal.val();
-        self.aligner.reset.next = self.rx_reset.synchronized.val();
-        self.aligner.hunt.next = !self.word_sync.sync.val();
+        self.aligner.reset.next = self.retimer.rx_reset.val();
+        self.aligner.hunt.next = self.retimer.hunt.val();
         self.aligner.raw.next = self.rx_bits.val();
         self.decoder.code.next = self.aligner.aligned.val();
-        self.word_sync.reset.next = self.rx_reset.synchronized.val() | !self.rx_light.synchronized.val();
-        self.word_sync.ordered_set.next = self.decoder.ordered_set.val();
-        self.word_sync.invalid.next = self.decoder.invalid.val();
-
-        self.elastic.write_clock.next = self.rx_clock.val();
-        self.elastic.reset.next = self.reset.val();
-        self.elastic.word_in.next = bit_cast::<35, 32>(self.decoder.data.val())
-            | (bit_cast::<35, 1>(self.decoder.control.val().into()) << 32)
-            | (bit_cast::<35, 1>(self.decoder.invalid.val().into()) << 33)
-            | (bit_cast::<35, 1>(self.word_sync.sync.val().into()) << 34);
-        self.line_rx.data.next = self.elastic.word_out.val().get_bits::<32>(0);
-        self.line_rx.control.next = self.elastic.word_out.val().get_bit(32);
-        self.line_rx.error.next = self.elastic.word_out.val().get_bit(33);
-        self.line_rx.sync.next = self.elastic.word_out.val().get_bit(34);
-        self.line_rx.signal.next = self.light.synchronized.val();
-        self.word_added.next = self.elastic.added.val();
-        self.word_dropped.next = self.elastic.dropped.val();
-        self.slipped.next = self.elastic.slipped.val();
+        self.retimer.rx_clock.next = self.rx_clock.val();
+        self.retimer.reset.next = self.reset.val();
+        self.retimer.rx_signal.next = self.rx_signal.val();
+        self.retimer.data.next = self.decoder.data.val();
+        self.retimer.control.next = self.decoder.control.val();
+        self.retimer.ordered_set.next = self.decoder.ordered_set.val();
+        self.retimer.invalid.next = self.decoder.invalid.val();
+        LineRxOut::link(&mut self.line_rx, &mut self.retimer.line_rx);
+        self.word_added.next = self.retimer.word_added.val();
+        self.word_dropped.next = self.retimer.word_dropped.val();
+        self.slipped.next = self.retimer.slipped.val();
     }
 }

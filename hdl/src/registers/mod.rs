@@ -7,6 +7,7 @@ pub mod board;
 mod codes;
 pub mod counters;
 pub mod end_to_end;
+pub mod interrupts;
 pub mod lab;
 pub mod node;
 mod table;

@@ -14,6 +14,7 @@ const EXAMPLES: &str = "\
 Examples:
   bbcredit generate --out rtl
   bbcredit generate --out rtl --block node --block line-code --buffers 96 --prefix fc0
+  bbcredit generate --out rtl --block core --block transceiver
   bbcredit generate --out . --block starter";
 
 const STARTER_FILE: &str = "my_credit.v";
@@ -30,6 +31,10 @@ enum Choice {
     LineCode,
     /// The node, the line code, the instruments and a UART, for a board of your own
     Lab,
+    /// The port behind AXI4-Lite, on your clocks, with constraints and SystemRDL
+    Core,
+    /// The adapter for a transceiver that does its own 8b/10b
+    Transceiver,
     /// A start for your own credit engine, for `bbcredit check`
     Starter,
 }
@@ -42,6 +47,8 @@ impl Choice {
             Self::Node => Some(Block::Node),
             Self::LineCode => Some(Block::LineCode),
             Self::Lab => Some(Block::Lab(lab)),
+            Self::Core => Some(Block::Core),
+            Self::Transceiver => Some(Block::Transceiver),
             Self::Starter => None,
         }
     }
@@ -57,7 +64,7 @@ pub(crate) struct Args {
     /// What to write; repeatable
     #[arg(long, default_value = "port")]
     block: Vec<Choice>,
-    /// Receive buffers of a port or node: 1 to 65535, each about one block RAM
+    /// Receive buffers of a port, core or node: 1 to 65535, each about one block RAM
     #[arg(long, value_name = "N", default_value = "32", value_parser = buffer_count)]
     buffers: NonZeroU16,
     /// Start of every module's and file's name
@@ -99,6 +106,9 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     }
     for block in args.block.iter().filter_map(|choice| choice.block(lab)) {
         files.extend(generate::verilog(block, args.buffers, &args.prefix).help(advice)?);
+    }
+    if args.block.contains(&Choice::Core) {
+        files.extend(generate::core_files(&args.prefix).help(advice)?);
     }
     let mut files: Vec<_> = files.into_iter().map(|file| (args.out.join(file.name), file.content)).collect();
     if args.block.contains(&Choice::Starter) {

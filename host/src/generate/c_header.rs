@@ -12,6 +12,8 @@ pub(super) fn print(map: &RegisterMap, prefix: &str) -> String {
 
 /* The window of port 0 (a), 1 (b), ... on a board. */
 #define {prefix}_WINDOW(port) ({:#x}u + {:#x}u * (port))
+/* A register's byte address on the core's AXI4-Lite bus. */
+#define {prefix}_AXI_ADDRESS(offset) (4u * (offset))
 ",
         map.first_port_base, map.port_window
     );

@@ -4,7 +4,7 @@ use bbcredit_hdl::registers::board::{BoardKind, SerdesState, SfpState};
 use bbcredit_hdl::registers::lab::TraceTrigger;
 use bbcredit_hdl::registers::{
     Access, Code, FIRST_PORT_BASE, FailureCause, FaultKind, LinkState, LoginFailure, LoginMode, LoginStatus,
-    PORT_WINDOW, Register, ResetCause, TrafficPattern, board, counters, end_to_end, lab, node,
+    PORT_WINDOW, Register, ResetCause, TrafficPattern, board, counters, end_to_end, interrupts, lab, node,
 };
 use serde::Serialize;
 
@@ -13,7 +13,7 @@ pub(super) struct RegisterMap {
     schema: u32,
     pub first_port_base: u16,
     pub port_window: u16,
-    pub tables: [Table; 5],
+    pub tables: Vec<Table>,
     pub codes: Vec<CodeList>,
 }
 
@@ -64,12 +64,17 @@ impl RegisterMap {
             schema: 1,
             first_port_base: FIRST_PORT_BASE,
             port_window: PORT_WINDOW,
-            tables: [
+            tables: vec![
                 table("port", "Offsets within a port's window.", node::ALL),
                 counters,
                 table("class2", "In the window of a node that is built with end-to-end credit.", end_to_end::ALL),
                 table("board", "On the free-running clock, so they answer when the word clock is dead.", board::ALL),
                 table("lab", "A board's emulated fibre, line code and instruments, on the word clock.", lab::ALL),
+                table(
+                    "core",
+                    "In the window of a core, which has none of the instruments' registers.",
+                    interrupts::ALL,
+                ),
             ],
             codes: vec![
                 codes::<LinkState>("LinkState"),

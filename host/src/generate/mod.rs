@@ -1,14 +1,16 @@
 //! The files that an integrator needs: Verilog, a FuseSoC core, and the register map.
 
 mod c_header;
+mod constraints;
 mod map;
 mod markdown;
+mod system_rdl;
 
 use std::num::NonZeroU16;
 
 use bbcredit_hdl::board::{LabOptions, LabPort};
 use bbcredit_hdl::verilog::{ExportError, export};
-use bbcredit_hdl::{CreditEngine, LineCode, Node, NodeOptions, Port};
+use bbcredit_hdl::{Core, CreditEngine, LineCode, Node, NodeOptions, Port, TransceiverAdapter};
 
 /// Leaves room for the block's name within the exporter's limit.
 const MAX_PREFIX_LENGTH: usize = 48;
@@ -25,6 +27,10 @@ pub enum Block {
     Node,
     /// 8b/10b, alignment and an elastic buffer, for a raw transceiver.
     LineCode,
+    /// The port behind AXI4-Lite, with its streams and registers on the user's clocks.
+    Core,
+    /// The adapter for a transceiver that does its own 8b/10b.
+    Transceiver,
     /// The node with the line code, the lab's instruments and a UART, for a board of the user's own.
     Lab(LabBuild),
 }
@@ -68,8 +74,22 @@ pub fn verilog(block: Block, buffers: NonZeroU16, prefix: &str) -> Result<[File;
             (export(&lab, &format!("{prefix}_lab"))?, format!("lab port at {gfc}GFC, {buffers} buffers"))
         }
         Block::LineCode => (export(&LineCode::default(), &format!("{prefix}_line_code"))?, "8b/10b line code".into()),
+        Block::Core => {
+            (export(&Core::new(buffers), &format!("{prefix}_core"))?, format!("port on AXI4-Lite, {buffers} buffers"))
+        }
+        Block::Transceiver => {
+            (export(&TransceiverAdapter::default(), &format!("{prefix}_transceiver"))?, "transceiver adapter".into())
+        }
     };
     let (top, version) = (&design.name, env!("CARGO_PKG_VERSION"));
+    let (fileset, used) = if block == Block::Core {
+        let files = format!(
+            "  constraints:\n    files:\n      - {top}.xdc: {{file_type: user}}\n      - {top}.sdc: {{file_type: user}}\n"
+        );
+        (files, "rtl, constraints")
+    } else {
+        (String::new(), "rtl")
+    };
     let core = format!(
         "CAPI=2:
 name: bbcredit:gateware:{top}:{version}
@@ -79,10 +99,10 @@ filesets:
   rtl:
     files: [{top}.v]
     file_type: verilogSource
-
+{fileset}
 targets:
   default:
-    filesets: [rtl]
+    filesets: [{used}]
   lint:
     filesets: [rtl]
     toplevel: {top}
@@ -104,6 +124,20 @@ pub fn register_map(prefix: &str) -> Result<[File; 3], ExportError> {
     let map = map::RegisterMap::new();
     let file = |ending, content| File { name: format!("{prefix}_registers.{ending}"), content };
     Ok([file("h", c_header::print(&map, prefix)), file("json", map.to_json()), file("md", markdown::print(&map))])
+}
+
+/// What goes with [`Block::Core`]: XDC and SDC constraints for its clock crossings, and its registers in SystemRDL.
+///
+/// # Errors
+/// If `prefix` is not an identifier.
+pub fn core_files(prefix: &str) -> Result<[File; 3], ExportError> {
+    check_prefix(prefix)?;
+    let top = format!("{prefix}_core");
+    Ok([
+        File { name: format!("{top}.xdc"), content: constraints::xdc(&top) },
+        File { name: format!("{top}.sdc"), content: constraints::sdc() },
+        File { name: format!("{prefix}_registers.rdl"), content: system_rdl::print(&map::RegisterMap::new(), &top) },
+    ])
 }
 
 fn check_prefix(prefix: &str) -> Result<(), ExportError> {

@@ -62,6 +62,24 @@ impl Bench {
     }
 }
 
+/// With no initial values: every register and memory of each new instance starts at random, as in an ASIC.
+pub fn uninitialised(block: &dyn Block, name: &str) -> Design {
+    let mut design = export(block, name).unwrap();
+    let random = "{$urandom, $urandom, $urandom}";
+    let scrambled = design.source.lines().map(|line| {
+        let words: Vec<_> = line.split([' ', ';', ',']).filter(|word| !word.is_empty()).collect();
+        match words[..] {
+            ["initial", register, ..] => format!("initial {register} = {random};"),
+            [.., "reg", _, cells, depth] if depth.starts_with("[0:") => {
+                format!("{line} initial foreach ({cells}[at]) {cells}[at] = {random};")
+            }
+            _ => line.to_owned(),
+        }
+    });
+    design.source = format!("/* verilator lint_off WIDTH */\n{}\n", scrambled.collect::<Vec<_>>().join("\n"));
+    design
+}
+
 fn compiled(design: &Design) -> Blueprint {
     // Finding a build on disk means asking Verilator its version, which takes longer than most tests.
     thread_local!(static LOADED: RefCell<HashMap<String, Blueprint>> = RefCell::default());

@@ -15,7 +15,7 @@ pub const VERSION_VALUE: u32 = 1;
 pub const HAS_END_TO_END: u32 = 1;
 /// The bit of [`CAPABILITIES`] for buffers that come from a pool.
 pub const HAS_POOL: u32 = 2;
-/// The bit of [`CAPABILITIES`] for a core: of the registers here it has only those of [`OF_PORT`].
+/// The bit of [`CAPABILITIES`] for a core: it has the registers of [`interrupts`](super::interrupts), and only those of [`OF_PORT`] here.
 pub const IS_CORE: u32 = 4;
 /// [`DRAIN_RATE`] for a sink that keeps up with the line.
 pub const FULL_DRAIN_RATE: u32 = 1 << 16;

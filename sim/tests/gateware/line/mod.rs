@@ -4,6 +4,7 @@ mod codec;
 mod elastic;
 mod reference;
 mod sync;
+mod transceiver;
 
 use bbcredit_hdl::LineCode;
 use bbcredit_hdl::protocol::{EOF_N, EOF_POSITIVE_FORM, EOFS, IDLE, NOS, R_RDY, SOF_I3};

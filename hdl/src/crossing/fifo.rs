@@ -1,0 +1,112 @@
+use crate::prelude::*;
+
+use super::CounterCrossing;
+use crate::interfaces::{StreamIn, StreamOut};
+use crate::primitives::Ram;
+
+/// Carries a stream to another clock, in a memory of 2^`ADDRESS` words, of which it leaves up to 4 unused.
+///
+/// Latency: about five cycles of `read_clock`, and then a word every cycle. Only the resets at power-up
+/// empty it, and they must overlap. Later ones leave it running, so either side may be reset alone.
+#[derive(LogicBlock)]
+pub struct AsyncFifo<const ADDRESS: usize> {
+    /// The clock of `source`.
+    pub write_clock: Signal<In, Clock>,
+    /// The reset at power-up, on `write_clock`.
+    pub write_cold: Signal<In, Bit>,
+    /// Words in. One more may be written in the cycle after `tready` falls, or any later.
+    pub source: StreamIn,
+    /// Strobe: write that one, whatever `tready` says.
+    pub squeeze: Signal<In, Bit>,
+    /// The clock of `stream`.
+    pub read_clock: Signal<In, Clock>,
+    /// The reset at power-up, on `read_clock`.
+    pub read_cold: Signal<In, Bit>,
+    /// Words out.
+    pub stream: StreamOut,
+    ram: Ram<ADDRESS, 34>,
+    written: CounterCrossing<ADDRESS>,
+    fetched: CounterCrossing<ADDRESS>,
+    level: DFF<Bits<ADDRESS>>,
+    roomy: DFF<Bit>,
+    /// The address after that of `fetched`.
+    following: DFF<Bits<ADDRESS>>,
+    /// The memory shows a word that has not been fetched.
+    has_word: DFF<Bit>,
+    word: DFF<Bits<34>>,
+    valid: DFF<Bit>,
+    loads: Signal<Local, Bit>,
+}
+
+impl<const ADDRESS: usize> Default for AsyncFifo<ADDRESS> {
+    fn default() -> Self {
+        Self {
+            write_clock: Signal::default(),
+            write_cold: Signal::default(),
+            source: StreamIn::default(),
+            squeeze: Signal::default(),
+            read_clock: Signal::default(),
+            read_cold: Signal::default(),
+            stream: StreamOut::default(),
+            ram: Ram::new(1 << ADDRESS),
+            written: CounterCrossing::default(),
+            fetched: CounterCrossing::default(),
+            level: DFF::default(),
+            roomy: DFF::default(),
+            following: DFF::default(),
+            has_word: DFF::default(),
+            word: DFF::default(),
+            valid: DFF::default(),
+            loads: Signal::default(),
+        }
+    }
+}
+
+impl<const ADDRESS: usize> Logic for AsyncFifo<ADDRESS> {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, write_clock, level, roomy);
+        dff_setup!(self, read_clock, following, has_word, word, valid);
+        self.written.source_clock.next = self.write_clock.val();
+        self.written.cold.next = self.write_cold.val();
+        self.written.clock.next = self.read_clock.val();
+        self.fetched.source_clock.next = self.read_clock.val();
+        self.fetched.cold.next = self.read_cold.val();
+        self.fetched.clock.next = self.write_clock.val();
+
+        self.written.step.next = (self.source.tvalid.val() & self.roomy.q.val()) | self.squeeze.val();
+        self.ram.clock.next = self.write_clock.val();
+        self.ram.write.next = self.written.step.val();
+        self.ram.write_address.next = self.written.source_count.val();
+        self.ram.write_data.next = bit_cast::<34, 32>(self.source.tdata.val())
+            .replace_bit(32, self.source.tlast.val())
+            .replace_bit(33, self.source.tuser.val());
+        self.level.d.next = self.written.source_count.val() - self.fetched.count.val();
+        self.roomy.d.next = !(self.level.q.val() | 3).all() & !self.write_cold.val();
+        self.source.tready.next = self.roomy.q.val();
+
+        self.loads.next = !self.valid.q.val() | self.stream.tready.val();
+        self.fetched.step.next = self.loads.val() & self.has_word.q.val();
+        self.ram.read_clock.next = self.read_clock.val();
+        self.ram.read_address.next = self.fetched.source_count.val();
+        self.has_word.d.next = self.fetched.source_count.val() != self.written.count.val();
+        if self.fetched.step.val() {
+            self.ram.read_address.next = self.following.q.val();
+            self.has_word.d.next = self.following.q.val() != self.written.count.val();
+            self.following.d.next = self.following.q.val() + 1;
+        }
+        if self.loads.val() {
+            self.word.d.next = self.ram.read_data.val();
+            self.valid.d.next = self.has_word.q.val();
+        }
+        if self.read_cold.val() {
+            self.following.d.next = 1.into();
+            self.has_word.d.next = false;
+            self.valid.d.next = false;
+        }
+        self.stream.tdata.next = self.word.q.val().get_bits::<32>(0);
+        self.stream.tlast.next = self.word.q.val().get_bit(32);
+        self.stream.tuser.next = self.word.q.val().get_bit(33);
+        self.stream.tvalid.next = self.valid.q.val();
+    }
+}

@@ -1,0 +1,107 @@
+//! A user of a block's two streams, who checks every frame that comes back round a loop.
+
+use bbcredit_hdl::protocol::{EOF_T, SOF_I3};
+use fastrand::Rng;
+
+use crate::bench::Bench;
+
+pub struct User {
+    pub random: Rng,
+    /// Words in each frame.
+    pub sizes: std::ops::RangeInclusive<u32>,
+    /// Frames still to start.
+    pub frames: u32,
+    /// Chances in a hundred, in each cycle.
+    pub offers: u32,
+    pub reads: u32,
+    /// Frames sent to their end.
+    pub sent: u32,
+    /// The serial numbers of the good frames that came back, and how many came flagged.
+    pub received: Vec<u32>,
+    pub flagged: u32,
+    serial: u32,
+    sending: Vec<u32>,
+    offering: bool,
+    partial: Vec<u32>,
+}
+
+/// Its payload looks like SOFs, to tempt a port that has lost its place.
+fn frame(serial: u32, words: u32) -> Vec<u32> {
+    let body = [0, serial, words].into_iter().chain((4..words - 1).map(|at| if at % 2 == 0 { SOF_I3 } else { at }));
+    [SOF_I3].into_iter().chain(body).chain([EOF_T]).collect()
+}
+
+impl User {
+    pub fn new(seed: u64, sizes: std::ops::RangeInclusive<u32>, frames: u32) -> Self {
+        let (received, sending, partial) = (Vec::new(), Vec::new(), Vec::new());
+        let (random, offers, reads) = (Rng::with_seed(seed), 100, 100);
+        Self {
+            random,
+            sizes,
+            frames,
+            offers,
+            reads,
+            sent: 0,
+            received,
+            flagged: 0,
+            serial: 0,
+            sending,
+            offering: false,
+            partial,
+        }
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.frames == 0 && self.sending.is_empty()
+    }
+
+    /// A cycle in which the user's own logic is held in reset.
+    pub fn reset(&mut self, bench: &mut Bench) {
+        (self.sending, self.partial, self.offering) = (Vec::new(), Vec::new(), false);
+        bench.set("s_axis_tvalid", false);
+        bench.set("m_axis_tready", false);
+    }
+
+    /// Drives the streams for the edge that follows.
+    pub fn drive(&mut self, bench: &mut Bench) {
+        if self.sending.is_empty() && self.frames > 0 {
+            self.sending = frame(self.serial, self.random.u32(self.sizes.clone()));
+            self.sending.reverse();
+            (self.frames, self.serial) = (self.frames - 1, self.serial + 1);
+        }
+        self.offering |= !self.sending.is_empty() && self.random.u32(..100) < self.offers;
+        let reading = self.random.u32(..100) < self.reads;
+        bench.set("s_axis_tvalid", self.offering);
+        bench.set("s_axis_tdata", self.sending.last().copied().unwrap_or(0));
+        bench.set("s_axis_tlast", self.sending.len() == 1);
+        bench.set("m_axis_tready", reading);
+        bench.model.settle();
+        if self.offering && bench.is_high("s_axis_tready") {
+            self.sending.pop();
+            (self.offering, self.sent) = (false, self.sent + u32::from(self.sending.is_empty()));
+        }
+        if reading && bench.is_high("m_axis_tvalid") {
+            self.partial.push(bench.get("m_axis_tdata") as u32);
+            if bench.is_high("m_axis_tlast") {
+                let mut packet = std::mem::take(&mut self.partial);
+                if bench.is_high("m_axis_tuser") {
+                    self.flagged += 1;
+                    return;
+                }
+                let (words, whole) = (packet.len(), frame(packet[2], packet[3].clamp(9, 537)));
+                packet[words - 2] = whole[whole.len() - 2];
+                assert_eq!(packet, whole, "a damaged frame is marked good");
+                assert!(self.received.last().is_none_or(|&last| last < packet[2]), "a frame is out of order");
+                self.received.push(packet[2]);
+            }
+        }
+    }
+}
+
+/// Joins a block's line to itself.
+pub fn loop_back(bench: &mut Bench, damage: u64) {
+    bench.set("line_rx_data", bench.get("line_tx_data") ^ damage);
+    bench.set("line_rx_control", bench.get("line_tx_control"));
+    bench.set("line_rx_sync", true);
+    bench.set("line_rx_signal", true);
+}
