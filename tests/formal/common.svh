@@ -1,4 +1,4 @@
-// `./dev prove` defines one of INDUCTION, COVER and SEARCH.
+// `./dev prove` defines one of INDUCTION, COVER, SEARCH and REACHABILITY.
 
 // A property, checked in every cycle in which the enclosing module's `live` is high.
 `define HOLDS(label, condition) always @* if (live) label: assert (condition);
@@ -10,7 +10,12 @@
 `define INVARIANT(label, condition)
 `endif
 
+// ABC reaches a cover by breaking its opposite.
+`ifdef REACHABILITY
+`define REACHES(label, condition) `HOLDS(label, !(condition))
+`else
 `define REACHES(label, condition) always @* if (live) label: cover (condition);
+`endif
 
 // The first cycle is a reset. Later ones may be too.
 module power_up (input clock, reset, output reg live = 0);

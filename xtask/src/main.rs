@@ -4,6 +4,7 @@ mod bench;
 mod dist;
 mod mutate;
 mod prove;
+mod reachability;
 #[cfg(test)]
 mod rules;
 mod support;

@@ -7,12 +7,14 @@ use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
-use bbcredit_hdl::CreditEngine;
 use bbcredit_hdl::buffer::ReceiveBuffer;
+use bbcredit_hdl::crossing::AsyncFifo;
 use bbcredit_hdl::verilog::{Design, export};
+use bbcredit_hdl::{Core, CreditEngine, Port};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use crate::reachability;
 use crate::support::{self, attempt, in_parallel, repo_root, work_folder};
 
 /// A search that finds nothing grows steeply dearer with depth.
@@ -37,8 +39,11 @@ pub struct Proof {
     pub name: String,
     pub top: String,
     pub block: Block,
-    pub induction_depth: u32,
+    pub induction_depth: Option<u32>,
     pub search_depth: u32,
+    /// Yosys's arguments for what it reads besides `top`'s file.
+    #[serde(default)]
+    pub with: String,
 }
 
 /// The gateware under proof.
@@ -48,6 +53,9 @@ pub enum Block {
     Engine,
     /// With this many slots.
     Buffer(usize),
+    Port,
+    Core,
+    Fifo,
 }
 
 impl Block {
@@ -55,6 +63,9 @@ impl Block {
         Ok(match self {
             Self::Engine => export(&CreditEngine::default(), "engine")?,
             Self::Buffer(slots) => export(&ReceiveBuffer::new(slots), "buffer")?,
+            Self::Port => export(&Port::new(NonZero::<u16>::MIN), "port")?,
+            Self::Core => export(&Core::new(NonZero::<u16>::MIN), "core")?,
+            Self::Fifo => export(&AsyncFifo::<3>::default(), "fifo")?,
         })
     }
 }
@@ -94,6 +105,24 @@ enum Step<'a> {
     Break(&'a Fault),
 }
 
+impl Step<'_> {
+    fn name(&self) -> &str {
+        match self {
+            Self::Prove => "prove",
+            Self::Cover => "cover",
+            Self::Break(fault) => &fault.name,
+        }
+    }
+}
+
+impl Fault {
+    fn apply(&self, source: &str) -> Result<String> {
+        let Self { name, replace, with, .. } = self;
+        ensure!(source.contains(replace), "{name}: the Verilog no longer has `{replace}`; update faults.toml");
+        Ok(source.replace(replace, with))
+    }
+}
+
 pub fn run(args: &Args) -> Result<()> {
     let (proofs, faults) = (proofs()?, read_list::<Fault>("internals/faults.toml", "fault")?);
     let mut steps = Vec::new();
@@ -123,6 +152,9 @@ impl Proof {
     fn take(&self, step: &Step) -> Result<String> {
         let source = self.block.design()?.source;
         let folder = |step: &str| work_folder(&format!("formal/{}/{}", self.name, step.replace(' ', "-")));
+        let Some(induction_depth) = self.induction_depth else {
+            return self.explore(step, &source, &folder(step.name())?);
+        };
         match step {
             Step::Prove => {
                 let folder = folder("prove")?;
@@ -133,12 +165,11 @@ impl Proof {
                 let assertions = assertion_numbers(&model);
                 ensure!(!assertions.is_empty(), "nothing is asserted");
                 // The base case covers the cycle before reset takes hold as well.
-                solve(&folder, self.induction_depth + 1, &[])?.passed("from reset", &folder)?;
+                solve(&folder, induction_depth + 1, &[])?.passed("from reset", &folder)?;
                 // One query for each assertion: the solver takes far longer over them all at once.
                 for number in &assertions {
                     fs::write(folder.join("model.smt2"), with_goal(&model, &self.top, number)?)?;
-                    solve(&folder, self.induction_depth, &["-i", "--noincr"])?
-                        .passed("in the induction step", &folder)?;
+                    solve(&folder, induction_depth, &["-i", "--noincr"])?.passed("in the induction step", &folder)?;
                 }
                 Ok(format!("{} assertions hold for all time", assertions.len()))
             }
@@ -151,10 +182,9 @@ impl Proof {
                 Ok(format!("{reached} covers reached"))
             }
             Step::Break(fault) => {
-                let Fault { name, replace, with, breaks, .. } = fault;
-                ensure!(source.contains(replace), "{name}: the Verilog no longer has `{replace}`; update faults.toml");
+                let Fault { name, breaks, .. } = fault;
                 let folder = folder(name)?;
-                self.elaborate(&folder, &source.replace(replace, with), "SEARCH")?;
+                self.elaborate(&folder, &fault.apply(&source)?, "SEARCH")?;
                 // Only the named assertion is left in, or another might fail first.
                 write_model(&folder, &format!("chformal -assert -remove t:$assert c:*{breaks} %d"))?;
                 let failed = solve(&folder, self.search_depth, &[])?.failed;
@@ -162,6 +192,33 @@ impl Proof {
                 Ok(format!("{name}: {breaks} fails, as it should"))
             }
         }
+    }
+
+    /// Takes a step of a proof that has no induction.
+    fn explore(&self, step: &Step, source: &str, folder: &Path) -> Result<String> {
+        let (source, labels) = match step {
+            Step::Prove => (source.to_owned(), reachability::labels(&self.top, "HOLDS")?),
+            Step::Cover => (source.to_owned(), reachability::labels(&self.top, "REACHES")?),
+            Step::Break(fault) => (fault.apply(source)?, vec![fault.breaks.clone()]),
+        };
+        ensure!(!labels.is_empty(), "nothing is asserted");
+        let files = format!("{} tests/formal/{}.sv", self.with, self.top);
+        reachability::elaborate(folder, &source, &self.top, &files, &labels)?;
+        let must_hold = matches!(step, Step::Prove);
+        for label in &labels {
+            let depth = (!must_hold).then_some(self.search_depth);
+            let wrong = if must_hold { "fails" } else { "is never reached or broken" };
+            ensure!(
+                reachability::can_fail(folder, label, depth)? != must_hold,
+                "{label} {wrong}; see {}",
+                folder.display()
+            );
+        }
+        Ok(match step {
+            Step::Prove => format!("{} assertions hold for all time", labels.len()),
+            Step::Cover => format!("{} covers reached", labels.len()),
+            Step::Break(fault) => format!("{}: {} fails, as it should", fault.name, fault.breaks),
+        })
     }
 
     /// Whether some run of `source` from reset breaks a property. Unlike a failed induction step,

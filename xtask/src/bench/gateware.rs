@@ -7,7 +7,7 @@ use bbcredit::fpga::{Job, Part, Report, Toolchain};
 use bbcredit_hdl::buffer::ReceiveBuffer;
 use bbcredit_hdl::protocol::MAX_FRAME_WORDS;
 use bbcredit_hdl::verilog::{Design, export};
-use bbcredit_hdl::{CreditEngine, Port};
+use bbcredit_hdl::{Core, CreditEngine, LaneCount, Node, NodeOptions, Port, TransceiverAdapter};
 
 use super::harness;
 use crate::support::{in_parallel, work_folder};
@@ -23,6 +23,12 @@ enum Block {
     Engine,
     Buffer,
     Port,
+    Core,
+    Transceiver,
+    /// A port with two lanes
+    Lanes,
+    /// A node with end-to-end credit
+    EndToEnd,
 }
 
 impl Block {
@@ -31,6 +37,14 @@ impl Block {
             Self::Engine => export(&CreditEngine::default(), "engine")?,
             Self::Buffer => export(&ReceiveBuffer::new(BUFFERS.get().into()), "buffer")?,
             Self::Port => export(&Port::new(BUFFERS), "port")?,
+            Self::Core => export(&Core::new(BUFFERS), "core")?,
+            Self::Transceiver => export(&TransceiverAdapter::default(), "transceiver")?,
+            Self::Lanes => export(&Port::with_lanes(BUFFERS, LaneCount::Two), "lanes")?,
+            Self::EndToEnd => {
+                let mut options = NodeOptions::new(BUFFERS);
+                options.end_to_end = true;
+                export(&Node::new(options), "end_to_end")?
+            }
         })
     }
 
@@ -40,6 +54,9 @@ impl Block {
             Self::Engine => (250.0, 500),
             Self::Buffer => (230.0, 420),
             Self::Port => (212.5, 4200),
+            Self::Core => (212.5, 4200 + 2000),
+            Self::Transceiver => (106.25, 1000),
+            Self::Lanes | Self::EndToEnd => return (None, u32::MAX),
         };
         (if part == Part::VERSA { Some(mhz) } else { (self == Self::Port).then_some(PLAIN_PART_MHZ) }, lut4)
     }
@@ -48,7 +65,7 @@ impl Block {
 /// Place and route each block, and fail if one misses its clock rate or area
 #[derive(clap::Args, Default)]
 pub struct Args {
-    /// Only these blocks
+    /// These blocks, and not the port, its buffer and its engine
     blocks: Vec<Block>,
     /// One seed on the 5G part, as CI does, and not the median of three on both parts
     #[arg(long)]

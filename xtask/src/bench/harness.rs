@@ -11,6 +11,11 @@ use bbcredit_hdl::verilog::Design;
 pub fn registered(mut block: Design) -> Design {
     let (mut inputs, mut outputs, mut connections) = (0, 0, String::from("    .clock(clock)"));
     for pin in block.pins.iter().filter(|pin| pin.name != "clock") {
+        // With one clock for all, every side and every crossing is held to its rate.
+        if pin.name.ends_with("_clock") {
+            let _ = write!(connections, ",\n    .{}(clock)", pin.name);
+            continue;
+        }
         let (bus, used) = if pin.is_input { ("inputs", &mut inputs) } else { ("results", &mut outputs) };
         let _ = write!(connections, ",\n    .{}({bus}[{used} +: {}])", pin.name, pin.width);
         *used += pin.width;
