@@ -4,13 +4,13 @@ use std::process::Command;
 
 use crate::support::{Run, bbcredit, repo_root};
 
-fn generate(folder: &Path, flags: &str) -> Run {
+pub fn generate(folder: &Path, flags: &str) -> Run {
     bbcredit(&format!("generate --out {} {flags}", folder.display()))
 }
 
 /// Runs a tool that must succeed and write nothing to standard error, and returns its output.
 #[track_caller]
-fn quietly(folder: &Path, tool: &str, args: &[&str]) -> String {
+pub fn quietly(folder: &Path, tool: &str, args: &[&str]) -> String {
     let output = Command::new(tool).current_dir(folder).args(args).output().unwrap();
     let complaints = String::from_utf8_lossy(&output.stderr);
     assert!(output.status.success() && complaints.is_empty(), "{tool} {args:?}: {complaints}");
@@ -19,21 +19,30 @@ fn quietly(folder: &Path, tool: &str, args: &[&str]) -> String {
 
 #[test]
 fn every_block_is_clean_in_verilator_icarus_and_yosys() {
-    let sizes =
-        [("engine", 1), ("line-code", 1), ("port", 1), ("port", 100), ("port", 65535), ("node", 32), ("lab", 32)];
+    let sizes = [
+        ("engine", 1),
+        ("line-code", 1),
+        ("port", 1),
+        ("port", 100),
+        ("port", 65535),
+        ("node", 32),
+        ("lab", 32),
+        ("core", 2),
+        ("transceiver", 1),
+    ];
     for (block, buffers) in sizes {
         let folder = tempfile::tempdir().unwrap();
         generate(folder.path(), &format!("--block {block} --buffers {buffers} --prefix fc")).exits(0);
         let top = format!("fc_{}", block.replace('-', "_"));
         let file = format!("{top}.v");
-        quietly(folder.path(), "verilator", &["--lint-only", "-Wall", &file]);
+        quietly(folder.path(), "verilator", &["--lint-only", "-Wall", "-DBBCREDIT_ASSERTIONS", &file]);
         let script = format!("read_verilog {file}; hierarchy -check -top {top}; proc; check -assert");
         quietly(folder.path(), "yosys", &["-q", "-p", &script]);
         if buffers <= 100 {
             quietly(folder.path(), "iverilog", &["-g2005", "-o", "compiled", &file]);
         }
         let source = fs::read_to_string(folder.path().join(file)).unwrap();
-        assert_eq!(source.matches("lint_off").count(), 1);
+        assert_eq!(source.matches("lint_off").count(), 2 + usize::from(block == "core"));
         assert!(source.lines().filter_map(|line| line.strip_prefix("module ")).all(|name| name.starts_with(&top)));
     }
 }

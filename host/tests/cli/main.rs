@@ -12,6 +12,7 @@ mod fabric;
 mod generate;
 #[cfg(feature = "sim")]
 mod guest;
+mod integration;
 #[cfg(feature = "sim")]
 mod manual;
 #[cfg(feature = "sim")]
