@@ -4,14 +4,40 @@
 
 use crate::prelude::*;
 
-/// Words to the line, one every clock.
+pub use crate::primitives::{PerWord, Words};
+
+/// Four bits for each word of a 64-bit stream. A 32-bit stream has none.
+pub type Keep<D> = PerWord<Signal<D, Bits<4>>, 0>;
+
+/// Gives each bundle a constructor for either width. Its default is 32 bits wide.
+macro_rules! at_either_width {
+    ($($($bundle:ident),+ { $($pins:ident),+ })+) => { $(at_either_width!(@each $($bundle),+; ($($pins),+));)+ };
+    (@each $($bundle:ident),+; $pins:tt) => { $(at_either_width!(@one $bundle $pins);)+ };
+    (@one $bundle:ident ($($pin:ident),+)) => {
+        #[allow(clippy::needless_update, reason = "some bundles have no other pins")]
+        impl $bundle {
+            /// The bundle at that width.
+            pub fn of(width: $crate::Width) -> Self {
+                Self { $($pin: PerWord::of(width),)+ ..Self::default() }
+            }
+        }
+    };
+}
+
+at_either_width! {
+    LineTx, LineTxIn { data, control }
+    LineRx, LineRxOut { data, control, error }
+    StreamIn, StreamOut { tdata, tkeep }
+}
+
+/// Words to the line, in every clock. Of two, the first on the wire is in the low bits of each pin.
 #[derive(LogicInterface, Default)]
 #[join = "LineTxIn"]
 pub struct LineTx {
     /// First byte in bits 7:0. EOFs come in their form for a negative running disparity.
-    pub data: Signal<Out, Bits<32>>,
+    pub data: Words<Out, Bits<32>>,
     /// The first byte is K28.5, so the word is an ordered set.
-    pub control: Signal<Out, Bit>,
+    pub control: Words<Out, Bit>,
 }
 
 /// The other end of [`LineTx`].
@@ -19,21 +45,21 @@ pub struct LineTx {
 #[join = "LineTx"]
 pub struct LineTxIn {
     /// See [`LineTx::data`].
-    pub data: Signal<In, Bits<32>>,
+    pub data: Words<In, Bits<32>>,
     /// See [`LineTx::control`].
-    pub control: Signal<In, Bit>,
+    pub control: Words<In, Bit>,
 }
 
-/// Words from the line, one every clock.
+/// Words from the line, in every clock. Of two, the first on the wire is in the low bits of each pin.
 #[derive(LogicInterface, Default)]
 #[join = "LineRxOut"]
 pub struct LineRx {
     /// First byte in bits 7:0. An EOF may come in either form.
-    pub data: Signal<In, Bits<32>>,
+    pub data: Words<In, Bits<32>>,
     /// The first byte is a control character.
-    pub control: Signal<In, Bit>,
+    pub control: Words<In, Bit>,
     /// The word broke the line code.
-    pub error: Signal<In, Bit>,
+    pub error: Words<In, Bit>,
     /// The receiver has word sync. Words mean nothing without it.
     pub sync: Signal<In, Bit>,
     /// There is light. Tie high if the transceiver cannot tell.
@@ -45,11 +71,11 @@ pub struct LineRx {
 #[join = "LineRx"]
 pub struct LineRxOut {
     /// See [`LineRx::data`].
-    pub data: Signal<Out, Bits<32>>,
+    pub data: Words<Out, Bits<32>>,
     /// See [`LineRx::control`].
-    pub control: Signal<Out, Bit>,
+    pub control: Words<Out, Bit>,
     /// See [`LineRx::error`].
-    pub error: Signal<Out, Bit>,
+    pub error: Words<Out, Bit>,
     /// See [`LineRx::sync`].
     pub sync: Signal<Out, Bit>,
     /// See [`LineRx::signal`].
@@ -60,15 +86,17 @@ pub struct LineRxOut {
 #[derive(LogicInterface, Default)]
 #[join = "StreamOut"]
 pub struct StreamIn {
-    /// One word, first byte in bits 7:0.
-    pub tdata: Signal<In, Bits<32>>,
-    /// A word is offered.
+    /// First byte in bits 7:0, where each frame starts.
+    pub tdata: Words<In, Bits<32>>,
+    /// All ones, except that it is 0x0F with `tlast` if the EOF is in the low half.
+    pub tkeep: Keep<In>,
+    /// A beat is offered.
     pub tvalid: Signal<In, Bit>,
-    /// It is the frame's EOF.
+    /// It holds the frame's EOF.
     pub tlast: Signal<In, Bit>,
     /// With `tlast`: the frame is bad.
     pub tuser: Signal<In, Bit>,
-    /// The word is taken.
+    /// The beat is taken.
     pub tready: Signal<Out, Bit>,
 }
 
@@ -77,7 +105,9 @@ pub struct StreamIn {
 #[join = "StreamIn"]
 pub struct StreamOut {
     /// See [`StreamIn::tdata`].
-    pub tdata: Signal<Out, Bits<32>>,
+    pub tdata: Words<Out, Bits<32>>,
+    /// See [`StreamIn::tkeep`].
+    pub tkeep: Keep<Out>,
     /// See [`StreamIn::tvalid`].
     pub tvalid: Signal<Out, Bit>,
     /// See [`StreamIn::tlast`].

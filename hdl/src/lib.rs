@@ -25,6 +25,9 @@ pub mod prelude {
     //! The parts of `rust_hdl::prelude` that the gateware needs, which build in a fraction of the time.
     pub use rust_hdl_core::prelude::*;
     pub use rust_hdl_widgets::prelude::*;
+
+    pub use crate::primitives::{PerWord, Words};
+    pub use crate::set_up_registers as dff_setup;
 }
 #[doc(hidden)]
 pub mod primitives;
@@ -32,9 +35,11 @@ pub mod protocol;
 pub mod registers;
 mod service;
 pub mod verilog;
+mod width;
 
 pub use self::core::Core;
 pub use engine::CreditEngine;
 pub use line::{LineCode, TransceiverAdapter};
 pub use node::{Node, NodeOptions};
 pub use port::{LaneCount, LaneStreams, Port, PortSettings, PortStatus};
+pub use width::Width;

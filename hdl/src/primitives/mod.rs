@@ -1,7 +1,9 @@
 //! Building blocks with no knowledge of Fibre Channel.
 
 mod constant;
+mod crc;
 mod memory;
+mod per_word;
 mod random;
 mod rom;
 mod table;
@@ -10,7 +12,10 @@ mod timer;
 mod warm_reset;
 
 pub use constant::{Const, constant, mask_for};
+pub use crc::Crc;
 pub use memory::{LutRam, Ram};
+pub(crate) use per_word::SECOND_WORD;
+pub use per_word::{PerWord, Words};
 pub use random::Random;
 pub(crate) use rom::Rom;
 pub(crate) use table::Table;

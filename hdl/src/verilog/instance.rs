@@ -5,12 +5,15 @@ use crate::prelude::{self as hdl, AtomKind, Block, Probe, TypeKind, Verilog, Ver
 use super::description::Description;
 use super::design::Pin;
 use super::names::verilog_name;
+use crate::primitives::SECOND_WORD;
 
 /// A signal or constant. Interface members are named `interface$member`, as kernels name them.
 pub(super) struct Atom {
     pub name: String,
     pub kind: AtomKind,
     pub width: usize,
+    /// It is one pin for two words, each of `width` bits.
+    pub is_pair: bool,
     /// Hexadecimal digits of a constant's value.
     pub digits: String,
     /// `Type$Variant` names in encoding order, if the type is an enum.
@@ -23,7 +26,7 @@ impl Atom {
     }
 
     pub fn pin(&self) -> Pin {
-        Pin { name: verilog_name(&self.name), width: self.width, is_input: self.is_input() }
+        Pin { name: verilog_name(&self.name), width: self.width << u8::from(self.is_pair), is_input: self.is_input() }
     }
 }
 
@@ -84,6 +87,11 @@ impl Probe for Builder {
     }
 
     fn visit_atom(&mut self, name: &str, signal: &dyn hdl::Atom) {
+        let atoms = self.open.last_mut().map(|instance| &mut instance.atoms);
+        if let Some(first) = atoms.and_then(|atoms| atoms.last_mut()).filter(|_| name.ends_with(SECOND_WORD)) {
+            first.is_pair = true;
+            return;
+        }
         let variants = match signal.descriptor().kind {
             TypeKind::Enum(names) => names.iter().map(|name| name.replace("::", "$")).collect(),
             _ => Vec::new(),
@@ -92,6 +100,7 @@ impl Probe for Builder {
             name: self.namespaces.concat() + name,
             kind: signal.kind(),
             width: signal.bits(),
+            is_pair: false,
             digits: hex_digits(&signal.verilog()),
             variants,
         };

@@ -1,13 +1,15 @@
 //! Lowers a rust-hdl kernel: unrolls loops, expands links and resolves names.
 
 use crate::prelude::ast::{
-    VerilogBlockOrConditional, VerilogConditional, VerilogExpression, VerilogLink, VerilogMatch, VerilogStatement,
+    VerilogBlockOrConditional, VerilogConditional, VerilogExpression, VerilogLink, VerilogMatch, VerilogOpUnary,
+    VerilogStatement,
 };
 
 use super::expression::Value;
 use super::nets::{Nets, Role};
 use super::scope::Kernel;
 use super::statement::Statement;
+use crate::primitives::SECOND_WORD;
 
 impl Kernel {
     pub fn lower(nets: Nets, code: &[VerilogStatement]) -> Result<(Nets, Vec<Statement>), String> {
@@ -52,7 +54,6 @@ impl Kernel {
         let name = self.kernel_name(target)?;
         let mut target = self.nets.find(&name)?;
         let net = self.nets.all[target].clone();
-        self.nets.all[target].written |= net.role == Role::Register;
         if net.role == Role::Register && !net.written {
             // A register holds its value without being told to.
             if matches!(value, VerilogExpression::Signal(source) if self.nets.find(&self.kernel_name(source)?) == Ok(target))
@@ -72,13 +73,37 @@ impl Kernel {
         Ok(Some(Statement::Assign { target, value }))
     }
 
-    fn link(&mut self, link: &VerilogLink) -> Result<Option<Statement>, String> {
+    fn link(&mut self, link: &VerilogLink) -> Result<Vec<Statement>, String> {
         let (target, source, member) = match link {
             VerilogLink::Forward(ends) => (&ends.other_name, &ends.owner_name, &ends.my_name),
             VerilogLink::Backward(ends) => (&ends.owner_name, &ends.other_name, &ends.my_name),
             VerilogLink::Bidirectional(_) => return Err("tristate signals are not supported".to_owned()),
         };
-        self.assign(&format!("{target}{member}"), &VerilogExpression::Signal(format!("{source}{member}")))
+        let (target, source) =
+            (self.kernel_name(&format!("{target}{member}"))?, self.kernel_name(&format!("{source}{member}"))?);
+        let words = self.nets.words_of(&target).len();
+        if words != self.nets.words_of(&source).len() {
+            return Err(format!("`{target}` and `{source}` differ in width"));
+        }
+        let mut out = Vec::new();
+        for ending in &["", SECOND_WORD][..words] {
+            out.extend(
+                self.assign(&format!("{target}{ending}"), &VerilogExpression::Signal(format!("{source}{ending}")))?,
+            );
+        }
+        Ok(out)
+    }
+
+    /// The value of a test that is a one-bit constant, or its inverse.
+    fn fixed(&self, test: &VerilogExpression) -> Option<bool> {
+        match test {
+            VerilogExpression::Unary(VerilogOpUnary::Not, inner) => self.fixed(inner).map(|value| !value),
+            VerilogExpression::Signal(name) => match &self.nets.all[self.nets.find(name).ok()?].role {
+                Role::Constant(digits) => Some(digits.ends_with('1')),
+                _ => None,
+            },
+            _ => None,
+        }
     }
 
     fn conditional(&mut self, conditional: &VerilogConditional) -> Result<Vec<Statement>, String> {
@@ -87,8 +112,11 @@ impl Kernel {
             VerilogBlockOrConditional::Conditional(next) => std::slice::from_ref(next.as_ref()),
             VerilogBlockOrConditional::None => &[],
         };
-        let test = self.text_of(&conditional.test, 1)?;
-        // A test on a loop index picks its branch now: the other may name a signal that is not there.
+        let test = match self.fixed(&conditional.test) {
+            Some(value) => format!("1'd{}", u8::from(value)),
+            None => self.text_of(&conditional.test, 1)?,
+        };
+        // A test on a constant or a loop index picks its branch now: the other may name a signal that is not there.
         match test.as_str() {
             "1'd1" => self.block(&conditional.then),
             "1'd0" => self.block(otherwise),

@@ -82,14 +82,19 @@ fn port_list(nets: &Nets, instance: &Instance, output_kind: &dyn Fn(NetId) -> &'
     let (mut ports, mut last_group) = (String::new(), None);
     for (at, atom) in instance.pins().enumerate() {
         let id = nets.find(&atom.name)?;
-        let kind = if atom.is_input() { "input  wire".to_owned() } else { format!("output {:4}", output_kind(id)) };
+        let kind = if atom.is_pair { "wire" } else { output_kind(id) };
+        let kind = if atom.is_input() { "input  wire".to_owned() } else { format!("output {kind:4}") };
         let group = atom.name.split('$').next();
         if let Some(description) = description.filter(|_| std::mem::replace(&mut last_group, group) != group) {
             ports += &comment(&description.group(&atom.name), "  ");
         }
         let member = description.map(|it| it.member(&atom.name).replace('\n', " ")).unwrap_or_default();
         let (comma, remark) = (if at + 1 < count { "," } else { "" }, comment(&member, "  "));
-        let line = format!("{kind} {}{}{comma}", nets.all[id].range(), nets.all[id].name);
+        let line = if atom.is_pair {
+            format!("{kind} [{}:0] {}{comma}", 2 * atom.width - 1, verilog_name(&atom.name))
+        } else {
+            format!("{kind} {}{}{comma}", nets.all[id].range(), nets.all[id].name)
+        };
         // Verilator warns that some C++ compilers reserve this word, and renames it itself.
         let waive = |switch| {
             if atom.name == "interrupt" { format!("  /* verilator {switch} SYMRSVDWORD */\n") } else { String::new() }
@@ -126,11 +131,13 @@ impl Module {
         let registers = self.sequential(instance)?;
         let ports = port_list(&self.nets, instance, &|id| self.kind(id))?;
         let logic = [instances, self.combinational(), registers, self.unused()].concat();
-        Ok([ports, self.declarations(instance), self.nets.resolve(&logic)].concat())
+        Ok([ports, self.pairs(instance), self.declarations(instance), self.nets.resolve(&logic)].concat())
     }
 
     fn find_drivers(&mut self) -> Result<(), String> {
-        for (id, net) in self.nets.all.iter().enumerate().filter(|(_, net)| net.is_combinational()) {
+        for (id, net) in
+            self.nets.all.iter().enumerate().filter(|(_, net)| net.is_combinational() && !net.is_left_out())
+        {
             let mut driver = statement::project(&self.code, &|target| target == id);
             if !statement::always_assigns(&driver) {
                 return Err(format!("`{}` is not assigned on every path", net.name));
@@ -168,11 +175,31 @@ impl Module {
         }
     }
 
+    /// Splits each pin that is two words wide.
+    fn pairs(&self, instance: &Instance) -> String {
+        let mut out = String::new();
+        for atom in instance.pins().filter(|atom| atom.is_pair) {
+            let words = self.nets.words_of(&atom.name);
+            for &id in &words {
+                out += &format!("  {} {}{};\n", self.kind(id), self.nets.all[id].range(), self.nets.all[id].name);
+            }
+            let both = format!("{{{}, {}}}", self.nets.all[words[0]].name, self.nets.all[words[1]].name);
+            let pin = verilog_name(&atom.name);
+            out += &if atom.is_input() {
+                format!("  assign {both} = {pin};\n")
+            } else {
+                format!("  assign {pin} = {both};\n")
+            };
+        }
+        out
+    }
+
     fn declarations(&self, instance: &Instance) -> String {
         let description = instance.description();
         let declare = |(id, net): (NetId, &Net)| {
             let (range, name) = (net.range(), &net.name);
             match &net.role {
+                _ if net.is_left_out() => String::new(),
                 Role::Constant(digits) if net.is_read() => {
                     format!("  localparam {range}{name} = {}'h{digits};\n", net.width)
                 }
@@ -194,12 +221,18 @@ impl Module {
     fn instantiate(&mut self, child: &Instance, module: &str) -> Result<String, String> {
         let mut connections = Vec::new();
         for atom in child.pins() {
-            let id = self.nets.find(&format!("{}${}", child.name, atom.name))?;
-            let signal = match self.aliases.get(&id) {
-                Some(source) => source.clone(),
-                None if atom.is_input() => self.nets.read_whole(id),
-                None => self.nets.all[id].name.clone(),
-            };
+            let mut words = Vec::new();
+            for id in self.nets.words_of(&format!("{}${}", child.name, atom.name)) {
+                words.push(match self.aliases.get(&id) {
+                    _ if self.nets.all[id].is_left_out() => {
+                        return Err(format!("`{}` is not assigned on every path", self.nets.all[id].name));
+                    }
+                    Some(source) => source.clone(),
+                    None if atom.is_input() => self.nets.read_whole(id),
+                    None => self.nets.all[id].name.clone(),
+                });
+            }
+            let signal = if atom.is_pair { format!("{{{}}}", words.join(", ")) } else { words.concat() };
             connections.push(format!("    .{}({signal})", verilog_name(&atom.name)));
         }
         Ok(format!("\n  {module} u_{} (\n{}\n  );\n", child.name.replace('$', "_"), connections.join(",\n")))
@@ -241,7 +274,7 @@ impl Module {
             let exempt = match net.role {
                 Role::Output | Role::RegisterClock => true,
                 Role::Constant(_) => !net.is_read(),
-                _ => self.aliases.contains_key(&id),
+                _ => net.is_left_out() || self.aliases.contains_key(&id),
             };
             let mut low = 0;
             for run in net.bits_read.chunk_by(|a, b| a == b).filter(|_| !exempt) {

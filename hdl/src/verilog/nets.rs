@@ -7,6 +7,7 @@ use crate::prelude::AtomKind;
 
 use super::instance::{Atom, Instance};
 use super::names::verilog_name;
+use crate::primitives::SECOND_WORD;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Role {
@@ -39,6 +40,11 @@ impl Net {
         self.bits_read.contains(&true)
     }
 
+    /// A register or wire that only another width has a use for.
+    pub fn is_left_out(&self) -> bool {
+        matches!(self.role, Role::Register | Role::Wire) && !self.written && !self.is_read()
+    }
+
     pub fn range(&self) -> String {
         if self.width == 1 { String::new() } else { format!("[{}:0] ", self.width - 1) }
     }
@@ -52,6 +58,8 @@ pub(super) struct Nets {
     pub all: Vec<Net>,
     by_kernel_name: HashMap<String, NetId>,
     taken: HashSet<String>,
+    /// The names of arrays, which unlike a `PerWord` have an element `$0`.
+    arrays: HashSet<String>,
 }
 
 impl Nets {
@@ -91,10 +99,33 @@ impl Nets {
                 self.add_named(variant, atom.width, Role::Constant(format!("{code:x}")));
             }
         }
-        self.add_named(name, atom.width, role)
+        if !atom.is_pair {
+            return self.add_named(name, atom.width, role);
+        }
+        // The plain name is the whole pin's.
+        self.taken.insert(verilog_name(name));
+        let first = self.add_named(&format!("{name}$lo"), atom.width, role.clone());
+        self.by_kernel_name.insert(name.to_owned(), first);
+        self.add_named(&format!("{name}{SECOND_WORD}"), atom.width, role);
+        first
+    }
+
+    /// The nets of a signal, last word first, as a concatenation lists them.
+    pub fn words_of(&self, kernel_name: &str) -> Vec<NetId> {
+        [SECOND_WORD, ""].iter().filter_map(|ending| self.find(&format!("{kernel_name}{ending}")).ok()).collect()
+    }
+
+    /// The name of an element of an array or a `PerWord`.
+    pub fn element(&self, array: &str, index: i64) -> String {
+        match index {
+            0 if !self.arrays.contains(array) => array.to_owned(),
+            1 if !self.arrays.contains(array) => format!("{array}{SECOND_WORD}"),
+            _ => format!("{array}${index}"),
+        }
     }
 
     fn add_named(&mut self, kernel_name: &str, width: usize, role: Role) -> NetId {
+        self.arrays.extend(kernel_name.match_indices("$0").map(|(at, _)| kernel_name[..at].to_owned()));
         let name = verilog_name(kernel_name);
         let is_constant = matches!(role, Role::Constant(_));
         let id = self.add(&if is_constant { name.trim_end_matches('_').to_uppercase() } else { name }, width, role);

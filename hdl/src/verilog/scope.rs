@@ -31,7 +31,7 @@ impl Kernel {
             }
             let index = evalexpr::eval_int_with_context(index, &variables)
                 .map_err(|_| format!("the index in `{written}` is not a constant"))?;
-            name = format!("{array}${index}{rest}");
+            name = self.nets.element(array, index) + rest;
         }
         Ok(name)
     }

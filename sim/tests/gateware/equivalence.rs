@@ -110,6 +110,10 @@ impl Probe for TopPins {
             let literal = format!("{:x}", signal.verilog());
             let value = u64::from_str_radix(literal.split("'h").last().unwrap(), 16).unwrap();
             let pins = if signal.kind() == AtomKind::InputParameter { &mut self.inputs } else { &mut self.outputs };
+            if let Some((_, first_word)) = pins.last_mut().filter(|_| name.ends_with("$hi")) {
+                *first_word |= value << signal.bits();
+                return;
+            }
             pins.push(((self.namespaces.concat() + name).replace('$', "_"), value));
         }
     }

@@ -5,6 +5,7 @@ mod board;
 mod bridge;
 mod buffer;
 mod core;
+mod crc;
 mod crossing;
 mod engine;
 mod equivalence;

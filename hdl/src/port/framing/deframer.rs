@@ -1,7 +1,7 @@
 use crate::prelude::*;
 
-use super::crc::Crc;
 use crate::buffer::FrameOut;
+use crate::primitives::Crc;
 
 /// Cuts decoded words into frames, and judges each one.
 ///

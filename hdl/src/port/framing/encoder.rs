@@ -1,10 +1,9 @@
 use crate::prelude::*;
 
-use super::crc::Crc;
 use super::slot::SlotIn;
 use crate::interfaces::LineTx;
 use crate::port::symbol::Symbol;
-use crate::primitives::Const;
+use crate::primitives::{Const, Crc};
 use crate::protocol;
 
 /// Turns slots into words: spells out ordered sets, and puts the CRC in the word before each EOF.

@@ -1,6 +1,5 @@
 //! Between words on the line, and frames and credit events.
 
-mod crc;
 mod decoder;
 mod deframer;
 mod encoder;

@@ -1,0 +1,159 @@
+use std::ops::{Deref, DerefMut, Index, IndexMut};
+
+use crate::prelude::*;
+
+use crate::Width;
+
+/// A signal, register or block for each word of a cycle: `[0]` is the first on the wire.
+///
+/// Without an index it is the first word's, so a block that is only ever 32 bits wide need not know.
+/// Links and joins carry every word, and a pin is exported as one vector with the first word lowest.
+/// At 32 bits there are `NARROW` of them. A kernel may name the others only under `if self.wide.val()`,
+/// where `wide` is a `Constant`: the exporter leaves that branch out, with the registers that only it uses.
+#[derive(Clone, Debug)]
+pub struct PerWord<B, const NARROW: usize = 1> {
+    each: [B; 2],
+    count: usize,
+}
+
+/// A pin or local signal with a part for each word of a cycle.
+pub type Words<D, T> = PerWord<Signal<D, T>>;
+
+/// What the name of the second word's part ends in.
+pub(crate) const SECOND_WORD: &str = "$hi";
+
+impl<B, const NARROW: usize> PerWord<B, NARROW> {
+    /// Each is what `make` gives.
+    pub fn with(width: Width, make: impl Fn() -> B) -> Self {
+        Self { each: [make(), make()], count: if width == Width::Bits32 { NARROW } else { width.words() } }
+    }
+
+    /// Each is the default.
+    pub fn of(width: Width) -> Self
+    where
+        B: Default,
+    {
+        Self::with(width, B::default)
+    }
+
+    /// How many there are.
+    pub fn words(&self) -> usize {
+        self.count
+    }
+}
+
+impl<B: Default, const NARROW: usize> Default for PerWord<B, NARROW> {
+    fn default() -> Self {
+        Self::of(Width::Bits32)
+    }
+}
+
+impl<B, const NARROW: usize> Deref for PerWord<B, NARROW> {
+    type Target = B;
+
+    fn deref(&self) -> &B {
+        &self.each[0]
+    }
+}
+
+impl<B, const NARROW: usize> DerefMut for PerWord<B, NARROW> {
+    fn deref_mut(&mut self) -> &mut B {
+        &mut self.each[0]
+    }
+}
+
+impl<B, const NARROW: usize> Index<usize> for PerWord<B, NARROW> {
+    type Output = B;
+
+    fn index(&self, word: usize) -> &B {
+        &self.each[word]
+    }
+}
+
+impl<B, const NARROW: usize> IndexMut<usize> for PerWord<B, NARROW> {
+    fn index_mut(&mut self, word: usize) -> &mut B {
+        &mut self.each[word]
+    }
+}
+
+impl<B: Logic, const NARROW: usize> Logic for PerWord<B, NARROW> {
+    fn update(&mut self) {}
+
+    fn connect(&mut self) {
+        self.each.iter_mut().for_each(B::connect);
+    }
+}
+
+impl<B: Block, const NARROW: usize> Block for PerWord<B, NARROW> {
+    fn connect_all(&mut self) {
+        self.each.iter_mut().for_each(B::connect_all);
+    }
+
+    fn update_all(&mut self) {
+        self.each[..self.count].iter_mut().for_each(B::update_all);
+    }
+
+    fn has_changed(&self) -> bool {
+        self.each[..self.count].iter().any(B::has_changed)
+    }
+
+    fn accept(&self, name: &str, probe: &mut dyn Probe) {
+        for (part, ending) in self.each[..self.count].iter().zip(["", SECOND_WORD]) {
+            part.accept(&format!("{name}{ending}"), probe);
+        }
+    }
+}
+
+impl<B: LogicLink, const NARROW: usize> LogicLink for PerWord<B, NARROW> {
+    fn link(&mut self, other: &mut Self) {
+        self.each.iter_mut().zip(&mut other.each).for_each(|(own, others)| own.link(others));
+    }
+
+    fn link_hdl(my_name: &str, this: &str, that: &str) -> Vec<ast::VerilogLink> {
+        B::link_hdl(my_name, this, that)
+    }
+
+    fn link_connect_source(&mut self) {
+        self.each.iter_mut().for_each(B::link_connect_source);
+    }
+
+    fn link_connect_dest(&mut self) {
+        self.each.iter_mut().for_each(B::link_connect_dest);
+    }
+}
+
+impl<B: LogicJoin, const NARROW: usize> LogicJoin for PerWord<B, NARROW> {
+    fn join_connect(&mut self) {
+        self.each.iter_mut().for_each(B::join_connect);
+    }
+}
+
+/// rust-hdl has `join` on each direction of signal, and in no trait.
+macro_rules! joins {
+    ($own:ident, $other:ident) => {
+        impl<T: Synth, const NARROW: usize> PerWord<Signal<$own, T>, NARROW> {
+            #[doc(hidden)]
+            pub fn join(&mut self, other: &mut PerWord<Signal<$other, T>, NARROW>) {
+                self.each.iter_mut().zip(&mut other.each).for_each(|(own, others)| own.join(others));
+            }
+
+            #[doc(hidden)]
+            pub fn join_hdl(my_name: &str, this: &str, that: &str) -> Vec<ast::VerilogLink> {
+                Signal::<$own, T>::join_hdl(my_name, this, that)
+            }
+        }
+    };
+}
+
+joins!(In, Out);
+joins!(Out, In);
+
+/// The prelude's `dff_setup!`: rust-hdl's, except that it also takes an element such as `data[i]`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! set_up_registers {
+    ($self:ident, $clock:ident, $($register:ident $([$at:expr])?),+) => {$(
+        $self.$register$([$at])?.clock.next = $self.$clock.val();
+        $self.$register$([$at])?.d.next = $self.$register$([$at])?.q.val();
+    )+};
+}
