@@ -59,5 +59,5 @@ fn one_transfer_passes_per_credit() {
 #[test]
 fn the_design_exports_as_verilog() {
     let design = bbcredit_hdl::verilog::export(&CreditGate::default(), "credit_gate").unwrap();
-    assert!(design.source.contains("module credit_gate_engine"));
+    assert!(design.source.contains("module credit_gate_credit_engine"));
 }

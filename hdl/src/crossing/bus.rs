@@ -48,11 +48,11 @@ pub struct BusCrossing {
     answer_seen: Synchronizer,
     answer: DFF<Bit>,
     far_busy: DFF<Bit>,
-    far_read: DFF<Bit>,
-    far_write: DFF<Bit>,
-    far_address: DFF<Bits<16>>,
-    far_write_data: DFF<Bits<32>>,
-    far_read_data: DFF<Bits<32>>,
+    reading: DFF<Bit>,
+    writing: DFF<Bit>,
+    taken_address: DFF<Bits<16>>,
+    taken_data: DFF<Bits<32>>,
+    reply_data: DFF<Bits<32>>,
     answered: Signal<Local, Bit>,
     started: Signal<Local, Bit>,
     no_answer: Const<32, { NO_ANSWER as u64 }>,
@@ -62,7 +62,7 @@ impl Logic for BusCrossing {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, request, address, write_data, is_write, waiting, waited, done, failed, read_data);
-        dff_setup!(self, far_clock, answer, far_busy, far_read, far_write, far_address, far_write_data, far_read_data);
+        dff_setup!(self, far_clock, answer, far_busy, reading, writing, taken_address, taken_data, reply_data);
         clock!(self, clock, answer_seen);
         clock!(self, far_clock, request_seen);
         self.request_seen.level.next = self.request.q.val();
@@ -86,7 +86,7 @@ impl Logic for BusCrossing {
             if self.answered.val() {
                 self.waiting.d.next = false;
                 self.done.d.next = true;
-                self.read_data.d.next = self.far_read_data.q.val();
+                self.read_data.d.next = self.reply_data.q.val();
             } else if self.started.val() | self.waited.q.val().get_bit(10) {
                 self.waiting.d.next = false;
                 self.done.d.next = true;
@@ -95,22 +95,22 @@ impl Logic for BusCrossing {
             }
         }
 
-        self.far_read.d.next = false;
-        self.far_write.d.next = false;
+        self.reading.d.next = false;
+        self.writing.d.next = false;
         if self.far_reset.val() {
             self.far_busy.d.next = false;
         } else if self.far_busy.q.val() {
             if self.far.done.val() {
                 self.far_busy.d.next = false;
-                self.far_read_data.d.next = self.far.read_data.val();
+                self.reply_data.d.next = self.far.read_data.val();
                 self.answer.d.next = !self.answer.q.val();
             }
         } else if self.request_seen.synchronized.val() != self.answer.q.val() {
             self.far_busy.d.next = true;
-            self.far_read.d.next = !self.is_write.q.val();
-            self.far_write.d.next = self.is_write.q.val();
-            self.far_address.d.next = self.address.q.val();
-            self.far_write_data.d.next = self.write_data.q.val();
+            self.reading.d.next = !self.is_write.q.val();
+            self.writing.d.next = self.is_write.q.val();
+            self.taken_address.d.next = self.address.q.val();
+            self.taken_data.d.next = self.write_data.q.val();
         }
 
         if self.cold.val() {
@@ -124,9 +124,9 @@ impl Logic for BusCrossing {
         self.near.done.next = self.done.q.val();
         self.near.read_data.next = self.read_data.q.val();
         self.timed_out.next = self.failed.q.val();
-        self.far.read.next = self.far_read.q.val();
-        self.far.write.next = self.far_write.q.val();
-        self.far.address.next = self.far_address.q.val();
-        self.far.write_data.next = self.far_write_data.q.val();
+        self.far.read.next = self.reading.q.val();
+        self.far.write.next = self.writing.q.val();
+        self.far.address.next = self.taken_address.q.val();
+        self.far.write_data.next = self.taken_data.q.val();
     }
 }

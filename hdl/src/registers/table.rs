@@ -38,7 +38,13 @@ macro_rules! register_table {
                 $([<$setting _value>]: DFF<Bits<$setting_width>>,)*
                 $([<$setting _default>]: $crate::primitives::Const<$setting_width, { super::[<$setting:upper>].default as u64 }>,)*
                 $([<$command _strobe>]: DFF<Bit>,)*
-                address: DFF<Bits<$address_bits>>,
+                // The address is decoded a cycle ahead, so that a read is only an AND and an OR.
+                $([<$status _chosen>]: DFF<Bit>,)*
+                $([<$setting _chosen>]: DFF<Bit>,)*
+                $([<$command _chosen>]: DFF<Bit>,)*
+                $([<$status _read>]: Signal<Local, Bits<32>>,)*
+                $([<$setting _read>]: Signal<Local, Bits<32>>,)*
+                address: Signal<Local, Bits<$address_bits>>,
                 written: DFF<Bits<32>>,
                 reading: DFF<Bit>,
                 writing: DFF<Bit>,
@@ -49,30 +55,39 @@ macro_rules! register_table {
             impl Logic for $block {
                 #[hdl_gen]
                 fn update(&mut self) {
-                    dff_setup!(self, clock, address, written, reading, writing, answer, answered);
-                    $(dff_setup!(self, clock, [<$setting _value>]);)*
-                    $(dff_setup!(self, clock, [<$command _strobe>]);)*
-                    self.address.d.next = self.bus.address.val().get_bits::<$address_bits>(0);
+                    dff_setup!(self, clock, written, reading, writing, answer, answered);
+                    $(dff_setup!(self, clock, [<$status _chosen>]);)*
+                    $(dff_setup!(self, clock, [<$setting _chosen>], [<$setting _value>]);)*
+                    $(dff_setup!(self, clock, [<$command _chosen>], [<$command _strobe>]);)*
+                    self.address.next = self.bus.address.val().get_bits::<$address_bits>(0);
+                    if self.bus.read.val() | self.bus.write.val() {
+                        $(self.[<$status _chosen>].d.next = self.address.val() == $status_at;)*
+                        $(self.[<$setting _chosen>].d.next = self.address.val() == $setting_at;)*
+                        $(self.[<$command _chosen>].d.next = self.address.val() == $command_at;)*
+                    }
                     self.written.d.next = self.bus.write_data.val();
                     self.reading.d.next = self.bus.read.val() & !self.reset.val();
                     self.writing.d.next = self.bus.write.val() & !self.reset.val();
                     self.answered.d.next = (self.reading.q.val() | self.writing.q.val()) & !self.reset.val();
+                    $(self.[<$status _read>].next = 0.into();
+                    if self.[<$status _chosen>].q.val() {
+                        self.[<$status _read>].next = bit_cast::<32, $status_width>(self.$status.val());
+                    })*
+                    $(self.[<$setting _read>].next = 0.into();
+                    if self.[<$setting _chosen>].q.val() {
+                        self.[<$setting _read>].next = bit_cast::<32, $setting_width>(self.[<$setting _value>].q.val());
+                    })*
                     if self.reading.q.val() {
-                        match self.address.q.val().index() {
-                            $($status_at => self.answer.d.next = bit_cast::<32, $status_width>(self.$status.val()),)*
-                            $($setting_at => self.answer.d.next = bit_cast::<32, $setting_width>(self.[<$setting _value>].q.val()),)*
-                            _ => self.answer.d.next = 0.into(),
-                        }
+                        self.answer.d.next = $(self.[<$status _read>].val() |)* $(self.[<$setting _read>].val())|*;
                     }
                     if self.reset.val() {
                         $(self.[<$setting _value>].d.next = self.[<$setting _default>].val();)*
                         $(self.[<$command _strobe>].d.next = false;)*
                     } else if self.writing.q.val() {
-                        match self.address.q.val().index() {
-                            $($setting_at => self.[<$setting _value>].d.next = self.written.q.val().get_bits::<$setting_width>(0),)*
-                            $($command_at => self.[<$command _strobe>].d.next = true,)*
-                            _ => {}
-                        }
+                        $(if self.[<$setting _chosen>].q.val() {
+                            self.[<$setting _value>].d.next = self.written.q.val().get_bits::<$setting_width>(0);
+                        })*
+                        $(self.[<$command _strobe>].d.next = self.[<$command _chosen>].q.val();)*
                     } else if self.answered.q.val() {
                         $(self.[<$command _strobe>].d.next = false;)*
                     }

@@ -37,16 +37,16 @@ pub(super) struct Library {
 impl Library {
     pub fn print(top: &Instance) -> Result<String, ExportError> {
         let mut library = Self { prefix: top.name.clone(), name_of_body: HashMap::new(), source: HEADER.to_owned() };
-        library.add(top, &top.name, true)?;
+        library.add(top, &top.name, None)?;
         Ok(library.source + FOOTER)
     }
 
     /// Returns the name of the module for `instance`, printing it if it is new.
-    /// `faces_user` is whether its caller is the user's logic.
-    fn add(&mut self, instance: &Instance, path: &str, faces_user: bool) -> Result<String, ExportError> {
+    /// Its `caller` has no description if it is the user's logic.
+    fn add(&mut self, instance: &Instance, path: &str, caller: Option<&Description>) -> Result<String, ExportError> {
         let (description, mut children) = (instance.description(), Vec::new());
         for child in instance.children.iter().filter(|child| child.as_register().is_none()) {
-            children.push((child, self.add(child, &format!("{path}.{}", child.name), description.is_none())?));
+            children.push((child, self.add(child, &format!("{path}.{}", child.name), description)?));
         }
         let body = match &instance.code {
             Verilog::Combinatorial(code) => Kernel::lower(Nets::of(instance), code)
@@ -56,7 +56,7 @@ impl Library {
             _ => Err("black boxes and blocks without a kernel are not supported".to_owned()),
         };
         let mut body = body.map_err(|problem| ExportError::Kernel { block: path.to_owned(), problem })?;
-        body.extend(description.filter(|_| faces_user).map(|it| duties::checks(it.name)));
+        body.extend(description.filter(|_| caller.is_none()).map(|it| duties::checks(it.name)));
         if let Some(name) = self.name_of_body.get(&body) {
             return Ok(name.clone());
         }
@@ -70,7 +70,9 @@ impl Library {
             }
             name = format!("{stem}_{attempt}");
         }
-        let contract = comment(&description.map(Description::contract).unwrap_or_default(), "");
+        // A widget of rust-hdl's has only what its caller says of it.
+        let contract = description.map(Description::contract).or_else(|| Some(caller?.group(&instance.name)));
+        let contract = comment(&contract.unwrap_or_default(), "");
         self.source += &format!("\n{contract}module {name} {body}endmodule\n");
         self.name_of_body.insert(body, name.clone());
         Ok(name)
@@ -150,7 +152,7 @@ impl Module {
                 }
                 _ if net.role == Role::RegisterClock => return Err(format!("`{}` is not a plain clock", net.name)),
                 _ => {
-                    let driver = self.without_constant_process(id, driver);
+                    let driver = self.simplest(id, driver);
                     self.drivers.insert(id, driver);
                 }
             }
@@ -158,11 +160,13 @@ impl Module {
         Ok(())
     }
 
-    fn without_constant_process(&self, target: NetId, driver: Vec<Statement>) -> Vec<Statement> {
+    /// A choice of two reads better as an expression, which a simulator can also leave until it is needed.
+    fn simplest(&self, target: NetId, driver: Vec<Statement>) -> Vec<Statement> {
         let mut text = String::new();
         statement::print(&mut text, &driver, &self.nets, "=", 0);
         let mut read = text.split('`').skip(1).step_by(2).filter_map(|id| id.parse::<NetId>().ok());
-        if read.any(|id| !matches!(self.nets.all[id].role, Role::Constant(_))) {
+        let is_constant = read.all(|id| matches!(self.nets.all[id].role, Role::Constant(_)));
+        if !is_constant && statement::assignments(&driver) > 2 {
             return driver;
         }
         vec![Statement::Assign { target, value: statement::as_expression(&driver, "") }]

@@ -45,9 +45,18 @@ pub(super) fn always_assigns(block: &[Statement]) -> bool {
     })
 }
 
+pub(super) fn assignments(block: &[Statement]) -> usize {
+    let count = |statement: &Statement| match statement {
+        Statement::Assign { .. } => 1,
+        Statement::If { then, otherwise, .. } => assignments(then) + assignments(otherwise),
+        Statement::Case { arms, .. } => arms.iter().map(|(_, body)| assignments(body)).sum(),
+    };
+    block.iter().map(count).sum()
+}
+
 /// One net's statements as a conditional expression, given the value they start from.
 ///
-/// Only for nets whose tests are constants: an `always @*` that reads no signal never runs.
+/// A net whose tests are constants needs one: an `always @*` that reads no signal never runs.
 pub(super) fn as_expression(block: &[Statement], start: &str) -> String {
     block.iter().fold(start.to_owned(), |before, statement| match statement {
         Statement::Assign { value, .. } => value.clone(),

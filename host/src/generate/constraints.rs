@@ -42,16 +42,16 @@ const CROSSINGS: &[(&str, Way, &str, &[&str])] = &[
         "u_bridge/u_crossing/request",
         &["u_bridge/u_crossing/u_request_seen/unsettled"],
     ),
-    ("Its address", Way::Held, "u_bridge/u_crossing/address", &["u_bridge/u_crossing/far_address"]),
-    ("Its data", Way::Held, "u_bridge/u_crossing/write_data", &["u_bridge/u_crossing/far_write_data"]),
+    ("Its address", Way::Held, "u_bridge/u_crossing/address", &["u_bridge/u_crossing/taken_address"]),
+    ("Its data", Way::Held, "u_bridge/u_crossing/write_data", &["u_bridge/u_crossing/taken_data"]),
     (
         "Its direction",
         Way::Held,
         "u_bridge/u_crossing/is_write",
-        &["u_bridge/u_crossing/far_read", "u_bridge/u_crossing/far_write"],
+        &["u_bridge/u_crossing/reading", "u_bridge/u_crossing/writing"],
     ),
     ("It is over", Way::Held, "u_bridge/u_crossing/answer", &["u_bridge/u_crossing/u_answer_seen/unsettled"]),
-    ("What it read", Way::Held, "u_bridge/u_crossing/far_read_data", &["u_bridge/u_crossing/read_data"]),
+    ("What it read", Way::Held, "u_bridge/u_crossing/reply_data", &["u_bridge/u_crossing/read_data"]),
     ("The interrupt", Way::Held, "u_interrupts/raising", &["u_interrupt_seen/unsettled"]),
 ];
 

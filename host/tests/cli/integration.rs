@@ -106,12 +106,16 @@ fn opensta_finds_every_crossing_limited_by_the_sdc() {
     let folder = generated("--block core --buffers 1");
     let library = in_repo("tests/netlist/cells.lib");
     let script = format!(
-        "read_verilog bbcredit_core.v; blackbox *_ram* *_managed_port; hierarchy -top bbcredit_core; proc; opt -nodffe -nosdff; \
-         techmap; opt_clean; aigmap; rename -wire -suffix _reg t:$_DFF_P_; dfflibmap -liberty {library}; \
+        "read_verilog bbcredit_core.v; blackbox *_ram* *_managed_port; hierarchy -top bbcredit_core; proc; \
+         techmap; rename -wire -suffix _reg t:$_DFF_P_; aigmap; dfflibmap -liberty {library}; \
          chtype -map $_AND_ AND; chtype -map $_NOT_ INV; splitnets; opt_clean -purge; write_verilog -noattr -noexpr netlist.v"
     );
     let (succeeded, printed) = attempt(folder.path(), "yosys", &["-q", "-p", &script]);
     assert!(succeeded, "{printed}");
+    // Vendors' tools put the bit's number last.
+    let netlist = fs::read_to_string(folder.path().join("netlist.v")).unwrap();
+    let netlist = (0..64).fold(netlist, |text, bit| text.replace(&format!("[{bit}]_reg"), &format!("_reg[{bit}]")));
+    fs::write(folder.path().join("netlist.v"), netlist).unwrap();
     // With a line clock that shares no period with the others, any crossing that has no limit misses by far.
     let slack_with = |constraints: &str| {
         fs::write(folder.path().join("limits.sdc"), constraints).unwrap();
@@ -162,7 +166,7 @@ fn a_breach_of_the_callers_duties_is_reported_only_with_the_macro() {
     for (edit, complaint) in [
         (("repeat (10)", "repeat (3)"), "reset must be held"),
         (("sent < FRAMES;", "sent < FRAMES && sent_at != 5;"), "s_axis_tvalid fell in mid-frame"),
-        (("word(sent, sent_at)", "word(sent, sent_at) ^ $time"), "s_axis was changed"),
+        (("word(sent, sent_at)", "word(sent, sent_at) ^ $stime"), "s_axis was changed"),
         (("12'd2112", "12'd4000"), "setting_data_field_size must be"),
     ] {
         assert!(simulate(edit, "-DBBCREDIT_ASSERTIONS").contains(complaint), "{complaint}");

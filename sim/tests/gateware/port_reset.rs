@@ -31,8 +31,11 @@ fn powered_up(mode: LoginMode, cut_through: bool) -> Bench {
     {
         bench.set(&format!("setting_{name}"), value);
     }
-    bench.set("reset", true);
-    (0..10).for_each(|_| step(&mut bench));
+    // The user's own reset logic powers up at random too.
+    for reset in [false, true, true, false, false].into_iter().chain([true; 10]) {
+        bench.set("reset", reset);
+        step(&mut bench);
+    }
     bench.set("reset", false);
     bench
 }

@@ -95,8 +95,10 @@ impl Runner<'_> {
                 sum(seen).wrapping_sub(sum(&opening.ports[port]))
             };
             let sink = &mut ports[port].snapshot.sink;
-            let (right, disordered) = (sink.sink_good_frames + sink.sink_order_errors, gain(|it| it.disordered));
-            (sink.sink_good_frames, sink.sink_order_errors) = (right.saturating_sub(disordered), disordered);
+            let right = sink.sink_good_total + u64::from(sink.sink_order_errors);
+            sink.sink_order_errors = gain(|it| it.disordered);
+            sink.sink_good_total = right.saturating_sub(sink.sink_order_errors.into());
+            sink.sink_good_frames = sink.sink_good_total as u32;
             sink.sink_missing_frames = gain(|it| it.missing);
         }
     }

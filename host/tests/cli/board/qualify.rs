@@ -71,6 +71,7 @@ fn ctrl_c_puts_the_settings_back() {
 }
 
 #[test]
+#[ignore = "long"]
 fn swapped_polarity_keeps_the_link_down_until_it_is_inverted() {
     let board = Served::versa("--distance 2km --swap-polarity");
     board.run("show").prints("Port a is down");

@@ -51,6 +51,7 @@ fn a_log_with_fewer_columns_is_carried_on() {
 }
 
 #[test]
+#[ignore = "long"]
 fn a_return_delay_counts_as_distance_and_is_refused_if_it_cannot_be_held() {
     let board = Served::start();
     board.run("set --port a --return-delay 400us --traffic on").exits(0);

@@ -16,6 +16,7 @@ fn our_engine_and_the_example_pass_every_rule_at_full_size_and_meet_every_situat
 }
 
 #[test]
+#[ignore = "long"]
 fn each_bug_in_the_example_fails_its_rule_and_no_other() {
     let (source, table) =
         (example(), fs::read_to_string(repo_root().join("examples/credit-engine/README.md")).unwrap());

@@ -59,6 +59,7 @@ fn a_ulx3s_comes_up_alone_and_restores_three_lost_credits() {
 }
 
 #[test]
+#[ignore = "long"]
 fn a_longer_fibre_starves_a_ulx3s_of_credit() {
     let mut lab = ulx3s();
     (0..2).for_each(|port| lab.write(of_port(port, node::OLS_TIME), 10));

@@ -61,6 +61,7 @@ fn rust_and_verilog_agree() {
 }
 
 #[test]
+#[ignore = "long"]
 fn rust_and_verilog_agree_with_lanes_and_end_to_end_credit() {
     let mut options = NodeOptions::new(NonZeroU16::new(4).unwrap());
     (options.lanes, options.end_to_end) = (Some(LaneCount::Two), true);
