@@ -19,6 +19,8 @@ pub mod guest;
 pub mod interfaces;
 mod line;
 mod node;
+#[doc(hidden)]
+pub mod pause;
 mod port;
 #[doc(hidden)]
 pub mod prelude {
@@ -41,5 +43,6 @@ pub use self::core::Core;
 pub use engine::CreditEngine;
 pub use line::{LineCode, TransceiverAdapter};
 pub use node::{Node, NodeOptions};
+pub use pause::{MacRx, MacTx, PausePort, PauseSettings, PauseStatus};
 pub use port::{LaneCount, LaneStreams, Port, PortSettings, PortStatus};
 pub use width::Width;

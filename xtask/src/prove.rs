@@ -9,6 +9,7 @@ use std::time::Instant;
 use anyhow::{Context, Result, bail, ensure};
 use bbcredit_hdl::buffer::ReceiveBuffer;
 use bbcredit_hdl::crossing::AsyncFifo;
+use bbcredit_hdl::pause::{BUFFER_BYTES, Gauge};
 use bbcredit_hdl::verilog::{Design, export};
 use bbcredit_hdl::{Core, CreditEngine, Port};
 use serde::Deserialize;
@@ -56,6 +57,7 @@ pub enum Block {
     Port,
     Core,
     Fifo,
+    Gauge,
 }
 
 impl Block {
@@ -66,6 +68,7 @@ impl Block {
             Self::Port => export(&Port::new(NonZero::<u16>::MIN), "port")?,
             Self::Core => export(&Core::new(NonZero::<u16>::MIN), "core")?,
             Self::Fifo => export(&AsyncFifo::<3>::default(), "fifo")?,
+            Self::Gauge => export(&Gauge::new(*BUFFER_BYTES.end() as usize), "gauge")?,
         })
     }
 }

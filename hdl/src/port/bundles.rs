@@ -20,7 +20,7 @@ macro_rules! bundles {
     )+ }};
 }
 
-pub(super) use bundles;
+pub(crate) use bundles;
 
 bundles! {
     /// The word that has just arrived, from framing. At most one strobe is high.

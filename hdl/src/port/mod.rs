@@ -15,6 +15,7 @@ use crate::prelude::*;
 use crate::buffer::{FrameOut, PoolInitiator};
 use crate::interfaces::{CounterAccess, LineRx, LineTx, StreamIn, StreamOut};
 use crate::primitives::{Ticker, WarmReset};
+pub(crate) use bundles::bundles;
 use bundles::{
     Agreement, Arrival, Balance, Departure, FlowEvents, FramingEvents, LinkEvents, LoginFrame, Offer, Permit,
 };
@@ -26,6 +27,7 @@ use framing::Framing;
 pub(crate) use pins::{Beyond, Notices};
 pub use pins::{PortSettings, PortStatus};
 use stats::Stats;
+pub(crate) use stats::{Sweep, counter_bank};
 
 /// A Fibre Channel port between a 32-bit line and two AXI4-Streams of whole frames.
 ///

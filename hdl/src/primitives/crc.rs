@@ -69,6 +69,8 @@ pub struct Crc {
     pub word: Words<In, Bits<32>>,
     /// The state after each word.
     pub state: Words<Out, Bits<32>>,
+    /// One pin if it is built to stall: this cycle does not count.
+    pub hold: Vec<Signal<In, Bit>>,
     wide: Constant<Bit>,
     before_start: Const<32, { BEFORE_START as u64 }>,
     past_cycle: CrcAdvance,
@@ -90,6 +92,7 @@ impl Crc {
             start: Words::of(width),
             word: Words::of(width),
             state: Words::of(width),
+            hold: Vec::new(),
             wide: width.is_wide(),
             before_start: Const,
             past_cycle: CrcAdvance::by(width.words()),
@@ -101,6 +104,11 @@ impl Crc {
             halfway: DFF::default(),
             register: DFF::default(),
         }
+    }
+
+    /// The same, for a stream that can stall.
+    pub fn stalling(width: Width) -> Self {
+        Self { hold: vec![Signal::default()], ..Self::new(width) }
     }
 }
 
@@ -149,6 +157,16 @@ impl Logic for Crc {
             }
             self.state[0].next = self.halfway.q.val();
             self.state[i].next = self.register.q.val();
+        }
+        for i in 0..self.hold.len() {
+            if self.hold[i].val() {
+                self.first_word.d.next = self.first_word.q.val();
+                self.first_starts.d.next = self.first_starts.q.val();
+                self.folded.d.next = self.folded.q.val();
+                self.afresh.d.next = self.afresh.q.val();
+                self.halfway.d.next = self.halfway.q.val();
+                self.register.d.next = self.register.q.val();
+            }
         }
     }
 }

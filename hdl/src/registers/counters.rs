@@ -124,8 +124,9 @@ macro_rules! constants {
         pub const ALL: &[Counter] = &[$($([<$name:upper>],)+)+];
     }};
 }
+pub(super) use constants;
 with_counters!(constants);
 
-const fn counter(name: &'static str, group: u16, place: u16, description: &'static str) -> Counter {
+pub(super) const fn counter(name: &'static str, group: u16, place: u16, description: &'static str) -> Counter {
     Counter { name, offset: FIRST_OFFSET + 16 * group + 2 * place, description: description.trim_ascii() }
 }

@@ -10,6 +10,7 @@ pub mod end_to_end;
 pub mod interrupts;
 pub mod lab;
 pub mod node;
+pub mod pause;
 mod table;
 
 pub use codes::{

@@ -6,6 +6,8 @@ use bbcredit::check::STARTER;
 use bbcredit::files::{Destination, Kind};
 use bbcredit::generate::{self, Block, LabBuild};
 use bbcredit::units::Speed;
+use bbcredit_hdl::pause;
+use bbcredit_hdl::registers::pause::BUFFER_BYTES;
 use serde_json::json;
 use std::num::NonZeroU16;
 use std::path::PathBuf;
@@ -35,12 +37,14 @@ enum Choice {
     Core,
     /// The adapter for a transceiver that does its own 8b/10b
     Transceiver,
+    /// The FCoE port, with priority pause, for a 64-bit Ethernet MAC
+    Pause,
     /// A start for your own credit engine, for `bbcredit check`
     Starter,
 }
 
 impl Choice {
-    fn block(self, lab: LabBuild) -> Option<Block> {
+    fn block(self, lab: LabBuild, buffer_bytes: u32) -> Option<Block> {
         match self {
             Self::Engine => Some(Block::Engine),
             Self::Port => Some(Block::Port),
@@ -49,6 +53,7 @@ impl Choice {
             Self::Lab => Some(Block::Lab(lab)),
             Self::Core => Some(Block::Core),
             Self::Transceiver => Some(Block::Transceiver),
+            Self::Pause => Some(Block::Pause(buffer_bytes)),
             Self::Starter => None,
         }
     }
@@ -80,6 +85,10 @@ pub(crate) struct Args {
     #[arg(long, value_name = "WORDS", default_value_t = 0, value_parser = clap::value_parser!(u8).range(..=200))]
     #[arg(help_heading = "For --block lab")]
     transceiver_latency: u8,
+    /// The receive buffer: 2200 to 16777216 bytes, each 2048 about one block RAM
+    #[arg(long, value_name = "BYTES", default_value_t = BUFFER_BYTES.default, value_parser = buffer_bytes)]
+    #[arg(help_heading = "For --block pause")]
+    buffer_bytes: u32,
 }
 
 fn lab_speed(text: &str) -> Result<Speed, &'static str> {
@@ -93,6 +102,14 @@ fn clock_hz(text: &str) -> Result<u32, &'static str> {
     in_range.map(|it| (it * 1e6).round() as u32).ok_or("give a rate from 16MHz to 250MHz")
 }
 
+fn buffer_bytes(text: &str) -> Result<u32, String> {
+    let (least, most) = pause::BUFFER_BYTES.into_inner();
+    text.parse()
+        .ok()
+        .filter(|it| (least..=most).contains(it))
+        .ok_or(format!("give a whole number from {least} to {most}"))
+}
+
 fn buffer_count(text: &str) -> Result<NonZeroU16, &'static str> {
     text.parse().map_err(|_| "give a whole number from 1 to 65535")
 }
@@ -101,10 +118,11 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     let advice = "--prefix takes up to 48 letters, digits and underscores, starting with a letter";
     let lab = LabBuild { gfc: args.speed.gfc(), clock_hz: args.clock, transceiver_words: args.transceiver_latency };
     let mut files = Vec::new();
-    if args.block.iter().any(|choice| choice.block(lab).is_some()) {
+    // The pause port has pins, and no registers.
+    if args.block.iter().any(|choice| !matches!(choice, Choice::Pause | Choice::Starter)) {
         files.extend(generate::register_map(&args.prefix).help(advice)?);
     }
-    for block in args.block.iter().filter_map(|choice| choice.block(lab)) {
+    for block in args.block.iter().filter_map(|choice| choice.block(lab, args.buffer_bytes)) {
         files.extend(generate::verilog(block, args.buffers, &args.prefix).help(advice)?);
     }
     if args.block.contains(&Choice::Core) {

@@ -10,7 +10,7 @@ use std::num::NonZeroU16;
 
 use bbcredit_hdl::board::{LabOptions, LabPort};
 use bbcredit_hdl::verilog::{ExportError, export};
-use bbcredit_hdl::{Core, CreditEngine, LineCode, Node, NodeOptions, Port, TransceiverAdapter};
+use bbcredit_hdl::{Core, CreditEngine, LineCode, Node, NodeOptions, PausePort, Port, TransceiverAdapter};
 
 /// Leaves room for the block's name within the exporter's limit.
 const MAX_PREFIX_LENGTH: usize = 48;
@@ -33,6 +33,8 @@ pub enum Block {
     Transceiver,
     /// The node with the line code, the lab's instruments and a UART, for a board of the user's own.
     Lab(LabBuild),
+    /// The FCoE port, with a buffer of this many bytes.
+    Pause(u32),
 }
 
 /// What a lab port must know of its board.
@@ -76,6 +78,9 @@ pub fn verilog(block: Block, buffers: NonZeroU16, prefix: &str) -> Result<[File;
         Block::LineCode => (export(&LineCode::default(), &format!("{prefix}_line_code"))?, "8b/10b line code".into()),
         Block::Core => {
             (export(&Core::new(buffers), &format!("{prefix}_core"))?, format!("port on AXI4-Lite, {buffers} buffers"))
+        }
+        Block::Pause(bytes) => {
+            (export(&PausePort::new(bytes), &format!("{prefix}_pause"))?, format!("over Ethernet port, {bytes} bytes"))
         }
         Block::Transceiver => {
             (export(&TransceiverAdapter::default(), &format!("{prefix}_transceiver"))?, "transceiver adapter".into())

@@ -1,7 +1,9 @@
 //! What the leap knows of the gateware, by name. Whatever is not named here must stand still.
 
-use bbcredit_hdl::registers::counters;
+use std::collections::BTreeSet;
+
 use bbcredit_hdl::registers::node::TICK_PERIOD_SCALE;
+use bbcredit_hdl::registers::{counters, pause};
 use verilator_sys::{Model, Variable};
 
 /// Cycles in which the counter bank sweeps its totals, half a counter in each.
@@ -16,7 +18,15 @@ const CLOCKS: [&str; 4] =
 /// What a congestion timer's count is compared with, besides its limit.
 const SPELL_MARKS: [&str; 2] = ["no_credit_drop_timeout_value", "u_congestion.longest"];
 /// Parts of the counter bank that follow its sweep.
-const SWEPT: [&str; 7] = ["phase", "summed_phase", "roll", "old", "sum", "u_accumulators.", "u_totals.running"];
+const SWEPT: [&str; 7] = [
+    "u_sweep.phase",
+    "u_sweep.summed_phase",
+    "u_sweep.roll",
+    "u_sweep.old",
+    "u_sweep.sum",
+    "u_accumulators.",
+    "u_sweep.u_totals.running",
+];
 /// The frames in the buffer, which are too many to compare, and which only an arriving frame changes.
 const FRAME_STORE: [&str; 2] = ["u_buffer.u_store.", "u_banks_"];
 /// A board's heartbeat and clock meters run on, but a host cannot see how far they have got.
@@ -92,7 +102,7 @@ impl Layout {
             .extend(CLOCKS.into_iter().flat_map(ending).map(|it| Gainer { variable: it.0, marks: Vec::new() }));
         layout.gainers.iter().for_each(|gainer| known[gainer.variable] = true);
 
-        for (totals, path) in ending("u_totals.u_running.cells") {
+        for (totals, path) in ending("u_sweep.u_totals.u_running.cells") {
             let accumulator = |it: &counters::Counter| {
                 Some((
                     find(path, &format!("u_accumulators.{}", it.name))?,
@@ -100,8 +110,10 @@ impl Layout {
                 ))
             };
             // Verilator drops the accumulator of a counter that never counts.
-            let counters = counters::ALL.iter().filter_map(accumulator).collect();
-            layout.banks.push(Bank { phase: find(path, "phase")?, roll: find(path, "roll")?, totals, counters });
+            let counters = counters::ALL.iter().chain(pause::counters::ALL).filter_map(accumulator);
+            let counters = counters.collect::<BTreeSet<_>>().into_iter().collect();
+            let (phase, roll) = (find(path, "u_sweep.phase")?, find(path, "u_sweep.roll")?);
+            layout.banks.push(Bank { phase, roll, totals, counters });
             known[totals] = true;
             let is_swept =
                 |name: &str| name.strip_prefix(path).is_some_and(|it| SWEPT.iter().any(|part| it.starts_with(part)));

@@ -12,6 +12,7 @@ mod equivalence;
 mod exporter;
 mod line;
 mod node;
+mod pause;
 mod pool;
 mod port_reset;
 mod streams;

@@ -6,8 +6,9 @@ use anyhow::{Result, ensure};
 use bbcredit::fpga::{Job, Part, Report, Toolchain};
 use bbcredit_hdl::buffer::ReceiveBuffer;
 use bbcredit_hdl::protocol::MAX_FRAME_WORDS;
+use bbcredit_hdl::registers::pause::BUFFER_BYTES;
 use bbcredit_hdl::verilog::{Design, export};
-use bbcredit_hdl::{Core, CreditEngine, LaneCount, Node, NodeOptions, Port, TransceiverAdapter};
+use bbcredit_hdl::{Core, CreditEngine, LaneCount, Node, NodeOptions, PausePort, Port, TransceiverAdapter};
 
 use super::harness;
 use crate::support::{in_parallel, work_folder};
@@ -25,6 +26,8 @@ enum Block {
     Port,
     Core,
     Transceiver,
+    /// The FCoE port
+    Pause,
     /// A port with two lanes
     Lanes,
     /// A node with end-to-end credit
@@ -39,6 +42,7 @@ impl Block {
             Self::Port => export(&Port::new(BUFFERS), "port")?,
             Self::Core => export(&Core::new(BUFFERS), "core")?,
             Self::Transceiver => export(&TransceiverAdapter::default(), "transceiver")?,
+            Self::Pause => export(&PausePort::new(BUFFER_BYTES.default), "pause")?,
             Self::Lanes => export(&Port::with_lanes(BUFFERS, LaneCount::Two), "lanes")?,
             Self::EndToEnd => {
                 let mut options = NodeOptions::new(BUFFERS);
@@ -56,6 +60,7 @@ impl Block {
             Self::Port => (212.5, 4200),
             Self::Core => (212.5, 4200 + 2000),
             Self::Transceiver => (106.25, 1000),
+            Self::Pause => (156.25, 3500),
             Self::Lanes | Self::EndToEnd => return (None, u32::MAX),
         };
         (if part == Part::VERSA { Some(mhz) } else { (self == Self::Port).then_some(PLAIN_PART_MHZ) }, lut4)

@@ -1,13 +1,15 @@
 //! The port's counters.
 
-mod accumulators;
-mod counter_bank;
+mod bank;
+mod sweep;
 
 use crate::prelude::*;
 
 use super::bundles::{FlowEventsIn, FramingEventsIn, LinkEventsIn};
 use crate::interfaces::CounterAccess;
-use counter_bank::CounterBank;
+use bank::CounterBank;
+pub(crate) use bank::counter_bank;
+pub(crate) use sweep::Sweep;
 
 /// Counts what the other three parts report.
 ///

@@ -17,6 +17,8 @@ pub const HAS_END_TO_END: u32 = 1;
 pub const HAS_POOL: u32 = 2;
 /// The bit of [`CAPABILITIES`] for a core: it has the registers of [`interrupts`](super::interrupts), and only those of [`OF_PORT`] here.
 pub const IS_CORE: u32 = 4;
+/// The bit of [`CAPABILITIES`] for a pause port: it has the registers of [`pause`](super::pause), and the instruments'.
+pub const IS_PAUSE: u32 = 16;
 /// [`DRAIN_RATE`] for a sink that keeps up with the line.
 pub const FULL_DRAIN_RATE: u32 = 1 << 16;
 /// Parts of a cycle in which [`TICK_PERIOD`] counts.

@@ -43,6 +43,11 @@ pub(super) fn checks(block: &str) -> String {
         "CreditEngine" => vec![include_str!("engine.vh").to_owned()],
         "Port" => vec![lasts(line, 8), stream(line), unbroken, include_str!("settings.vh").to_owned()],
         "Node" => vec![lasts(line, 10), stream(line), unbroken, include_str!("bus.vh").to_owned()],
+        "PausePort" => vec![
+            lasts(line, 10),
+            held("s_axis", line, "s_axis_tvalid", "s_axis_tready", "s_axis_tdata, s_axis_tlast", 65),
+            include_str!("pause.vh").to_owned(),
+        ],
         "LineCode" | "TransceiverAdapter" => vec![lasts(line, 4)],
         "Core" => vec![
             [line, axis, axil].map(|domain| lasts(domain, 10)).concat(),

@@ -1,6 +1,5 @@
 use crate::prelude::*;
 
-use super::accumulators::{Accumulators, Events};
 use crate::interfaces::CounterAccess;
 use crate::primitives::Ram;
 
@@ -55,19 +54,24 @@ impl Logic for Totals {
     }
 }
 
-/// The 64-bit counters. One adder sweeps them every 128 cycles, half a counter per cycle.
+/// The totals. One adder sweeps them every 128 cycles, half a counter per cycle.
 ///
 /// A snapshot or a clear takes effect at the start of a sweep, for all counters in one cycle.
 /// Both at once read and clear, losing nothing. Reset clears.
 #[derive(LogicBlock, Default)]
-pub(super) struct CounterBank {
+pub(crate) struct Sweep {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
-    pub events: Events,
+    /// Strobe: the accumulators are cut.
+    pub rolls: Signal<Out, Bit>,
+    /// Strobe: that of `slot` is wanted.
+    pub fetch: Signal<Out, Bit>,
+    pub slot: Signal<Out, Bits<6>>,
+    /// Its sum, 2 cycles later.
+    pub gain: Signal<In, Bits<17>>,
     pub access: CounterAccess,
     /// Strobe: a clear is taking effect.
     pub cleared: Signal<Out, Bit>,
-    accumulators: Accumulators,
     totals: Totals,
     phase: DFF<Bits<7>>,
     /// The half that the adder has just finished: `phase`, 3 cycles ago.
@@ -88,16 +92,15 @@ pub(super) struct CounterBank {
     read_data: DFF<Bits<32>>,
 }
 
-impl Logic for CounterBank {
+impl Logic for Sweep {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, phase, summed_phase, roll, wants_snapshot, wants_clear, copying, stale, from_zero);
         dff_setup!(self, clock, old, sum, occupied, taking, clearing, read_data);
-        clock!(self, clock, accumulators, totals);
-        Events::link(&mut self.events, &mut self.accumulators.events);
-        self.accumulators.roll.next = self.roll.q.val();
-        self.accumulators.fetch.next = !self.phase.q.val().get_bit(0);
-        self.accumulators.slot.next = self.phase.q.val().get_bits::<6>(1);
+        clock!(self, clock, totals);
+        self.rolls.next = self.roll.q.val();
+        self.fetch.next = !self.phase.q.val().get_bit(0);
+        self.slot.next = self.phase.q.val().get_bits::<6>(1);
 
         self.phase.d.next = self.phase.q.val() + 1;
         self.summed_phase.d.next = self.phase.q.val() - 2;
@@ -122,7 +125,7 @@ impl Logic for CounterBank {
         }
         // Only a low half, whose address is even, passes its carry on.
         self.sum.d.next = bit_cast::<33, 32>(self.old.q.val())
-            + bit_cast::<33, 17>(self.accumulators.gain.val())
+            + bit_cast::<33, 17>(self.gain.val())
             + (self.sum.q.val().get_bit(32) & !self.summed_phase.q.val().get_bit(0));
         self.totals.write_address.next = self.summed_phase.q.val();
         self.totals.write_data.next = self.sum.q.val().get_bits::<32>(0);

@@ -1,10 +1,12 @@
-//! A small fast counter in front of each wide one.
+//! A bank for a table of counters: a small fast counter in front of each wide one.
 
 use crate::prelude::*;
 
+use crate::interfaces::CounterAccess;
 use crate::registers::counters::with_counters;
 
-macro_rules! accumulators {
+/// Defines `CounterBank`, and its `Events`, for a table.
+macro_rules! counter_bank {
     ($($group:tt { $(#[doc = $doc:literal] $place:tt $name:ident: $step:tt, $width:tt;)+ })+) => { pastey::paste! {
         /// What each counter gains in this cycle.
         #[derive(LogicInterface, Default)]
@@ -17,7 +19,7 @@ macro_rules! accumulators {
         /// Every sum is cut in the same cycle, which is what makes a snapshot atomic.
         /// Latency: 2 cycles from `slot` to `gain`. `roll` is all the reset that it needs.
         #[derive(LogicBlock, Default)]
-        pub(super) struct Accumulators {
+        struct Accumulators {
             pub clock: Signal<In, Clock>,
             pub events: Events,
             pub roll: Signal<In, Bit>,
@@ -60,6 +62,38 @@ macro_rules! accumulators {
                 self.gain.next = self.picked.q.val();
             }
         }
+
+        /// The 64-bit counters.
+        ///
+        /// A snapshot or a clear takes effect for all counters in one cycle, within 262. Reset clears.
+        #[derive(LogicBlock, Default)]
+        pub(super) struct CounterBank {
+            pub clock: Signal<In, Clock>,
+            pub reset: Signal<In, Bit>,
+            pub events: Events,
+            pub access: CounterAccess,
+            /// Strobe: a clear is taking effect.
+            pub cleared: Signal<Out, Bit>,
+            accumulators: Accumulators,
+            sweep: $crate::port::Sweep,
+        }
+
+        impl Logic for CounterBank {
+            #[hdl_gen]
+            fn update(&mut self) {
+                clock!(self, clock, accumulators, sweep);
+                Events::link(&mut self.events, &mut self.accumulators.events);
+                self.accumulators.roll.next = self.sweep.rolls.val();
+                self.accumulators.fetch.next = self.sweep.fetch.val();
+                self.accumulators.slot.next = self.sweep.slot.val();
+                self.sweep.reset.next = self.reset.val();
+                self.sweep.gain.next = self.accumulators.gain.val();
+                CounterAccess::link(&mut self.access, &mut self.sweep.access);
+                self.cleared.next = self.sweep.cleared.val();
+            }
+        }
     }};
 }
-with_counters!(accumulators);
+pub(crate) use counter_bank;
+
+with_counters!(counter_bank);

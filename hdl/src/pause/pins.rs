@@ -1,0 +1,75 @@
+//! The pause port's own bundles of pins.
+
+#![allow(missing_docs, reason = "rust-hdl derives undocumented `join` methods")]
+
+use crate::prelude::*;
+
+/// Ethernet frames to a MAC, from the destination address on. The MAC adds the preamble, the FCS and the gap.
+#[derive(LogicInterface, Default)]
+pub struct MacTx {
+    /// First byte in bits 7:0.
+    pub tdata: Signal<Out, Bits<64>>,
+    /// All ones, or 0x0F with `tlast`.
+    pub tkeep: Signal<Out, Bits<8>>,
+    /// A beat is offered.
+    pub tvalid: Signal<Out, Bit>,
+    /// It ends the frame.
+    pub tlast: Signal<Out, Bit>,
+    /// The beat is taken.
+    pub tready: Signal<In, Bit>,
+}
+
+/// Ethernet frames from a MAC, with their VLAN tag and without their FCS. It cannot be made to wait.
+#[derive(LogicInterface, Default)]
+pub struct MacRx {
+    /// First byte in bits 7:0.
+    pub tdata: Signal<In, Bits<64>>,
+    /// With `tlast`: the bytes that count.
+    pub tkeep: Signal<In, Bits<8>>,
+    /// A beat is there.
+    pub tvalid: Signal<In, Bit>,
+    /// It ends the frame.
+    pub tlast: Signal<In, Bit>,
+    /// With `tlast`: the frame is bad.
+    pub tuser: Signal<In, Bit>,
+}
+
+/// What a [`PausePort`](super::PausePort) is told.
+#[derive(LogicInterface, Default)]
+pub struct PauseSettings {
+    /// The source of every frame, first byte in bits 47:40.
+    pub own_address: Signal<In, Bits<48>>,
+    /// The destination of FCoE frames.
+    pub peer_address: Signal<In, Bits<48>>,
+    /// Their VLAN.
+    pub vlan: Signal<In, Bits<12>>,
+    /// The lossless priority, usually 3.
+    pub priority: Signal<In, Bits<3>>,
+    /// A frame that would take the level above this, or above the size built, is dropped.
+    pub buffer_bytes: Signal<In, Bits<25>>,
+    /// XOFF is sent when the level reaches this.
+    pub pause_threshold: Signal<In, Bits<25>>,
+    /// XON is sent when it has fallen to this, which must be lower.
+    pub resume_threshold: Signal<In, Bits<25>>,
+    /// The time in each XOFF, in 512 bit times: at least 128. It is sent again after half of that.
+    pub pause_quanta: Signal<In, Bits<16>>,
+    /// Ticks of unbroken pause after which frames are dropped until it ends. 0 is never.
+    pub pause_timeout: Signal<In, Bits<24>>,
+    /// A tick of 2.5 us, in 32nds of a clock cycle: 12500 at 156.25 MHz.
+    pub tick_period: Signal<In, Bits<20>>,
+}
+
+/// What a [`PausePort`](super::PausePort) reports, as it is now.
+#[derive(LogicInterface, Default)]
+pub struct PauseStatus {
+    /// The buffer's level, with the frame that is arriving.
+    pub buffered_bytes: Signal<Out, Bits<25>>,
+    /// Its highest since the counters were cleared.
+    pub peak_buffered_bytes: Signal<Out, Bits<25>>,
+    /// The peer has paused this port.
+    pub paused: Signal<Out, Bit>,
+    /// The last pause frame that this port sent was an XOFF.
+    pub holding_peer: Signal<Out, Bit>,
+    /// A frame has been taken from `s_axis`, in part at least, and has not begun to leave.
+    pub frame_waiting: Signal<Out, Bit>,
+}

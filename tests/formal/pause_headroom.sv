@@ -1,0 +1,96 @@
+// With enough headroom and no lost XOFF, the pause port's buffer never overflows: for any thresholds up to 16 MiB,
+// any delays, any frames and any reader.
+//
+// Assumed: the first cycle is a reset, and the settings and both delays never change;
+//   a pause frame that is due starts within `patience` cycles, which is less than half of the time in an XOFF;
+//   nothing arrives from `response` cycles after an XOFF until an XON is sent, provided that it is repeated in time;
+//   frames come no faster than the line carries them, give or take BURST bytes; the reader frees only what was kept.
+`include "common.svh"
+
+module pause_headroom (
+  input clock, reset, frame_valid, ends, half, frame_sound, pause_starts, input [5:0] freed
+);
+  localparam OVERHEAD = 52, FULL_FRAME = 2200, BURST = 96, LATENCY = 32;
+  (* anyconst *) reg [24:0] setting_buffer_bytes, setting_pause_threshold, setting_resume_threshold;
+  (* anyconst *) reg [15:0] setting_pause_quanta;
+  (* anyconst *) reg [20:0] patience, response;
+  wire [26:0] pause = setting_pause_threshold;
+
+  reg in_frame;
+  reg [2:0] ended;
+  wire frame_first = frame_valid && !in_frame, frame_last = frame_valid && in_frame && ends;
+  wire frame_half = frame_last && half;
+  wire admission_write, admission_keep, admission_forget, pause_due, holding_peer, overrun;
+  wire [24:0] buffered;
+  wire [47:0] setting_own_address = 0, setting_peer_address = 0;
+  wire [11:0] setting_vlan = 0;
+  wire [2:0] setting_priority = 0;
+  wire [23:0] setting_pause_timeout = 0;
+  wire [19:0] setting_tick_period = 0;
+  gauge dut (.*);
+
+  wire live;
+  power_up power (clock, reset, live);
+
+  // Our own account, in which every sound frame is kept.
+  wire [6:0] cost = !frame_valid ? 0 : frame_first ? OVERHEAD + 8 : frame_half ? 4 : 8;
+  reg [11:0] arriving;
+  reg [26:0] level;
+  // Bytes by which the arrivals are ahead of the line.
+  reg [7:0] ahead;
+  wire [7:0] ahead_next = ahead + cost > 8 ? ahead + cost - 8 : 0;
+  reg [20:0] waited, held, since_xoff;
+  reg [1:0] was_low;
+  always @(posedge clock) begin
+    in_frame <= !reset && (frame_valid ? !frame_last : in_frame);
+    ended <= reset ? 0 : {ended, frame_last};
+    arriving <= reset || ended[1] ? 0 : arriving + cost;
+    level <= reset ? 0 : level + cost - freed - (ended[1] && !frame_sound ? arriving : 0);
+    ahead <= reset ? 0 : ahead_next;
+    waited <= reset || !pause_due || pause_starts ? 0 : waited + 1;
+    held <= reset || !holding_peer ? 0 : held + (held != response);
+    since_xoff <= reset || !holding_peer || pause_starts ? 0 : since_xoff + 1;
+    was_low <= reset ? 0 : {was_low, level <= setting_resume_threshold};
+  end
+
+  wire [26:0] headroom = {patience, 3'd0} + {response, 3'd0} + BURST + LATENCY;
+  always @* begin
+    assume (setting_resume_threshold < pause && pause + headroom <= setting_buffer_bytes);
+    assume (setting_buffer_bytes <= 1 << 24 && patience + 2 < 4 * setting_pause_quanta);
+    if (live) begin
+      assume (pause_due ? pause_starts || waited < patience : !pause_starts);
+      assume (!(frame_valid && holding_peer && held == response));
+      assume (ahead_next <= BURST && arriving + cost <= FULL_FRAME + 8 && !(frame_valid && ended != 0));
+      assume (freed + arriving <= level);
+    end
+  end
+
+  `HOLDS(it_never_overflows, level <= setting_buffer_bytes)
+  `HOLDS(no_sound_frame_is_dropped, !overrun && admission_write == frame_valid && admission_keep == (ended[1] && frame_sound))
+  `HOLDS(xoff_is_repeated_in_time, !holding_peer || since_xoff < 8 * setting_pause_quanta)
+  `HOLDS(xon_is_due_at_the_resume_threshold, !(holding_peer && was_low[1]) || pause_due)
+
+`ifdef INDUCTION
+  (* hierconn *) wire [24:0] \dut.level , \dut.u_refresh.count ;
+  (* hierconn *) wire [11:0] \dut.partial ;
+  (* hierconn *) wire [1:0] \dut.ended ;
+  (* hierconn *) wire \dut.over , \dut.spoiled , \dut.high , \dut.congested , \dut.u_refresh.over ;
+  wire [20:0] half_time = 4 * setting_pause_quanta;
+  `INVARIANT(accounts_agree, \dut.level == level && \dut.partial == arriving && \dut.ended == ended[1:0])
+  `INVARIANT(nothing_is_spoiled, !\dut.over && !\dut.spoiled )
+  `INVARIANT(ranges, arriving <= level && ahead <= BURST && waited <= patience && held <= response)
+  `INVARIANT(below_the_threshold, \dut.high || level < pause + 8 + ahead)
+  `INVARIANT(not_yet_congested, \dut.congested || level < pause + 16 + ahead)
+  `INVARIANT(xoff_waits, holding_peer || level < pause + 24 + {waited, 3'd0} + ahead)
+  `INVARIANT(xoff_travels, !holding_peer
+    || level < pause + LATENCY + {patience, 3'd0} + {held, 3'd0} + (held == response ? BURST : ahead))
+  `INVARIANT(refresh_counts, !holding_peer
+    || \dut.u_refresh.count == since_xoff && \dut.u_refresh.over == (since_xoff > half_time))
+  `INVARIANT(refresh_waits, !holding_peer || since_xoff <= half_time + 1 + waited)
+`endif
+
+  `REACHES(the_headroom_is_used, holding_peer && response > 3 && level >= pause + {patience, 3'd0} + {response, 3'd0} + 64)
+  `REACHES(xoff_is_repeated, holding_peer && pause_starts && !was_low[1] && since_xoff > 4)
+  `REACHES(xon_is_sent, !holding_peer && held != 0)
+  `REACHES(a_frame_is_kept_under_pause, holding_peer && admission_keep)
+endmodule
