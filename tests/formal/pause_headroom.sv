@@ -39,7 +39,13 @@ module pause_headroom (
   // Bytes by which the arrivals are ahead of the line.
   reg [7:0] ahead;
   wire [7:0] ahead_next = ahead + cost > 8 ? ahead + cost - 8 : 0;
-  reg [20:0] waited, held, since_xoff;
+  // The solver is slow to add three numbers, so each delay is also kept as the level that the line could reach in it.
+  wire [26:0] due_at = pause + LATENCY - 8, sent_by = due_at + {patience, 3'd0};
+  wire [26:0] stopped_by = sent_by + {response, 3'd0};
+  reg [26:0] while_waiting, while_travelling;
+  wire peer_has_stopped = holding_peer && while_travelling == stopped_by;
+  reg [20:0] waited, since_xoff;
+  reg was_holding;
   reg [1:0] was_low;
   always @(posedge clock) begin
     in_frame <= !reset && (frame_valid ? !frame_last : in_frame);
@@ -48,18 +54,20 @@ module pause_headroom (
     level <= reset ? 0 : level + cost - freed - (ended[1] && !frame_sound ? arriving : 0);
     ahead <= reset ? 0 : ahead_next;
     waited <= reset || !pause_due || pause_starts ? 0 : waited + 1;
-    held <= reset || !holding_peer ? 0 : held + (held != response);
+    while_waiting <= reset || !pause_due || pause_starts ? due_at : while_waiting + 8;
+    while_travelling <= reset || !holding_peer ? sent_by : while_travelling + (peer_has_stopped ? 0 : 8);
+    was_holding <= !reset && holding_peer;
     since_xoff <= reset || !holding_peer || pause_starts ? 0 : since_xoff + 1;
     was_low <= reset ? 0 : {was_low, level <= setting_resume_threshold};
   end
 
-  wire [26:0] headroom = {patience, 3'd0} + {response, 3'd0} + BURST + LATENCY;
+  // Enough headroom: eight bytes for each cycle of the two delays, with LATENCY and BURST.
   always @* begin
-    assume (setting_resume_threshold < pause && pause + headroom <= setting_buffer_bytes);
+    assume (setting_resume_threshold < pause && stopped_by + (8 + BURST) <= setting_buffer_bytes);
     assume (setting_buffer_bytes <= 1 << 24 && patience + 2 < 4 * setting_pause_quanta);
     if (live) begin
-      assume (pause_due ? pause_starts || waited < patience : !pause_starts);
-      assume (!(frame_valid && holding_peer && held == response));
+      assume (pause_due ? pause_starts || waited < patience && while_waiting < sent_by : !pause_starts);
+      assume (!(frame_valid && peer_has_stopped));
       assume (ahead_next <= BURST && arriving + cost <= FULL_FRAME + 8 && !(frame_valid && ended != 0));
       assume (freed + arriving <= level);
     end
@@ -77,20 +85,22 @@ module pause_headroom (
   (* hierconn *) wire \dut.over , \dut.spoiled , \dut.high , \dut.congested , \dut.u_refresh.over ;
   wire [20:0] half_time = 4 * setting_pause_quanta;
   `INVARIANT(accounts_agree, \dut.level == level && \dut.partial == arriving && \dut.ended == ended[1:0])
-  `INVARIANT(nothing_is_spoiled, !\dut.over && !\dut.spoiled )
-  `INVARIANT(ranges, arriving <= level && ahead <= BURST && waited <= patience && held <= response)
+  `INVARIANT(nothing_is_spoiled, {\dut.over , \dut.spoiled } == 0)
+  `INVARIANT(ranges, arriving <= level && ahead <= BURST && waited <= patience)
+  `INVARIANT(waiting_is_bounded, while_waiting >= due_at && while_waiting <= sent_by && while_waiting[2:0] == pause[2:0])
+  `INVARIANT(travel_is_bounded, while_travelling <= stopped_by && while_travelling[2:0] == pause[2:0])
+  `INVARIANT(marks_rise, due_at <= sent_by && sent_by <= stopped_by)
   `INVARIANT(below_the_threshold, \dut.high || level < pause + 8 + ahead)
   `INVARIANT(not_yet_congested, \dut.congested || level < pause + 16 + ahead)
-  `INVARIANT(xoff_waits, holding_peer || level < pause + 24 + {waited, 3'd0} + ahead)
-  `INVARIANT(xoff_travels, !holding_peer
-    || level < pause + LATENCY + {patience, 3'd0} + {held, 3'd0} + (held == response ? BURST : ahead))
+  `INVARIANT(xoff_waits, holding_peer || level < while_waiting + ahead)
+  `INVARIANT(xoff_travels, !holding_peer || level < while_travelling + (peer_has_stopped ? 8 + BURST : 8 + ahead))
   `INVARIANT(refresh_counts, !holding_peer
     || \dut.u_refresh.count == since_xoff && \dut.u_refresh.over == (since_xoff > half_time))
   `INVARIANT(refresh_waits, !holding_peer || since_xoff <= half_time + 1 + waited)
 `endif
 
-  `REACHES(the_headroom_is_used, holding_peer && response > 3 && level >= pause + {patience, 3'd0} + {response, 3'd0} + 64)
+  `REACHES(the_headroom_is_used, holding_peer && response > 3 && level >= stopped_by + 32)
   `REACHES(xoff_is_repeated, holding_peer && pause_starts && !was_low[1] && since_xoff > 4)
-  `REACHES(xon_is_sent, !holding_peer && held != 0)
+  `REACHES(xon_is_sent, !holding_peer && was_holding)
   `REACHES(a_frame_is_kept_under_pause, holding_peer && admission_keep)
 endmodule
