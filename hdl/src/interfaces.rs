@@ -11,9 +11,14 @@ pub type Keep<D> = PerWord<Signal<D, Bits<4>>, 0>;
 
 /// Gives each bundle a constructor for either width. Its default is 32 bits wide.
 macro_rules! at_either_width {
-    ($($($bundle:ident),+ { $($pins:ident),+ })+) => { $(at_either_width!(@each $($bundle),+; ($($pins),+));)+ };
-    (@each $($bundle:ident),+; $pins:tt) => { $(at_either_width!(@one $bundle $pins);)+ };
-    (@one $bundle:ident ($($pin:ident),+)) => {
+    ($($one:ident, $other:ident $pins:tt;)+) => { $(at_either_width!(@ $one $pins); at_either_width!(@ $other $pins);)+ };
+    (@ $bundle:ident { $($pin:ident),+ }) => {
+        impl From<$crate::Width> for $bundle {
+            fn from(width: $crate::Width) -> Self {
+                Self::of(width)
+            }
+        }
+
         #[allow(clippy::needless_update, reason = "some bundles have no other pins")]
         impl $bundle {
             /// The bundle at that width.
@@ -24,10 +29,12 @@ macro_rules! at_either_width {
     };
 }
 
+pub(crate) use at_either_width;
+
 at_either_width! {
-    LineTx, LineTxIn { data, control }
-    LineRx, LineRxOut { data, control, error }
-    StreamIn, StreamOut { tdata, tkeep }
+    LineTx, LineTxIn { data, control };
+    LineRx, LineRxOut { data, control, error };
+    StreamIn, StreamOut { tdata, tkeep };
 }
 
 /// Words to the line, in every clock. Of two, the first on the wire is in the low bits of each pin.
@@ -116,6 +123,44 @@ pub struct StreamOut {
     pub tuser: Signal<Out, Bit>,
     /// See [`StreamIn::tready`].
     pub tready: Signal<In, Bit>,
+}
+
+/// What a beat carries, without its handshake. In a kernel, `Payload::join(&mut from, &mut to)` copies
+/// that between two streams of either direction.
+pub(crate) struct Payload([(Bits<32>, Bits<4>); 2], Bit, Bit);
+
+pub(crate) trait Stream {
+    fn payload(&self) -> Payload;
+    fn carry(&mut self, payload: Payload);
+}
+
+macro_rules! streams {
+    ($($stream:ident),+) => {$(
+        impl Stream for $stream {
+            fn payload(&self) -> Payload {
+                Payload([0, 1].map(|i| (self.tdata[i].val(), self.tkeep[i].val())), self.tlast.val(), self.tuser.val())
+            }
+
+            fn carry(&mut self, Payload(words, last, user): Payload) {
+                (0..2).for_each(|i| (self.tdata[i].next, self.tkeep[i].next) = words[i]);
+                (self.tlast.next, self.tuser.next) = (last, user);
+            }
+        }
+    )+};
+}
+streams!(StreamIn, StreamOut);
+
+impl Payload {
+    pub fn join(from: &mut impl Stream, to: &mut impl Stream) {
+        to.carry(from.payload());
+    }
+
+    pub fn join_hdl(_: &str, from: &str, to: &str) -> Vec<ast::VerilogLink> {
+        [".tdata", ".tkeep", ".tlast", ".tuser"]
+            .iter()
+            .flat_map(|pin| Signal::<Out, Bit>::join_hdl(pin, from, to))
+            .collect()
+    }
 }
 
 /// The answering end of the register bus.

@@ -1,7 +1,5 @@
 //! How much of the line a cycle carries.
 
-use crate::prelude::*;
-
 /// Bits of line and of stream in each cycle.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Width {
@@ -29,10 +27,5 @@ impl Width {
     /// The width of that many bits, if there is one.
     pub fn of_bits(bits: usize) -> Option<Self> {
         [Self::Bits32, Self::Bits64].into_iter().find(|width| width.bits() == bits)
-    }
-
-    /// For a kernel's `if self.wide.val()`.
-    pub(crate) fn is_wide(self) -> Constant<Bit> {
-        Constant::new(self == Self::Bits64)
     }
 }

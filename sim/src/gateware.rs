@@ -1,9 +1,11 @@
 //! Our Verilated node, behind typed pins.
 
+use bbcredit_hdl::Width;
 use verilator_sys::{Blueprint, Input, Model, Output, PinError};
 
 use crate::leap::Dozing;
 use crate::monitor::{LANES, PortStatus};
+use crate::two_words::{StreamGear, Transfer, WordsIn, WordsOut};
 use crate::{Beat, Node, SimError, Word};
 
 const RESET_CYCLES: usize = 16;
@@ -32,7 +34,6 @@ pins!(Pins {
     inputs {
         clock: u8,
         reset: u8,
-        line_rx_data: u32,
         line_rx_control: u8,
         line_rx_error: u8,
         line_rx_sync: u8,
@@ -43,9 +44,7 @@ pins!(Pins {
         bus_write_data: u32,
     }
     outputs {
-        line_tx_data: u32,
         line_tx_control: u8,
-        tap_data: u32,
         tap_control: u8,
         sink_beat: u8,
         bus_read_data: u32,
@@ -61,7 +60,6 @@ pins!(Pins {
 
 pins!(StreamPins {
     inputs {
-        s_axis_tdata: u32,
         s_axis_tvalid: u8,
         s_axis_tlast: u8,
         s_axis_tuser: u8,
@@ -69,12 +67,80 @@ pins!(StreamPins {
     }
     outputs {
         s_axis_tready: u8,
-        m_axis_tdata: u32,
         m_axis_tvalid: u8,
         m_axis_tlast: u8,
         m_axis_tuser: u8,
     }
 });
+
+/// One lane's two streams.
+struct Streams {
+    pins: StreamPins,
+    s_axis_tdata: WordsIn,
+    m_axis_tdata: WordsOut,
+    /// Each stream's `tkeep`, at 64 bits.
+    keeps: Option<(Input<u8>, Output<u8>)>,
+    /// What the pins were last driven with.
+    driven: (Option<Transfer>, bool),
+    gear: StreamGear,
+}
+
+impl Streams {
+    fn find(model: &Model, prefix: &str, width: Width) -> Result<Self, PinError> {
+        let name = |pin| format!("{prefix}{pin}");
+        let keeps = || Ok::<_, PinError>((model.input(&name("s_axis_tkeep"))?, model.output(&name("m_axis_tkeep"))?));
+        Ok(Self {
+            pins: StreamPins::find(model, prefix)?,
+            s_axis_tdata: WordsIn::find(model, &name("s_axis_tdata"), width)?,
+            m_axis_tdata: WordsOut::find(model, &name("m_axis_tdata"), width)?,
+            keeps: (width == Width::Bits64).then(keeps).transpose()?,
+            driven: (None, false),
+            gear: StreamGear::default(),
+        })
+    }
+
+    /// What `m_axis` shows, valid or not.
+    #[inline]
+    fn shown(&self, model: &Model) -> Transfer {
+        let (last, bad) = (model.read(self.pins.m_axis_tlast) != 0, model.read(self.pins.m_axis_tuser) != 0);
+        let word = |half, is_final| Beat {
+            data: self.m_axis_tdata.read(model, half),
+            last: last && is_final,
+            bad: bad && is_final,
+        };
+        let is_pair = self.keeps.is_some_and(|(_, keep)| model.read(keep) > 0x0F);
+        (word(0, !is_pair), is_pair.then(|| word(1, true)))
+    }
+
+    fn arriving(&self, model: &Model) -> Option<Transfer> {
+        (model.read(self.pins.m_axis_tvalid) != 0).then(|| self.shown(model))
+    }
+
+    /// Drives the pins for the next edge. Returns whether that takes `offer`.
+    fn drive(&mut self, dozing: &mut Dozing, offer: Option<Transfer>, ready: bool) -> bool {
+        let pins = &self.pins;
+        if (offer, ready) != self.driven {
+            let (model, (first, second)) = (dozing.disturb(), offer.unwrap_or_default());
+            model.write(pins.s_axis_tvalid, offer.is_some().into());
+            self.s_axis_tdata.write(model, [first.data, second.unwrap_or_default().data]);
+            self.keeps.inspect(|&(keep, _)| model.write(keep, if second.is_some() { 0xFF } else { 0x0F }));
+            model.write(pins.s_axis_tlast, second.unwrap_or(first).last.into());
+            model.write(pins.s_axis_tuser, second.unwrap_or(first).bad.into());
+            model.write(pins.m_axis_tready, ready.into());
+            // Of these pins, only `tvalid` may move `tready` within a cycle.
+            if offer.is_some() != self.driven.0.is_some() {
+                model.settle();
+            }
+            self.driven = (offer, ready);
+        }
+        let taken = offer.is_some() && dozing.model().read(pins.s_axis_tready) != 0;
+        // A run of equal words moves no pin.
+        if taken || (ready && dozing.model().read(pins.m_axis_tvalid) != 0) {
+            dozing.disturb();
+        }
+        taken
+    }
+}
 
 pub(crate) fn instantiate(name: &'static str) -> Result<Model, SimError> {
     Ok(Blueprint::linked(name).ok_or(SimError::MissingModel(name))?.instantiate())
@@ -89,6 +155,8 @@ pub enum NodeKind {
     Plain,
     /// No build option, and 512 buffers. It acts as `Plain` does, in a sixteenth of the memory.
     Small,
+    /// 64 bits wide, and 8192 buffers. It is clocked in every second cycle, so it can face a node of 32 bits.
+    Wide,
     /// Four lanes of 512 buffers. Its peer must be one too.
     Lanes,
     /// Class 2 end-to-end credit, and 512 buffers.
@@ -101,9 +169,15 @@ impl NodeKind {
         match self {
             Self::Plain => "node",
             Self::Small => "small_node",
+            Self::Wide => "wide_node",
             Self::Lanes => "lane_node",
             Self::EndToEnd => "end_to_end_node",
         }
+    }
+
+    /// Bits in a cycle of its own clock.
+    pub fn width(self) -> Width {
+        if self == Self::Wide { Width::Bits64 } else { Width::Bits32 }
     }
 
     /// Its gateware, for a model that is compiled at run time.
@@ -119,10 +193,16 @@ pub struct Gateware {
     /// Cycles after a new word in which the next is too likely for sleep to pay.
     vigil: u64,
     pins: Pins,
-    /// Each lane's pins, and what they were last driven with.
-    streams: Vec<(StreamPins, Option<Beat>, bool)>,
+    line_rx_data: WordsIn,
+    line_tx_data: WordsOut,
+    tap_data: WordsOut,
+    streams: Vec<Streams>,
     read_ahead: u32,
-    received: Word,
+    width: Width,
+    /// What the line's pins hold.
+    received: [Word; 2],
+    /// At 64 bits, in the cycle of an edge: the word that came in the cycle before.
+    first: Option<Word>,
     /// The next edge takes a register access.
     strobing: bool,
 }
@@ -140,18 +220,24 @@ impl Gateware {
     pub(crate) fn of(mut model: Model, kind: NodeKind) -> Result<Self, SimError> {
         let lanes = if kind == NodeKind::Lanes { LANES } else { 1 };
         let prefixes = [String::new()].into_iter().chain((0..lanes - 1).map(|further| format!("lane_{further}_")));
-        let streams = prefixes.map(|prefix| Ok((StreamPins::find(&model, &prefix)?, None, false)));
+        let width = kind.width();
+        let streams = prefixes.map(|prefix| Streams::find(&model, &prefix, width));
         let (streams, pins) = (streams.collect::<Result<_, PinError>>()?, Pins::find(&model, "")?);
         model.write(pins.reset, 1);
         (0..RESET_CYCLES).for_each(|_| model.pulse(pins.clock));
         model.write(pins.reset, 0);
         Ok(Self {
+            line_rx_data: WordsIn::find(&model, "line_rx_data", width)?,
+            line_tx_data: WordsOut::find(&model, "line_tx_data", width)?,
+            tap_data: WordsOut::find(&model, "tap_data", width)?,
             dozing: Dozing::new(model, &[pins.clock]),
             vigil: 0,
             pins,
             streams,
             read_ahead: (kind == NodeKind::EndToEnd).into(),
-            received: Word::DARK,
+            width,
+            received: [Word::DARK; 2],
+            first: None,
             strobing: false,
         })
     }
@@ -170,23 +256,29 @@ impl Gateware {
         self.dozing.model().read(pin) != 0
     }
 
-    fn beat(&self, pins: &StreamPins) -> Beat {
-        let (last, bad) = (self.high(pins.m_axis_tlast), self.high(pins.m_axis_tuser));
-        Beat { data: self.dozing.model().read(pins.m_axis_tdata), last, bad }
+    /// The half of the outputs that belongs to this cycle.
+    fn half(&self) -> usize {
+        self.first.is_some().into()
     }
 }
 
 impl Node for Gateware {
-    fn step(&mut self, received: Word) {
+    fn step(&mut self, word: Word) {
+        let received = match (self.width, self.first.take()) {
+            (Width::Bits32, _) => [word; 2],
+            (Width::Bits64, Some(first)) => [first, word],
+            (Width::Bits64, None) => return self.first = Some(word),
+        };
         let pins = &self.pins;
         if received != self.received {
             let model = self.dozing.disturb_for(self.vigil);
-            model.write(pins.line_rx_data, received.data());
-            if received.flags() != self.received.flags() {
-                model.write(pins.line_rx_control, received.is_control().into());
-                model.write(pins.line_rx_error, received.has_error().into());
-                model.write(pins.line_rx_sync, received.has_sync().into());
-                model.write(pins.line_rx_signal, received.has_signal().into());
+            self.line_rx_data.write(model, received.map(Word::data));
+            if received.map(Word::flags) != self.received.map(Word::flags) {
+                let each = |flag: fn(Word) -> bool| u8::from(flag(received[0])) | u8::from(flag(received[1])) << 1;
+                model.write(pins.line_rx_control, each(Word::is_control));
+                model.write(pins.line_rx_error, each(Word::has_error));
+                model.write(pins.line_rx_sync, (each(Word::has_sync) == 0b11).into());
+                model.write(pins.line_rx_signal, (each(Word::has_signal) == 0b11).into());
             }
             self.received = received;
         }
@@ -200,8 +292,14 @@ impl Node for Gateware {
     }
 
     fn words(&self) -> (Word, Word) {
-        let word = |data, control| Word::new(self.dozing.model().read(data), self.high(control));
-        (word(self.pins.tap_data, self.pins.tap_control), word(self.pins.line_tx_data, self.pins.line_tx_control))
+        let (model, half) = (self.dozing.model(), self.half());
+        let word =
+            |data: WordsOut, control| Word::new(data.read(model, half), model.read::<u8>(control) >> half & 1 != 0);
+        (word(self.tap_data, self.pins.tap_control), word(self.line_tx_data, self.pins.line_tx_control))
+    }
+
+    fn words_per_clock(&self) -> u32 {
+        self.width.words() as u32
     }
 
     fn status(&self) -> PortStatus {
@@ -220,28 +318,18 @@ impl Node for Gateware {
     }
 
     fn exchange(&mut self, lane: usize, offer: Option<Beat>, ready: bool) -> (bool, Option<Beat>) {
-        let (pins, offered, was_ready) = &mut self.streams[lane];
-        if (offer, ready) != (*offered, *was_ready) {
-            let (model, beat) = (self.dozing.disturb(), offer.unwrap_or_default());
-            model.write(pins.s_axis_tvalid, offer.is_some().into());
-            model.write(pins.s_axis_tdata, beat.data);
-            model.write(pins.s_axis_tlast, beat.last.into());
-            model.write(pins.s_axis_tuser, beat.bad.into());
-            model.write(pins.m_axis_tready, ready.into());
-            // Of these pins, only `tvalid` may move `tready` within a cycle.
-            if offer.is_some() != offered.is_some() {
-                model.settle();
-            }
-            (*offered, *was_ready) = (offer, ready);
+        let (streams, has_edge) = (&mut self.streams[lane], self.first.is_some());
+        if self.width == Width::Bits32 {
+            let taken = streams.drive(&mut self.dozing, offer.map(|word| (word, None)), ready);
+            return (taken, streams.arriving(self.dozing.model()).map(|(word, _)| word));
         }
-        let pins = &self.streams[lane].0;
-        let taken = offer.is_some() && self.high(pins.s_axis_tready);
-        let arriving = self.high(pins.m_axis_tvalid).then(|| self.beat(pins));
-        // A run of equal words moves no pin.
-        if taken || (ready && arriving.is_some()) {
-            self.dozing.disturb();
+        let (transfer, is_held) = streams.gear.offer(offer, has_edge);
+        let (word, takes) = streams.gear.read(streams.arriving(self.dozing.model()), ready, has_edge);
+        let taken = has_edge && streams.drive(&mut self.dozing, transfer, takes);
+        if taken {
+            streams.gear.taken();
         }
-        (taken, arriving)
+        (is_held || taken, word)
     }
 
     fn read_ahead(&self) -> u32 {
@@ -249,7 +337,8 @@ impl Node for Gateware {
     }
 
     fn sink_beat(&self) -> Option<Beat> {
-        self.high(self.pins.sink_beat).then(|| self.beat(&self.streams[0].0))
+        let (first, second) = self.high(self.pins.sink_beat).then(|| self.streams[0].shown(self.dozing.model()))?;
+        [Some(first), second][self.half()]
     }
 
     fn request(&mut self, offset: u16, value: Option<u32>) {
@@ -261,20 +350,22 @@ impl Node for Gateware {
     }
 
     fn set_leaping(&mut self, after: Option<u64>) {
-        self.vigil = after.unwrap_or(0);
+        self.vigil = after.unwrap_or(0) / u64::from(self.words_per_clock());
         self.dozing.set_leaping(after.is_some());
     }
 
     fn slack(&self) -> u64 {
-        self.dozing.slack()
+        self.dozing.slack().saturating_mul(self.words_per_clock().into())
     }
 
     fn rest(&mut self, cycles: u64) {
-        self.dozing.rest(cycles);
+        let (since_edge, words) = (cycles + self.half() as u64, u64::from(self.words_per_clock()));
+        self.dozing.rest(since_edge / words);
+        self.first = (since_edge % words == 1).then_some(self.received[0]);
     }
 
     fn leapt(&self) -> u64 {
-        self.dozing.leapt
+        self.dozing.leapt * u64::from(self.words_per_clock())
     }
 
     fn answer(&self) -> Option<u32> {

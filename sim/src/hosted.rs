@@ -89,6 +89,10 @@ impl Node for Hosted {
         self.onlooker.as_ref().map_or_else(|| self.gateware.status(), |(onlooker, _)| onlooker.status())
     }
 
+    fn words_per_clock(&self) -> u32 {
+        self.gateware.words_per_clock()
+    }
+
     fn lanes(&self) -> usize {
         self.gateware.lanes()
     }

@@ -1,7 +1,7 @@
 //! Cycle-accurate simulation of the gateware: Verilated nodes joined by fibres, each watched by an
 //! independent wire monitor.
 //!
-//! This crate counts in clock cycles and register addresses. The `bbcredit` crate adds real units,
+//! This crate counts in cycles, each the time of one word, and register addresses. The `bbcredit` crate adds real units,
 //! the driver and scenarios.
 //!
 //! ```
@@ -46,6 +46,7 @@ mod tally;
 mod tests;
 mod timeline;
 mod trace;
+mod two_words;
 mod wave;
 mod word;
 

@@ -29,6 +29,11 @@ pub trait Node: Send {
         PortStatus::default()
     }
 
+    /// Its own clock has an edge in one of this many cycles, since a cycle here is always a word's time.
+    fn words_per_clock(&self) -> u32 {
+        1
+    }
+
     /// How many pairs of user streams it has.
     fn lanes(&self) -> usize {
         1

@@ -79,6 +79,7 @@ impl Station {
         let has_lanes = node.lanes() > 1;
         let mut monitor = if has_lanes { Monitor::with_lanes() } else { Monitor::default() };
         monitor.settings.read_ahead = node.read_ahead();
+        monitor.settings.words_per_clock = node.words_per_clock();
         Self {
             node,
             coder,

@@ -1,20 +1,23 @@
 use crate::prelude::*;
 
 use super::pool::HeadsInitiator;
+use crate::Width;
 use crate::primitives::Ram;
 
 /// Slots of 544 words in block RAM: 512 in one memory and 32 in another, since a slot of 1024 would
 /// waste half. Registers on both sides leave a whole cycle for the routes to far-flung RAMs.
 ///
-/// A word is 32 bits of data under a mark for the frame's last word. Latency: 4 cycles from a read
-/// address to `read_data`. A word can be read from the cycle after it is written.
+/// A word is 32 bits of data under a mark for the frame's last word. At 64 bits, each half of a cycle has a
+/// store of half the depth, which ignores bit 0 of an index. Latency: 4 cycles from a read address
+/// to `read_data`. A word can be read from the cycle after it is written.
 #[derive(LogicBlock)]
 pub(super) struct FrameStore {
     pub clock: Signal<In, Clock>,
     pub write: Signal<In, Bit>,
     pub write_slot: Signal<In, Bits<16>>,
     pub write_index: Signal<In, Bits<10>>,
-    pub write_data: Signal<In, Bits<33>>,
+    pub write_data: Signal<In, Bits<32>>,
+    pub write_mark: Signal<In, Bit>,
     pub read_slot: Signal<In, Bits<16>>,
     pub read_index: Signal<In, Bits<10>>,
     pub read_data: Signal<Out, Bits<33>>,
@@ -22,6 +25,7 @@ pub(super) struct FrameStore {
     pub pool: Vec<HeadsInitiator>,
     heads: Vec<Ram<25, 33>>,
     tails: Ram<21, 33>,
+    wide: Wide,
     write_head: DFF<Bit>,
     write_tail: DFF<Bit>,
     write_address: DFF<Bits<25>>,
@@ -35,21 +39,24 @@ pub(super) struct FrameStore {
 }
 
 impl FrameStore {
-    pub fn new(slots: usize, pooled: bool) -> Self {
+    pub fn new(slots: usize, pooled: bool, width: Width) -> Self {
+        let depth = slots * 512 / width.words();
         // At these sizes a column fills a 16-kbit block RAM exactly, for the cost of one more block.
-        let column_bits = if matches!(slots, 16 | 32) { 32 / slots } else { 33 };
+        let column_bits = if matches!(depth, 8192 | 16384) { 16384 / depth } else { 33 };
         Self {
             clock: Signal::default(),
             write: Signal::default(),
             write_slot: Signal::default(),
             write_index: Signal::default(),
             write_data: Signal::default(),
+            write_mark: Signal::default(),
             read_slot: Signal::default(),
             read_index: Signal::default(),
             read_data: Signal::default(),
             pool: pooled.then(HeadsInitiator::default).into_iter().collect(),
-            heads: (!pooled).then(|| Ram::in_columns(slots * 512, column_bits)).into_iter().collect(),
-            tails: Ram::new(slots * 32),
+            heads: (!pooled).then(|| Ram::in_columns(depth, column_bits)).into_iter().collect(),
+            tails: Ram::new(depth / 16),
+            wide: width.into(),
             write_head: DFF::default(),
             write_tail: DFF::default(),
             write_address: DFF::default(),
@@ -74,7 +81,8 @@ impl Logic for FrameStore {
         self.write_tail.d.next = self.write.val() & self.write_index.val().get_bit(9);
         self.write_address.d.next = (bit_cast::<25, 16>(self.write_slot.val()) << 9)
             | bit_cast::<25, 9>(self.write_index.val().get_bits::<9>(0));
-        self.write_word.d.next = self.write_data.val();
+        self.write_word.d.next =
+            (bit_cast::<33, 1>(self.write_mark.val().into()) << 32) | bit_cast::<33, 32>(self.write_data.val());
         self.read_address.d.next =
             (bit_cast::<25, 16>(self.read_slot.val()) << 9) | bit_cast::<25, 9>(self.read_index.val().get_bits::<9>(0));
         self.from_tail.d.next =
@@ -88,6 +96,10 @@ impl Logic for FrameStore {
             self.heads[i].read_clock.next = self.clock.val();
             self.heads[i].read_address.next = self.read_address.q.val();
             self.head_word.d.next = self.heads[i].read_data.val();
+            if self.wide.val() {
+                self.heads[i].write_address.next = self.write_address.q.val() >> 1;
+                self.heads[i].read_address.next = self.read_address.q.val() >> 1;
+            }
         }
         for i in 0..self.pool.len() {
             self.pool[i].write.next = self.write_head.q.val();
@@ -103,6 +115,12 @@ impl Logic for FrameStore {
         self.tails.read_clock.next = self.clock.val();
         self.tails.read_address.next = (bit_cast::<21, 16>(self.read_address.q.val().get_bits::<16>(9)) << 5)
             | bit_cast::<21, 5>(self.read_address.q.val().get_bits::<5>(0));
+        if self.wide.val() {
+            self.tails.write_address.next = (bit_cast::<21, 16>(self.write_address.q.val().get_bits::<16>(9)) << 4)
+                | bit_cast::<21, 4>(self.write_address.q.val().get_bits::<4>(1));
+            self.tails.read_address.next = (bit_cast::<21, 16>(self.read_address.q.val().get_bits::<16>(9)) << 4)
+                | bit_cast::<21, 4>(self.read_address.q.val().get_bits::<4>(1));
+        }
 
         self.tail_word.d.next = self.tails.read_data.val();
         if self.from_tail.q.val().get_bit(2) {

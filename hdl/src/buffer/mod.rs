@@ -9,34 +9,45 @@ mod writer;
 
 use crate::prelude::*;
 
-use crate::interfaces::StreamOut;
+use crate::Width;
+use crate::interfaces::{StreamOut, at_either_width};
 use crate::primitives::{constant, mask_for};
 use frame_store::FrameStore;
 pub use pool::{BufferPool, HeadsInitiator, PoolInitiator};
 use reader::Reader;
 use writer::Writer;
 
-/// Frames as the receiver finds them: 1 to 544 words on consecutive cycles.
+/// Frames as the receiver finds them: 1 to 544 words on consecutive cycles, from the low half.
 #[derive(LogicInterface, Default)]
 #[join = "FrameOut"]
 pub struct FrameIn {
-    pub data: Signal<In, Bits<32>>,
+    pub data: Words<In, Bits<32>>,
     /// Strobe: this word starts a frame. The frame before it has ended.
     pub first: Signal<In, Bit>,
     /// Strobe: this word ends the frame.
     pub last: Signal<In, Bit>,
     /// With `last`: the frame is sound, and this word is its EOFn or EOFt.
     pub good: Signal<In, Bit>,
+    /// With `last`: the last word is in the low half.
+    pub half: WideOnly<Signal<In, Bit>>,
+    /// Strobe: this frame's `last` comes in exactly 2 cycles. A frame without it takes 2 cycles longer to read.
+    pub nearly: WideOnly<Signal<In, Bit>>,
 }
 
 /// The other end of [`FrameIn`].
 #[derive(LogicInterface, Default)]
 #[join = "FrameIn"]
 pub struct FrameOut {
-    pub data: Signal<Out, Bits<32>>,
+    pub data: Words<Out, Bits<32>>,
     pub first: Signal<Out, Bit>,
     pub last: Signal<Out, Bit>,
     pub good: Signal<Out, Bit>,
+    pub half: WideOnly<Signal<Out, Bit>>,
+    pub nearly: WideOnly<Signal<Out, Bit>>,
+}
+
+at_either_width! {
+    FrameIn, FrameOut { data, half, nearly };
 }
 
 /// Keeps frames until the user has read them.
@@ -74,29 +85,34 @@ pub struct ReceiveBuffer {
     count_mask: Constant<Bits<16>>,
     writer: Writer,
     reader: Reader,
-    store: FrameStore,
+    store: PerWord<FrameStore>,
 }
 
 impl ReceiveBuffer {
     /// A buffer for 1 to 65535 frames.
     pub fn new(slots: usize) -> Self {
-        Self::with_store(slots, false)
+        Self::with_width(slots, Width::Bits32)
+    }
+
+    /// The same, at either width.
+    pub fn with_width(slots: usize, width: Width) -> Self {
+        Self::with_store(slots, false, width)
     }
 
     /// A buffer whose memory is in a pool of `slots` slots.
     pub fn pooled(slots: usize) -> Self {
-        Self::with_store(slots, true)
+        Self::with_store(slots, true, Width::Bits32)
     }
 
-    fn with_store(slots: usize, pooled: bool) -> Self {
+    fn with_store(slots: usize, pooled: bool, width: Width) -> Self {
         Self {
             clock: Signal::default(),
             reset: Signal::default(),
             warm: Signal::default(),
             limit: Signal::default(),
             cut_through: Signal::default(),
-            frame: FrameIn::default(),
-            stream: StreamOut::default(),
+            frame: width.into(),
+            stream: width.into(),
             freed: Signal::default(),
             delivered: Signal::default(),
             dropped: Signal::default(),
@@ -108,9 +124,9 @@ impl ReceiveBuffer {
             last_slot: constant(slots - 1),
             slot_mask: mask_for(slots - 1),
             count_mask: mask_for(slots),
-            writer: Writer::default(),
-            reader: Reader::default(),
-            store: FrameStore::new(slots, pooled),
+            writer: Writer::new(width),
+            reader: Reader::new(width),
+            store: PerWord::with(width, || FrameStore::new(slots, pooled, width)),
         }
     }
 }
@@ -118,7 +134,7 @@ impl ReceiveBuffer {
 impl Logic for ReceiveBuffer {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, writer, reader, store);
+        clock!(self, clock, writer, reader);
         self.writer.reset.next = self.reset.val();
         self.writer.limit.next = self.limit.val();
         self.writer.last_slot.next = self.last_slot.val();
@@ -128,12 +144,17 @@ impl Logic for ReceiveBuffer {
         self.writer.freed.next = self.reader.freed.val();
         FrameIn::link(&mut self.frame, &mut self.writer.frame);
 
-        self.store.write.next = self.writer.write.val();
-        self.store.write_slot.next = self.writer.write_slot.val();
-        self.store.write_index.next = self.writer.write_index.val();
-        self.store.write_data.next = self.writer.write_word.val();
-        self.store.read_slot.next = self.reader.read_slot.val();
-        self.store.read_index.next = self.reader.read_index.val();
+        for i in 0..self.store.words() {
+            self.store[i].clock.next = self.clock.val();
+            self.store[i].write.next = self.writer.write.val();
+            self.store[i].write_slot.next = self.writer.write_slot.val();
+            self.store[i].write_index.next = self.writer.write_index.val();
+            self.store[i].write_data.next = self.writer.write_data[i].val();
+            self.store[i].write_mark.next = self.writer.write_mark[i].val();
+            self.store[i].read_slot.next = self.reader.read_slot.val();
+            self.store[i].read_index.next = self.reader.read_index.val();
+            self.reader.read_word[i].next = self.store[i].read_data.val();
+        }
 
         self.reader.reset.next = self.reset.val();
         self.reader.warm.next = self.warm.val();
@@ -141,7 +162,6 @@ impl Logic for ReceiveBuffer {
         self.reader.slot_mask.next = self.slot_mask.val();
         self.reader.count_mask.next = self.count_mask.val();
         self.reader.offered.next = self.writer.offered.val();
-        self.reader.read_word.next = self.store.read_data.val();
         StreamOut::link(&mut self.stream, &mut self.reader.stream);
 
         for i in 0..self.heads.len() {

@@ -1,5 +1,6 @@
 use crate::prelude::*;
 
+use crate::Width;
 use crate::interfaces::StreamOut;
 use crate::primitives::{Const, LutRam};
 use crate::protocol::EOF_NI;
@@ -8,6 +9,7 @@ use crate::protocol::EOF_NI;
 ///
 /// Reads run ahead into a small queue, so that `tready` never has to reach the block RAM. A frame's
 /// end shows only when its marked word comes back, and the 4 reads after that one are thrown away.
+/// At 64 bits the gap between frames is too short for that, so a mark 2 cycles earlier saves 2 of them.
 #[derive(LogicBlock, Default)]
 pub(super) struct Reader {
     pub clock: Signal<In, Clock>,
@@ -21,11 +23,12 @@ pub(super) struct Reader {
     pub offered: Signal<In, Bit>,
     pub read_slot: Signal<Out, Bits<16>>,
     pub read_index: Signal<Out, Bits<10>>,
-    pub read_word: Signal<In, Bits<33>>,
+    pub read_word: Words<In, Bits<33>>,
     pub stream: StreamOut,
     pub freed: Signal<Out, Bit>,
     pub delivered: Signal<Out, Bit>,
     flagged_end: Const<33, { 1 << 32 | EOF_NI as u64 }>,
+    wide: Wide,
     offers: DFF<Bits<16>>,
     starts: DFF<Bits<16>>,
     waiting: DFF<Bit>,
@@ -35,12 +38,15 @@ pub(super) struct Reader {
     index: DFF<Bits<10>>,
     /// Which of the reads in flight are wanted, newest lowest.
     in_flight: DFF<Bits<4>>,
-    queue: LutRam<4, 33>,
+    /// The reads of the next 2 cycles are of a frame that has been left on its early mark. Newest lowest.
+    left_early: DFF<Bits<2>>,
+    /// At 64 bits, the second word's mark is `tlast`, and the first's says that the frame ends there.
+    queue: PerWord<LutRam<4, 33>>,
     pushed: DFF<Bits<4>>,
     popped: DFF<Bits<4>>,
     /// The queue is under half full, which leaves room for every read in flight.
     roomy: DFF<Bit>,
-    word: DFF<Bits<33>>,
+    word: PerWord<DFF<Bits<33>>>,
     valid: DFF<Bit>,
     /// The last word offered did not end its packet.
     unfinished: DFF<Bit>,
@@ -53,16 +59,58 @@ pub(super) struct Reader {
     issue: Signal<Local, Bit>,
     ends: Signal<Local, Bit>,
     flagged: Signal<Local, Bit>,
+    leaves_early: Signal<Local, Bit>,
+    marked: Signal<Local, Bit>,
+    /// The oldest beat of the queue ends a packet.
+    next_is_last: Signal<Local, Bit>,
 }
 
+impl Reader {
+    pub fn new(width: Width) -> Self {
+        Self {
+            read_word: width.into(),
+            stream: width.into(),
+            wide: width.into(),
+            queue: width.into(),
+            word: width.into(),
+            ..Self::default()
+        }
+    }
+}
+
+#[allow(clippy::collapsible_if, reason = "the exporter leaves out a branch only on a plain test of the width")]
 impl Logic for Reader {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, offers, starts, waiting, reading, slot, on_last_slot, index, in_flight);
-        dff_setup!(self, clock, pushed, popped, roomy, word, valid, unfinished, orphaned, closing);
+        dff_setup!(self, clock, pushed, popped, roomy, left_early, valid, unfinished, orphaned, closing);
         dff_setup!(self, clock, finished, finished_good);
-        clock!(self, clock, queue);
-        self.ended.next = self.in_flight.q.val().get_bit(3) & self.read_word.val().get_bit(32);
+        for i in 0..self.queue.words() {
+            dff_setup!(self, clock, word[i]);
+            self.queue[i].clock.next = self.clock.val();
+            self.queue[i].write.next = self.in_flight.q.val().get_bit(3);
+            self.queue[i].write_address.next = self.pushed.q.val();
+            self.queue[i].write_data.next = self.read_word[i].val();
+            self.queue[i].read_address.next = self.popped.q.val();
+            self.next_is_last.next = self.queue[i].read_data.val().get_bit(32);
+            self.stream.tdata[i].next = self.word[i].q.val().get_bits::<32>(0);
+            self.stream.tlast.next = self.word[i].q.val().get_bit(32);
+        }
+        if self.wide.val() {
+            self.marked.next = self.read_word[0].val().get_bit(32) != self.read_word[1].val().get_bit(32);
+            self.leaves_early.next = self.in_flight.q.val().get_bits::<3>(1).all()
+                & self.read_word[0].val().get_bit(32)
+                & self.read_word[1].val().get_bit(32);
+            self.ended.next = self.leaves_early.val()
+                | (self.in_flight.q.val().get_bit(3) & self.marked.val() & !self.left_early.q.val().get_bit(1));
+            self.left_early.d.next = (self.left_early.q.val() << 1) | bit_cast::<2, 1>(self.leaves_early.val().into());
+            self.queue[0].write_data.next = self.read_word[0]
+                .val()
+                .replace_bit(32, self.read_word[0].val().get_bit(32) & !self.read_word[1].val().get_bit(32));
+            self.queue[1].write_data.next = self.read_word[1].val().replace_bit(32, self.marked.val());
+        } else {
+            self.ended.next = self.in_flight.q.val().get_bit(3) & self.read_word.val().get_bit(32);
+        }
         self.issue.next = self.reading.q.val() & self.roomy.q.val();
 
         if self.offered.val() {
@@ -77,6 +125,9 @@ impl Logic for Reader {
         }
         self.on_last_slot.d.next = self.slot.q.val() == self.last_slot.val();
         self.index.d.next = self.index.q.val() + self.issue.val();
+        if self.wide.val() {
+            self.index.d.next = self.index.q.val() + (bit_cast::<10, 1>(self.issue.val().into()) << 1);
+        }
         self.in_flight.d.next = (self.in_flight.q.val() << 1) | bit_cast::<4, 1>(self.issue.val().into());
         if self.ended.val() {
             self.slot.d.next = (self.slot.q.val() + 1) & self.slot_mask.val();
@@ -86,33 +137,47 @@ impl Logic for Reader {
             self.index.d.next = 0.into();
             self.in_flight.d.next = 0.into();
         }
+        if self.wide.val() {
+            if self.leaves_early.val() {
+                self.in_flight.d.next = 0b1100.into();
+            }
+        }
 
-        self.queue.write.next = self.in_flight.q.val().get_bit(3);
-        self.queue.write_address.next = self.pushed.q.val();
-        self.queue.write_data.next = self.read_word.val();
-        self.queue.read_address.next = self.popped.q.val();
         self.pushed.d.next = self.pushed.q.val() + self.in_flight.q.val().get_bit(3);
         self.roomy.d.next = !(self.pushed.q.val() - self.popped.q.val()).get_bit(3);
         self.closing.d.next = self.orphaned.q.val() & self.unfinished.q.val();
         if !self.valid.q.val() | self.stream.tready.val() {
-            self.word.d.next = self.queue.read_data.val();
+            for i in 0..self.word.words() {
+                self.word[i].d.next = self.queue[i].read_data.val();
+                if self.closing.q.val() {
+                    self.word[i].d.next = self.flagged_end.val();
+                }
+            }
             self.valid.d.next = (self.pushed.q.val() != self.popped.q.val()) | self.closing.q.val();
             if self.closing.q.val() {
-                self.word.d.next = self.flagged_end.val();
                 self.unfinished.d.next = false;
                 self.closing.d.next = false;
             } else if self.pushed.q.val() != self.popped.q.val() {
                 self.popped.d.next = self.popped.q.val() + 1;
-                self.unfinished.d.next = !self.queue.read_data.val().get_bit(32);
+                self.unfinished.d.next = !self.next_is_last.val();
             }
         }
-        self.ends.next = self.valid.q.val() & self.stream.tready.val() & self.word.q.val().get_bit(32);
+        self.ends.next = self.valid.q.val() & self.stream.tready.val() & self.stream.tlast.val();
         self.orphaned.d.next = self.warm.val()
             & (self.reset.val()
                 | (self.orphaned.q.val() & !self.ends.val() & (self.valid.q.val() | self.unfinished.q.val())));
 
         // Bit 8 is low in EOFni, and high in the EOFs of a good frame.
         self.flagged.next = self.word.q.val().get_bit(32) & (!self.word.q.val().get_bit(8) | self.orphaned.q.val());
+        if self.wide.val() {
+            self.stream.tkeep[0].next = 0xF.into();
+            self.stream.tkeep[1].next = 0.into();
+            if !self.word[0].q.val().get_bit(32) {
+                self.stream.tkeep[1].next = 0xF.into();
+                self.flagged.next =
+                    self.word[1].q.val().get_bit(32) & (!self.word[1].q.val().get_bit(8) | self.orphaned.q.val());
+            }
+        }
         self.finished.d.next = self.ends.val() & !self.orphaned.q.val();
         self.finished_good.d.next = !self.flagged.val();
 
@@ -136,9 +201,7 @@ impl Logic for Reader {
 
         self.read_slot.next = self.slot.q.val();
         self.read_index.next = self.index.q.val();
-        self.stream.tdata.next = self.word.q.val().get_bits::<32>(0);
         self.stream.tvalid.next = self.valid.q.val();
-        self.stream.tlast.next = self.word.q.val().get_bit(32);
         self.stream.tuser.next = self.flagged.val();
         self.freed.next = self.finished.q.val();
         self.delivered.next = self.finished.q.val() & self.finished_good.q.val();

@@ -1,6 +1,7 @@
 use crate::prelude::*;
 
 use super::FrameIn;
+use crate::Width;
 use crate::primitives::Const;
 use crate::protocol::EOF_NI;
 
@@ -21,7 +22,9 @@ pub(super) struct Writer {
     pub write: Signal<Out, Bit>,
     pub write_slot: Signal<Out, Bits<16>>,
     pub write_index: Signal<Out, Bits<10>>,
-    pub write_word: Signal<Out, Bits<33>>,
+    pub write_data: Words<Out, Bits<32>>,
+    /// The word is the last. Both marks of a cycle together stand for `nearly`.
+    pub write_mark: Words<Out, Bit>,
     /// Strobe: one more frame may be read.
     pub offered: Signal<Out, Bit>,
     pub dropped: Signal<Out, Bit>,
@@ -29,14 +32,15 @@ pub(super) struct Writer {
     pub used: Signal<Out, Bits<16>>,
     pub empty: Signal<Out, Bit>,
     eof_invalid: Const<32, { EOF_NI as u64 }>,
+    wide: Wide,
     storing: DFF<Bit>,
     refusing: DFF<Bit>,
     cutting: DFF<Bit>,
     enable: DFF<Bit>,
     slot: DFF<Bits<16>>,
     index: DFF<Bits<10>>,
-    data: DFF<Bits<32>>,
-    mark: DFF<Bit>,
+    data: PerWord<DFF<Bits<32>>>,
+    mark: PerWord<DFF<Bit>>,
     reserved: DFF<Bit>,
     kept: DFF<Bit>,
     discarded: DFF<Bit>,
@@ -57,10 +61,24 @@ pub(super) struct Writer {
     settled: Signal<Local, Bit>,
 }
 
+impl Writer {
+    pub fn new(width: Width) -> Self {
+        Self {
+            frame: width.into(),
+            write_data: width.into(),
+            write_mark: width.into(),
+            wide: width.into(),
+            data: width.into(),
+            mark: width.into(),
+            ..Self::default()
+        }
+    }
+}
+
 impl Logic for Writer {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, storing, refusing, cutting, enable, slot, index, data, mark, reserved, kept);
+        dff_setup!(self, clock, storing, refusing, cutting, enable, slot, index, reserved, kept);
         dff_setup!(self, clock, discarded, offer, drop, overran, change, rising, held, room, vacant);
         self.accept.next = self.frame.first.val() & self.room.q.val();
         self.stores.next = self.accept.val() | self.storing.q.val();
@@ -74,14 +92,29 @@ impl Logic for Writer {
         }
         self.enable.d.next = self.stores.val();
         self.index.d.next = self.index.q.val() + 1;
+        if self.wide.val() {
+            self.index.d.next = self.index.q.val() + 2;
+        }
         if !self.storing.q.val() {
             self.index.d.next = 0.into();
         }
-        self.data.d.next = self.frame.data.val();
-        if self.frame.last.val() & !self.frame.good.val() {
-            self.data.d.next = self.eof_invalid.val();
+        for i in 0..self.data.words() {
+            dff_setup!(self, clock, data[i], mark[i]);
+            self.data[i].d.next = self.frame.data[i].val();
+            if self.frame.last.val() & !self.frame.good.val() {
+                self.data[i].d.next = self.eof_invalid.val();
+            }
+            self.mark[i].d.next = self.frame.last.val();
+            self.write_data[i].next = self.data[i].q.val();
+            self.write_mark[i].next = self.mark[i].q.val();
         }
-        self.mark.d.next = self.frame.last.val();
+        if self.wide.val() {
+            if !self.frame.half.val() {
+                self.data[0].d.next = self.frame.data[0].val();
+            }
+            self.mark[0].d.next = (self.frame.last.val() & self.frame.half.val()) | self.frame.nearly.val();
+            self.mark[1].d.next = (self.frame.last.val() & !self.frame.half.val()) | self.frame.nearly.val();
+        }
 
         self.reserved.d.next = self.accept.val();
         self.kept.d.next = self.keeps.val();
@@ -127,8 +160,6 @@ impl Logic for Writer {
         self.write.next = self.enable.q.val();
         self.write_slot.next = self.slot.q.val();
         self.write_index.next = self.index.q.val();
-        self.write_word.next =
-            (bit_cast::<33, 1>(self.mark.q.val().into()) << 32) | bit_cast::<33, 32>(self.data.q.val());
         self.offered.next = self.offer.q.val();
         self.dropped.next = self.drop.q.val();
         self.overrun.next = self.overran.q.val();

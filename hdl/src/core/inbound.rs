@@ -1,7 +1,8 @@
 use crate::prelude::*;
 
+use crate::Width;
 use crate::crossing::{AsyncFifo, CounterCrossing};
-use crate::interfaces::{StreamIn, StreamOut};
+use crate::interfaces::{Payload, StreamIn, StreamOut};
 
 /// Delivers the port's frames on the user's clock, and says when the user has read each to its end.
 ///
@@ -33,6 +34,12 @@ pub(super) struct Inbound {
     beat: Signal<Local, Bit>,
 }
 
+impl Inbound {
+    pub fn new(width: Width) -> Self {
+        Self { source: width.into(), stream: width.into(), fifo: AsyncFifo::new(width), ..Self::default() }
+    }
+}
+
 impl Logic for Inbound {
     #[hdl_gen]
     fn update(&mut self) {
@@ -45,9 +52,7 @@ impl Logic for Inbound {
         self.fifo.read_cold.next = self.user_cold.val();
         StreamIn::link(&mut self.source, &mut self.fifo.source);
 
-        self.stream.tdata.next = self.fifo.stream.tdata.val();
-        self.stream.tlast.next = self.fifo.stream.tlast.val();
-        self.stream.tuser.next = self.fifo.stream.tuser.val();
+        Payload::join(&mut self.fifo.stream, &mut self.stream);
         self.stream.tvalid.next = self.fifo.stream.tvalid.val() & !self.skipping.q.val() & !self.user_reset.val();
         self.fifo.stream.tready.next = self.skipping.q.val() | (self.stream.tready.val() & !self.user_reset.val());
         self.beat.next = self.fifo.stream.tvalid.val() & self.fifo.stream.tready.val();

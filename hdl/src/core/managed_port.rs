@@ -2,11 +2,12 @@ use std::num::NonZeroU16;
 
 use crate::prelude::*;
 
+use crate::Width;
 use crate::buffer::PoolInitiator;
 use crate::interfaces::{BusTarget, LineRx, LineTx, StreamIn, StreamOut};
 use crate::port::{Beyond, FlowKind, LaneStreams, Notices, Port, PortStatus};
 use crate::primitives::{Const, constant};
-use crate::registers::node::{IDENTITY_VALUE, PortRegisters, VERSION_VALUE};
+use crate::registers::node::{IDENTITY_VALUE, IS_WIDE, PortRegisters, VERSION_VALUE};
 
 /// A port with its settings, status and counters behind the register bus.
 ///
@@ -39,6 +40,7 @@ pub(crate) struct ManagedPort {
     version: Const<16, { VERSION_VALUE as u64 }>,
     own_buffers: Vec<Constant<Bits<16>>>,
     lanes: Constant<Bits<3>>,
+    own_capabilities: Constant<Bits<32>>,
     registers: PortRegisters,
     port: Port,
     sampled_tx_credit: DFF<Bits<16>>,
@@ -49,15 +51,15 @@ pub(crate) struct ManagedPort {
 }
 
 impl ManagedPort {
-    pub fn new(kind: FlowKind, buffers: NonZeroU16, delay_depth: Option<usize>) -> Self {
-        let port = Port::behind_registers(kind, buffers, delay_depth);
+    pub fn new(kind: FlowKind, buffers: NonZeroU16, delay_depth: Option<usize>, width: Width) -> Self {
+        let port = Port::behind_registers(kind, buffers, delay_depth, width);
         Self {
             clock: Signal::default(),
             reset: Signal::default(),
-            line_tx: LineTx::default(),
-            line_rx: LineRx::default(),
-            s_axis: StreamIn::default(),
-            m_axis: StreamOut::default(),
+            line_tx: width.into(),
+            line_rx: width.into(),
+            s_axis: width.into(),
+            m_axis: width.into(),
             lane: port.lane.iter().map(|_| LaneStreams::default()).collect(),
             pool: port.pool.iter().map(|_| PoolInitiator::default()).collect(),
             return_delay: port.return_delay.iter().map(|_| Signal::default()).collect(),
@@ -76,6 +78,7 @@ impl ManagedPort {
             version: Const,
             own_buffers: port.pool.is_empty().then(|| constant(buffers.get().into())).into_iter().collect(),
             lanes: constant(1 + port.lane.len()),
+            own_capabilities: constant(if width == Width::Bits64 { IS_WIDE as usize } else { 0 }),
             registers: PortRegisters::default(),
             port,
             sampled_tx_credit: DFF::default(),
@@ -169,7 +172,7 @@ impl Logic for ManagedPort {
             self.registers.buffers.next = self.pool[i].owned.val() + self.pool[i].spare.val();
         }
 
-        self.registers.capabilities.next = self.capabilities.val();
+        self.registers.capabilities.next = self.capabilities.val() | self.own_capabilities.val();
         self.registers.identity.next = self.identity.val();
         self.registers.version.next = self.version.val();
         self.registers.lanes.next = self.lanes.val();

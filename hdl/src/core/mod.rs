@@ -10,6 +10,7 @@ use std::num::NonZeroU16;
 
 use crate::prelude::*;
 
+use crate::Width;
 use crate::crossing::Synchronizer;
 use crate::interfaces::{AxiLiteTarget, BusInitiator, LineRx, LineTx, StreamIn, StreamOut};
 use crate::port::FlowKind;
@@ -67,15 +68,20 @@ pub struct Core {
 impl Core {
     /// A core with room for `buffers` frames, which is the most credits that it can advertise.
     pub fn new(buffers: NonZeroU16) -> Self {
+        Self::with_width(buffers, Width::Bits32)
+    }
+
+    /// The same, at either width.
+    pub fn with_width(buffers: NonZeroU16, width: Width) -> Self {
         Self {
             clock: Signal::default(),
             reset: Signal::default(),
-            line_tx: LineTx::default(),
-            line_rx: LineRx::default(),
+            line_tx: width.into(),
+            line_rx: width.into(),
             axis_clock: Signal::default(),
             axis_reset: Signal::default(),
-            s_axis: StreamIn::default(),
-            m_axis: StreamOut::default(),
+            s_axis: width.into(),
+            m_axis: width.into(),
             axil_clock: Signal::default(),
             axil_reset: Signal::default(),
             s_axil: AxiLiteTarget::default(),
@@ -84,10 +90,10 @@ impl Core {
             line_resets: WarmReset::default(),
             axis_resets: WarmReset::default(),
             axil_resets: WarmReset::default(),
-            port: ManagedPort::new(FlowKind::HandsOver, buffers, None),
+            port: ManagedPort::new(FlowKind::HandsOver, buffers, None, width),
             interrupts: Interrupts::default(),
-            outbound: Outbound::default(),
-            inbound: Inbound::default(),
+            outbound: Outbound::new(width),
+            inbound: Inbound::new(width),
             bridge: AxiLiteBridge::default(),
             interrupt_seen: Synchronizer::default(),
         }

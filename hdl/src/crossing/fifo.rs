@@ -1,10 +1,11 @@
 use crate::prelude::*;
 
 use super::CounterCrossing;
+use crate::Width;
 use crate::interfaces::{StreamIn, StreamOut};
 use crate::primitives::Ram;
 
-/// Carries a stream to another clock, in a memory of 2^`ADDRESS` words, of which it leaves up to 4 unused.
+/// Carries a stream to another clock, in a memory of 2^`ADDRESS` beats, of which it leaves up to 4 unused.
 ///
 /// Latency: about five cycles of `read_clock`, and then a word every cycle. Only the resets at power-up
 /// empty it, and they must overlap. Later ones leave it running, so either side may be reset alone.
@@ -24,7 +25,11 @@ pub struct AsyncFifo<const ADDRESS: usize> {
     pub read_cold: Signal<In, Bit>,
     /// Words out.
     pub stream: StreamOut,
+    wide: Wide,
     ram: Ram<ADDRESS, 34>,
+    /// The second word, under a bit that says it is kept.
+    second_ram: WideOnly<Ram<ADDRESS, 33>>,
+    second_word: DFF<Bits<33>>,
     written: CounterCrossing<ADDRESS>,
     fetched: CounterCrossing<ADDRESS>,
     level: DFF<Bits<ADDRESS>>,
@@ -40,15 +45,25 @@ pub struct AsyncFifo<const ADDRESS: usize> {
 
 impl<const ADDRESS: usize> Default for AsyncFifo<ADDRESS> {
     fn default() -> Self {
+        Self::new(Width::Bits32)
+    }
+}
+
+impl<const ADDRESS: usize> AsyncFifo<ADDRESS> {
+    /// For a stream of that width.
+    pub fn new(width: Width) -> Self {
         Self {
             write_clock: Signal::default(),
             write_cold: Signal::default(),
-            source: StreamIn::default(),
+            source: width.into(),
             squeeze: Signal::default(),
             read_clock: Signal::default(),
             read_cold: Signal::default(),
-            stream: StreamOut::default(),
+            stream: width.into(),
+            wide: width.into(),
             ram: Ram::new(1 << ADDRESS),
+            second_ram: WideOnly::with(width, || Ram::new(1 << ADDRESS)),
+            second_word: DFF::default(),
             written: CounterCrossing::default(),
             fetched: CounterCrossing::default(),
             level: DFF::default(),
@@ -66,7 +81,7 @@ impl<const ADDRESS: usize> Logic for AsyncFifo<ADDRESS> {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, write_clock, level, roomy);
-        dff_setup!(self, read_clock, following, has_word, word, valid);
+        dff_setup!(self, read_clock, following, has_word, word, second_word, valid);
         self.written.source_clock.next = self.write_clock.val();
         self.written.cold.next = self.write_cold.val();
         self.written.clock.next = self.read_clock.val();
@@ -108,5 +123,24 @@ impl<const ADDRESS: usize> Logic for AsyncFifo<ADDRESS> {
         self.stream.tlast.next = self.word.q.val().get_bit(32);
         self.stream.tuser.next = self.word.q.val().get_bit(33);
         self.stream.tvalid.next = self.valid.q.val();
+
+        if self.wide.val() {
+            self.second_ram.clock.next = self.write_clock.val();
+            self.second_ram.write.next = self.written.step.val();
+            self.second_ram.write_address.next = self.written.source_count.val();
+            self.second_ram.write_data.next =
+                bit_cast::<33, 32>(self.source.tdata[1].val()).replace_bit(32, self.source.tkeep[1].val().get_bit(0));
+            self.second_ram.read_clock.next = self.read_clock.val();
+            self.second_ram.read_address.next = self.ram.read_address.val();
+            if self.loads.val() {
+                self.second_word.d.next = self.second_ram.read_data.val();
+            }
+            self.stream.tdata[1].next = self.second_word.q.val().get_bits::<32>(0);
+            self.stream.tkeep[0].next = 0xF.into();
+            self.stream.tkeep[1].next = 0.into();
+            if self.second_word.q.val().get_bit(32) {
+                self.stream.tkeep[1].next = 0xF.into();
+            }
+        }
     }
 }

@@ -1,5 +1,6 @@
 use crate::prelude::*;
 
+use crate::Width;
 use crate::primitives::Timer;
 
 /// Paces the sink: a share of line rate, and an optional wait before each frame.
@@ -16,9 +17,12 @@ pub(super) struct Drain {
     pub hold: Signal<In, Bits<24>>,
     pub tvalid: Signal<In, Bit>,
     pub tlast: Signal<In, Bit>,
+    /// With `tlast`: the beat has one word.
+    pub half: WideOnly<Signal<In, Bit>>,
     pub tready: Signal<Out, Bit>,
+    wide: Wide,
     timer: Timer,
-    /// Its carry is a word's turn.
+    /// Its carry is a beat's turn.
     share: DFF<Bits<17>>,
     /// A one for each turn of the gap still to pass.
     gap: DFF<Bits<6>>,
@@ -26,19 +30,34 @@ pub(super) struct Drain {
     offered: DFF<Bit>,
     holds: DFF<Bit>,
     ready: DFF<Bit>,
+    /// An earlier beat of one word took a turn for two.
+    overcharged: DFF<Bit>,
+    whole_gap: Signal<Local, Bits<6>>,
     finishing: Signal<Local, Bit>,
     turn: Signal<Local, Bit>,
+}
+
+impl Drain {
+    pub fn new(width: Width) -> Self {
+        Self { half: width.into(), wide: width.into(), ..Self::default() }
+    }
 }
 
 impl Logic for Drain {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, share, gap, in_frame, offered, holds, ready);
+        dff_setup!(self, clock, share, gap, in_frame, offered, holds, ready, overcharged);
         clock!(self, clock, timer);
         self.timer.tick.next = self.tick.val();
         self.timer.run.next = self.offered.q.val();
         self.timer.limit.next = self.hold.val();
         self.finishing.next = self.tvalid.val() & self.ready.q.val() & self.tlast.val();
+        self.whole_gap.next = 0x3F.into();
+        if self.wide.val() {
+            self.whole_gap.next = bits::<6>(0b11).replace_bit(2, !(self.half.val() & self.overcharged.q.val()));
+            self.overcharged.d.next =
+                !self.reset.val() & (self.overcharged.q.val() != (self.finishing.val() & self.half.val()));
+        }
         self.turn.next = self.share.q.val().get_bit(16);
 
         // Turns pass only while a frame or its gap is being read, so their phase depends on the traffic alone.
@@ -60,9 +79,9 @@ impl Logic for Drain {
             self.share.d.next = 0x1_0000.into();
         } else if self.finishing.val() {
             self.ready.d.next = false;
-            self.gap.d.next = 0x3F.into();
+            self.gap.d.next = self.whole_gap.val();
             if self.turn.val() {
-                self.gap.d.next = 0x1F.into();
+                self.gap.d.next = self.whole_gap.val() >> 1;
             }
         }
         if self.reset.val() {

@@ -1,12 +1,13 @@
 use crate::prelude::*;
 
+use crate::Width;
 use crate::primitives::{Ram, Random, mask_for};
 
 /// Decides which occurrences of one kind of word are struck: the next few, those on a schedule, or
 /// each by chance.
 ///
-/// `armed` says whether the next one is. Latency: 3 cycles from an occurrence or a command, and
-/// occurrences are never closer than that. `clear` cancels all three ways and restarts the count.
+/// `armed` says whether the next one is. Latency: 3 cycles from a command or an occurrence, or at 64 bits 2 from
+/// an occurrence, and they are never closer than that. `clear` cancels all three ways and restarts the count.
 /// The caller must keep at most `depth` scheduled occurrences waiting.
 #[derive(LogicBlock)]
 pub(super) struct FaultTrigger {
@@ -25,6 +26,7 @@ pub(super) struct FaultTrigger {
     pub armed_rate: Signal<Out, Bits<32>>,
     pub armed_burst: Signal<Out, Bits<16>>,
     pub armed_listed: Signal<Out, Bits<16>>,
+    wide: Wide,
     numbers: Ram<16, 32>,
     random: Random,
     pushed: DFF<Bits<16>>,
@@ -42,7 +44,7 @@ pub(super) struct FaultTrigger {
 
 impl FaultTrigger {
     /// `depth` is a power of two, at most 32768.
-    pub fn new(depth: usize) -> Self {
+    pub fn new(depth: usize, width: Width) -> Self {
         Self {
             clock: Signal::default(),
             clear: Signal::default(),
@@ -58,6 +60,7 @@ impl FaultTrigger {
             armed_rate: Signal::default(),
             armed_burst: Signal::default(),
             armed_listed: Signal::default(),
+            wide: width.into(),
             numbers: Ram::new(depth),
             random: Random::default(),
             pushed: DFF::default(),
@@ -89,12 +92,16 @@ impl Logic for FaultTrigger {
         self.numbers.write_data.next = self.argument.val();
         self.numbers.read_clock.next = self.clock.val();
         self.numbers.read_address.next = self.popped.q.val();
+        if self.wide.val() {
+            self.numbers.read_address.next =
+                (self.popped.q.val() + (self.occurred.val() & self.scheduled.q.val())) & self.pointer_mask.val();
+        }
         self.random.load.next = self.set_seed.val() | self.clear.val();
         self.random.seed.next = self.argument.val();
         self.random.step.next = self.occurred.val();
 
         if self.review.val() {
-            self.listed.d.next = self.pushed.q.val() != self.popped.q.val();
+            self.listed.d.next = self.pushed.q.val() != self.numbers.read_address.val();
             // A number that has already gone by strikes at once, so that it cannot block the rest.
             // Each comparison is the borrow of a subtraction, which is smaller than `<=`.
             self.scheduled.d.next = self.listed.q.val()

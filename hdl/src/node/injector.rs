@@ -1,6 +1,7 @@
 use crate::prelude::*;
 
 use super::fault_trigger::FaultTrigger;
+use crate::Width;
 use crate::interfaces::{LineTx, LineTxIn};
 use crate::primitives::Const;
 use crate::protocol::{BB_SCR, BB_SCS, R_RDY};
@@ -10,7 +11,7 @@ use crate::protocol::{BB_SCR, BB_SCS, R_RDY};
 /// A VC_RDY counts as an R_RDY. A lost word has one bit flipped, so it arrives as an unknown ordered set. An extra R_RDY replaces
 /// the next third fill word in a row. Triggers are in the order of `FaultKind`.
 /// Latency: 1 cycle. Reset cancels every fault.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct Injector {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -31,58 +32,47 @@ pub(super) struct Injector {
     rrdy: Const<32, { R_RDY as u64 }>,
     bb_scr: Const<32, { BB_SCR as u64 }>,
     bb_scs: Const<32, { BB_SCS as u64 }>,
-    triggers: [FaultTrigger; 6],
+    wide: Wide,
+    triggers: Vec<FaultTrigger>,
     recent: DFF<Bits<2>>,
     spoil_next: DFF<Bit>,
     extras: DFF<Bits<16>>,
     /// A one for each of the last two words that was fill.
     fills: DFF<Bits<2>>,
-    data: DFF<Bits<32>>,
-    control: DFF<Bit>,
-    is_rrdy: Signal<Local, Bit>,
-    is_sof: Signal<Local, Bit>,
-    is_bb_scr: Signal<Local, Bit>,
-    is_bb_scs: Signal<Local, Bit>,
-    is_fill: Signal<Local, Bit>,
+    data: PerWord<DFF<Bits<32>>>,
+    control: PerWord<DFF<Bit>>,
+    is_rrdy: Words<Local, Bit>,
+    is_sof: Words<Local, Bit>,
+    is_bb_scr: Words<Local, Bit>,
+    is_bb_scs: Words<Local, Bit>,
+    is_fill: Words<Local, Bit>,
+    inserts: Words<Local, Bit>,
+    spoils: Words<Local, Bit>,
+    // Of the whole cycle, in which a port sends at most one of these.
+    has_rrdy: Signal<Local, Bit>,
+    has_sof: Signal<Local, Bit>,
+    has_bb_scr: Signal<Local, Bit>,
+    has_bb_scs: Signal<Local, Bit>,
     stirred: Signal<Local, Bit>,
-    inserts: Signal<Local, Bit>,
 }
 
 impl Injector {
-    pub fn new(schedule_depth: usize) -> Self {
+    pub fn new(schedule_depth: usize, width: Width) -> Self {
         Self {
-            clock: Signal::default(),
-            reset: Signal::default(),
-            clear: Signal::default(),
-            kind: Signal::default(),
-            set_burst: Signal::default(),
-            schedule: Signal::default(),
-            set_rate: Signal::default(),
-            set_seed: Signal::default(),
-            argument: Signal::default(),
-            strikes: Signal::default(),
-            armed_rate: Signal::default(),
-            armed_burst: Signal::default(),
-            armed_listed: Signal::default(),
-            clean: LineTxIn::default(),
-            line: LineTx::default(),
-            rrdy: Const,
-            bb_scr: Const,
-            bb_scs: Const,
-            triggers: std::array::from_fn(|_| FaultTrigger::new(schedule_depth)),
-            recent: DFF::default(),
-            spoil_next: DFF::default(),
-            extras: DFF::default(),
-            fills: DFF::default(),
-            data: DFF::default(),
-            control: DFF::default(),
-            is_rrdy: Signal::default(),
-            is_sof: Signal::default(),
-            is_bb_scr: Signal::default(),
-            is_bb_scs: Signal::default(),
-            is_fill: Signal::default(),
-            stirred: Signal::default(),
-            inserts: Signal::default(),
+            clean: width.into(),
+            line: width.into(),
+            wide: width.into(),
+            data: width.into(),
+            control: width.into(),
+            is_rrdy: width.into(),
+            is_sof: width.into(),
+            is_bb_scr: width.into(),
+            is_bb_scs: width.into(),
+            is_fill: width.into(),
+            inserts: width.into(),
+            spoils: width.into(),
+            triggers: (0..6).map(|_| FaultTrigger::new(schedule_depth, width)).collect(),
+            ..Self::default()
         }
     }
 }
@@ -90,22 +80,36 @@ impl Injector {
 impl Logic for Injector {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, recent, spoil_next, extras, fills, data, control);
-        // Among the ordered sets that a port sends, one or two bytes tell these apart.
-        self.is_sof.next = self.clean.control.val() & (self.clean.data.val().get_bits::<8>(8) == 0xB5);
-        self.is_rrdy.next = self.clean.control.val()
-            & ((self.clean.data.val().get_bits::<8>(24) == self.rrdy.val().get_bits::<8>(24))
-                | (self.clean.data.val().get_bits::<8>(8) == 0xF5));
-        self.is_bb_scr.next =
-            self.clean.control.val() & (self.clean.data.val().get_bits::<8>(24) == self.bb_scr.val().get_bits::<8>(24));
-        self.is_bb_scs.next =
-            self.clean.control.val() & (self.clean.data.val().get_bits::<8>(24) == self.bb_scs.val().get_bits::<8>(24));
-        self.is_fill.next = self.clean.control.val()
-            & ((self.clean.data.val().get_bits::<8>(24) == 0xB5) | (self.clean.data.val().get_bits::<8>(24) == 0xFF));
-        self.stirred.next = self.is_rrdy.val()
-            | self.is_sof.val()
-            | self.is_bb_scr.val()
-            | self.is_bb_scs.val()
+        dff_setup!(self, clock, recent, spoil_next, extras, fills);
+        for i in 0..self.data.words() {
+            // Among the ordered sets that a port sends, one or two bytes tell these apart.
+            self.is_sof[i].next = self.clean.control[i].val() & (self.clean.data[i].val().get_bits::<8>(8) == 0xB5);
+            self.is_rrdy[i].next = self.clean.control[i].val()
+                & ((self.clean.data[i].val().get_bits::<8>(24) == self.rrdy.val().get_bits::<8>(24))
+                    | (self.clean.data[i].val().get_bits::<8>(8) == 0xF5));
+            self.is_bb_scr[i].next = self.clean.control[i].val()
+                & (self.clean.data[i].val().get_bits::<8>(24) == self.bb_scr.val().get_bits::<8>(24));
+            self.is_bb_scs[i].next = self.clean.control[i].val()
+                & (self.clean.data[i].val().get_bits::<8>(24) == self.bb_scs.val().get_bits::<8>(24));
+            self.is_fill[i].next = self.clean.control[i].val()
+                & ((self.clean.data[i].val().get_bits::<8>(24) == 0xB5)
+                    | (self.clean.data[i].val().get_bits::<8>(24) == 0xFF));
+        }
+        if self.wide.val() {
+            self.has_rrdy.next = self.is_rrdy[0].val() | self.is_rrdy[1].val();
+            self.has_sof.next = self.is_sof[0].val() | self.is_sof[1].val();
+            self.has_bb_scr.next = self.is_bb_scr[0].val() | self.is_bb_scr[1].val();
+            self.has_bb_scs.next = self.is_bb_scs[0].val() | self.is_bb_scs[1].val();
+        } else {
+            self.has_rrdy.next = self.is_rrdy.val();
+            self.has_sof.next = self.is_sof.val();
+            self.has_bb_scr.next = self.is_bb_scr.val();
+            self.has_bb_scs.next = self.is_bb_scs.val();
+        }
+        self.stirred.next = self.has_rrdy.val()
+            | self.has_sof.val()
+            | self.has_bb_scr.val()
+            | self.has_bb_scs.val()
             | self.reset.val()
             | self.clear.val()
             | self.set_burst.val()
@@ -134,37 +138,54 @@ impl Logic for Injector {
                 self.armed_listed.next = self.triggers[i].armed_listed.val();
             }
         }
-        self.triggers[0].occurred.next = self.is_rrdy.val();
-        self.triggers[1].occurred.next = self.is_rrdy.val();
-        self.triggers[2].occurred.next = self.is_sof.val();
-        self.triggers[3].occurred.next = self.is_bb_scr.val();
-        self.triggers[4].occurred.next = self.is_bb_scs.val();
-        self.triggers[5].occurred.next = self.is_sof.val();
+        self.triggers[0].occurred.next = self.has_rrdy.val();
+        self.triggers[1].occurred.next = self.has_rrdy.val();
+        self.triggers[2].occurred.next = self.has_sof.val();
+        self.triggers[3].occurred.next = self.has_bb_scr.val();
+        self.triggers[4].occurred.next = self.has_bb_scs.val();
+        self.triggers[5].occurred.next = self.has_sof.val();
 
         self.inserts.next = self.is_fill.val() & self.fills.q.val().all() & self.extras.q.val().any();
-        self.control.d.next = self.clean.control.val();
-        self.data.d.next = self.clean.data.val() ^ bit_cast::<32, 1>(self.spoil_next.q.val().into());
-        self.spoil_next.d.next = self.is_sof.val() & self.triggers[5].armed.val();
-        self.fills.d.next =
-            (self.fills.q.val() << 1) | bit_cast::<2, 1>((self.is_fill.val() & !self.inserts.val()).into());
-        if (self.is_rrdy.val() & self.triggers[0].armed.val())
-            | (self.is_sof.val() & self.triggers[2].armed.val())
-            | (self.is_bb_scr.val() & self.triggers[3].armed.val())
-            | (self.is_bb_scs.val() & self.triggers[4].armed.val())
-        {
-            self.data.d.next = self.clean.data.val() ^ 0x0100_0000;
-        }
-        if self.is_rrdy.val() & self.triggers[1].armed.val() {
-            self.extras.d.next = self.extras.q.val() + 1;
-        } else if self.inserts.val() {
-            self.extras.d.next = self.extras.q.val() - 1;
-            self.data.d.next = self.rrdy.val();
+        self.spoils.next = self.spoil_next.q.val();
+        if self.wide.val() {
+            self.inserts[1].next = self.is_fill[1].val()
+                & self.is_fill[0].val()
+                & !self.inserts[0].val()
+                & self.fills.q.val().get_bit(0)
+                & self.extras.q.val().any();
+            self.spoils[1].next = self.is_sof[0].val() & self.triggers[5].armed.val();
+            self.fills.d.next = bit_cast::<2, 1>((self.is_fill[1].val() & !self.inserts[1].val()).into())
+                .replace_bit(1, self.is_fill[0].val() & !self.inserts[0].val());
+            self.extras.d.next = self.extras.q.val() + (self.has_rrdy.val() & self.triggers[1].armed.val())
+                - bit_cast::<16, 1>((self.inserts[0].val() | self.inserts[1].val()).into());
+        } else {
+            self.fills.d.next =
+                (self.fills.q.val() << 1) | bit_cast::<2, 1>((self.is_fill.val() & !self.inserts.val()).into());
+            if self.has_rrdy.val() & self.triggers[1].armed.val() {
+                self.extras.d.next = self.extras.q.val() + 1;
+            } else if self.inserts.val() {
+                self.extras.d.next = self.extras.q.val() - 1;
+            }
         }
         if self.clear.val() | self.reset.val() {
             self.extras.d.next = 0.into();
         }
-
-        self.line.data.next = self.data.q.val();
-        self.line.control.next = self.control.q.val();
+        for i in 0..self.data.words() {
+            dff_setup!(self, clock, data[i], control[i]);
+            self.control[i].d.next = self.clean.control[i].val();
+            self.data[i].d.next = self.clean.data[i].val() ^ bits::<32>(0).replace_bit(0, self.spoils[i].val());
+            self.spoil_next.d.next = self.is_sof[i].val() & self.triggers[5].armed.val();
+            if self.inserts[i].val() {
+                self.data[i].d.next = self.rrdy.val();
+            } else if (self.is_rrdy[i].val() & self.triggers[0].armed.val())
+                | (self.is_sof[i].val() & self.triggers[2].armed.val())
+                | (self.is_bb_scr[i].val() & self.triggers[3].armed.val())
+                | (self.is_bb_scs[i].val() & self.triggers[4].armed.val())
+            {
+                self.data[i].d.next = self.clean.data[i].val() ^ 0x0100_0000;
+            }
+            self.line.data[i].next = self.data[i].q.val();
+            self.line.control[i].next = self.control[i].q.val();
+        }
     }
 }

@@ -13,9 +13,10 @@ use std::num::NonZeroU16;
 
 use crate::prelude::*;
 
+use crate::Width;
 use crate::buffer::PoolInitiator;
 use crate::core::ManagedPort;
-use crate::interfaces::{BusTarget, LineRx, LineTx, StreamIn, StreamOut};
+use crate::interfaces::{BusTarget, LineRx, LineTx, Payload, StreamIn, StreamOut};
 use crate::port::{FlowKind, LaneCount, LaneStreams, PortStatus};
 use crate::primitives::{Const, constant};
 use crate::registers::node::{HAS_END_TO_END, HAS_POOL, InstrumentRegisters, TRAFFIC_SOURCE};
@@ -43,12 +44,21 @@ pub struct NodeOptions {
     pub lanes: Option<LaneCount>,
     /// Class 2 end-to-end credit, with the registers of [`registers::end_to_end`](crate::registers::end_to_end).
     pub end_to_end: bool,
+    /// Bits a cycle. Lanes and end-to-end credit need 32.
+    pub width: Width,
 }
 
 impl NodeOptions {
     /// `buffers` buffers, with instruments small enough for an FPGA.
     pub const fn new(buffers: NonZeroU16) -> Self {
-        Self { buffers, fault_schedule_depth: 32, return_delay_depth: 512, lanes: None, end_to_end: false }
+        Self {
+            buffers,
+            fault_schedule_depth: 32,
+            return_delay_depth: 512,
+            lanes: None,
+            end_to_end: false,
+            width: Width::Bits32,
+        }
     }
 }
 
@@ -88,7 +98,7 @@ pub struct Node {
     pub status: PortStatus,
     /// The generator has frames left to offer.
     pub traffic_busy: Signal<Out, Bit>,
-    /// The sink takes the word that `m_axis` shows at the next edge. For a capture.
+    /// The sink takes the beat that `m_axis` shows at the next edge. For a capture.
     pub sink_beat: Signal<Out, Bit>,
     default_source: Const<24, { TRAFFIC_SOURCE.default as u64 }>,
     fault_schedule_depth: Constant<Bits<16>>,
@@ -106,7 +116,12 @@ pub struct Node {
 
 impl Node {
     /// A node of the given size.
+    ///
+    /// # Panics
+    /// If it is 64 bits wide, and has lanes or end-to-end credit.
     pub fn new(options: NodeOptions) -> Self {
+        let is_plain = options.lanes.is_none() && !options.end_to_end;
+        assert!(is_plain || options.width == Width::Bits32, "lanes and end-to-end credit need a width of 32 bits");
         Self::of(options.lanes.map_or(FlowKind::Plain, FlowKind::Lanes), options)
     }
 
@@ -116,17 +131,18 @@ impl Node {
     }
 
     fn of(kind: FlowKind, options: NodeOptions) -> Self {
-        let port = ManagedPort::new(kind, options.buffers, Some(usable_depth(options.return_delay_depth)));
+        let width = options.width;
+        let port = ManagedPort::new(kind, options.buffers, Some(usable_depth(options.return_delay_depth)), width);
         let capabilities = HAS_END_TO_END * u32::from(options.end_to_end) + HAS_POOL * port.pool.len() as u32;
         let schedule_depth = usable_depth(options.fault_schedule_depth);
         Self {
             clock: Signal::default(),
             reset: Signal::default(),
-            line_tx: LineTx::default(),
-            tap: LineTx::default(),
-            line_rx: LineRx::default(),
-            s_axis: StreamIn::default(),
-            m_axis: StreamOut::default(),
+            line_tx: width.into(),
+            tap: width.into(),
+            line_rx: width.into(),
+            s_axis: width.into(),
+            m_axis: width.into(),
             lane: port.lane.iter().map(|_| LaneStreams::default()).collect(),
             pool: port.pool.iter().map(|_| PoolInitiator::default()).collect(),
             bus: BusTarget::default(),
@@ -137,13 +153,13 @@ impl Node {
             fault_schedule_depth: constant(schedule_depth),
             capabilities: constant(capabilities as usize),
             registers: InstrumentRegisters::default(),
-            services: Services::new(port.pool.is_empty()),
+            services: Services::new(port.pool.is_empty(), width),
             port,
-            transport: Transport::new(options.end_to_end),
-            generator: Generator::default(),
-            drain: Drain::default(),
-            sink: Sink::default(),
-            injector: Injector::new(schedule_depth),
+            transport: Transport::new(options.end_to_end, width),
+            generator: Generator::new(width),
+            drain: Drain::new(width),
+            sink: Sink::new(width),
+            injector: Injector::new(schedule_depth, width),
             uses_address: DFF::default(),
         }
     }
@@ -227,13 +243,9 @@ impl Logic for Node {
         }
 
         // Frames in.
-        self.m_axis.tdata.next = self.transport.to_user.tdata.val();
-        self.m_axis.tlast.next = self.transport.to_user.tlast.val();
-        self.m_axis.tuser.next = self.transport.to_user.tuser.val();
+        Payload::join(&mut self.transport.to_user, &mut self.m_axis);
         self.m_axis.tvalid.next = self.transport.to_user.tvalid.val() & self.registers.rx_to_user.val().any();
-        self.services.received.tdata.next = self.transport.to_user.tdata.val();
-        self.services.received.tlast.next = self.transport.to_user.tlast.val();
-        self.services.received.tuser.next = self.transport.to_user.tuser.val();
+        Payload::join(&mut self.transport.to_user, &mut self.services.received);
         self.services.received.tvalid.next =
             self.transport.to_user.tvalid.val() & !self.registers.rx_to_user.val().any();
         self.transport.to_user.tready.next = self.services.received.tready.val();
@@ -251,7 +263,13 @@ impl Logic for Node {
         self.sink.clear.next = self.port.clear.val();
         self.sink.beat.next = self.services.to_sink.tvalid.val() & self.drain.tready.val();
         self.sink_beat.next = self.sink.beat.val();
-        self.sink.tdata.next = self.services.to_sink.tdata.val();
+        for i in 0..self.sink.tdata.words() {
+            self.sink.tdata[i].next = self.services.to_sink.tdata[i].val();
+        }
+        for i in 0..self.sink.half.words() {
+            self.sink.half[i].next = !self.services.to_sink.tkeep[1].val().get_bit(0);
+            self.drain.half[i].next = self.sink.half[i].val();
+        }
         self.sink.tlast.next = self.services.to_sink.tlast.val();
         self.sink.tuser.next = self.services.to_sink.tuser.val();
 

@@ -2,6 +2,7 @@ use crate::prelude::*;
 
 use super::PATTERN_STEP;
 use super::pattern::{CJTPAT_START, CRPAT_START};
+use crate::Width;
 use crate::primitives::Const;
 
 /// Checks the order, length and content of one generator's frames. It ignores flagged frames, and
@@ -14,9 +15,11 @@ pub(super) struct Sink {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     pub clear: Signal<In, Bit>,
-    /// Strobe: a word is being taken.
+    /// Strobe: a beat is being taken.
     pub beat: Signal<In, Bit>,
-    pub tdata: Signal<In, Bits<32>>,
+    pub tdata: Words<In, Bits<32>>,
+    /// With `tlast`: the beat has one word.
+    pub half: WideOnly<Signal<In, Bit>>,
     pub tlast: Signal<In, Bit>,
     pub tuser: Signal<In, Bit>,
     pub good_frames: Signal<Out, Bits<32>>,
@@ -26,14 +29,15 @@ pub(super) struct Sink {
     pattern_step: Const<32, PATTERN_STEP>,
     cjtpat: Const<32, CJTPAT_START>,
     crpat: Const<32, CRPAT_START>,
+    wide: Wide,
     is_test: DFF<Bit>,
-    /// Words taken before this one.
+    /// Words taken before this beat.
     index: DFF<Bits<10>>,
     last_index: DFF<Bits<10>>,
     serial: DFF<Bits<32>>,
     pattern: DFF<Bits<32>>,
-    /// The word before this one broke the pattern, as the CRC is bound to.
-    previous_wrong: DFF<Bit>,
+    /// That word of the beat before broke the pattern, as the CRC is bound to.
+    previous_wrong: PerWord<DFF<Bit>>,
     wrong: DFF<Bit>,
     ended_right: DFF<Bit>,
     ended_wrong: DFF<Bit>,
@@ -44,34 +48,70 @@ pub(super) struct Sink {
     damaged: DFF<Bits<32>>,
     disordered: DFF<Bits<32>>,
     missing: DFF<Bits<32>>,
+    /// With `tlast`: the frame's length and content are right.
+    is_right: Signal<Local, Bit>,
+}
+
+impl Sink {
+    pub fn new(width: Width) -> Self {
+        Self {
+            tdata: width.into(),
+            half: width.into(),
+            wide: width.into(),
+            previous_wrong: width.into(),
+            ..Self::default()
+        }
+    }
 }
 
 impl Logic for Sink {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, index, last_index, serial, pattern, previous_wrong, wrong, ended_right, ended_wrong);
+        dff_setup!(self, clock, index, last_index, serial, pattern, wrong, ended_right, ended_wrong);
         dff_setup!(self, clock, expected, skipped, judging, good, damaged, disordered, missing, is_test);
         self.ended_right.d.next = false;
         self.ended_wrong.d.next = false;
+        for i in 0..self.previous_wrong.words() {
+            dff_setup!(self, clock, previous_wrong[i]);
+        }
+        self.is_right.next = !self.wrong.q.val() & (self.index.q.val() == self.last_index.q.val());
+        if self.wide.val() {
+            self.is_right.next = !self.wrong.q.val()
+                & !self.previous_wrong[0].q.val()
+                & (self.half.val() | !self.previous_wrong[1].q.val())
+                & ((self.index.q.val() + !self.half.val()) == self.last_index.q.val());
+        }
         if self.beat.val() {
             self.index.d.next = self.index.q.val() + 1;
-            self.pattern.d.next = self.tdata.val() + self.pattern_step.val();
             self.previous_wrong.d.next = (self.index.q.val() > 6) & (self.tdata.val() != self.pattern.q.val());
             self.wrong.d.next = self.wrong.q.val() | self.previous_wrong.q.val();
-            if self.index.q.val() == 1 {
-                self.is_test.d.next = (self.tdata.val() == self.cjtpat.val()) | (self.tdata.val() == self.crpat.val());
+            if self.wide.val() {
+                self.index.d.next = self.index.q.val() + 2;
+                self.previous_wrong[1].d.next =
+                    (self.index.q.val() > 5) & (self.tdata[1].val() != (self.tdata[0].val() + self.pattern_step.val()));
+                self.wrong.d.next =
+                    self.wrong.q.val() | self.previous_wrong[0].q.val() | self.previous_wrong[1].q.val();
             }
-            if self.index.q.val() == 5 {
-                self.last_index.d.next = self.tdata.val().get_bits::<10>(16) - 1;
+            for i in 0..self.tdata.words() {
+                self.pattern.d.next = self.tdata[i].val() + self.pattern_step.val();
+                if (self.index.q.val() | i.to_bits()) == 1 {
+                    self.is_test.d.next =
+                        (self.tdata[i].val() == self.cjtpat.val()) | (self.tdata[i].val() == self.crpat.val());
+                }
+                if (self.index.q.val() | i.to_bits()) == 5 {
+                    self.last_index.d.next = self.tdata[i].val().get_bits::<10>(16) - 1;
+                }
             }
             if self.index.q.val() == 6 {
                 self.serial.d.next = self.tdata.val();
             }
             if self.tlast.val() {
                 self.index.d.next = 0.into();
-                self.previous_wrong.d.next = false;
+                for i in 0..self.previous_wrong.words() {
+                    self.previous_wrong[i].d.next = false;
+                }
                 self.wrong.d.next = false;
-                if self.is_test.q.val() | (!self.wrong.q.val() & (self.index.q.val() == self.last_index.q.val())) {
+                if self.is_test.q.val() | self.is_right.val() {
                     self.ended_right.d.next = !self.tuser.val();
                 } else {
                     self.ended_wrong.d.next = !self.tuser.val();
@@ -106,7 +146,9 @@ impl Logic for Sink {
         }
         if self.reset.val() {
             self.index.d.next = 0.into();
-            self.previous_wrong.d.next = false;
+            for i in 0..self.previous_wrong.words() {
+                self.previous_wrong[i].d.next = false;
+            }
             self.wrong.d.next = false;
             self.expected.d.next = 0.into();
         }

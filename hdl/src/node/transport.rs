@@ -1,7 +1,8 @@
 use crate::prelude::*;
 
+use crate::Width;
 use crate::end_to_end::EndToEnd;
-use crate::interfaces::{BusTarget, StreamIn, StreamOut};
+use crate::interfaces::{BusTarget, Payload, StreamIn, StreamOut};
 
 /// What lies between a node's port and its user: end-to-end credit if it is built, and otherwise wires.
 #[derive(LogicBlock, Default)]
@@ -21,23 +22,26 @@ pub(super) struct Transport {
 }
 
 impl Transport {
-    pub fn new(end_to_end: bool) -> Self {
-        Self { end_to_end: end_to_end.then(EndToEnd::default).into_iter().collect(), ..Self::default() }
+    pub fn new(end_to_end: bool, width: Width) -> Self {
+        Self {
+            from_user: width.into(),
+            to_port: width.into(),
+            from_port: width.into(),
+            to_user: width.into(),
+            end_to_end: end_to_end.then(EndToEnd::default).into_iter().collect(),
+            ..Self::default()
+        }
     }
 }
 
 impl Logic for Transport {
     #[hdl_gen]
     fn update(&mut self) {
-        self.to_port.tdata.next = self.from_user.tdata.val();
+        Payload::join(&mut self.from_user, &mut self.to_port);
         self.to_port.tvalid.next = self.from_user.tvalid.val();
-        self.to_port.tlast.next = self.from_user.tlast.val();
-        self.to_port.tuser.next = self.from_user.tuser.val();
         self.from_user.tready.next = self.to_port.tready.val();
-        self.to_user.tdata.next = self.from_port.tdata.val();
+        Payload::join(&mut self.from_port, &mut self.to_user);
         self.to_user.tvalid.next = self.from_port.tvalid.val();
-        self.to_user.tlast.next = self.from_port.tlast.val();
-        self.to_user.tuser.next = self.from_port.tuser.val();
         self.from_port.tready.next = self.to_user.tready.val();
         self.bus.read_data.next = 0.into();
         self.bus.done.next = false;

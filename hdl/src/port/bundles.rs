@@ -2,7 +2,9 @@
 
 use crate::prelude::*;
 
-/// Defines a bundle of outputs, and the bundle of inputs that it joins.
+use crate::interfaces::at_either_width;
+
+/// Defines a bundle of outputs, and the bundle of inputs that it joins. A pin has one word unless it is widened below.
 macro_rules! bundles {
     ($(
         $(#[doc = $doc:literal])+
@@ -12,15 +14,21 @@ macro_rules! bundles {
         $(#[doc = $doc])+
         #[derive(LogicInterface, Default)]
         #[join = $join]
-        pub(crate) struct $name { $($(#[doc = $pin_doc])* pub $pin: Signal<Out, $type>,)+ }
+        pub(crate) struct $name { $($(#[doc = $pin_doc])* pub $pin: Words<Out, $type>,)+ }
 
         $(#[doc = $doc])+
         #[derive(LogicInterface, Default)]
-        pub(crate) struct [<$name In>] { $($(#[doc = $pin_doc])* pub $pin: Signal<In, $type>,)+ }
+        pub(crate) struct [<$name In>] { $($(#[doc = $pin_doc])* pub $pin: Words<In, $type>,)+ }
     )+ }};
 }
 
 pub(crate) use bundles;
+
+at_either_width! {
+    Arrival, ArrivalIn { repeated };
+    LoginFrame, LoginFrameIn { data, last };
+    FramingEvents, FramingEventsIn { words_in, words_out, invalid_words };
+}
 
 bundles! {
     /// The word that has just arrived, from framing. At most one strobe is high.
@@ -38,9 +46,9 @@ bundles! {
         bb_scs: Bit,
         /// Strobe: a BB_SCr.
         bb_scr: Bit,
-        /// One bit each for fill, NOS, OLS, LR and LRR, from bit 0.
+        /// For each word: one bit each for fill, NOS, OLS, LR and LRR, from bit 0.
         repeated: Bits<5>,
-        /// The word itself, two cycles before it shows as part of a frame.
+        /// In the cycle before a frame starts: the word after its SOF.
         data: Bits<32>,
         /// There is light.
         lit: Bit,
@@ -72,6 +80,8 @@ bundles! {
         frame_allowed: Bit,
         /// A credit is owed.
         rrdy_due: Bit,
+        /// At 64 bits: so is another after it.
+        more_due: Bit,
         /// It goes back as a VC_RDY.
         by_lane: Bit,
         /// The lane to which it is owed.
@@ -131,7 +141,7 @@ bundles! {
     struct LoginFrame {
         /// It waits for the line.
         request: Bit,
-        /// Strobe: its words follow, one every cycle.
+        /// Strobe: its words follow, in every cycle.
         leading: Bit,
         /// The word.
         data: Bits<32>,

@@ -12,6 +12,7 @@ use std::num::NonZeroU16;
 
 use crate::prelude::*;
 
+use crate::Width;
 use crate::buffer::{FrameOut, PoolInitiator};
 use crate::interfaces::{CounterAccess, LineRx, LineTx, StreamIn, StreamOut};
 use crate::primitives::{Ticker, WarmReset};
@@ -29,7 +30,7 @@ pub use pins::{PortSettings, PortStatus};
 use stats::Stats;
 pub(crate) use stats::{Sweep, counter_bank};
 
-/// A Fibre Channel port between a 32-bit line and two AXI4-Streams of whole frames.
+/// A Fibre Channel port between a line of 32 or 64 bits and two AXI4-Streams of whole frames.
 ///
 /// It brings the link up and logs in by itself. Once a frame has begun on `s_axis` it must come on
 /// every cycle; if it stalls, the port ends it with EOFa and swallows the rest.
@@ -82,31 +83,41 @@ pub struct Port {
 impl Port {
     /// A port with room for `buffers` frames, which is the most credits that it can advertise.
     pub fn new(buffers: NonZeroU16) -> Self {
-        Self::of(FlowKind::Plain, buffers, None)
+        Self::with_width(buffers, Width::Bits32)
+    }
+
+    /// The same, at either width.
+    pub fn with_width(buffers: NonZeroU16, width: Width) -> Self {
+        Self::of(FlowKind::Plain, buffers, None, width)
     }
 
     /// A port that keeps credit per lane and returns it with VC_RDY. Each lane has `buffers` buffers and the
     /// login's full credit. It offers no BB_SC, and its peer must be built with the same lanes.
     pub fn with_lanes(buffers: NonZeroU16, lanes: LaneCount) -> Self {
-        Self::of(FlowKind::Lanes(lanes), buffers, None)
+        Self::of(FlowKind::Lanes(lanes), buffers, None, Width::Bits32)
     }
 
     /// A port to go behind registers. With `delay_depth` it has the lab's delay on returning credit,
     /// with room for that many words.
-    pub(crate) fn behind_registers(kind: FlowKind, buffers: NonZeroU16, delay_depth: Option<usize>) -> Self {
-        Self { notices: vec![Notices::default()], ..Self::of(kind, buffers, delay_depth) }
+    pub(crate) fn behind_registers(
+        kind: FlowKind,
+        buffers: NonZeroU16,
+        delay_depth: Option<usize>,
+        width: Width,
+    ) -> Self {
+        Self { notices: vec![Notices::default()], ..Self::of(kind, buffers, delay_depth, width) }
     }
 
-    fn of(kind: FlowKind, buffers: NonZeroU16, delay_depth: Option<usize>) -> Self {
+    fn of(kind: FlowKind, buffers: NonZeroU16, delay_depth: Option<usize>, width: Width) -> Self {
         let hands_over = matches!(kind, FlowKind::HandsOver);
-        let flow = Flow::new(kind, buffers.get().into(), delay_depth);
+        let flow = Flow::new(kind, buffers.get().into(), delay_depth, width);
         Self {
             clock: Signal::default(),
             reset: Signal::default(),
-            line_tx: LineTx::default(),
-            line_rx: LineRx::default(),
-            s_axis: StreamIn::default(),
-            m_axis: StreamOut::default(),
+            line_tx: width.into(),
+            line_rx: width.into(),
+            s_axis: width.into(),
+            m_axis: width.into(),
             setting: PortSettings::default(),
             link_reset: Signal::default(),
             status: PortStatus::default(),
@@ -120,10 +131,10 @@ impl Port {
             user_is_here: (!hands_over).then(|| Constant::new(true)).into_iter().collect(),
             resets: WarmReset::default(),
             ticker: Ticker::default(),
-            framing: Framing::new(kind.lanes()),
-            control: Control::new(),
+            framing: Framing::new(kind.lanes(), width),
+            control: Control::new(width),
             flow,
-            stats: Stats::default(),
+            stats: Stats::new(width),
         }
     }
 }

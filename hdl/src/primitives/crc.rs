@@ -71,7 +71,7 @@ pub struct Crc {
     pub state: Words<Out, Bits<32>>,
     /// One pin if it is built to stall: this cycle does not count.
     pub hold: Vec<Signal<In, Bit>>,
-    wide: Constant<Bit>,
+    wide: Wide,
     before_start: Const<32, { BEFORE_START as u64 }>,
     past_cycle: CrcAdvance,
     /// At 64 bits: for the first word, and for the register.
@@ -93,7 +93,7 @@ impl Crc {
             word: Words::of(width),
             state: Words::of(width),
             hold: Vec::new(),
-            wide: width.is_wide(),
+            wide: width.into(),
             before_start: Const,
             past_cycle: CrcAdvance::by(width.words()),
             past_word: (2..2 * width.words()).map(|_| CrcAdvance::by(1)).collect(),

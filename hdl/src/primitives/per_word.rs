@@ -8,10 +8,9 @@ use crate::Width;
 ///
 /// Without an index it is the first word's, so a block that is only ever 32 bits wide need not know.
 /// Links and joins carry every word, and a pin is exported as one vector with the first word lowest.
-/// At 32 bits there are `NARROW` of them. A kernel may name the others only under `if self.wide.val()`,
-/// where `wide` is a `Constant`: the exporter leaves that branch out, with the registers that only it uses.
+/// There are `NARROW` of them at 32 bits and `WIDE` at 64. A kernel may name one that is not there only under a test of [`Wide`].
 #[derive(Clone, Debug)]
-pub struct PerWord<B, const NARROW: usize = 1> {
+pub struct PerWord<B, const NARROW: usize = 1, const WIDE: usize = 2> {
     each: [B; 2],
     count: usize,
 }
@@ -19,13 +18,52 @@ pub struct PerWord<B, const NARROW: usize = 1> {
 /// A pin or local signal with a part for each word of a cycle.
 pub type Words<D, T> = PerWord<Signal<D, T>>;
 
+/// A pin or block that only a 64-bit design has.
+pub type WideOnly<B> = PerWord<B, 0, 1>;
+
+/// Whether a block is 64 bits wide. The exporter leaves out the branch of `if self.wide.val()` that is not taken, and
+/// the registers that only it uses.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Wide(bool);
+
+impl Wide {
+    /// The value.
+    pub fn val(&self) -> Bit {
+        self.0
+    }
+}
+
+impl From<Width> for Wide {
+    fn from(width: Width) -> Self {
+        Self(width == Width::Bits64)
+    }
+}
+
+impl Logic for Wide {
+    fn update(&mut self) {}
+}
+
+impl Block for Wide {
+    fn connect_all(&mut self) {}
+
+    fn update_all(&mut self) {}
+
+    fn has_changed(&self) -> bool {
+        false
+    }
+
+    fn accept(&self, name: &str, probe: &mut dyn Probe) {
+        Constant::new(self.0).accept(name, probe);
+    }
+}
+
 /// What the name of the second word's part ends in.
 pub(crate) const SECOND_WORD: &str = "$hi";
 
-impl<B, const NARROW: usize> PerWord<B, NARROW> {
+impl<B, const NARROW: usize, const WIDE: usize> PerWord<B, NARROW, WIDE> {
     /// Each is what `make` gives.
     pub fn with(width: Width, make: impl Fn() -> B) -> Self {
-        Self { each: [make(), make()], count: if width == Width::Bits32 { NARROW } else { width.words() } }
+        Self { each: [make(), make()], count: if width == Width::Bits32 { NARROW } else { WIDE } }
     }
 
     /// Each is the default.
@@ -42,13 +80,19 @@ impl<B, const NARROW: usize> PerWord<B, NARROW> {
     }
 }
 
-impl<B: Default, const NARROW: usize> Default for PerWord<B, NARROW> {
+impl<B: Default, const NARROW: usize, const WIDE: usize> Default for PerWord<B, NARROW, WIDE> {
     fn default() -> Self {
         Self::of(Width::Bits32)
     }
 }
 
-impl<B, const NARROW: usize> Deref for PerWord<B, NARROW> {
+impl<B: Default, const NARROW: usize, const WIDE: usize> From<Width> for PerWord<B, NARROW, WIDE> {
+    fn from(width: Width) -> Self {
+        Self::of(width)
+    }
+}
+
+impl<B, const NARROW: usize, const WIDE: usize> Deref for PerWord<B, NARROW, WIDE> {
     type Target = B;
 
     fn deref(&self) -> &B {
@@ -56,13 +100,13 @@ impl<B, const NARROW: usize> Deref for PerWord<B, NARROW> {
     }
 }
 
-impl<B, const NARROW: usize> DerefMut for PerWord<B, NARROW> {
+impl<B, const NARROW: usize, const WIDE: usize> DerefMut for PerWord<B, NARROW, WIDE> {
     fn deref_mut(&mut self) -> &mut B {
         &mut self.each[0]
     }
 }
 
-impl<B, const NARROW: usize> Index<usize> for PerWord<B, NARROW> {
+impl<B, const NARROW: usize, const WIDE: usize> Index<usize> for PerWord<B, NARROW, WIDE> {
     type Output = B;
 
     fn index(&self, word: usize) -> &B {
@@ -70,13 +114,13 @@ impl<B, const NARROW: usize> Index<usize> for PerWord<B, NARROW> {
     }
 }
 
-impl<B, const NARROW: usize> IndexMut<usize> for PerWord<B, NARROW> {
+impl<B, const NARROW: usize, const WIDE: usize> IndexMut<usize> for PerWord<B, NARROW, WIDE> {
     fn index_mut(&mut self, word: usize) -> &mut B {
         &mut self.each[word]
     }
 }
 
-impl<B: Logic, const NARROW: usize> Logic for PerWord<B, NARROW> {
+impl<B: Logic, const NARROW: usize, const WIDE: usize> Logic for PerWord<B, NARROW, WIDE> {
     fn update(&mut self) {}
 
     fn connect(&mut self) {
@@ -84,7 +128,7 @@ impl<B: Logic, const NARROW: usize> Logic for PerWord<B, NARROW> {
     }
 }
 
-impl<B: Block, const NARROW: usize> Block for PerWord<B, NARROW> {
+impl<B: Block, const NARROW: usize, const WIDE: usize> Block for PerWord<B, NARROW, WIDE> {
     fn connect_all(&mut self) {
         self.each.iter_mut().for_each(B::connect_all);
     }
@@ -104,7 +148,7 @@ impl<B: Block, const NARROW: usize> Block for PerWord<B, NARROW> {
     }
 }
 
-impl<B: LogicLink, const NARROW: usize> LogicLink for PerWord<B, NARROW> {
+impl<B: LogicLink, const NARROW: usize, const WIDE: usize> LogicLink for PerWord<B, NARROW, WIDE> {
     fn link(&mut self, other: &mut Self) {
         self.each.iter_mut().zip(&mut other.each).for_each(|(own, others)| own.link(others));
     }
@@ -122,7 +166,7 @@ impl<B: LogicLink, const NARROW: usize> LogicLink for PerWord<B, NARROW> {
     }
 }
 
-impl<B: LogicJoin, const NARROW: usize> LogicJoin for PerWord<B, NARROW> {
+impl<B: LogicJoin, const NARROW: usize, const WIDE: usize> LogicJoin for PerWord<B, NARROW, WIDE> {
     fn join_connect(&mut self) {
         self.each.iter_mut().for_each(B::join_connect);
     }
@@ -131,9 +175,9 @@ impl<B: LogicJoin, const NARROW: usize> LogicJoin for PerWord<B, NARROW> {
 /// rust-hdl has `join` on each direction of signal, and in no trait.
 macro_rules! joins {
     ($own:ident, $other:ident) => {
-        impl<T: Synth, const NARROW: usize> PerWord<Signal<$own, T>, NARROW> {
+        impl<T: Synth, const NARROW: usize, const WIDE: usize> PerWord<Signal<$own, T>, NARROW, WIDE> {
             #[doc(hidden)]
-            pub fn join(&mut self, other: &mut PerWord<Signal<$other, T>, NARROW>) {
+            pub fn join(&mut self, other: &mut PerWord<Signal<$other, T>, NARROW, WIDE>) {
                 self.each.iter_mut().zip(&mut other.each).for_each(|(own, others)| own.join(others));
             }
 

@@ -18,7 +18,8 @@ pub struct Counter {
 /// Hands the table to `$consumer`.
 ///
 /// Counters come in numbered groups of up to eight. A row is `place name: step, accumulator`: the
-/// bits that one cycle can add, and the bits that the 128 cycles between two sweeps can add.
+/// bits that one cycle can add, and the bits that the 128 cycles between two sweeps can add. A number after `/`
+/// is the fewer bits that will do at a word per cycle.
 macro_rules! with_counters {
     ($consumer:ident) => {
         $consumer! {
@@ -28,9 +29,9 @@ macro_rules! with_counters {
                 /// Frames sent.
                 1 frames_out: 1, 5;
                 /// Bytes of the frames recognised, SOF through EOF.
-                2 bytes_in: 3, 10;
+                2 bytes_in: 4, 11 / 10;
                 /// Bytes of the frames sent.
-                3 bytes_out: 3, 10;
+                3 bytes_out: 4, 11 / 10;
                 /// Times a frame took the transmit credit to zero.
                 4 tx_transitions_to_zero: 1, 5;
                 /// Times a frame took the receive credit to zero.
@@ -52,29 +53,29 @@ macro_rules! with_counters {
                 /// Surplus R_RDYs and provably false checkpoints.
                 4 credit_excess: 2, 8;
                 /// Sound frames that found no free buffer.
-                5 overruns: 1, 4;
+                5 overruns: 1, 5 / 4;
                 /// Frames that the user read to the end, unflagged.
                 6 frames_delivered: 1, 5;
-                /// Clock cycles since the counters were cleared.
-                7 elapsed_cycles: 1, 8;
+                /// Word times since the counters were cleared: clock cycles, or twice that at 64 bits.
+                7 elapsed_cycles: 2, 9 / 8;
             }
             2 {
                 /// Frames with a wrong CRC or an invalid word.
-                0 crc_errors: 1, 4;
+                0 crc_errors: 1, 5 / 4;
                 /// Frames longer than the data field size allows.
-                1 too_long: 1, 4;
+                1 too_long: 1, 5 / 4;
                 /// Frames shorter than 36 bytes.
-                2 too_short: 1, 7;
+                2 too_short: 1, 8 / 7;
                 /// Frames that ended without an EOF.
                 3 unterminated: 1, 8;
                 /// Frames that arrived with EOFa or EOFni.
-                4 aborted_in: 1, 7;
-                /// Frames sent with EOFa or EOFni, or dropped for having a single word.
+                4 aborted_in: 1, 8 / 7;
+                /// Frames sent with EOFa or EOFni, or dropped for having a single beat.
                 5 aborted_out: 2, 7;
                 /// Frames dropped while waiting to be sent: for age, or by the no-credit drop.
                 6 timeout_discards: 1, 7;
                 /// Words that broke the line code, and unknown ordered sets.
-                7 invalid_words: 1, 8;
+                7 invalid_words: 2, 9 / 8;
             }
             3 {
                 /// Times the transmit credit stayed at zero for the credit-loss time-out.
@@ -92,19 +93,19 @@ macro_rules! with_counters {
             }
             4 {
                 /// OLS sequences received.
-                0 ols_in: 1, 5;
+                0 ols_in: 1, 6 / 5;
                 /// OLS sequences sent.
                 1 ols_out: 1, 3;
                 /// LRR sequences received.
-                2 lrr_in: 1, 5;
+                2 lrr_in: 1, 6 / 5;
                 /// LRR sequences sent.
                 3 lrr_out: 1, 3;
                 /// NOS sequences received.
-                4 nos_in: 1, 5;
+                4 nos_in: 1, 6 / 5;
                 /// NOS sequences sent.
                 5 nos_out: 1, 3;
                 /// LR sequences received.
-                6 lr_in: 1, 5;
+                6 lr_in: 1, 6 / 5;
                 /// LR sequences sent.
                 7 lr_out: 1, 3;
             }
@@ -114,7 +115,7 @@ macro_rules! with_counters {
 pub(crate) use with_counters;
 
 macro_rules! constants {
-    ($($group:tt { $(#[doc = $doc:literal] $place:tt $name:ident: $step:tt, $width:tt;)+ })+) => { pastey::paste! {
+    ($($group:tt { $(#[doc = $doc:literal] $place:tt $name:ident: $step:tt, $width:tt $(/ $narrow:tt)?;)+ })+) => { pastey::paste! {
         $($(
             #[doc = $doc]
             pub const [<$name:upper>]: Counter = counter(stringify!($name), $group, $place, $doc);

@@ -2,7 +2,7 @@
 
 use crate::protocol::{EOF_N, EOF_T, SOF_F, SOF_I3};
 
-/// Words of ROM for each template.
+/// Words of ROM for each template. It is even, so that each starts a cycle at 64 bits.
 pub(crate) const SLOT: u64 = 40;
 
 // Bits 35:32 of a ROM word say what the sender adds to it.

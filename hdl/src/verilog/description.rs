@@ -25,7 +25,9 @@ impl Description {
     /// The block of ours that has these fields.
     pub fn of(present: &BTreeSet<&str>) -> Option<&'static Self> {
         ALL.iter().filter(|it| it.is_block).find(|block| {
-            let may_lack = |field: &Field| field.kind.starts_with("Vec<") || field.name.starts_with('_');
+            let may_lack = |field: &Field| {
+                ["Vec<", "WideOnly<"].iter().any(|kind| field.kind.starts_with(kind)) || field.name.starts_with('_')
+            };
             block.fields.iter().all(|field| present.contains(field.name) || may_lack(field))
                 && (block.has_more || present.iter().all(|name| block.field(name).is_some()))
         })

@@ -156,6 +156,10 @@ impl Kernel {
                 .map(Value::Integer)
                 .ok_or_else(|| "a constant is out of range".to_owned());
         }
+        // Loops over words leave these behind.
+        if matches!((operator, &right), (VerilogOp::BitOr, Value::Integer(0))) {
+            return Ok(left);
+        }
         let widths = [left.width(), right.width()];
         let width = match operator {
             Shl | Shr => widths[0].or(widths[1]),

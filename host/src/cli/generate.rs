@@ -1,11 +1,11 @@
 //! `bbcredit generate`
 
-use super::{Advise, Outcome, Output, Status};
+use super::{Advise, Failure, Outcome, Output, Status};
 use anyhow::Context;
 use bbcredit::check::STARTER;
 use bbcredit::files::{Destination, Kind};
 use bbcredit::generate::{self, Block, LabBuild};
-use bbcredit::units::Speed;
+use bbcredit::units::{Speed, Width, parse_width};
 use bbcredit_hdl::pause;
 use bbcredit_hdl::registers::pause::BUFFER_BYTES;
 use serde_json::json;
@@ -17,6 +17,7 @@ Examples:
   bbcredit generate --out rtl
   bbcredit generate --out rtl --block node --block line-code --buffers 96 --prefix fc0
   bbcredit generate --out rtl --block core --block transceiver
+  bbcredit generate --out rtl --block core --width 64
   bbcredit generate --out . --block starter";
 
 const STARTER_FILE: &str = "my_credit.v";
@@ -72,6 +73,9 @@ pub(crate) struct Args {
     /// Receive buffers of a port, core or node: 1 to 65535, each about one block RAM
     #[arg(long, value_name = "N", default_value = "32", value_parser = buffer_count)]
     buffers: NonZeroU16,
+    /// Bits of line and stream in a cycle: 32, or 64 for 16GFC
+    #[arg(long, value_name = "BITS", default_value = "32", value_parser = parse_width)]
+    width: Width,
     /// Start of every module's and file's name
     #[arg(long, value_name = "NAME", default_value = "bbcredit")]
     prefix: String,
@@ -117,13 +121,17 @@ fn buffer_count(text: &str) -> Result<NonZeroU16, &'static str> {
 pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     let advice = "--prefix takes up to 48 letters, digits and underscores, starting with a letter";
     let lab = LabBuild { gfc: args.speed.gfc(), clock_hz: args.clock, transceiver_words: args.transceiver_latency };
+    let is_narrow = |choice: &Choice| matches!(choice, Choice::Lab | Choice::LineCode | Choice::Transceiver);
+    if args.width == Width::Bits64 && args.block.iter().any(is_narrow) {
+        return Err(Failure::new("that block is 32 bits wide only").help("leave out --width 64"));
+    }
     let mut files = Vec::new();
     // The pause port has pins, and no registers.
     if args.block.iter().any(|choice| !matches!(choice, Choice::Pause | Choice::Starter)) {
         files.extend(generate::register_map(&args.prefix).help(advice)?);
     }
     for block in args.block.iter().filter_map(|choice| choice.block(lab, args.buffer_bytes)) {
-        files.extend(generate::verilog(block, args.buffers, &args.prefix).help(advice)?);
+        files.extend(generate::verilog_at_width(block, args.buffers, &args.prefix, args.width).help(advice)?);
     }
     if args.block.contains(&Choice::Core) {
         files.extend(generate::core_files(&args.prefix).help(advice)?);

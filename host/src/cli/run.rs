@@ -10,6 +10,7 @@ use bbcredit::junit::{self, Verdict};
 use bbcredit::scenario::suite::{self, Case, Report};
 use bbcredit::scenario::{RunError, ScenarioFile, Window, find_files};
 use bbcredit::transport::DeviceAddress;
+use bbcredit::units::{Width, parse_width};
 use serde_json::json;
 
 use super::rtl::{self, GuestArgs};
@@ -61,6 +62,9 @@ pub(crate) struct Args {
     /// Start from this seed, and not each scenario's own
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
+    /// Run each link with ports of 32 or 64 bits, and not at its own width
+    #[arg(long, value_name = "BITS", value_parser = parse_width, conflicts_with = "bless")]
+    width: Option<Width>,
     /// Run on a board, which is restarted each time: usb, usb:SERIAL, serial:PATH or tcp:HOST:PORT
     #[arg(long, short, conflicts_with = "sources")]
     device: Option<DeviceAddress>,
@@ -161,12 +165,17 @@ impl Args {
         }
         let is_single_file = matches!(&self.paths[..], [path] if !path.is_dir());
         Ok(cases
-            .map(|case| Case { blesses: self.bless && (is_single_file || case.scenario.is_pinned()), ..case })
+            .map(|case| Case {
+                blesses: self.bless && (is_single_file || case.scenario.is_pinned()),
+                width: self.width,
+                ..case
+            })
             .collect())
     }
 
     fn replay(&self, case: &Case, report: &Report) -> String {
-        let start = format!("bbcredit run {} --seed {}{}", quoted(case.path()), case.seed, self.rtl.flags());
+        let width = self.width.map_or(String::new(), |width| format!(" --width {}", width.bits()));
+        let start = format!("bbcredit run {} --seed {}{width}{}", quoted(case.path()), case.seed, self.rtl.flags());
         if let Some(device) = &self.device {
             return format!("{start} --verbose --device {}", quoted(device.to_string().as_ref()));
         }

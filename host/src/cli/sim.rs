@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use bbcredit::driver::{Fault, PortId, PortSettings};
 use bbcredit::files::{Destination, Kind, sealed};
 use bbcredit::scenario::{Flow, FrameSizes, Login, PortChoice, Progress, Scenario, SimOptions};
-use bbcredit::units::{Distance, Percent, Speed, TimeSpan};
+use bbcredit::units::{Distance, Percent, Speed, TimeSpan, Width, parse_width};
 
 use super::progress::Bar;
 use super::rtl::GuestArgs;
@@ -16,6 +16,7 @@ use super::{Outcome, Output, Status};
 const EXAMPLES: &str = "\
 Examples:
   bbcredit sim --speed 8G --distance 50km --credits 100
+  bbcredit sim --speed 16G --width 64 --distance 100km --credits 785
   bbcredit sim --frames 64 --fault rrdy-lost@5,6,21 --plot credits.svg
   bbcredit sim --credits 4 --frames 20 --fault rrdy-lost@1-4 --credit-loss-timeout 1ms
   bbcredit sim --ber 1e-7 --ppm 200 --duplex
@@ -40,6 +41,9 @@ pub(crate) struct Args {
     /// One-way fibre length, 0m to 1000km
     #[arg(long, default_value = "10km", allow_hyphen_values = true, help_heading = "Link")]
     distance: Distance,
+    /// Bits that each port takes in a cycle of its clock: 32 or 64 [default: 32]
+    #[arg(long, value_name = "BITS", value_parser = parse_width, help_heading = "Link")]
+    width: Option<Width>,
     /// Receive credits that each port advertises, up to its 8192 buffers
     #[arg(long, value_name = "N", default_value_t = 32, help_heading = "Link")]
     credits: u32,
@@ -152,7 +156,7 @@ impl Args {
         let link = &mut scenario.link;
         (link.speed, link.distance, link.login) = (Some(self.speed), Some(self.distance), self.login);
         (link.loopback, link.ber, link.ppm) = (self.loopback, self.ber, self.ppm);
-        (link.true_timers, link.patience) = (self.true_timers, self.patience);
+        (link.true_timers, link.patience, link.width) = (self.true_timers, self.patience, self.width);
 
         let switch =
             |cause| self.no_reset_on.iter().any(|&off| off == cause || off == ResetCause::All).then_some(false);

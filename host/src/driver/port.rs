@@ -1,7 +1,7 @@
 use bbcredit_hdl::registers::{Register, node};
 
 use super::{Bus, Code, DriverError, PortId};
-use crate::units::TimeSpan;
+use crate::units::{TimeSpan, Width};
 
 /// What a port was built with.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -18,6 +18,11 @@ pub struct PortInfo {
 }
 
 impl PortInfo {
+    /// Bits that it takes in a cycle of its clock.
+    pub fn width(&self) -> Width {
+        if self.capabilities & node::IS_WIDE == 0 { Width::Bits32 } else { Width::Bits64 }
+    }
+
     pub(crate) fn read(bus: &mut dyn Bus, id: PortId) -> Result<Self, DriverError> {
         let block = Block::read(bus, id, node::IDENTITY.offset, node::FAULT_SCHEDULE_DEPTH.offset)?;
         let (identity, version) = (block.get(node::IDENTITY), block.get(node::VERSION));

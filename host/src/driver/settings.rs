@@ -223,12 +223,12 @@ impl PortSettings {
 }
 
 impl Port<'_> {
-    /// Tells the port its word clock's rate, from which it keeps time.
+    /// Tells the port its rate in words a second, from which it keeps time. At 64 bits that is twice its clock's.
     ///
     /// # Errors
     /// If the rate is outside 3.2 MHz to 13 GHz, or the bus fails.
     pub fn set_clock(&mut self, hertz: u64) -> Result<(), DriverError> {
-        let scaled = hertz.saturating_mul(node::TICK_PERIOD_SCALE.into());
+        let scaled = hertz.saturating_mul(node::TICK_PERIOD_SCALE.into()) / self.info.width().words() as u64;
         let period = scaled.saturating_add(u64::from(TICKS_PER_SECOND / 2)) / u64::from(TICKS_PER_SECOND);
         if !(256..=node::TICK_PERIOD.max().into()).contains(&period) {
             return Err(DriverError::out_of_range("the word clock", format!("{hertz} Hz"), "3.2 MHz to 13 GHz"));

@@ -65,7 +65,8 @@ impl Port<'_> {
             let allowed = format!("no more than the largest, {}", traffic.largest);
             return Err(DriverError::out_of_range("the smallest frame", traffic.smallest, allowed));
         }
-        cycles("gap", node::TRAFFIC_GAP, traffic.gap, self.read(node::TICK_PERIOD)?)
+        let words_per_tick = self.read(node::TICK_PERIOD)? * self.info.width().words() as u32;
+        cycles("gap", node::TRAFFIC_GAP, traffic.gap, words_per_tick)
     }
 
     /// Sets the generator up, without starting it.

@@ -10,7 +10,7 @@ use std::num::NonZeroU16;
 
 use bbcredit_hdl::board::{LabOptions, LabPort};
 use bbcredit_hdl::verilog::{ExportError, export};
-use bbcredit_hdl::{Core, CreditEngine, LineCode, Node, NodeOptions, PausePort, Port, TransceiverAdapter};
+use bbcredit_hdl::{Core, CreditEngine, LineCode, Node, NodeOptions, PausePort, Port, TransceiverAdapter, Width};
 
 /// Leaves room for the block's name within the exporter's limit.
 const MAX_PREFIX_LENGTH: usize = 48;
@@ -63,22 +63,38 @@ pub struct File {
 /// # Errors
 /// If `prefix` is not a Verilog identifier.
 pub fn verilog(block: Block, buffers: NonZeroU16, prefix: &str) -> Result<[File; 2], ExportError> {
+    verilog_at_width(block, buffers, prefix, Width::Bits32)
+}
+
+/// The same at either width. The engine, the lab port and the pause port have one form each, whatever `width` says.
+///
+/// # Errors
+/// As [`verilog`].
+pub fn verilog_at_width(
+    block: Block,
+    buffers: NonZeroU16,
+    prefix: &str,
+    width: Width,
+) -> Result<[File; 2], ExportError> {
     check_prefix(prefix)?;
+    let size = format!("{} bits, {buffers} buffers", width.bits());
     let (design, description) = match block {
         Block::Engine => (export(&CreditEngine::default(), &format!("{prefix}_engine"))?, "credit engine".into()),
-        Block::Port => (export(&Port::new(buffers), &format!("{prefix}_port"))?, format!("port, {buffers} buffers")),
+        Block::Port => (export(&Port::with_width(buffers, width), &format!("{prefix}_port"))?, format!("port, {size}")),
         Block::Node => {
-            let node = Node::new(NodeOptions::new(buffers));
-            (export(&node, &format!("{prefix}_node"))?, format!("port with lab instruments, {buffers} buffers"))
+            let mut options = NodeOptions::new(buffers);
+            options.width = width;
+            (export(&Node::new(options), &format!("{prefix}_node"))?, format!("port with lab instruments, {size}"))
         }
         Block::Lab(LabBuild { gfc, clock_hz, transceiver_words }) => {
             let lab = LabPort::new(LabOptions { buffers, gfc, clock_hz, transceiver_words });
             (export(&lab, &format!("{prefix}_lab"))?, format!("lab port at {gfc}GFC, {buffers} buffers"))
         }
         Block::LineCode => (export(&LineCode::default(), &format!("{prefix}_line_code"))?, "8b/10b line code".into()),
-        Block::Core => {
-            (export(&Core::new(buffers), &format!("{prefix}_core"))?, format!("port on AXI4-Lite, {buffers} buffers"))
-        }
+        Block::Core => (
+            export(&Core::with_width(buffers, width), &format!("{prefix}_core"))?,
+            format!("port on AXI4-Lite, {size}"),
+        ),
         Block::Pause(bytes) => {
             (export(&PausePort::new(bytes), &format!("{prefix}_pause"))?, format!("over Ethernet port, {bytes} bytes"))
         }

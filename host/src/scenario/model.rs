@@ -10,7 +10,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use super::Expectations;
 use crate::driver::{Fault, PortId, PortSettings};
 use crate::rtl::Source;
-use crate::units::{Distance, FrameSize, Percent, Speed, TimeSpan};
+use crate::units::{Distance, FrameSize, Percent, Speed, TimeSpan, Width};
 
 pub(super) const VERSION: u32 = 1;
 
@@ -133,6 +133,9 @@ pub struct Link {
     /// One way. Default 10km.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub distance: Option<Distance>,
+    /// Bits that each port takes in a cycle of its own clock: 32, the default, or 64.
+    #[serde(with = "crate::units::width", skip_serializing_if = "Option::is_none")]
+    pub width: Option<Width>,
     /// How the ports log in.
     #[serde(skip_serializing_if = "is_default")]
     pub login: Login,

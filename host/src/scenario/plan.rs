@@ -8,7 +8,7 @@ use bbcredit_hdl::registers::Register;
 
 use super::{Event, Flow};
 use crate::driver::{Fault, LoginMode, PortId, PortSettings, Traffic};
-use crate::units::{Distance, Speed, TimeSpan};
+use crate::units::{Distance, Speed, TimeSpan, Width};
 
 /// The receive buffers of a simulated port, and so the most credits that it can give.
 pub const SIMULATED_BUFFERS: u32 = 8192;
@@ -79,6 +79,7 @@ impl PlannedFlow {
 #[derive(Debug, Clone)]
 pub(super) struct Plan {
     pub speed: Speed,
+    pub width: Width,
     pub seed: u64,
     pub ports: Vec<PlannedPort>,
     pub cables: Vec<Cable>,

@@ -9,6 +9,7 @@ use serde::Serialize;
 use super::{Fabric, FabricOutcome, Outcome, RunError, ScenarioFile, Window, bless};
 use crate::junit::{self, Verdict};
 use crate::transport::Board;
+use crate::units::Width;
 
 /// One scenario at one seed.
 pub struct Case<'a> {
@@ -18,6 +19,8 @@ pub struct Case<'a> {
     pub seed: u64,
     /// Its digest is to be pinned afresh.
     pub blesses: bool,
+    /// In place of its own.
+    pub width: Option<Width>,
 }
 
 /// Every run of `scenarios`, with `seeds` seeds from `first` or each one's own, by its number.
@@ -31,7 +34,7 @@ pub fn cases<'a>(
     (skip..scenarios.len().saturating_mul(seeds.get() as usize)).step_by(step).map(move |index| {
         let scenario = &scenarios[index % scenarios.len()];
         let seed = first.unwrap_or(scenario.seed()).wrapping_add((index / scenarios.len()) as u64);
-        Case { scenario, seed, blesses: false }
+        Case { scenario, seed, blesses: false, width: None }
     })
 }
 
@@ -146,18 +149,28 @@ impl Case<'_> {
         run_fabric: impl FnOnce(&Fabric) -> Result<FabricOutcome, RunError>,
     ) -> Report {
         let (began, mut report) = (Instant::now(), self.not_run());
-        // A digest holds for one seed only.
-        let unpins = self.blesses || self.seed != self.scenario.seed();
-        let own = self.scenario.seed();
-        let unchecked = (self.scenario.is_pinned() && self.seed != own)
-            .then(|| format!("The pinned digest was not checked: it holds only for seed {own}."));
+        let (own_seed, own_width) = match self.scenario {
+            ScenarioFile::Link(link) => (link.seed(), link.link.width.unwrap_or_default()),
+            ScenarioFile::Fabric(fabric) => (fabric.seed, Width::Bits32),
+        };
+        let width = self.width.filter(|&width| width != own_width);
+        let holds_for = (self.seed != own_seed).then(|| format!("seed {own_seed}"));
+        let holds_for = holds_for.or(width.map(|_| format!("a width of {}", own_width.bits())));
+        let unpins = self.blesses || holds_for.is_some();
+        let unchecked = holds_for
+            .filter(|_| self.scenario.is_pinned())
+            .map(|own| format!("The pinned digest was not checked: it holds only for {own}."));
         let failures = (|| match self.scenario.clone() {
             ScenarioFile::Link(mut link) => {
                 (link.seed, link.digest) = (Some(self.seed), link.digest.take().filter(|_| !unpins));
+                link.link.width = width.or(link.link.width);
                 let outcome = report.outcome.insert(run_link(&link)?);
                 outcome.warnings.extend(unchecked);
                 (self.blesses && outcome.passed()).then(|| bless(self.path(), outcome)).transpose()?;
                 Ok(outcome.failures())
+            }
+            ScenarioFile::Fabric(_) if width.is_some() => {
+                Err(RunError::Unsupported("it is a fabric, whose ports are 32 bits wide".into()))
             }
             ScenarioFile::Fabric(mut fabric) => {
                 (fabric.seed, fabric.digest) = (self.seed, fabric.digest.take().filter(|_| !unpins));
@@ -222,7 +235,8 @@ pub fn assert_passes(path: impl AsRef<Path>) {
     assert!(!files.is_empty(), "{} holds no scenario", path.display());
     for file in files {
         let scenario = &ScenarioFile::load(&file).unwrap_or_else(|error| panic!("{error}"));
-        let report = Case { scenario, seed: scenario.seed(), blesses: false }.simulate(&Default::default());
+        let report =
+            Case { scenario, seed: scenario.seed(), blesses: false, width: None }.simulate(&Default::default());
         assert!(report.status == Verdict::Passed, "{} failed:\n{}", report.name, report.details());
     }
 }

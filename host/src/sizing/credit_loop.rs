@@ -1,10 +1,12 @@
 //! The way round that one credit takes through our port: the one return-time formula.
 
-use crate::units::{Distance, MeanFrameSize, Speed};
+use crate::units::{Distance, MeanFrameSize, Speed, Width};
 use bbcredit_hdl::protocol::GAP_WORDS;
 
 /// Cycles of a credit's loop that are neither fibre nor the frame going into and out of the buffer.
 pub const FIXED_LATENCY_CYCLES: u64 = 34;
+/// The same in word times, for a 64-bit port.
+const WIDE_FIXED_LATENCY: u64 = 74;
 
 /// One direction of a link, in cycles of its word clock.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -15,13 +17,20 @@ pub(crate) struct CreditLoop {
     pub round_trip_cycles: u64,
     /// Whether the receiver delivers a frame while it arrives.
     pub cut_through: bool,
+    /// That of both ports.
+    pub width: Width,
 }
 
 impl CreditLoop {
     /// Store and forward, over a plain fibre.
     pub fn new(speed: Speed, distance: Distance, frame: impl Into<MeanFrameSize>) -> Self {
         let frame_words = frame.into().rounded_up().words().into();
-        Self { frame_words, round_trip_cycles: 2 * speed.cycles(distance.one_way()), cut_through: false }
+        Self {
+            frame_words,
+            round_trip_cycles: 2 * speed.cycles(distance.one_way()),
+            cut_through: false,
+            width: Width::Bits32,
+        }
     }
 
     /// The cycles of a frame and its gap.
@@ -33,7 +42,8 @@ impl CreditLoop {
     pub fn cycles(self) -> f64 {
         // The reader of a stored frame starts after its last word, and a cut-through one trails the writer.
         let reading = if self.cut_through { 1.0 } else { self.frame_words };
-        (self.round_trip_cycles + FIXED_LATENCY_CYCLES) as f64 + self.frame_words + reading
+        let fixed = if self.width == Width::Bits64 { WIDE_FIXED_LATENCY } else { FIXED_LATENCY_CYCLES };
+        (self.round_trip_cycles + fixed) as f64 + self.frame_words + reading
     }
 
     /// The fewest credits for line rate.

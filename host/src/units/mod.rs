@@ -23,6 +23,7 @@ mod speed;
 #[cfg(test)]
 mod tests;
 mod time;
+pub(crate) mod width;
 
 pub use distance::Distance;
 pub use frame::{FrameSize, MeanFrameSize};
@@ -31,3 +32,4 @@ pub use percent::Percent;
 pub use rate::BitRate;
 pub use speed::Speed;
 pub use time::TimeSpan;
+pub use width::{Width, parse_width};

@@ -28,7 +28,7 @@ const SWEPT: [&str; 7] = [
     "u_sweep.u_totals.running",
 ];
 /// The frames in the buffer, which are too many to compare, and which only an arriving frame changes.
-const FRAME_STORE: [&str; 2] = ["u_buffer.u_store.", "u_banks_"];
+const FRAME_STORE: [&str; 2] = ["u_buffer.u_store", "u_banks_"];
 /// A board's heartbeat and clock meters run on, but a host cannot see how far they have got.
 const UNSEEN: [&str; 4] = ["blinker", "leds", "u_tx_meter.", "u_rx_meter."];
 /// Verilator sets these before it reads them, in every cycle.

@@ -1,7 +1,6 @@
 //! The terms of a link, read from the login frames on the wire.
 
 use super::framing::MAX_DATA_FIELD;
-use super::violation::LATENCY;
 
 /// What one end states at login.
 #[derive(Clone, Copy, Debug)]
@@ -178,10 +177,10 @@ impl Login {
 
     /// The link has left the active state. Only a port that is logged in has any reason of its own to reset it, so
     /// its LR shows that it took the accept.
-    pub fn interrupted(&mut self, by_own_reset: bool, now: u64) {
+    pub fn interrupted(&mut self, by_own_reset: bool, now: u64, latency: u64) {
         /// The port ends the frame that it is sending before its primitive sequence shows.
         const LONGEST_FRAME: u64 = 537;
-        let recent = self.changed_at.take().is_some_and(|then| now <= then + LONGEST_FRAME + LATENCY);
+        let recent = self.changed_at.take().is_some_and(|then| now <= then + LONGEST_FRAME + latency);
         self.in_doubt |= recent && !(by_own_reset && self.agreed.is_some());
     }
 }

@@ -55,6 +55,8 @@ pub struct MonitorSettings {
     pub read_ahead: u32,
     /// Cycles for which the node holds arriving R_RDYs and BB_SCrs back.
     pub return_delay: u32,
+    /// Word times in a cycle of the port's own clock. It is allowed that much longer to act.
+    pub words_per_clock: u32,
 }
 
 impl Default for MonitorSettings {
@@ -70,6 +72,7 @@ impl Default for MonitorSettings {
             cut_through: false,
             read_ahead: 0,
             return_delay: 0,
+            words_per_clock: 1,
         }
     }
 }
@@ -89,10 +92,14 @@ impl MonitorSettings {
             (registers::RX_CREDITS, &mut self.rx_credits),
             (registers::BB_SC_N, &mut self.bb_sc_n),
             (registers::DATA_FIELD_SIZE, &mut self.data_field_size),
-            (registers::RETURN_DELAY, &mut self.return_delay),
         ] {
             *setting = written(register).unwrap_or(*setting);
         }
+        self.return_delay = written(registers::RETURN_DELAY).map_or(self.return_delay, |it| it * self.words_per_clock);
+    }
+
+    fn latency(&self) -> u64 {
+        LATENCY * u64::from(self.words_per_clock)
     }
 }
 
@@ -138,15 +145,15 @@ struct Returns {
 }
 
 impl Returns {
-    fn arrived(&mut self, now: u64, delay: u32) -> u64 {
+    fn arrived(&mut self, now: u64, delay: u32, latency: u64) -> u64 {
         self.last_arrival = now;
-        self.acts_by = self.acts_by.max(now + LATENCY + u64::from(delay.max(self.delays[0]).max(self.delays[1])));
+        self.acts_by = self.acts_by.max(now + latency + u64::from(delay.max(self.delays[0]).max(self.delays[1])));
         self.acts_by
     }
 
-    fn audit(&mut self, now: u64, delay: u32) {
-        if delay > self.delays[0] && now <= self.last_arrival + AUDIT_INTERVAL + LATENCY {
-            self.arrived(self.last_arrival, delay);
+    fn audit(&mut self, now: u64, delay: u32, latency: u64) {
+        if delay > self.delays[0] && now <= self.last_arrival + AUDIT_INTERVAL + latency {
+            self.arrived(self.last_arrival, delay, latency);
         }
         self.delays = [delay, self.delays[0]];
     }
@@ -299,11 +306,13 @@ impl Monitor {
                 self.arriving.begin();
                 let (lane, has_room) =
                     if self.uses_lanes() { (None, true) } else { (Some(0), self.ledger.frame_received(&terms)) };
-                let has_room = has_room && now > self.arrival.began + CROWDED;
+                let has_room =
+                    has_room && now > self.arrival.began + CROWDED * u64::from(self.settings.words_per_clock);
                 self.arrival = Arrival { began: now, lane, has_room, cut_through: self.settings.cut_through };
             }
             Meaning::Rrdy | Meaning::VcRdy(_) | Meaning::BbScr => {
-                let acts_by = self.returns.arrived(now, self.settings.return_delay + self.extra_latency);
+                let acts_by =
+                    self.returns.arrived(now, self.settings.return_delay + self.extra_latency, self.settings.latency());
                 match meaning {
                     Meaning::BbScr => {
                         self.ledger.bb_scr_received(&terms, now, acts_by);
@@ -425,7 +434,7 @@ impl Monitor {
 
     /// Whether a word that the port sent counts. A port has a moment to notice that the link has gone down.
     fn counts(&mut self, word: Word) -> bool {
-        if self.handshake.down_since.is_some_and(|since| self.log.now > since + LATENCY) {
+        if self.handshake.down_since.is_some_and(|since| self.log.now > since + self.settings.latency()) {
             self.log.report(Rule::NotActive, format_args!("{word} went out while the link was not active"));
         }
         self.handshake.counts()
@@ -435,7 +444,7 @@ impl Monitor {
         if sequence == Meaning::Offline {
             self.login = Login::default();
         } else {
-            self.login.interrupted(sent, self.log.now);
+            self.login.interrupted(sent, self.log.now, self.settings.latency());
         }
     }
 
@@ -459,7 +468,7 @@ impl Monitor {
     /// Reports, once, what stays wrong from one audit to the next with nothing happening between.
     #[inline(never)]
     fn audit(&mut self, status: &PortStatus) {
-        self.returns.audit(self.log.now, self.settings.return_delay);
+        self.returns.audit(self.log.now, self.settings.return_delay, self.settings.latency());
         if !self.audit_is_due() {
             return;
         }

@@ -2,7 +2,7 @@
 
 use crate::Word;
 
-/// The most cycles that a port may take to act on a word.
+/// The most cycles of its own clock that a port may take to act on a word.
 pub(super) const LATENCY: u64 = 24;
 /// Words kept before a violation, and after it.
 const BEFORE: usize = 12;

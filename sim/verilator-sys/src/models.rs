@@ -6,7 +6,7 @@ use std::num::NonZeroU16;
 
 use bbcredit_hdl::board::{VirtualBoard, VirtualVersa};
 use bbcredit_hdl::prelude::Block;
-use bbcredit_hdl::{LaneCount, LineCode, Node, NodeOptions};
+use bbcredit_hdl::{LaneCount, LineCode, Node, NodeOptions, Width};
 
 const NODE_BUFFERS: NonZeroU16 = NonZeroU16::new(8192).unwrap();
 /// Of the other nodes. Each is a model of its own, so that a port pays only for what it uses.
@@ -14,7 +14,7 @@ const OPTION_BUFFERS: NonZeroU16 = NonZeroU16::new(512).unwrap();
 
 #[allow(dead_code, reason = "only the build script goes through them")]
 pub const NAMES: &[&str] =
-    &["node", "small_node", "lane_node", "end_to_end_node", "line_code", "virtual_board", "virtual_versa"];
+    &["node", "small_node", "wide_node", "lane_node", "end_to_end_node", "line_code", "virtual_board", "virtual_versa"];
 
 /// The block of the linked model `name`.
 pub fn block(name: &str) -> Option<Box<dyn Block>> {
@@ -23,6 +23,8 @@ pub fn block(name: &str) -> Option<Box<dyn Block>> {
     node.return_delay_depth = 2 * NODE_BUFFERS.get();
     let mut small = node;
     small.buffers = OPTION_BUFFERS;
+    let mut wide = node;
+    wide.width = Width::Bits64;
     let mut with_lanes = NodeOptions::new(OPTION_BUFFERS);
     with_lanes.lanes = Some(LaneCount::Four);
     let mut with_end_to_end = NodeOptions::new(OPTION_BUFFERS);
@@ -30,6 +32,7 @@ pub fn block(name: &str) -> Option<Box<dyn Block>> {
     Some(match name {
         "node" => Box::new(Node::new(node)),
         "small_node" => Box::new(Node::new(small)),
+        "wide_node" => Box::new(Node::new(wide)),
         "lane_node" => Box::new(Node::new(with_lanes)),
         "end_to_end_node" => Box::new(Node::new(with_end_to_end)),
         "line_code" => Box::new(LineCode::default()),

@@ -45,6 +45,7 @@ pub fn bench(args: &Args) -> Result<()> {
     println!("| Measure | Value | Target |\n|---|---|---|");
     if !args.rtl {
         speed(&mut table, &folder)?;
+        widths(&mut table, &folder)?;
         growth(&mut table, &folder)?;
         leaps(&mut table, &folder)?;
     }
@@ -81,6 +82,16 @@ fn speed(table: &mut Table, folder: &Path) -> Result<()> {
 
 fn paired(rounds: usize, round: impl Fn() -> Result<f64>) -> Result<f64> {
     Ok(median((0..rounds).map(|_| round()).collect::<Result<_>>()?))
+}
+
+/// The same link time is the same number of words at either width.
+fn widths(table: &mut Table, folder: &Path) -> Result<()> {
+    let seconds = |width| {
+        Ok::<_, anyhow::Error>(cost(folder, &format!("--threads 1 --duration 20ms --width {width}"))?.cpu_seconds)
+    };
+    let ratio = paired(LONG_ROUNDS, || Ok(seconds(32)? / seconds(64)?))?;
+    table.row("Words per second at width 64, against 32", ratio, "1.3 or more", 1.3..);
+    Ok(())
 }
 
 /// The whole stall would take minutes cycle by cycle, so that rate comes from its first milliseconds.

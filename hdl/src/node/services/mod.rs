@@ -5,7 +5,8 @@ mod responder;
 
 use crate::prelude::*;
 
-use crate::interfaces::{StreamIn, StreamOut};
+use crate::Width;
+use crate::interfaces::{Payload, StreamIn, StreamOut};
 use crate::service::OwnParameters;
 use responder::Responder;
 
@@ -29,8 +30,15 @@ pub(super) struct Services {
 }
 
 impl Services {
-    pub fn new(responds: bool) -> Self {
-        Self { responder: responds.then(Responder::default).into_iter().collect(), ..Self::default() }
+    pub fn new(responds: bool, width: Width) -> Self {
+        Self {
+            received: width.into(),
+            to_sink: width.into(),
+            own_frames: width.into(),
+            to_port: width.into(),
+            responder: responds.then(|| Responder::new(width)).into_iter().collect(),
+            ..Self::default()
+        }
     }
 }
 
@@ -38,15 +46,11 @@ impl Logic for Services {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, replying, in_frame);
-        self.to_sink.tdata.next = self.received.tdata.val();
+        Payload::join(&mut self.received, &mut self.to_sink);
         self.to_sink.tvalid.next = self.received.tvalid.val();
-        self.to_sink.tlast.next = self.received.tlast.val();
-        self.to_sink.tuser.next = self.received.tuser.val();
         self.received.tready.next = self.to_sink.tready.val();
-        self.to_port.tdata.next = self.own_frames.tdata.val();
+        Payload::join(&mut self.own_frames, &mut self.to_port);
         self.to_port.tvalid.next = self.own_frames.tvalid.val();
-        self.to_port.tlast.next = self.own_frames.tlast.val();
-        self.to_port.tuser.next = self.own_frames.tuser.val();
         self.own_frames.tready.next = self.to_port.tready.val() & !self.replying.q.val();
         for i in 0..self.responder.len() {
             self.responder[i].clock.next = self.clock.val();

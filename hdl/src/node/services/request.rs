@@ -1,6 +1,7 @@
 use crate::prelude::*;
 
-use crate::interfaces::{StreamIn, StreamOut};
+use crate::Width;
+use crate::interfaces::{Payload, StreamIn, StreamOut};
 use crate::service::EchoOut;
 
 /// Picks the link service requests out of a stream, and keeps what their replies need.
@@ -28,9 +29,10 @@ pub(super) struct Request {
     pub source: Signal<Out, Bits<24>>,
     pub destination: Signal<Out, Bits<24>>,
     pub echo: EchoOut,
-    /// Strobe: the word on `received` belongs at `place` in the reply.
+    /// Strobe: the beat on `received` belongs at `place` in the reply.
     pub echoes: Signal<Out, Bit>,
     pub place: Signal<Out, Bits<10>>,
+    wide: Wide,
     index: DFF<Bits<10>>,
     class_2: DFF<Bit>,
     opens_sequence: DFF<Bit>,
@@ -49,7 +51,15 @@ pub(super) struct Request {
     ended: DFF<Bit>,
     held: Signal<Local, Bit>,
     beat: Signal<Local, Bit>,
+    /// The word of a beat that can have an odd place, and its first byte.
+    odd_word: Signal<Local, Bits<32>>,
     byte: Signal<Local, Bits<8>>,
+}
+
+impl Request {
+    pub fn new(width: Width) -> Self {
+        Self { received: width.into(), to_sink: width.into(), wide: width.into(), ..Self::default() }
+    }
 }
 
 impl Logic for Request {
@@ -59,7 +69,10 @@ impl Logic for Request {
         dff_setup!(self, clock, sequence, ox_id, has_command, asks_echo, asks_plogi, ended);
         self.held.next = self.composing.val() | self.ended.q.val() | self.stalls.q.val();
         self.beat.next = self.received.tvalid.val() & self.to_sink.tready.val() & !self.held.val();
-        self.byte.next = self.received.tdata.val().get_bits::<8>(0);
+        for i in 0..self.received.tdata.words() {
+            self.odd_word.next = self.received.tdata[i].val();
+        }
+        self.byte.next = self.odd_word.val().get_bits::<8>(0);
         self.ended.d.next = false;
         self.stalls.d.next = false;
         if self.enabled.val() & self.is_request.q.val() & !self.serves.q.val() & (self.index.q.val() < 7) {
@@ -68,48 +81,60 @@ impl Logic for Request {
         }
         if self.beat.val() {
             self.index.d.next = self.index.q.val() + 1;
+            if self.wide.val() {
+                self.index.d.next = self.index.q.val() + 2;
+            }
             if !self.index.q.val().get_bits::<7>(3).any() {
-                match self.index.q.val().get_bits::<3>(0).index() {
-                    0 => {
-                        // Among SOFs, those of class 2 end in 5, and SOFi starts with 5.
-                        self.class_2.d.next = self.received.tdata.val().get_bits::<2>(16) == 1;
-                        self.opens_sequence.d.next = self.received.tdata.val().get_bit(22);
+                for i in 0..self.received.tdata.words() {
+                    match (self.index.q.val().get_bits::<3>(0) | i.to_bits()).index() {
+                        0 => {
+                            // Among SOFs, those of class 2 end in 5, and SOFi starts with 5.
+                            self.class_2.d.next = self.received.tdata.val().get_bits::<2>(16) == 1;
+                            self.opens_sequence.d.next = self.received.tdata.val().get_bit(22);
+                        }
+                        1 => {
+                            self.routing.d.next = self.byte.val();
+                            self.to.d.next = self.odd_word.val().get_bits::<24>(8);
+                        }
+                        2 => self.from.d.next = self.received.tdata.val().get_bits::<24>(8),
+                        3 => {
+                            // The frame ends its sequence, and that does not end the exchange.
+                            self.is_request.d.next = (self.odd_word.val().get_bits::<2>(11) == 1)
+                                & (((self.routing.q.val() == 0x22) & (self.byte.val() == 0x01))
+                                    | ((self.routing.q.val() == 0x02) & (self.byte.val() == 0x22)));
+                        }
+                        4 => {
+                            self.sequence.d.next = (self.received.tdata.val() << 24)
+                                | ((self.received.tdata.val() >> 8) & 0xFF00)
+                                | (self.received.tdata.val() >> 24);
+                        }
+                        5 => {
+                            self.ox_id.d.next = (bit_cast::<16, 8>(self.byte.val()) << 8)
+                                | bit_cast::<16, 8>(self.odd_word.val().get_bits::<8>(8));
+                        }
+                        7 => {
+                            self.asks_echo.d.next = self.opens_sequence.q.val()
+                                & self.routing.q.val().get_bit(5)
+                                & (self.byte.val() == 0x10);
+                            self.asks_plogi.d.next = self.opens_sequence.q.val()
+                                & (self.byte.val() == 0x03)
+                                & !self.to.q.val().get_bits::<8>(0).all()
+                                & !self.from.q.val().get_bits::<8>(0).all();
+                        }
+                        _ => {}
                     }
-                    1 => {
-                        self.routing.d.next = self.byte.val();
-                        self.to.d.next = self.received.tdata.val().get_bits::<24>(8);
-                    }
-                    2 => self.from.d.next = self.received.tdata.val().get_bits::<24>(8),
-                    3 => {
-                        // The frame ends its sequence, and that does not end the exchange.
-                        self.is_request.d.next = (self.received.tdata.val().get_bits::<2>(11) == 1)
-                            & (((self.routing.q.val() == 0x22) & (self.byte.val() == 0x01))
-                                | ((self.routing.q.val() == 0x02) & (self.byte.val() == 0x22)));
-                    }
-                    4 => {
-                        self.sequence.d.next = (bit_cast::<32, 8>(self.byte.val()) << 24)
-                            | ((self.received.tdata.val() >> 8) & 0xFF00)
-                            | (self.received.tdata.val() >> 24);
-                    }
-                    5 => {
-                        self.ox_id.d.next = (bit_cast::<16, 8>(self.byte.val()) << 8)
-                            | bit_cast::<16, 8>(self.received.tdata.val().get_bits::<8>(8));
-                    }
-                    7 => {
-                        self.asks_echo.d.next =
-                            self.opens_sequence.q.val() & self.routing.q.val().get_bit(5) & (self.byte.val() == 0x10);
-                        self.asks_plogi.d.next = self.opens_sequence.q.val()
-                            & (self.byte.val() == 0x03)
-                            & !self.to.q.val().get_bits::<8>(0).all()
-                            & !self.from.q.val().get_bits::<8>(0).all();
-                    }
-                    _ => {}
                 }
             } else {
                 self.has_command.d.next = true;
             }
             if self.received.tlast.val() {
                 self.ended.d.next = self.serves.q.val() & self.has_command.q.val() & !self.received.tuser.val();
+                if self.wide.val() {
+                    self.ended.d.next = self.serves.q.val()
+                        & (self.has_command.q.val()
+                            | (self.index.q.val().get_bit(3) & self.received.tkeep[1].val().get_bit(0)))
+                        & !self.received.tuser.val();
+                }
                 self.index.d.next = 0.into();
                 self.is_request.d.next = false;
                 self.serves.d.next = false;
@@ -123,9 +148,8 @@ impl Logic for Request {
             self.has_command.d.next = false;
         }
 
-        self.to_sink.tdata.next = self.received.tdata.val();
+        Payload::join(&mut self.received, &mut self.to_sink);
         self.to_sink.tvalid.next = self.received.tvalid.val() & !self.held.val();
-        self.to_sink.tlast.next = self.received.tlast.val();
         // The ACKs that replies earn are no concern of the sink either.
         self.to_sink.tuser.next = self.received.tuser.val() | self.is_request.q.val() | (self.routing.q.val() == 0xC0);
         self.received.tready.next = self.to_sink.tready.val() & !self.held.val();

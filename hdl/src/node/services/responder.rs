@@ -1,6 +1,7 @@
 use crate::prelude::*;
 
 use super::request::Request;
+use crate::Width;
 use crate::interfaces::{StreamIn, StreamOut};
 use crate::primitives::{Const, Ram};
 use crate::protocol::{EOF_T, SOF_F, SOF_N2};
@@ -54,8 +55,9 @@ pub(super) struct Responder {
     echo_accept: Const<9, ECHO_ACCEPT>,
     plogi_accept: Const<9, PLOGI_ACCEPT>,
     sender: Sender,
-    /// The ACK ends at word 15, and the reply starts at 16. Bit 32 marks a last word.
-    store: Ram<10, 33>,
+    wide: Wide,
+    /// A memory for each word of a beat. The ACK is in words 6 to 14, and the reply starts at 16. Bit 32 marks a last word.
+    store: PerWord<Ram<10, 33>>,
     request: Request,
     /// From bit 0: the ACK and the reply are yet to be written.
     composing: DFF<Bits<2>>,
@@ -68,28 +70,34 @@ pub(super) struct Responder {
     written: DFF<Bit>,
     sending: DFF<Bit>,
     addresses: Signal<Local, Bits<32>>,
+    /// In words, as `write_at` and `read_at` are.
+    write_address: Signal<Local, Bits<10>>,
+    read_address: Signal<Local, Bits<10>>,
+    following: Signal<Local, Bits<10>>,
+    played: Signal<Local, Bits<33>>,
 }
 
-impl Default for Responder {
-    fn default() -> Self {
+impl Responder {
+    pub fn new(width: Width) -> Self {
         Self {
             clock: Signal::default(),
             reset: Signal::default(),
             enabled: Signal::default(),
             link_up: Signal::default(),
             ours: OwnParameters::default(),
-            received: StreamIn::default(),
-            to_sink: StreamOut::default(),
-            replies: StreamOut::default(),
+            received: width.into(),
+            to_sink: width.into(),
+            replies: width.into(),
             ack_of_class_f: Const,
             ack_of_class_2: Const,
             sw_rjt: Const,
             ls_rjt: Const,
             echo_accept: Const,
             plogi_accept: Const,
-            sender: Sender::new(&templates()),
-            store: Ram::new(1024),
-            request: Request::default(),
+            sender: Sender::new(&templates(), Width::Bits32),
+            wide: width.into(),
+            store: PerWord::with(width, || Ram::new(1024 / width.words())),
+            request: Request::new(width),
             composing: DFF::default(),
             starting: DFF::default(),
             opening: DFF::default(),
@@ -99,6 +107,10 @@ impl Default for Responder {
             written: DFF::default(),
             sending: DFF::default(),
             addresses: Signal::default(),
+            write_address: Signal::default(),
+            read_address: Signal::default(),
+            following: Signal::default(),
+            played: Signal::default(),
         }
     }
 }
@@ -107,7 +119,7 @@ impl Logic for Responder {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, composing, starting, opening, playing, write_at, read_at, written, sending);
-        clock!(self, clock, sender, store, request);
+        clock!(self, clock, sender, request);
         self.request.reset.next = self.reset.val();
         self.request.enabled.next = self.enabled.val();
         self.request.link_up.next = self.link_up.val();
@@ -146,13 +158,14 @@ impl Logic for Responder {
             self.read_at.d.next = 16.into();
             if self.request.is_class_f.val() | self.request.echo.request_is_class_2.val() {
                 self.composing.d.next = 3.into();
-                self.write_at.d.next = 7.into();
-                self.read_at.d.next = 7.into();
+                self.write_at.d.next = 6.into();
+                self.read_at.d.next = 6.into();
             }
         } else if self.playing.q.val() {
             self.write_at.d.next = self.write_at.q.val() + 1;
             if self.sender.last.val() {
                 self.composing.d.next = (self.composing.q.val() << 1) & 2;
+                self.write_at.d.next = 16.into();
             }
         }
 
@@ -162,30 +175,65 @@ impl Logic for Responder {
         } else if self.opening.q.val().get_bit(2) {
             self.addresses.next = bit_cast::<32, 24>(self.request.destination.val()) << 8;
         }
-        self.store.write.next = self.playing.q.val() | self.request.echoes.val();
-        self.store.write_address.next = self.request.place.val() + 16;
-        self.store.write_data.next =
-            bit_cast::<33, 32>(self.received.tdata.val()).replace_bit(32, self.received.tlast.val());
+        self.played.next = bit_cast::<33, 32>(self.sender.data.val() | self.addresses.val()).replace_bit(
+            32,
+            self.sender.last.val() & (self.composing.q.val().get_bit(0) | !self.request.is_echo.val()),
+        );
+        self.write_address.next = self.request.place.val() + 16;
         if self.playing.q.val() {
-            self.store.write_address.next = self.write_at.q.val();
-            self.store.write_data.next = bit_cast::<33, 32>(self.sender.data.val() | self.addresses.val()).replace_bit(
-                32,
-                self.sender.last.val() & (self.composing.q.val().get_bit(0) | !self.request.is_echo.val()),
-            );
+            self.write_address.next = self.write_at.q.val();
         }
-
         self.replies.tdata.next = self.store.read_data.val().get_bits::<32>(0);
-        self.replies.tlast.next = self.store.read_data.val().get_bit(32);
         self.replies.tvalid.next = self.sending.q.val();
         self.replies.tuser.next = false;
-        self.store.read_clock.next = self.clock.val();
-        self.store.read_address.next = self.read_at.q.val();
+        if self.wide.val() {
+            self.following.next = self.read_at.q.val() + 2;
+            self.store[0].write_data.next = bit_cast::<33, 32>(self.received.tdata[0].val())
+                .replace_bit(32, self.received.tlast.val() & !self.received.tkeep[1].val().get_bit(0));
+            self.store[1].write_data.next =
+                bit_cast::<33, 32>(self.received.tdata[1].val()).replace_bit(32, self.received.tlast.val());
+            self.replies.tdata[1].next = self.store[1].read_data.val().get_bits::<32>(0);
+            self.replies.tlast.next =
+                self.store[0].read_data.val().get_bit(32) | self.store[1].read_data.val().get_bit(32);
+            self.replies.tkeep[0].next = 0xF.into();
+            self.replies.tkeep[1].next = 0xF.into();
+            if self.store[0].read_data.val().get_bit(32) {
+                self.replies.tkeep[1].next = 0.into();
+            }
+        } else {
+            self.following.next = self.read_at.q.val() + 1;
+            if self.read_at.q.val() == 14 {
+                self.following.next = 16.into();
+            }
+            self.store.write_data.next =
+                bit_cast::<33, 32>(self.received.tdata.val()).replace_bit(32, self.received.tlast.val());
+            self.replies.tlast.next = self.store.read_data.val().get_bit(32);
+        }
+
+        self.read_address.next = self.read_at.q.val();
         if self.written.q.val() {
             self.sending.d.next = true;
         } else if self.sending.q.val() & self.replies.tready.val() {
-            self.store.read_address.next = self.read_at.q.val() + 1;
-            self.read_at.d.next = self.read_at.q.val() + 1;
-            self.sending.d.next = !self.replies.tlast.val() | (self.read_at.q.val() == 15);
+            self.read_address.next = self.following.val();
+            self.read_at.d.next = self.following.val();
+            self.sending.d.next = !self.replies.tlast.val() | (self.read_at.q.val() == 14);
+        }
+        for i in 0..self.store.words() {
+            self.store[i].clock.next = self.clock.val();
+            self.store[i].read_clock.next = self.clock.val();
+            if self.playing.q.val() {
+                self.store[i].write_data.next = self.played.val();
+            }
+            if self.wide.val() {
+                self.store[i].write.next = self.request.echoes.val()
+                    | (self.playing.q.val() & (self.write_at.q.val().get_bits::<1>(0).index() == i));
+                self.store[i].write_address.next = self.write_address.val() >> 1;
+                self.store[i].read_address.next = self.read_address.val() >> 1;
+            } else {
+                self.store[i].write.next = self.request.echoes.val() | self.playing.q.val();
+                self.store[i].write_address.next = self.write_address.val();
+                self.store[i].read_address.next = self.read_address.val();
+            }
         }
         if self.reset.val() {
             self.composing.d.next = 0.into();

@@ -9,6 +9,7 @@ use crate::prelude::*;
 
 use super::bundles::{Agreement, ArrivalIn, BalanceIn, DepartureIn, FlowEventsIn, LinkEvents, LoginFrame, Permit};
 use super::pins::PortSettings;
+use crate::Width;
 use crate::buffer::{FrameIn, FrameOut};
 use crate::registers::{FailureCause, LinkState, LoginFailure, LoginStatus, ResetCause};
 use link::Link;
@@ -68,8 +69,16 @@ pub(super) struct Control {
 }
 
 impl Control {
-    pub fn new() -> Self {
-        Self { login: Login::new(), ..Self::default() }
+    pub fn new(width: Width) -> Self {
+        Self {
+            arrival: width.into(),
+            received: width.into(),
+            for_user: width.into(),
+            login_frame: width.into(),
+            link: Link::new(width),
+            login: Login::new(width),
+            ..Self::default()
+        }
     }
 }
 
@@ -155,7 +164,13 @@ impl Logic for Control {
         self.login.grant.next = self.login_grant.val();
         self.login.began.next = self.departure.sof.val() & self.departure.of_login.val();
 
-        self.for_user.data.next = self.received.data.val();
+        for i in 0..self.received.data.words() {
+            self.for_user.data[i].next = self.received.data[i].val();
+        }
+        for i in 0..self.received.half.words() {
+            self.for_user.half[i].next = self.received.half[i].val();
+            self.for_user.nearly[i].next = self.received.nearly[i].val();
+        }
         self.for_user.first.next = self.received.first.val();
         self.for_user.last.next = self.received.last.val();
         self.for_user.good.next = self.received.good.val() & !self.login.withheld.val();

@@ -2,12 +2,13 @@ use crate::prelude::*;
 
 use super::common::Common;
 use super::congestion::Congestion;
+use super::forecast::Forecast;
 use super::torn_packet::TornPacket;
-use crate::CreditEngine;
 use crate::buffer::{FrameIn, HeadsInitiator, PoolInitiator, ReceiveBuffer};
 use crate::interfaces::{StreamIn, StreamOut};
 use crate::port::bundles::{Balance, DepartureIn, FlowEvents, Offer, ReceivedIn};
 use crate::port::pins::PortSettings;
+use crate::{CreditEngine, Width};
 
 /// One credit engine with its receive buffer and its time-outs. A port without lanes has one.
 ///
@@ -28,7 +29,9 @@ pub(super) struct Lane {
     pub m_axis: StreamOut,
     pub pool: Vec<PoolInitiator>,
     pooled: Constant<Bit>,
+    wide: Wide,
     engine: CreditEngine,
+    forecast: WideOnly<Forecast>,
     buffer: ReceiveBuffer,
     congestion: Congestion,
     guard: TornPacket,
@@ -39,26 +42,28 @@ pub(super) struct Lane {
 }
 
 impl Lane {
-    pub fn new(buffers: usize, pooled: bool) -> Self {
+    pub fn new(buffers: usize, pooled: bool, width: Width) -> Self {
         Self {
             clock: Signal::default(),
             common: Common::default(),
             received: ReceivedIn::default(),
-            frame: FrameIn::default(),
+            frame: width.into(),
             cut_through: Signal::default(),
             departure: DepartureIn::default(),
             offer: Offer::default(),
             balance: Balance::default(),
             events: FlowEvents::default(),
-            s_axis: StreamIn::default(),
-            to_line: StreamOut::default(),
-            m_axis: StreamOut::default(),
+            s_axis: width.into(),
+            to_line: width.into(),
+            m_axis: width.into(),
             pool: pooled.then(PoolInitiator::default).into_iter().collect(),
             pooled: Constant::new(pooled),
+            wide: width.into(),
             engine: CreditEngine::default(),
-            buffer: if pooled { ReceiveBuffer::pooled(buffers) } else { ReceiveBuffer::new(buffers) },
+            forecast: width.into(),
+            buffer: if pooled { ReceiveBuffer::pooled(buffers) } else { ReceiveBuffer::with_width(buffers, width) },
             congestion: Congestion::default(),
-            guard: TornPacket::default(),
+            guard: TornPacket::new(width),
             dropped: DFF::default(),
             reserved: DFF::default(),
             idle: Signal::default(),
@@ -126,6 +131,26 @@ impl Logic for Lane {
         self.offer.bb_scs_due.next = self.engine.bb_scs_due.val();
         self.offer.bb_scr_due.next = self.engine.bb_scr_due.val();
         self.offer.discard.next = self.congestion.discard.val();
+        self.offer.more_due.next = false;
+        if self.wide.val() {
+            self.forecast.clock.next = self.clock.val();
+            self.forecast.restart.next = self.common.agreement.restart.val();
+            self.forecast.freed.next = self.engine.buffer_freed.val();
+            self.forecast.dropped.next = self.dropped.q.val();
+            self.forecast.resent.next = self.engine.bb_scs_credits_resent.val();
+            self.forecast.engine_rrdy_due.next = self.engine.rrdy_due.val();
+            self.forecast.engine_bb_scs_due.next = self.engine.bb_scs_due.val();
+            self.forecast.engine_bb_scr_due.next = self.engine.bb_scr_due.val();
+            self.forecast.rrdy_sent.next = self.departure.rrdy.val();
+            self.forecast.bb_scs_sent.next = self.departure.bb_scs.val();
+            self.forecast.bb_scr_sent.next = self.departure.bb_scr.val();
+            self.engine.bb_scs_sent.next = self.engine.bb_scs_due.val();
+            self.engine.bb_scr_sent.next = self.engine.bb_scr_due.val();
+            self.offer.rrdy_due.next = self.forecast.rrdy_due.val();
+            self.offer.more_due.next = self.forecast.more_due.val();
+            self.offer.bb_scs_due.next = self.forecast.bb_scs_due.val();
+            self.offer.bb_scr_due.next = self.forecast.bb_scr_due.val();
+        }
 
         self.balance.tx_remaining.next = self.engine.tx_credit_remaining.val();
         self.balance.rx_remaining.next = self.engine.rx_credit_remaining.val();

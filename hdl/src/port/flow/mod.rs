@@ -2,6 +2,7 @@
 
 mod common;
 mod congestion;
+mod forecast;
 mod lane;
 mod lanes;
 mod late_checkpoint;
@@ -12,6 +13,7 @@ mod torn_packet;
 use crate::prelude::*;
 
 use super::bundles::{ArrivalIn, Balance, DepartureIn, FlowEvents, Offer, Received};
+use crate::Width;
 use crate::buffer::{FrameIn, PoolInitiator};
 use crate::interfaces::{StreamIn, StreamOut};
 use crate::primitives::constant;
@@ -73,17 +75,22 @@ pub(super) struct Flow {
 }
 
 impl Flow {
-    /// With `delay_depth`, it has a return delay that holds that many words.
-    pub fn new(kind: FlowKind, buffers: usize, delay_depth: Option<usize>) -> Self {
+    /// With `delay_depth`, it has a return delay that holds that many words. Lanes and pools are 32 bits wide.
+    pub fn new(kind: FlowKind, buffers: usize, delay_depth: Option<usize>, width: Width) -> Self {
         let pooled = matches!(kind, FlowKind::Pooled);
         let lanes = kind.lanes();
         Self {
+            arrival: width.into(),
+            frame: width.into(),
+            s_axis: width.into(),
+            to_line: width.into(),
+            m_axis: width.into(),
             further: (1..lanes).map(|_| LaneStreams::default()).collect(),
             pool: pooled.then(PoolInitiator::default).into_iter().collect(),
             return_delay: delay_depth.iter().map(|_| Signal::default()).collect(),
             own_buffers: (!pooled).then(|| constant(buffers)).into_iter().collect(),
-            returns: Returns::new(delay_depth),
-            single: (lanes == 0).then(|| Lane::new(buffers, pooled)).into_iter().collect(),
+            returns: Returns::new(delay_depth, width),
+            single: (lanes == 0).then(|| Lane::new(buffers, pooled, width)).into_iter().collect(),
             several: (lanes > 0).then(|| Lanes::new(lanes, buffers)).into_iter().collect(),
             ..Self::default()
         }

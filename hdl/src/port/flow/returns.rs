@@ -2,6 +2,7 @@ use crate::prelude::*;
 
 use super::late_checkpoint::LateCheckpoint;
 use super::return_delay::ReturnDelay;
+use crate::Width;
 use crate::port::bundles::{ArrivalIn, Received};
 
 /// What stands between the line and any engine: the lab's return delay, and the end of a login on a live link.
@@ -27,8 +28,9 @@ pub(super) struct Returns {
 }
 
 impl Returns {
-    pub fn new(delay_depth: Option<usize>) -> Self {
+    pub fn new(delay_depth: Option<usize>, width: Width) -> Self {
         Self {
+            arrival: width.into(),
             delay: delay_depth.iter().map(|_| Signal::default()).collect(),
             queue: delay_depth.map(ReturnDelay::new).into_iter().collect(),
             ..Self::default()

@@ -1,6 +1,7 @@
 use crate::prelude::*;
 
-use crate::interfaces::{StreamIn, StreamOut};
+use crate::Width;
+use crate::interfaces::{Payload, StreamIn, StreamOut};
 
 /// Flags the rest of a packet that a reset cut in two, so that it cannot go out as a good frame.
 ///
@@ -20,6 +21,12 @@ pub(super) struct TornPacket {
     beat: Signal<Local, Bit>,
 }
 
+impl TornPacket {
+    pub fn new(width: Width) -> Self {
+        Self { source: width.into(), stream: width.into(), ..Self::default() }
+    }
+}
+
 impl Logic for TornPacket {
     #[hdl_gen]
     fn update(&mut self) {
@@ -36,9 +43,8 @@ impl Logic for TornPacket {
         self.started_afresh.d.next =
             self.paused.q.val() & self.beat.val() & (self.source.tdata.val().get_bits::<16>(0) == 0xB5BC);
 
-        self.stream.tdata.next = self.source.tdata.val();
+        Payload::join(&mut self.source, &mut self.stream);
         self.stream.tvalid.next = self.source.tvalid.val();
-        self.stream.tlast.next = self.source.tlast.val();
         self.stream.tuser.next = self.source.tuser.val() | self.torn.q.val();
         self.source.tready.next = self.stream.tready.val();
     }

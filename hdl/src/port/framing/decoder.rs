@@ -1,11 +1,31 @@
 use crate::prelude::*;
 
-use crate::interfaces::LineRx;
-use crate::port::bundles::Arrival;
+use crate::interfaces::{LineRx, at_either_width};
+use crate::port::bundles::{Arrival, bundles};
 use crate::primitives::Const;
 use crate::protocol::{self, vc_rdy};
 
-/// Tells what each word from the line is. Every output describes the word on `arrival`.
+bundles! {
+    /// Words from the line, as framing needs them.
+    #[join = "DecodedIn"]
+    struct Decoded {
+        data: Bits<32>,
+        sof: Bit,
+        eof: Bit,
+        /// With `eof`: it is EOFa or EOFni.
+        aborts: Bit,
+        /// No frame can run on through this word: it is an ordered set, or there is no sync.
+        boundary: Bit,
+        /// It broke the line code.
+        damaged: Bit,
+    }
+}
+
+at_either_width! {
+    Decoded, DecodedIn { data, sof, eof, aborts, boundary, damaged };
+}
+
+/// Tells what one word of each cycle is.
 ///
 /// Latency: 2 cycles. Ordered sets are matched in two halves, their second byte and their last two,
 /// to keep the logic shallow. Without sync or signal there is only `boundary`.
@@ -16,13 +36,7 @@ pub(super) struct Decoder {
     /// A bit for each lane whose VC_RDY is a known word.
     pub known_lanes: Signal<In, Bits<4>>,
     pub arrival: Arrival,
-    pub eof: Signal<Out, Bit>,
-    /// With `eof`: it is EOFa or EOFni.
-    pub aborts: Signal<Out, Bit>,
-    /// No frame can run on through this word: it is an ordered set, or there is no sync.
-    pub boundary: Signal<Out, Bit>,
-    /// It broke the line code.
-    pub damaged: Signal<Out, Bit>,
+    pub word: Decoded,
     /// Strobe, a cycle late: it was damaged, or an unknown ordered set.
     pub invalid: Signal<Out, Bit>,
     idle: Const<32, { protocol::IDLE as u64 }>,
@@ -170,9 +184,11 @@ impl Logic for Decoder {
 
         self.arrival.data.next = self.data_2.q.val();
         self.arrival.sof.next = self.sof_2.q.val();
-        self.eof.next = self.eof_2.q.val();
+        self.word.data.next = self.data_2.q.val();
+        self.word.sof.next = self.sof_2.q.val();
+        self.word.eof.next = self.eof_2.q.val();
         // Among EOFs, only EOFni has bit 8 low, and only EOFa has both bits 21 and 23 high.
-        self.aborts.next =
+        self.word.aborts.next =
             !self.data_2.q.val().get_bit(8) | (self.data_2.q.val().get_bit(21) & self.data_2.q.val().get_bit(23));
         self.arrival.rrdy.next = self.rrdy_2.q.val();
         self.arrival.bb_scs.next = self.bb_scs_2.q.val();
@@ -180,8 +196,8 @@ impl Logic for Decoder {
         self.arrival.repeated.next = self.repeated_2.q.val();
         self.arrival.vc_rdy.next = self.vc_rdy_2.q.val();
         self.arrival.lane.next = self.data_2.q.val().get_bits::<2>(16);
-        self.boundary.next = self.boundary_2.q.val();
-        self.damaged.next = self.damaged_2.q.val();
+        self.word.boundary.next = self.boundary_2.q.val();
+        self.word.damaged.next = self.damaged_2.q.val();
         self.invalid.next = self.invalid_3.q.val();
         self.arrival.in_sync.next = self.sync_1.q.val();
         self.arrival.lit.next = self.signal_1.q.val();

@@ -1,27 +1,32 @@
 //! Between words on the line, and frames and credit events.
 
+mod aligner;
 mod decoder;
 mod deframer;
 mod encoder;
+mod receiver;
 mod scheduler;
+mod single_file;
 mod slot;
 
 use crate::prelude::*;
 
 use super::bundles::{Arrival, Departure, FramingEvents, LoginFrameIn, OfferIn, PermitIn};
+use crate::Width;
 use crate::buffer::FrameOut;
 use crate::interfaces::{LineRx, LineTx, StreamIn};
 use crate::primitives::constant;
-use decoder::Decoder;
+use decoder::Decoded;
 use deframer::Deframer;
 use encoder::Encoder;
+use receiver::Receiver;
 use scheduler::Scheduler;
 use slot::SlotOut;
 
 /// Turns words from the line into events and frames, and frames and credit into words for it.
 ///
-/// Latency: 2 cycles to `arrival`, 4 to `frame`, and 5 from a request to the line. Reset abandons
-/// a frame in each direction.
+/// Latency: 2 cycles to `arrival`, 4 to `frame`, and 5 from a request to the line; at 64 bits, 2 more
+/// each. Reset abandons a frame in each direction.
 #[derive(LogicBlock)]
 pub(super) struct Framing {
     pub clock: Signal<In, Clock>,
@@ -39,7 +44,7 @@ pub(super) struct Framing {
     pub departure: Departure,
     pub events: FramingEvents,
     known_lanes: Constant<Bits<4>>,
-    decoder: Decoder,
+    receiver: Receiver,
     deframer: Deframer,
     scheduler: Scheduler,
     encoder: Encoder,
@@ -47,26 +52,26 @@ pub(super) struct Framing {
 
 impl Framing {
     /// It knows the VC_RDYs of this many lanes.
-    pub fn new(lanes: usize) -> Self {
+    pub fn new(lanes: usize, width: Width) -> Self {
         Self {
             clock: Signal::default(),
             reset: Signal::default(),
-            line_tx: LineTx::default(),
-            line_rx: LineRx::default(),
+            line_tx: width.into(),
+            line_rx: width.into(),
             permit: PermitIn::default(),
-            arrival: Arrival::default(),
-            frame: FrameOut::default(),
-            user: StreamIn::default(),
-            login: LoginFrameIn::default(),
+            arrival: width.into(),
+            frame: width.into(),
+            user: width.into(),
+            login: width.into(),
             login_grant: Signal::default(),
             offer: OfferIn::default(),
             departure: Departure::default(),
-            events: FramingEvents::default(),
+            events: width.into(),
             known_lanes: constant((1 << lanes) - 1),
-            decoder: Decoder::default(),
-            deframer: Deframer::default(),
-            scheduler: Scheduler::default(),
-            encoder: Encoder::default(),
+            receiver: Receiver::new(width),
+            deframer: Deframer::new(width),
+            scheduler: Scheduler::new(width),
+            encoder: Encoder::new(width),
         }
     }
 }
@@ -74,19 +79,15 @@ impl Framing {
 impl Logic for Framing {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, decoder, deframer, scheduler, encoder);
-        LineRx::link(&mut self.line_rx, &mut self.decoder.line);
-        self.decoder.known_lanes.next = self.known_lanes.val();
-        Arrival::link(&mut self.arrival, &mut self.decoder.arrival);
+        clock!(self, clock, receiver, deframer, scheduler, encoder);
+        self.receiver.reset.next = self.reset.val();
+        LineRx::link(&mut self.line_rx, &mut self.receiver.line);
+        self.receiver.known_lanes.next = self.known_lanes.val();
+        Arrival::link(&mut self.arrival, &mut self.receiver.arrival);
         self.deframer.reset.next = self.reset.val();
         self.deframer.accepting.next = self.permit.receive.val();
         self.deframer.max_data_words.next = self.permit.rx_data_words.val();
-        self.deframer.data.next = self.decoder.arrival.data.val();
-        self.deframer.sof.next = self.decoder.arrival.sof.val();
-        self.deframer.eof.next = self.decoder.eof.val();
-        self.deframer.aborts.next = self.decoder.aborts.val();
-        self.deframer.boundary.next = self.decoder.boundary.val();
-        self.deframer.damaged.next = self.decoder.damaged.val();
+        Decoded::join(&mut self.receiver.decoded, &mut self.deframer.words);
         FrameOut::link(&mut self.frame, &mut self.deframer.frame);
 
         self.scheduler.reset.next = self.reset.val();
@@ -101,8 +102,12 @@ impl Logic for Framing {
 
         self.events.frames_in.next = self.deframer.frame.first.val();
         self.events.frames_out.next = self.scheduler.slot.first.val();
-        self.events.words_in.next = self.deframer.counted.val();
-        self.events.words_out.next = self.scheduler.slot.in_frame.val();
+        for i in 0..self.events.words_in.words() {
+            self.events.words_in[i].next = self.deframer.counted[i].val();
+            self.events.words_out[i].next = self.encoder.counted[i].val();
+            self.events.invalid_words[i].next = self.receiver.invalid[i].val();
+            self.deframer.after_crc[i].next = self.receiver.after_crc[i].val();
+        }
         self.events.crc_errors.next = self.deframer.crc_error.val();
         self.events.too_long.next = self.deframer.too_long.val();
         self.events.too_short.next = self.deframer.too_short.val();
@@ -110,6 +115,5 @@ impl Logic for Framing {
         self.events.aborted_in.next = self.deframer.aborted.val();
         self.events.aborted_out.next =
             bit_cast::<2, 1>(self.encoder.aborted.val().into()) + self.scheduler.refused.val();
-        self.events.invalid_words.next = self.decoder.invalid.val();
     }
 }

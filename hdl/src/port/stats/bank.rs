@@ -7,7 +7,7 @@ use crate::registers::counters::with_counters;
 
 /// Defines `CounterBank`, and its `Events`, for a table.
 macro_rules! counter_bank {
-    ($($group:tt { $(#[doc = $doc:literal] $place:tt $name:ident: $step:tt, $width:tt;)+ })+) => { pastey::paste! {
+    ($($group:tt { $(#[doc = $doc:literal] $place:tt $name:ident: $step:tt, $width:tt $(/ $narrow:tt)?;)+ })+) => { pastey::paste! {
         /// What each counter gains in this cycle.
         #[derive(LogicInterface, Default)]
         pub(super) struct Events {
@@ -33,6 +33,7 @@ macro_rules! counter_bank {
             )+)+
             $([<group_ $group>]: DFF<Bits<17>>,)+
             picked: DFF<Bits<17>>,
+            wide: Wide,
         }
 
         impl Logic for Accumulators {
@@ -48,6 +49,11 @@ macro_rules! counter_bank {
                     )+)+
                 } else {
                     $($(self.$name.d.next = self.$name.q.val() + bit_cast::<$width, $step>(self.events.$name.val());)+)+
+                    if !self.wide.val() {
+                        $($($(self.$name.d.next = bit_cast::<$width, $narrow>(
+                            self.$name.q.val().get_bits::<$narrow>(0) + bit_cast::<$narrow, $step>(self.events.$name.val()),
+                        );)?)+)+
+                    }
                 }
 
                 // The other groups are zero, which a register's reset does for free, so no multiplexer follows.
@@ -76,6 +82,12 @@ macro_rules! counter_bank {
             pub cleared: Signal<Out, Bit>,
             accumulators: Accumulators,
             sweep: $crate::port::Sweep,
+        }
+
+        impl From<$crate::Width> for CounterBank {
+            fn from(width: $crate::Width) -> Self {
+                Self { accumulators: Accumulators { wide: width.into(), ..Default::default() }, ..Self::default() }
+            }
         }
 
         impl Logic for CounterBank {

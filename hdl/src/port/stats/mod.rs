@@ -6,6 +6,7 @@ mod sweep;
 use crate::prelude::*;
 
 use super::bundles::{FlowEventsIn, FramingEventsIn, LinkEventsIn};
+use crate::Width;
 use crate::interfaces::CounterAccess;
 use bank::CounterBank;
 pub(crate) use bank::counter_bank;
@@ -25,7 +26,14 @@ pub(super) struct Stats {
     pub access: CounterAccess,
     /// Strobe: a clear is taking effect.
     pub cleared: Signal<Out, Bit>,
+    wide: Wide,
     bank: CounterBank,
+}
+
+impl Stats {
+    pub fn new(width: Width) -> Self {
+        Self { framing: width.into(), wide: width.into(), bank: width.into(), ..Self::default() }
+    }
 }
 
 impl Logic for Stats {
@@ -40,15 +48,26 @@ impl Logic for Stats {
 
         self.bank.events.frames_in.next = self.framing.frames_in.val().into();
         self.bank.events.frames_out.next = self.framing.frames_out.val().into();
-        self.bank.events.bytes_in.next = bit_cast::<3, 1>(self.framing.words_in.val().into()) << 2;
-        self.bank.events.bytes_out.next = bit_cast::<3, 1>(self.framing.words_out.val().into()) << 2;
+        self.bank.events.bytes_in.next = bit_cast::<4, 1>(self.framing.words_in.val().into()) << 2;
+        self.bank.events.bytes_out.next = bit_cast::<4, 1>(self.framing.words_out.val().into()) << 2;
         self.bank.events.crc_errors.next = self.framing.crc_errors.val().into();
         self.bank.events.too_long.next = self.framing.too_long.val().into();
         self.bank.events.too_short.next = self.framing.too_short.val().into();
         self.bank.events.unterminated.next = self.framing.unterminated.val().into();
         self.bank.events.aborted_in.next = self.framing.aborted_in.val().into();
         self.bank.events.aborted_out.next = self.framing.aborted_out.val();
-        self.bank.events.invalid_words.next = self.framing.invalid_words.val().into();
+        self.bank.events.invalid_words.next = bit_cast::<2, 1>(self.framing.invalid_words.val().into());
+        if self.wide.val() {
+            self.bank.events.elapsed_cycles.next = 2.into();
+            if self.framing.words_in[1].val() {
+                self.bank.events.bytes_in.next = 8.into();
+            }
+            if self.framing.words_out[1].val() {
+                self.bank.events.bytes_out.next = 8.into();
+            }
+            self.bank.events.invalid_words.next =
+                bit_cast::<2, 1>(self.framing.invalid_words[0].val().into()) + self.framing.invalid_words[1].val();
+        }
 
         self.bank.events.tx_transitions_to_zero.next = self.flow.tx_transitions_to_zero.val().into();
         self.bank.events.rx_transitions_to_zero.next = self.flow.rx_transitions_to_zero.val().into();

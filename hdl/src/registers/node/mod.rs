@@ -19,6 +19,8 @@ pub const HAS_POOL: u32 = 2;
 pub const IS_CORE: u32 = 4;
 /// The bit of [`CAPABILITIES`] for a pause port: it has the registers of [`pause`](super::pause), and the instruments'.
 pub const IS_PAUSE: u32 = 16;
+/// The bit of [`CAPABILITIES`] for a port that is 64 bits wide: each of its cycles is two words.
+pub const IS_WIDE: u32 = 32;
 /// [`DRAIN_RATE`] for a sink that keeps up with the line.
 pub const FULL_DRAIN_RATE: u32 = 1 << 16;
 /// Parts of a cycle in which [`TICK_PERIOD`] counts.

@@ -12,7 +12,7 @@ register_table! {
         0x00 identity: 32;
         /// Version of this register map.
         0x01 version: 16;
-        /// Build options: bit 0 for end-to-end credit, bit 1 for a share in a buffer pool, bit 2 for a core, which has interrupts and no instruments.
+        /// Build options: bit 0 for end-to-end credit, bit 1 for a share in a buffer pool, bit 2 for a core, which has interrupts and no instruments, bit 5 for a width of 64 bits.
         0x02 capabilities: 32;
         /// Receive buffers that the port has, per lane. In a pool: its own and those that are spare.
         0x03 buffers: 16;
@@ -90,7 +90,7 @@ register_table! {
         0x4E reset_on_false_checkpoint: 1 = 1;
         /// 1 lets the `link_reset` command act.
         0x4F reset_on_request: 1 = 1;
-        /// A tick of 2.5 us, in 32nds of a clock cycle: 2125 times the speed in GFC, and at least 256.
+        /// A tick of 2.5 us, in 32nds of a clock cycle: 2125 times the speed in GFC, half that at 64 bits, and at least 256.
         0x50 tick_period: 20 = 4250;
         /// R_T_TOV in ticks. As for the timers below, 0 means never.
         0x51 r_t_tov: 24 = 100 * MILLISECOND;

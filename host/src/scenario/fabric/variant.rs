@@ -133,6 +133,7 @@ impl PlannedVariant {
         }
         let mut plan = Plan {
             rtl: None,
+            width: Default::default(),
             speed: fabric.speed.unwrap_or(Speed::G4),
             seed: 0,
             ports,

@@ -8,7 +8,7 @@ use crate::driver::{Bus, DriverError, PortId};
 use crate::scenario::rig::{Registers, Rig};
 use crate::scenario::{Action, Event, PortChoice, RunError, Scenario, runner};
 use crate::transport::Board;
-use crate::units::{Distance, Speed, TimeSpan};
+use crate::units::{Distance, Speed, TimeSpan, Width};
 
 /// A host on USB keeps time to some milliseconds, so it cannot be trusted with anything finer.
 const FINEST_TIMING: TimeSpan = TimeSpan::from_millis(100);
@@ -148,6 +148,8 @@ impl Scenario {
         let pulls = self.events.iter().any(|event| event.action == Some(Action::PullCable));
         Some(if wanted != speed {
             format!("it needs {wanted}, and the board runs at {speed}")
+        } else if self.link.width == Some(Width::Bits64) {
+            "it needs 64-bit ports, and the board's have 32 bits".into()
         } else if self.link.loopback && ports > 1 {
             "it needs a loopback, and the board's ports are joined to each other".into()
         } else if !self.link.loopback && ports < 2 {

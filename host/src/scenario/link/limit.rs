@@ -57,7 +57,10 @@ impl Direction<'_> {
         let round_trip = self.plan.cable(0).distance.round_trip() + own.return_delay.unwrap_or_default();
         let (round_trip_cycles, cut_through) = (self.plan.speed.cycles(round_trip), peer.cut_through == Some(true));
         let credits = if own.mode == Some(LoginMode::Off) { own.tx_credits } else { peer.credits };
-        (credits.unwrap_or(1).into(), CreditLoop { frame_words: self.frame_words, round_trip_cycles, cut_through })
+        (
+            credits.unwrap_or(1).into(),
+            CreditLoop { frame_words: self.frame_words, round_trip_cycles, cut_through, width: self.plan.width },
+        )
     }
 
     /// For how long traffic was offered.

@@ -36,6 +36,7 @@ impl Scenario {
         };
         Plan {
             speed,
+            width: link.width.unwrap_or_default(),
             seed: self.seed(),
             ports: self.port_ids().map(port).collect(),
             cables: vec![Cable {

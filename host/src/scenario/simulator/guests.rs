@@ -12,6 +12,7 @@ use crate::rtl::{self, Role, Rtl, RtlError};
 use crate::scenario::plan::{Build, Plan};
 use crate::scenario::{Action, RunError};
 use crate::text::did_you_mean;
+use crate::units::Width;
 
 #[derive(Default)]
 pub(super) struct Guests {
@@ -46,6 +47,9 @@ impl Guests {
     /// Reads the plan's design, if it has one, and cuts the plan down to what that supports.
     pub fn seat(plan: &mut Plan) -> Result<Self, RunError> {
         let Some(source) = plan.rtl.clone() else { return Ok(Self::default()) };
+        if plan.width != Width::Bits32 {
+            return Err(RunError::Unsupported("a design of your own runs only at a width of 32 bits".into()));
+        }
         let mut guests = Self::default();
         for name in &source.waive {
             let known = Rule::ALL.iter().map(|it| it.name()).chain(engine_bench::Rule::ALL.iter().map(|it| it.name()));

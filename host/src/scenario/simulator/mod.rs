@@ -15,7 +15,7 @@ use super::record::{Breach, Delivered, Mark, Reading, Record, Seen, Wire};
 use super::rig::Rig;
 use super::{LineReport, Moment, RunError, runner};
 use crate::driver::{Bus, BusError};
-use crate::units::TimeSpan;
+use crate::units::{TimeSpan, Width};
 use guests::Guests;
 pub use options::{SimOptions, Wave};
 use recording::Recording;
@@ -66,6 +66,7 @@ pub(super) fn simulate(plan: &Plan, options: &SimOptions, inputs: &[PathBuf]) ->
 
 fn kind(plan: &Plan, port: usize) -> NodeKind {
     match plan.ports[port].build {
+        Build::Plain if plan.width == Width::Bits64 => NodeKind::Wide,
         Build::Plain if plan.stated(port).all(|it| it.credits.is_none_or(|it| (1..=FEW_BUFFERS).contains(&it))) => {
             NodeKind::Small
         }

@@ -7,6 +7,7 @@ mod states;
 
 use crate::prelude::*;
 
+use crate::Width;
 use crate::port::bundles::{ArrivalIn, LinkEvents};
 use crate::port::symbol::Symbol;
 use crate::primitives::Timer;
@@ -74,6 +75,12 @@ pub(super) struct Link {
     is_offline: DFF<Bit>,
 }
 
+impl Link {
+    pub fn new(width: Width) -> Self {
+        Self { arrival: width.into(), sequences: Sequences::new(width), ..Self::default() }
+    }
+}
+
 impl Logic for Link {
     #[hdl_gen]
     fn update(&mut self) {
@@ -81,7 +88,9 @@ impl Logic for Link {
         dff_setup!(self, clock, is_broken, is_overdue);
         clock!(self, clock, history, opening, sequences, states, state_timer, sync_timer);
         self.sequences.reset.next = self.reset.val();
-        self.sequences.word.next = self.arrival.repeated.val();
+        for i in 0..self.arrival.repeated.words() {
+            self.sequences.word[i].next = self.arrival.repeated[i].val();
+        }
 
         self.unsynced.d.next = !self.arrival.in_sync.val() & !self.reset.val();
         self.sync_timer.tick.next = self.tick.val();

@@ -1,5 +1,6 @@
 use crate::prelude::*;
 
+use crate::Width;
 use crate::port::bundles::bundles;
 
 bundles! {
@@ -46,9 +47,9 @@ pub(super) struct Awaited {
 pub(super) struct Classifier {
     pub clock: Signal<In, Clock>,
     pub awaited: Awaited,
-    /// Big-endian, a cycle behind `ends_well`.
-    pub word: Signal<In, Bits<32>>,
-    /// Bit k is high while `word` is word k of a frame, counting the SOF as 0.
+    /// As the parser gives them.
+    pub word: Words<In, Bits<32>>,
+    /// Bit k is high while `word` holds word k of a frame, counting the SOF as 0.
     pub at: Signal<In, Bits<32>>,
     /// Strobe: a sound frame is ending.
     pub ends_well: Signal<In, Bit>,
@@ -76,10 +77,16 @@ pub(super) struct Classifier {
     sound: DFF<Bit>,
     sound_and_ours: DFF<Bit>,
     strobes: DFF<Bits<6>>,
+    /// The one of `word` that can have an odd place.
+    odd_word: Signal<Local, Bits<32>>,
     top_byte: Signal<Local, Bits<8>>,
-    /// The address is one of FFFFFC to FFFFFF.
-    well_known: Signal<Local, Bit>,
     current: Signal<Local, Bit>,
+}
+
+impl Classifier {
+    pub fn new(width: Width) -> Self {
+        Self { word: width.into(), ..Self::default() }
+    }
 }
 
 impl Logic for Classifier {
@@ -88,10 +95,13 @@ impl Logic for Classifier {
         dff_setup!(self, clock, to_server, from_server, is_request, is_reply, is_ack, from_responder, passed_over);
         dff_setup!(self, clock, our_ox_id, our_rx_id, other_generation, asks_login, asks_plogi, accepts, rejects);
         dff_setup!(self, clock, has_reason, complete, claimed, sound, sound_and_ours, strobes);
-        self.top_byte.next = self.word.val().get_bits::<8>(24);
-        self.well_known.next = self.word.val().get_bits::<22>(2).all();
+        for i in 0..self.word.words() {
+            self.odd_word.next = self.word[i].val();
+        }
+        self.top_byte.next = self.odd_word.val().get_bits::<8>(24);
         if self.at.val().get_bit(1) {
-            self.to_server.d.next = self.well_known.val();
+            // The well-known addresses are FFFFFC to FFFFFF.
+            self.to_server.d.next = self.odd_word.val().get_bits::<22>(2).all();
             self.is_ack.d.next = self.top_byte.val() == 0xC0;
             self.is_request.d.next = ((self.top_byte.val() & 0xDF) == 0x02)
                 & (self.top_byte.val().get_bit(5) != self.awaited.is_e_port.val());
@@ -102,10 +112,10 @@ impl Logic for Classifier {
             self.complete.d.next = false;
         }
         if self.at.val().get_bit(2) {
-            self.from_server.d.next = self.well_known.val();
+            self.from_server.d.next = self.word.val().get_bits::<22>(2).all();
         }
         if self.at.val().get_bit(3) {
-            self.from_responder.d.next = self.word.val().get_bit(23);
+            self.from_responder.d.next = self.odd_word.val().get_bit(23);
             self.passed_over.d.next = self.awaited.answering.val();
             if !((self.awaited.is_e_port.val() & (self.top_byte.val() == 0x22))
                 | (!self.awaited.is_e_port.val() & (self.top_byte.val() == 0x01)))
@@ -115,9 +125,9 @@ impl Logic for Classifier {
             }
         }
         if self.at.val().get_bit(5) {
-            self.our_ox_id.d.next = self.word.val().get_bits::<12>(16) == 1;
-            self.our_rx_id.d.next = self.word.val().get_bits::<16>(0) == 1;
-            self.other_generation.d.next = self.word.val().get_bits::<4>(28) != self.awaited.generation.val();
+            self.our_ox_id.d.next = self.odd_word.val().get_bits::<12>(16) == 1;
+            self.our_rx_id.d.next = self.odd_word.val().get_bits::<16>(0) == 1;
+            self.other_generation.d.next = self.odd_word.val().get_bits::<4>(28) != self.awaited.generation.val();
         }
         if self.at.val().get_bit(7) {
             self.asks_login.d.next = self.is_request.q.val()

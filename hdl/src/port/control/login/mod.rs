@@ -9,6 +9,7 @@ mod parser;
 
 use crate::prelude::*;
 
+use crate::Width;
 use crate::buffer::FrameIn;
 use crate::port::bundles::{ArrivalIn, LoginFrame};
 use crate::primitives::{Const, Timer};
@@ -104,8 +105,16 @@ pub(super) struct Login {
 }
 
 impl Login {
-    pub fn new() -> Self {
-        Self { outbox: Outbox::new(), ..Self::default() }
+    pub fn new(width: Width) -> Self {
+        Self {
+            arrival: width.into(),
+            frame: width.into(),
+            sending: width.into(),
+            parser: Parser::new(width),
+            classifier: Classifier::new(width),
+            outbox: Outbox::new(width),
+            ..Self::default()
+        }
     }
 }
 
@@ -142,7 +151,9 @@ impl Logic for Login {
         self.classifier.awaited.acknowledgement.next = self.exchange.awaits_acknowledgement.val();
         self.classifier.awaited.generation.next = self.exchange.generation.val();
         self.classifier.awaited.answering.next = self.answering.val();
-        self.classifier.word.next = self.parser.word.val();
+        for i in 0..self.parser.word.words() {
+            self.classifier.word[i].next = self.parser.word[i].val();
+        }
         self.classifier.at.next = self.parser.at.val();
         self.classifier.ends_well.next = self.frame.last.val() & self.frame.good.val();
         self.classifier.may_be_short.next = self.parser.other_flow_control.val();

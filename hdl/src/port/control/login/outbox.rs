@@ -1,6 +1,7 @@
 use crate::prelude::*;
 
 use super::frames;
+use crate::Width;
 use crate::port::bundles::LoginFrame;
 use crate::primitives::Const;
 use crate::service::{Echo, OwnParameters, Sender};
@@ -63,11 +64,12 @@ pub(super) struct Outbox {
     on_line: DFF<Bit>,
     idle: Signal<Local, Bit>,
     due: Signal<Local, Bit>,
+    ending: Signal<Local, Bit>,
 }
 
 impl Outbox {
-    pub fn new() -> Self {
-        Self { sender: Sender::new(&frames::templates()), ..Self::default() }
+    pub fn new(width: Width) -> Self {
+        Self { sending: width.into(), sender: Sender::new(&frames::templates(), width), ..Self::default() }
     }
 }
 
@@ -84,6 +86,10 @@ impl Logic for Outbox {
         OwnParameters::link(&mut self.ours, &mut self.sender.ours);
         Echo::link(&mut self.echo, &mut self.sender.echo);
 
+        self.ending.next = self.sender.last.val();
+        for i in 1..self.sender.last.words() {
+            self.ending.next = self.sender.last.val() | self.sender.last[i].val();
+        }
         self.idle.next = !self.sender.busy.val() & !self.starting.q.val();
         self.due.next =
             self.owed.q.val().get_bits::<3>(0).any() | (self.owed.q.val().get_bit(3) & self.answer_ready.val());
@@ -127,7 +133,7 @@ impl Logic for Outbox {
         self.owed.d.next = self.owed.q.val() | self.owe.val();
         if self.forget.val() {
             self.owed.d.next = self.owe.val();
-        } else if self.sender.last.val() & self.on_line.q.val() {
+        } else if self.ending.val() & self.on_line.q.val() {
             self.owed.d.next = (self.owed.q.val() & !self.debt.q.val()) | self.owe.val();
         }
 
@@ -137,7 +143,9 @@ impl Logic for Outbox {
         self.is_accept.next = self.accepting.q.val();
         self.sending.request.next = self.wants_line.q.val();
         self.sending.leading.next = self.sender.leading.val();
-        self.sending.data.next = self.sender.data.val();
-        self.sending.last.next = self.sender.last.val();
+        for i in 0..self.sending.data.words() {
+            self.sending.data[i].next = self.sender.data[i].val();
+            self.sending.last[i].next = self.sender.last[i].val();
+        }
     }
 }

@@ -91,7 +91,7 @@ impl Lanes {
     pub fn new(count: usize, buffers: usize) -> Self {
         Self {
             further: (1..count).map(|_| LaneStreams::default()).collect(),
-            lanes: (0..count).map(|_| Lane::new(buffers, false)).collect(),
+            lanes: (0..count).map(|_| Lane::new(buffers, false, crate::Width::Bits32)).collect(),
             arbiter: Arbiter::new(count),
             ..Self::default()
         }
@@ -215,6 +215,7 @@ impl Logic for Lanes {
         }
         self.offer.discard.next = (self.stale.val() & self.arbiter.chosen.val()).any();
         self.offer.rrdy_due.next = self.due.val().any();
+        self.offer.more_due.next = false;
         self.offer.by_lane.next = self.by_lane.q.val();
         self.offer.lane.next = self.served.val();
         self.offer.bb_scs_due.next = false;
