@@ -40,7 +40,7 @@ pub fn elaborate(folder: &Path, source: &str, top: &str, files: &str, labels: &[
 
 /// Whether the assertion can fail: at any time, or else within `depth` cycles.
 pub fn can_fail(folder: &Path, label: &str, depth: Option<u32>) -> Result<bool> {
-    let search = depth.map_or(format!("pdr -T {SECONDS}"), |depth| format!("bmc3 -g -F {depth} -T {SECONDS}"));
+    let search = depth.map_or(format!("pdr -nct -T {SECONDS}"), |depth| format!("bmc3 -g -F {depth} -T {SECONDS}"));
     let script = format!("read {label}.aig; fold; strash; scorr; dc2; {search}");
     let log = support::run(Command::new("yosys-abc").current_dir(folder).args(["-c", &script]))?;
     fs::write(folder.join(format!("{label}.log")), &log)?;

@@ -140,7 +140,7 @@ fn the_verilog_reads_like_its_source() {
     let source = fs::read_to_string(folder.path().join("bbcredit_core.v")).unwrap();
     for expected in [
         "module bbcredit_core_credit_engine (",
-        "output wire s_axis_tready,  // The word is taken.",
+        "output wire s_axis_tready,  // The beat is taken.",
         "localparam [31:0] R_RDY = 32'h4a4a95bc;",
         "LINKSTATE_ACTIVE",
         "(* ASYNC_REG = \"TRUE\" *) reg unsettled;",
@@ -166,7 +166,7 @@ fn a_breach_of_the_callers_duties_is_reported_only_with_the_macro() {
     for (edit, complaint) in [
         (("repeat (10)", "repeat (3)"), "reset must be held"),
         (("sent < FRAMES;", "sent < FRAMES && sent_at != 5;"), "s_axis_tvalid fell in mid-frame"),
-        (("word(sent, sent_at)", "word(sent, sent_at) ^ $stime"), "s_axis was changed"),
+        (("word(sent, sent_at)", "word(sent, sent_at) ^ received_at"), "s_axis was changed"),
         (("12'd2112", "12'd4000"), "setting_data_field_size must be"),
     ] {
         assert!(simulate(edit, "-DBBCREDIT_ASSERTIONS").contains(complaint), "{complaint}");

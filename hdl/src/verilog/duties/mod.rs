@@ -41,7 +41,7 @@ pub(super) fn checks(block: &str) -> String {
     let unbroken = include_str!("unbroken_frames.vh").to_owned();
     let checks = match block {
         "CreditEngine" => vec![include_str!("engine.vh").to_owned()],
-        "Port" => vec![lasts(line, 8), stream(line), unbroken, include_str!("settings.vh").to_owned()],
+        "Port" => vec![lasts(line, 9), stream(line), unbroken, include_str!("settings.vh").to_owned()],
         "Node" => vec![lasts(line, 10), stream(line), unbroken, include_str!("bus.vh").to_owned()],
         "PausePort" => vec![
             lasts(line, 10),

@@ -103,7 +103,9 @@ impl Logic for States {
             }
             self.deaf.d.next = (self.current.q.val() == LinkState::Ol1) & self.held.q.val();
             self.fails_in_time.d.next = self.resetting.val() | (self.current.q.val() == LinkState::Lf1);
-            self.fails_when_lost.d.next = self.fails_in_time.q.val() | (self.current.q.val() == LinkState::Active);
+            self.fails_when_lost.d.next = self.resetting.val()
+                | (self.current.q.val() == LinkState::Lf1)
+                | (self.current.q.val() == LinkState::Active);
             self.gives_up.d.next = (self.current.q.val() == LinkState::Ol1) | (self.current.q.val() == LinkState::Ol2);
             self.answers_lr.d.next = (self.current.q.val() != LinkState::Lr2)
                 & (self.current.q.val() != LinkState::Lf2)

@@ -97,6 +97,8 @@ pub(super) struct Login {
     sends: DFF<Bit>,
     on_fabric: DFF<Bit>,
     takes_address: DFF<Bit>,
+    /// An accept that goes as the link closes outlives its debt, and still binds us to the terms.
+    binding: DFF<Bit>,
     assigned: DFF<Bits<24>>,
     answering: Signal<Local, Bit>,
     /// Between N ports, the accept of our own FLOGI may be on its way.
@@ -122,7 +124,7 @@ impl Logic for Login {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, e_port, f_port, asks, skips, no_credits, blames_bb_sc, sends, on_fabric);
-        dff_setup!(self, clock, takes_address, assigned);
+        dff_setup!(self, clock, takes_address, binding, assigned);
         clock!(self, clock, parser, classifier, exchange, outbox, outcome, timer);
         self.e_port.d.next = self.mode.val() == self.e_mode.val();
         self.f_port.d.next = self.mode.val() == self.f_mode.val();
@@ -134,7 +136,9 @@ impl Logic for Login {
 
         self.parser.is_e_port.next = self.e_port.q.val();
         self.parser.node_name.next = self.ours.node_name.val();
-        self.parser.keep_terms.next = self.outbox.debts.val().get_bit(3) & !self.exchange.refuses_mode.val();
+        self.binding.d.next = self.outbox.busy.val() & self.outbox.is_accept.val();
+        self.parser.keep_terms.next =
+            self.binding.q.val() | (self.outbox.debts.val().get_bit(3) & !self.exchange.refuses_mode.val());
         self.parser.keep_request.next = self.answering.val();
         self.parser.keep_reply.next = self.outbox.debts.val().get_bit(0);
         FrameIn::link(&mut self.frame, &mut self.parser.frame);
