@@ -41,7 +41,7 @@ mod width;
 
 pub use self::core::Core;
 pub use engine::CreditEngine;
-pub use line::{LineCode, TransceiverAdapter};
+pub use line::{LineCode, LineCode64, TransceiverAdapter, TransceiverAdapter64};
 pub use node::{Node, NodeOptions};
 pub use pause::{MacRx, MacTx, PausePort, PauseSettings, PauseStatus};
 pub use port::{LaneCount, LaneStreams, Port, PortSettings, PortStatus};

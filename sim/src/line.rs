@@ -1,13 +1,14 @@
-//! The line-code path: the Verilated 8b/10b layer, bit errors and a clock of the port's own.
+//! The line-code path: the Verilated 8b/10b or 64b/66b layer, bit errors and a clock of the port's own.
+//!
+//! A fibre slot holds one word time of the line: 40 bits or 33.
 
+use bbcredit_hdl::Width;
 use verilator_sys::{Input, Model, Output, PinError};
 
 use crate::gateware::{instantiate, pins};
 use crate::leap::Dozing;
 use crate::{SimError, Word};
 
-const WORD_BITS: u64 = 40;
-const CODE_MASK: u64 = (1 << WORD_BITS) - 1;
 const LIGHT: u64 = 1 << 40;
 /// A fibre slot for a cycle in which the sender's slower clock had no edge.
 pub(crate) const NO_EDGE: u64 = 1 << 41;
@@ -21,12 +22,10 @@ pins!(Pins {
         rx_clock: u8,
         rx_bits: u64,
         rx_signal: u8,
-        line_tx_data: u32,
         line_tx_control: u8,
     }
     outputs {
         tx_bits: u64,
-        line_rx_data: u32,
         line_rx_control: u8,
         line_rx_error: u8,
         line_rx_sync: u8,
@@ -35,6 +34,20 @@ pins!(Pins {
         word_dropped: u8,
     }
 });
+pins!(WordPins { inputs { line_tx_data: u32, } outputs { line_rx_data: u32, } });
+pins!(PairPins { inputs { line_tx_data: u64, tx_clock: u8, } outputs { line_rx_data: u64, } });
+
+impl Pins {
+    /// Word `at` of those for the port, and the cycle's strobes with the first.
+    #[inline]
+    fn received(&self, model: &Model, data: u32, at: u8, counts: &mut LineCounts) -> Word {
+        let high = |pin, bit: u8| model.read::<u8>(pin) >> bit & 1 != 0;
+        counts.words_added += u64::from(high(self.word_added, at));
+        counts.words_dropped += u64::from(high(self.word_dropped, at));
+        let (control, error) = (high(self.line_rx_control, at), high(self.line_rx_error, at));
+        Word::received(data, control, error, high(self.line_rx_sync, 0), high(self.line_rx_signal, 0))
+    }
+}
 
 /// What a port's line code has met since it was last cleared.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -61,35 +74,78 @@ impl Noise {
     }
 
     #[inline]
-    fn flips(&mut self) -> u64 {
+    fn flips(&mut self, bits: u64) -> u64 {
         let mut flips = 0;
-        while self.clean_bits < WORD_BITS {
+        while self.clean_bits < bits {
             flips |= 1 << self.clean_bits;
             self.clean_bits = self.draw().saturating_add(self.clean_bits + 1);
         }
-        self.clean_bits -= WORD_BITS;
+        self.clean_bits -= bits;
         flips
     }
 }
 
+/// A serializer or a deserializer: bits in one size of piece, and out in another.
+#[derive(Default)]
+struct BitQueue {
+    bits: u128,
+    length: u64,
+}
+
+impl BitQueue {
+    #[inline]
+    fn push(&mut self, bits: u64, count: u64) {
+        self.bits |= u128::from(bits & u64::MAX >> (64 - count)) << self.length;
+        self.length += count;
+    }
+
+    #[inline]
+    fn pop(&mut self, count: u64) -> Option<u64> {
+        self.length = self.length.checked_sub(count)?;
+        let bits = self.bits as u64 & u64::MAX >> (64 - count);
+        self.bits >>= count;
+        Some(bits)
+    }
+}
+
+enum Code {
+    /// 8b/10b, with what its inputs were last given: the bits, the light and the port's word.
+    Words { pins: WordPins, given: (u64, bool, Word) },
+    /// 64b/66b, which is clocked at every second word. It never stands still, as it scrambles idles too.
+    Pairs { pins: PairPins, first_sent: Option<Word>, second_received: Word, leaving: BitQueue },
+}
+
 pub(crate) struct LineCoder {
     pub dozing: Dozing,
-    /// What its inputs were last given: the bits with their light, and the port's word.
-    given: (u64, Word),
     pins: Pins,
+    code: Code,
+    slot_bits: u64,
+    /// Bits in a cycle of the recovered clock.
+    raw_bits: u64,
     noise: Noise,
-    /// Where the deserializer happens to cut the stream.
-    bit_offset: u64,
-    previous_code: u64,
+    arriving: BitQueue,
     slow_ppm: u32,
     lag: u32,
     pub counts: LineCounts,
 }
 
 impl LineCoder {
-    pub fn new(slow_ppm: u32, seed: u64) -> Result<Self, SimError> {
-        let mut model = instantiate("line_code")?;
+    /// `scrambles` is 8GFC's frame scrambling, and means nothing at 64 bits.
+    pub fn new(width: Width, scrambles: bool, slow_ppm: u32, seed: u64) -> Result<Self, SimError> {
+        let (name, slot_bits, raw_bits) = match width {
+            Width::Bits32 if scrambles => ("scrambling_line_code", 40, 40),
+            Width::Bits32 => ("line_code", 40, 40),
+            Width::Bits64 => ("line_code_64", 33, 64),
+        };
+        let mut model = instantiate(name)?;
         let pins = Pins::find(&model, "")?;
+        let code = match width {
+            Width::Bits32 => Code::Words { pins: WordPins::find(&model, "")?, given: (0, false, Word::DARK) },
+            Width::Bits64 => {
+                let pins = PairPins::find(&model, "")?;
+                Code::Pairs { pins, first_sent: None, second_received: Word::DARK, leaving: BitQueue::default() }
+            }
+        };
         model.write(pins.reset, 1);
         for _ in 0..RESET_CYCLES {
             model.pulse(pins.clock);
@@ -97,20 +153,11 @@ impl LineCoder {
         }
         model.write(pins.reset, 0);
         let mut random = fastrand::Rng::with_seed(seed);
-        let (bit_offset, lag) = (random.u64(0..WORD_BITS), random.u32(0..MILLION));
+        // Where the deserializer happens to cut the stream.
+        let (arriving, lag) = (BitQueue { bits: 0, length: random.u64(0..raw_bits) }, random.u32(0..MILLION));
         let noise = Noise { random, rate: 0.0, clean_bits: u64::MAX };
-        let (dozing, given) = (Dozing::new(model, &[pins.rx_clock, pins.clock]), (0, Word::DARK));
-        Ok(Self {
-            dozing,
-            given,
-            pins,
-            noise,
-            bit_offset,
-            previous_code: 0,
-            slow_ppm,
-            lag,
-            counts: LineCounts::default(),
-        })
+        let (dozing, counts) = (Dozing::new(model, &[pins.rx_clock, pins.clock]), LineCounts::default());
+        Ok(Self { dozing, pins, code, slot_bits, raw_bits, noise, arriving, slow_ppm, lag, counts })
     }
 
     pub fn set_bit_error_rate(&mut self, rate: f64) {
@@ -126,64 +173,82 @@ impl LineCoder {
     /// The cycles before its next bit error, missing edge or other change.
     pub fn slack(&self) -> u64 {
         let edges = (MILLION - 1 - self.lag).checked_div(self.slow_ppm).map_or(u64::MAX, u64::from);
-        self.dozing.slack().min(edges).min(self.noise.clean_bits / WORD_BITS)
+        self.dozing.slack().min(edges).min(self.noise.clean_bits / self.slot_bits)
     }
 
     pub fn rest(&mut self, cycles: u64) {
         self.dozing.rest(cycles);
         self.lag += (cycles * u64::from(self.slow_ppm)) as u32;
-        self.noise.clean_bits -= cycles * WORD_BITS;
+        self.noise.clean_bits -= cycles * self.slot_bits;
     }
 
     /// Takes one slot of the fibre. If the port's clock has an edge, returns the word that the port samples at it,
     /// and the slot for the fibre.
     #[inline]
     pub fn step(&mut self, slot: u64, sent: Word) -> Option<(Word, u64)> {
-        let (has_arrived, has_edge) = (slot & NO_EDGE == 0, self.edge_is_due());
+        let (has_edge, is_lit) = (self.edge_is_due(), slot & LIGHT != 0);
         self.lag = (self.lag + self.slow_ppm) % MILLION;
-        let (mut arriving, pins) = (self.given.0, &self.pins);
-        if has_arrived {
-            let flips = self.noise.flips();
+        if slot & NO_EDGE == 0 {
+            let flips = self.noise.flips(self.slot_bits);
             if flips != 0 {
                 self.counts.bit_errors += u64::from(flips.count_ones());
             }
-            let code = (slot & CODE_MASK) ^ flips;
-            arriving = (code << self.bit_offset | self.previous_code >> (WORD_BITS - self.bit_offset)) & CODE_MASK
-                | slot & LIGHT;
-            self.previous_code = code;
+            self.arriving.push(slot ^ flips, self.slot_bits);
         }
-        if (arriving, sent) != self.given {
-            let model = self.dozing.disturb();
-            model.write(pins.rx_bits, arriving);
-            model.write(pins.rx_signal, (arriving & LIGHT != 0).into());
-            model.write(pins.line_tx_data, sent.data());
-            model.write(pins.line_tx_control, sent.is_control().into());
-            self.given = (arriving, sent);
-        }
-        if !has_edge {
-            let model = self.dozing.disturb();
-            if has_arrived {
-                model.pulse(pins.rx_clock);
+        let (raw, pins) = (self.arriving.pop(self.raw_bits), &self.pins);
+        match &mut self.code {
+            Code::Words { pins: own, given } => {
+                let inputs = raw.map_or((given.0, given.1, sent), |raw| (raw, is_lit, sent));
+                if inputs != *given {
+                    let model = self.dozing.disturb();
+                    model.write(pins.rx_bits, inputs.0);
+                    model.write(pins.rx_signal, inputs.1.into());
+                    model.write(own.line_tx_data, sent.data());
+                    model.write(pins.line_tx_control, sent.is_control().into());
+                    *given = inputs;
+                }
+                if !has_edge {
+                    let model = self.dozing.disturb();
+                    if raw.is_some() {
+                        model.pulse(pins.rx_clock);
+                    }
+                    return None;
+                }
+                let model = self.dozing.model();
+                let received = pins.received(model, model.read(own.line_rx_data), 0, &mut self.counts);
+                if raw.is_some() {
+                    self.dozing.pulse()
+                } else {
+                    self.dozing.disturb().pulse(pins.clock)
+                }
+                Some((received, self.dozing.model().read(pins.tx_bits) | LIGHT))
             }
-            return None;
+            Code::Pairs { pins: own, first_sent, second_received, leaving } => {
+                let model = self.dozing.disturb();
+                if let Some(raw) = raw {
+                    model.write(pins.rx_bits, raw);
+                    model.write(pins.rx_signal, is_lit.into());
+                    model.pulse(pins.rx_clock);
+                }
+                has_edge.then_some(())?;
+                let mut received = *second_received;
+                if let Some(first) = first_sent.take() {
+                    let data = model.read(own.line_rx_data);
+                    [received, *second_received] =
+                        [0, 1].map(|at| pins.received(model, (data >> (32 * at)) as u32, at, &mut self.counts));
+                    model.write(own.line_tx_data, u64::from(sent.data()) << 32 | u64::from(first.data()));
+                    model.write(pins.line_tx_control, u8::from(sent.is_control()) << 1 | u8::from(first.is_control()));
+                    model.pulse(pins.clock);
+                } else {
+                    *first_sent = Some(sent);
+                }
+                if leaving.length < self.slot_bits {
+                    leaving.push(model.read(pins.tx_bits), self.raw_bits);
+                    model.pulse(own.tx_clock);
+                }
+                Some((received, leaving.pop(self.slot_bits)? | LIGHT))
+            }
         }
-        let model = self.dozing.model();
-        let high = |pin| model.read::<u8>(pin) != 0;
-        let received = Word::received(
-            model.read(pins.line_rx_data),
-            high(pins.line_rx_control),
-            high(pins.line_rx_error),
-            high(pins.line_rx_sync),
-            high(pins.line_rx_signal),
-        );
-        self.counts.words_added += u64::from(high(pins.word_added));
-        self.counts.words_dropped += u64::from(high(pins.word_dropped));
-        if has_arrived {
-            self.dozing.pulse()
-        } else {
-            self.dozing.disturb().pulse(pins.clock)
-        }
-        Some((received, self.dozing.model().read(pins.tx_bits) | LIGHT))
     }
 }
 
@@ -196,7 +261,7 @@ mod tests {
         for (rate, expected) in [(0.0, 0.0), (1e-3, 8_000.0), (0.5, 4e6), (1.0, 8e6)] {
             let mut noise = Noise { random: fastrand::Rng::with_seed(1), rate, clean_bits: 0 };
             noise.clean_bits = noise.draw();
-            let flipped: f64 = (0..200_000).map(|_| f64::from(noise.flips().count_ones())).sum();
+            let flipped: f64 = (0..200_000).map(|_| f64::from(noise.flips(40).count_ones())).sum();
             assert!((flipped - expected).abs() <= 0.04 * expected, "{flipped} flips at {rate}");
         }
     }

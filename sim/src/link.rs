@@ -10,7 +10,7 @@ pub struct Link {
     pub ends: [usize; 2],
     /// Cycles that light takes one way, up to [`MAX_DELAY`](Self::MAX_DELAY).
     pub delay: u64,
-    /// Carries 8b/10b bits and not words.
+    /// Carries the line code's bits and not words.
     pub line_code: Option<LineCode>,
     /// The node at each end.
     pub kinds: [NodeKind; 2],
@@ -30,6 +30,8 @@ pub struct LineCode {
     pub ppm: i32,
     /// Seeds the errors, the clocks' phase and the bit offset.
     pub seed: u64,
+    /// Scrambles frames as 8GFC does. It means nothing to 64b/66b, which scrambles everything.
+    pub scrambling: bool,
 }
 
 impl Link {

@@ -36,6 +36,8 @@ pub struct Station {
     plugged: u64,
     monitor: Monitor,
     trace: Trace,
+    /// The fill word that the trace takes for IDLE, if any.
+    usual_fill: Word,
     tally: Tally,
     next_glance: u64,
     /// The port's own word, and the cycle at which that last changed.
@@ -88,6 +90,7 @@ impl Station {
             plugged: u64::MAX,
             monitor,
             trace: Trace::starting_at(0),
+            usual_fill: Word::NONE,
             tally: Tally::default(),
             next_glance: 0,
             stirred: (Word::DARK, 0),
@@ -137,7 +140,7 @@ impl Station {
         self.received = received;
         self.outgoing.send(code.unwrap_or(sent.to_bits()) & self.plugged);
         self.monitor.observe(cycle, tapped, received, || node.status());
-        self.trace.add(cycle, sent);
+        self.trace.add(cycle, if sent == self.usual_fill { Word::IDLE } else { sent });
         if tapped != self.stirred.0 {
             self.stirred = (tapped, cycle);
         }
@@ -257,6 +260,11 @@ impl Station {
     /// The digest of what the port has sent.
     pub fn trace(&self) -> &Trace {
         &self.trace
+    }
+
+    /// Has the trace take ARBff for IDLE, so that a digest does not depend on which of them the speed calls for.
+    pub fn trace_arbff_as_idle(&mut self) {
+        self.usual_fill = Word::ARB_FF;
     }
 
     /// Starts the trace, the monitor's measure of usage and the line counts afresh.

@@ -104,6 +104,8 @@ ordered_sets! {
 impl Word {
     /// No light.
     pub const DARK: Self = Self(0);
+    pub(crate) const IDLE: Self = Self::new(IDLE, true);
+    pub(crate) const ARB_FF: Self = Self::new(ARB_FF, true);
     /// Equal to no word that a line can carry.
     pub(crate) const NONE: Self = Self(u64::MAX);
 

@@ -27,6 +27,8 @@ pub struct LabOptions {
     pub clock_hz: u32,
     /// Word times from `tx_bits` to `rx_bits` over a loop of no length, up to 200.
     pub transceiver_words: u8,
+    /// Frames are scrambled and the fill word is ARBff, as at 8GFC.
+    pub scrambling: bool,
 }
 
 /// A node with its line code, the lab's instruments, and a UART through which the host tool drives them.
@@ -104,6 +106,7 @@ impl LabPort {
             fibre_max_words: 0,
             flight_overhead: LINE_CODE_CYCLES + usize::from(options.transceiver_words.min(200)),
             cue_depth: 512,
+            fills_arbff: options.scrambling,
         };
         Self {
             console: Console::new(identity),
@@ -133,7 +136,7 @@ impl LabPort {
             tx_waiting: Default::default(),
             heartbeat: Default::default(),
             activity: Default::default(),
-            line: Default::default(),
+            line: if options.scrambling { LineCode::scrambling() } else { LineCode::default() },
             rx_invert: Default::default(),
             lit: Default::default(),
             visible: Default::default(),

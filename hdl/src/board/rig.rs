@@ -9,7 +9,7 @@ use crate::crossing::Synchronizer;
 use crate::interfaces::{BusTarget, LineRx, LineTx};
 use crate::primitives::{Const, constant};
 use crate::registers::lab::{LabRegisters, TRACE_BASE};
-use crate::registers::node::{TICK_PERIOD, TICK_PERIOD_SCALE};
+use crate::registers::node::{FILL_ARBFF, TICK_PERIOD, TICK_PERIOD_SCALE};
 use crate::registers::{FIRST_PORT_BASE, PORT_WINDOW, TICKS_PER_SECOND};
 
 /// What differs between boards.
@@ -21,6 +21,8 @@ pub(super) struct RigSize {
     /// Cycles from a node's line to its line over a loop of no length.
     pub flight_overhead: usize,
     pub cue_depth: usize,
+    /// The ports start with ARBff as their fill word.
+    pub fills_arbff: bool,
 }
 
 /// A board's nodes, its instruments and the lab registers, behind one bus on the word clock.
@@ -57,7 +59,7 @@ pub(super) struct Rig {
     flight_overhead: Constant<Bits<8>>,
     running: Synchronizer,
     in_reset: DFF<Bit>,
-    /// Fills with ones after the reset, which gives the nodes time to take their tick.
+    /// Fills with ones after the reset, which gives the nodes time to take their tick and fill word.
     started: DFF<Bits<8>>,
     added: DFF<Bits<32>>,
     dropped: DFF<Bits<32>>,
@@ -73,6 +75,8 @@ pub(super) struct Rig {
     end_window: Constant<Bits<7>>,
     tick_address: Const<16, { TICK_PERIOD.offset as u64 }>,
     tick_period: Constant<Bits<32>>,
+    fills_arbff: Constant<Bit>,
+    fill_address: Const<16, { FILL_ARBFF.offset as u64 }>,
 }
 
 // The kernel spells these out as bit positions.
@@ -80,7 +84,7 @@ const _: () = assert!(TRACE_BASE == 1 << 11 && PORT_WINDOW == 1 << 9 && FIRST_PO
 
 impl Rig {
     pub fn new(nodes: Vec<Node>, pool: Option<BufferPool>, size: RigSize) -> Self {
-        let RigSize { word_clock_hz, fibre_max_words, flight_overhead, cue_depth } = size;
+        let RigSize { word_clock_hz, fibre_max_words, flight_overhead, cue_depth, fills_arbff } = size;
         fn each<T: Default>(count: usize) -> Vec<T> {
             (0..count).map(|_| T::default()).collect()
         }
@@ -120,6 +124,8 @@ impl Rig {
             pool_bank_buffers: constant(pool.as_ref().map_or(0, BufferPool::slots_per_bank)),
             end_window: constant(8 + nodes.len()),
             tick_address: Const,
+            fills_arbff: Constant::new(fills_arbff),
+            fill_address: Const,
             tick_period: constant((word_clock_hz / (TICKS_PER_SECOND / TICK_PERIOD_SCALE)) as usize),
             nodes,
             pool: pool.into_iter().collect(),
@@ -180,6 +186,13 @@ impl Logic for Rig {
                 self.nodes[i].bus.address.next = self.tick_address.val();
                 self.nodes[i].bus.write_data.next = self.tick_period.val();
                 self.nodes[i].bus.write.next = self.started.q.val() == 1;
+                if self.fills_arbff.val() {
+                    if self.started.q.val().get_bit(3) {
+                        self.nodes[i].bus.address.next = self.fill_address.val();
+                        self.nodes[i].bus.write_data.next = 1.into();
+                        self.nodes[i].bus.write.next = !self.started.q.val().get_bit(4);
+                    }
+                }
             }
             if self.nodes[i].bus.done.val() {
                 self.done.d.next = true;

@@ -102,6 +102,7 @@ impl TwoPorts {
                     flight_overhead: 0,
                     // The smallest size has no block RAM to spare.
                     cue_depth: if size == Ulx3sSize::Lfe25 { 32 } else { 512 },
+                    fills_arbff: false,
                 },
             ),
             fibre: Fibre::new(capacity.fibre_words),

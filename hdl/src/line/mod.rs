@@ -1,13 +1,18 @@
 //! The line code: between a port's words and a transceiver's raw bits.
 
 mod aligner;
+mod blocks;
 mod code;
 mod decoder;
 mod elastic;
 mod encoder;
 mod eof;
+mod gauge;
+mod receiver;
 mod retimer;
+mod scrambler;
 mod slack;
+mod stage;
 mod transceiver;
 mod word_sync;
 
@@ -15,9 +20,12 @@ use crate::prelude::*;
 
 use crate::interfaces::{LineRxOut, LineTxIn};
 use aligner::Aligner;
+pub use blocks::{LineCode64, TransceiverAdapter64};
 use decoder::Decoder;
 use encoder::Encoder;
+use receiver::WordReceiver;
 use retimer::Retimer;
+use scrambler::FrameScrambler;
 pub use transceiver::TransceiverAdapter;
 
 /// 8b/10b coding, comma alignment, word sync and clock compensation for one port.
@@ -53,32 +61,50 @@ pub struct LineCode {
     pub word_dropped: Signal<Out, Bit>,
     /// Strobe: the elastic buffer ran dry or over, so words were lost and sync is down for a moment.
     pub slipped: Signal<Out, Bit>,
+    scrambler: Vec<FrameScrambler>,
     encoder: Encoder,
     aligner: Aligner,
     decoder: Decoder,
+    receiver: WordReceiver,
     retimer: Retimer,
+}
+
+impl LineCode {
+    /// With 8GFC's frame scrambling, which adds no latency. The default has none.
+    pub fn scrambling() -> Self {
+        Self { scrambler: vec![FrameScrambler::sending()], receiver: WordReceiver::descrambling(), ..Self::default() }
+    }
 }
 
 impl Logic for LineCode {
     #[hdl_gen]
     fn update(&mut self) {
         clock!(self, clock, encoder, retimer);
-        clock!(self, rx_clock, aligner, decoder);
+        clock!(self, rx_clock, aligner, decoder, receiver);
         self.encoder.reset.next = self.reset.val();
         LineTxIn::link(&mut self.line_tx, &mut self.encoder.line);
+        for i in 0..self.scrambler.len() {
+            self.scrambler[i].clock.next = self.clock.val();
+            self.scrambler[i].data.next = self.line_tx.data.val();
+            self.scrambler[i].control.next = self.line_tx.control.val();
+            self.encoder.line.data.next = self.scrambler[i].result.val();
+        }
         self.tx_bits.next = self.encoder.code.val();
 
         self.aligner.reset.next = self.retimer.rx_reset.val();
-        self.aligner.hunt.next = self.retimer.hunt.val();
+        self.aligner.hunt.next = self.receiver.hunt.val();
         self.aligner.raw.next = self.rx_bits.val();
         self.decoder.code.next = self.aligner.aligned.val();
+        self.receiver.reset.next = self.retimer.rx_lost.val();
+        self.receiver.signal.next = self.rx_signal.val();
+        self.receiver.data.next = self.decoder.data.val();
+        self.receiver.control.next = self.decoder.control.val();
+        self.receiver.ordered_set.next = self.decoder.ordered_set.val();
+        self.receiver.invalid.next = self.decoder.invalid.val();
+        LineRxOut::join(&mut self.receiver.words, &mut self.retimer.arriving);
         self.retimer.rx_clock.next = self.rx_clock.val();
+        self.retimer.rx_valid.next = true;
         self.retimer.reset.next = self.reset.val();
-        self.retimer.rx_signal.next = self.rx_signal.val();
-        self.retimer.data.next = self.decoder.data.val();
-        self.retimer.control.next = self.decoder.control.val();
-        self.retimer.ordered_set.next = self.decoder.ordered_set.val();
-        self.retimer.invalid.next = self.decoder.invalid.val();
         LineRxOut::link(&mut self.line_rx, &mut self.retimer.line_rx);
         self.word_added.next = self.retimer.word_added.val();
         self.word_dropped.next = self.retimer.word_dropped.val();

@@ -2,7 +2,9 @@ use crate::prelude::*;
 
 use super::code::{FLIPPING_FOURS, FLIPPING_SIXES};
 use super::eof::EofDetector;
+use super::receiver::WordReceiver;
 use super::retimer::Retimer;
+use super::scrambler::FrameScrambler;
 use crate::interfaces::{LineRxOut, LineTxIn};
 use crate::primitives::Const;
 use crate::protocol::{EOF_POSITIVE_FORM, K28_5};
@@ -60,6 +62,8 @@ pub struct TransceiverAdapter {
     positive_form: Const<32, { EOF_POSITIVE_FORM as u64 }>,
     comma: Const<8, { K28_5 as u64 }>,
     detector: EofDetector,
+    scrambler: Vec<FrameScrambler>,
+    receiver: WordReceiver,
     retimer: Retimer,
     data_1: DFF<Bits<32>>,
     control_1: DFF<Bit>,
@@ -78,8 +82,16 @@ pub struct TransceiverAdapter {
     word: DFF<Bits<32>>,
     word_controls: DFF<Bits<4>>,
     word_errors: DFF<Bits<4>>,
+    sent: Signal<Local, Bits<32>>,
     character: Signal<Local, Bits<8>>,
     flips: Signal<Local, Bits<4>>,
+}
+
+impl TransceiverAdapter {
+    /// With 8GFC's frame scrambling, which adds no latency. The default has none.
+    pub fn scrambling() -> Self {
+        Self { scrambler: vec![FrameScrambler::sending()], receiver: WordReceiver::descrambling(), ..Self::default() }
+    }
 }
 
 impl Logic for TransceiverAdapter {
@@ -88,9 +100,17 @@ impl Logic for TransceiverAdapter {
         dff_setup!(self, clock, data_1, control_1, eof_1, flips_1, positive, data_2, control_2, positive_2);
         dff_setup!(self, rx_clock, characters, controls, errors, lane, word, word_controls, word_errors);
         clock!(self, clock, retimer);
+        clock!(self, rx_clock, receiver);
+        self.sent.next = self.line_tx.data.val();
+        for i in 0..self.scrambler.len() {
+            self.scrambler[i].clock.next = self.clock.val();
+            self.scrambler[i].data.next = self.line_tx.data.val();
+            self.scrambler[i].control.next = self.line_tx.control.val();
+            self.sent.next = self.scrambler[i].result.val();
+        }
         self.flips.next = 0.into();
         for i in 0..4 {
-            self.character.next = self.line_tx.data.val().get_bits::<8>(8 * i);
+            self.character.next = self.sent.val().get_bits::<8>(8 * i);
             self.flips.next = self.flips.val().replace_bit(
                 i,
                 (self.flipping_sixes.val() >> bit_cast::<32, 8>(self.character.val() & 31)).get_bit(0)
@@ -98,7 +118,7 @@ impl Logic for TransceiverAdapter {
             );
         }
         self.detector.data.next = self.line_tx.data.val();
-        self.data_1.d.next = self.line_tx.data.val();
+        self.data_1.d.next = self.sent.val();
         self.control_1.d.next = self.line_tx.control.val();
         self.eof_1.d.next = self.line_tx.control.val() & self.detector.is_eof.val();
         // K28.5 flips, where D28.5 does not.
@@ -126,7 +146,7 @@ impl Logic for TransceiverAdapter {
             self.errors.d.next = (self.errors.q.val() >> 4) | 0xF0;
         }
         for i in 0..4 {
-            if self.retimer.hunt.val()
+            if self.receiver.hunt.val()
                 & self.controls.q.val().get_bit(4 + i)
                 & (self.characters.q.val().get_bits::<8>(32 + 8 * i) == self.comma.val())
             {
@@ -139,15 +159,18 @@ impl Logic for TransceiverAdapter {
             }
         }
 
-        self.retimer.rx_clock.next = self.rx_clock.val();
-        self.retimer.reset.next = self.reset.val();
-        self.retimer.rx_signal.next = self.rx_signal.val();
-        self.retimer.data.next = self.word.q.val();
-        self.retimer.control.next = self.word_controls.q.val().get_bit(0);
-        self.retimer.ordered_set.next =
+        self.receiver.reset.next = self.retimer.rx_lost.val();
+        self.receiver.signal.next = self.rx_signal.val();
+        self.receiver.data.next = self.word.q.val();
+        self.receiver.control.next = self.word_controls.q.val().get_bit(0);
+        self.receiver.ordered_set.next =
             self.word_controls.q.val().get_bit(0) & (self.word.q.val().get_bits::<8>(0) == self.comma.val());
-        self.retimer.invalid.next = self.word_errors.q.val().any() | self.word_controls.q.val().get_bits::<3>(1).any();
-        self.rx_align_enable.next = self.retimer.hunt.val();
+        self.receiver.invalid.next = self.word_errors.q.val().any() | self.word_controls.q.val().get_bits::<3>(1).any();
+        self.rx_align_enable.next = self.receiver.hunt.val();
+        LineRxOut::join(&mut self.receiver.words, &mut self.retimer.arriving);
+        self.retimer.rx_clock.next = self.rx_clock.val();
+        self.retimer.rx_valid.next = true;
+        self.retimer.reset.next = self.reset.val();
         LineRxOut::link(&mut self.line_rx, &mut self.retimer.line_rx);
         self.word_added.next = self.retimer.word_added.val();
         self.word_dropped.next = self.retimer.word_dropped.val();

@@ -8,6 +8,7 @@ use bbcredit::generate::{self, Block, LabBuild};
 use bbcredit::units::{Speed, Width, parse_width};
 use bbcredit_hdl::pause;
 use bbcredit_hdl::registers::pause::BUFFER_BYTES;
+use clap::builder::BoolishValueParser;
 use serde_json::json;
 use std::num::NonZeroU16;
 use std::path::PathBuf;
@@ -16,8 +17,8 @@ const EXAMPLES: &str = "\
 Examples:
   bbcredit generate --out rtl
   bbcredit generate --out rtl --block node --block line-code --buffers 96 --prefix fc0
-  bbcredit generate --out rtl --block core --block transceiver
-  bbcredit generate --out rtl --block core --width 64
+  bbcredit generate --out rtl --block core --block transceiver --speed 8G
+  bbcredit generate --out rtl --block core --block line-code --width 64
   bbcredit generate --out . --block starter";
 
 const STARTER_FILE: &str = "my_credit.v";
@@ -50,9 +51,11 @@ impl Choice {
             Self::Engine => Some(Block::Engine),
             Self::Port => Some(Block::Port),
             Self::Node => Some(Block::Node),
+            Self::LineCode if lab.scrambling => Some(Block::ScramblingLineCode),
             Self::LineCode => Some(Block::LineCode),
             Self::Lab => Some(Block::Lab(lab)),
             Self::Core => Some(Block::Core),
+            Self::Transceiver if lab.scrambling => Some(Block::ScramblingTransceiver),
             Self::Transceiver => Some(Block::Transceiver),
             Self::Pause => Some(Block::Pause(buffer_bytes)),
             Self::Starter => None,
@@ -79,9 +82,12 @@ pub(crate) struct Args {
     /// Start of every module's and file's name
     #[arg(long, value_name = "NAME", default_value = "bbcredit")]
     prefix: String,
-    /// The link speed: 1, 2, 4 or 8G
-    #[arg(long, default_value = "2G", value_parser = lab_speed, help_heading = "For --block lab")]
+    /// The link speed. A lab port is built for 1, 2, 4 or 8G; to other blocks it is only the default of --scrambling
+    #[arg(long, default_value = "2G")]
     speed: Speed,
+    /// Scramble frames in the 8b/10b line code, adapter or lab port [default: on at 8G]
+    #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    scrambling: Option<bool>,
     /// The free-running clock: 16MHz to 250MHz
     #[arg(long, value_name = "RATE", default_value = "100MHz", value_parser = clock_hz, help_heading = "For --block lab")]
     clock: u32,
@@ -93,10 +99,6 @@ pub(crate) struct Args {
     #[arg(long, value_name = "BYTES", default_value_t = BUFFER_BYTES.default, value_parser = buffer_bytes)]
     #[arg(help_heading = "For --block pause")]
     buffer_bytes: u32,
-}
-
-fn lab_speed(text: &str) -> Result<Speed, &'static str> {
-    text.parse().ok().filter(|&speed| speed <= Speed::G8).ok_or("the lab port's line code is for 1, 2, 4 and 8G")
 }
 
 /// From 16 cycles a bit, the UART is within 3% of its rate.
@@ -120,11 +122,10 @@ fn buffer_count(text: &str) -> Result<NonZeroU16, &'static str> {
 
 pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     let advice = "--prefix takes up to 48 letters, digits and underscores, starting with a letter";
-    let lab = LabBuild { gfc: args.speed.gfc(), clock_hz: args.clock, transceiver_words: args.transceiver_latency };
-    let is_narrow = |choice: &Choice| matches!(choice, Choice::Lab | Choice::LineCode | Choice::Transceiver);
-    if args.width == Width::Bits64 && args.block.iter().any(is_narrow) {
-        return Err(Failure::new("that block is 32 bits wide only").help("leave out --width 64"));
-    }
+    let is_lab_speed = args.speed <= Speed::G8 || !args.block.contains(&Choice::Lab);
+    anyhow::ensure!(is_lab_speed, "--speed is {}, and the lab port's line code is for 1, 2, 4 and 8G", args.speed);
+    let (gfc, scrambling) = (args.speed.gfc(), args.scrambling.unwrap_or(args.speed.scrambles_frames()));
+    let lab = LabBuild { gfc, clock_hz: args.clock, transceiver_words: args.transceiver_latency, scrambling };
     let mut files = Vec::new();
     // The pause port has pins, and no registers.
     if args.block.iter().any(|choice| !matches!(choice, Choice::Pause | Choice::Starter)) {

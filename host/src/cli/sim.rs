@@ -7,6 +7,7 @@ use bbcredit::driver::{Fault, PortId, PortSettings};
 use bbcredit::files::{Destination, Kind, sealed};
 use bbcredit::scenario::{Flow, FrameSizes, Login, PortChoice, Progress, Scenario, SimOptions};
 use bbcredit::units::{Distance, Percent, Speed, TimeSpan, Width, parse_width};
+use clap::builder::BoolishValueParser;
 
 use super::progress::Bar;
 use super::rtl::GuestArgs;
@@ -62,6 +63,14 @@ pub(crate) struct Args {
     /// Deliver each frame as it arrives, and flag a bad one on its last word
     #[arg(long, help_heading = "Link")]
     cut_through: bool,
+    /// Send ARBff as the fill word [default: on at 8G]
+    #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    #[arg(help_heading = "Link")]
+    fill_arbff: Option<bool>,
+    /// Scramble frames in the 8b/10b line code; `on` runs through that [default: on at 8G]
+    #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    #[arg(help_heading = "Link")]
+    scrambling: Option<bool>,
     /// Cable port a to itself
     #[arg(long, conflicts_with = "duplex", help_heading = "Link")]
     loopback: bool,
@@ -91,7 +100,7 @@ pub(crate) struct Args {
     /// KIND@5,6,21 or KIND@rate=1e-3. Kinds: rrdy-lost, rrdy-extra, sof-lost, bbscr-lost, bbscs-lost, crc. Repeatable
     #[arg(long, value_name = "FAULT", help_heading = "Faults")]
     fault: Vec<Fault>,
-    /// Run through the 8b/10b line code, and flip each bit with this chance
+    /// Run through the line code, and flip each bit with this chance
     #[arg(long, value_name = "RATE", help_heading = "Faults")]
     ber: Option<f64>,
     /// Run through the line code, with b's clock this much faster than a's
@@ -155,7 +164,7 @@ impl Args {
         scenario.seed = self.seed;
         let link = &mut scenario.link;
         (link.speed, link.distance, link.login) = (Some(self.speed), Some(self.distance), self.login);
-        (link.loopback, link.ber, link.ppm) = (self.loopback, self.ber, self.ppm);
+        (link.loopback, link.ber, link.ppm, link.scrambling) = (self.loopback, self.ber, self.ppm, self.scrambling);
         (link.true_timers, link.patience, link.width) = (self.true_timers, self.patience, self.width);
 
         let switch =
@@ -163,6 +172,7 @@ impl Args {
         let mut all = PortSettings::default();
         (all.credits, all.bb_sc_n, all.cut_through) =
             (Some(self.credits), Some(self.bb_sc_n), self.cut_through.then_some(true));
+        all.fill_arbff = self.fill_arbff;
         all.credit_loss_timeout = self.credit_loss_timeout;
         all.congestion_drop_timeout = self.congestion_drop_timeout;
         all.no_credit_drop_timeout = self.no_credit_drop_timeout;

@@ -10,7 +10,10 @@ use std::num::NonZeroU16;
 
 use bbcredit_hdl::board::{LabOptions, LabPort};
 use bbcredit_hdl::verilog::{ExportError, export};
-use bbcredit_hdl::{Core, CreditEngine, LineCode, Node, NodeOptions, PausePort, Port, TransceiverAdapter, Width};
+use bbcredit_hdl::{
+    Core, CreditEngine, LineCode, LineCode64, Node, NodeOptions, PausePort, Port, TransceiverAdapter,
+    TransceiverAdapter64, Width,
+};
 
 /// Leaves room for the block's name within the exporter's limit.
 const MAX_PREFIX_LENGTH: usize = 48;
@@ -27,10 +30,18 @@ pub enum Block {
     Node,
     /// 8b/10b, alignment and an elastic buffer, for a raw transceiver.
     LineCode,
+    /// The same, with 8GFC's frame scrambling.
+    ScramblingLineCode,
+    /// 64b/66b, gearboxes and an elastic buffer, for a 64-bit port and a raw transceiver.
+    LineCode64,
     /// The port behind AXI4-Lite, with its streams and registers on the user's clocks.
     Core,
     /// The adapter for a transceiver that does its own 8b/10b.
     Transceiver,
+    /// The same, with 8GFC's frame scrambling.
+    ScramblingTransceiver,
+    /// The adapter for a 64-bit port and a transceiver that has its own 64b/66b gearboxes.
+    Transceiver64,
     /// The node with the line code, the lab's instruments and a UART, for a board of the user's own.
     Lab(LabBuild),
     /// The FCoE port, with a buffer of this many bytes.
@@ -46,6 +57,8 @@ pub struct LabBuild {
     pub clock_hz: u32,
     /// The transceiver's latency, both ways together.
     pub transceiver_words: u8,
+    /// Frames are scrambled and the fill word is ARBff, as at 8GFC.
+    pub scrambling: bool,
 }
 
 /// A file to write.
@@ -78,6 +91,7 @@ pub fn verilog_at_width(
 ) -> Result<[File; 2], ExportError> {
     check_prefix(prefix)?;
     let size = format!("{} bits, {buffers} buffers", width.bits());
+    let (line_code, adapter) = (format!("{prefix}_line_code"), format!("{prefix}_transceiver"));
     let (design, description) = match block {
         Block::Engine => (export(&CreditEngine::default(), &format!("{prefix}_engine"))?, "credit engine".into()),
         Block::Port => (export(&Port::with_width(buffers, width), &format!("{prefix}_port"))?, format!("port, {size}")),
@@ -86,11 +100,14 @@ pub fn verilog_at_width(
             options.width = width;
             (export(&Node::new(options), &format!("{prefix}_node"))?, format!("port with lab instruments, {size}"))
         }
-        Block::Lab(LabBuild { gfc, clock_hz, transceiver_words }) => {
-            let lab = LabPort::new(LabOptions { buffers, gfc, clock_hz, transceiver_words });
+        Block::Lab(LabBuild { gfc, clock_hz, transceiver_words, scrambling }) => {
+            let lab = LabPort::new(LabOptions { buffers, gfc, clock_hz, transceiver_words, scrambling });
             (export(&lab, &format!("{prefix}_lab"))?, format!("lab port at {gfc}GFC, {buffers} buffers"))
         }
-        Block::LineCode => (export(&LineCode::default(), &format!("{prefix}_line_code"))?, "8b/10b line code".into()),
+        Block::LineCode => (export(&LineCode::default(), &line_code)?, "8b/10b line code".into()),
+        Block::ScramblingLineCode => {
+            (export(&LineCode::scrambling(), &line_code)?, "8b/10b line code with frame scrambling".into())
+        }
         Block::Core => (
             export(&Core::with_width(buffers, width), &format!("{prefix}_core"))?,
             format!("port on AXI4-Lite, {size}"),
@@ -98,8 +115,12 @@ pub fn verilog_at_width(
         Block::Pause(bytes) => {
             (export(&PausePort::new(bytes), &format!("{prefix}_pause"))?, format!("over Ethernet port, {bytes} bytes"))
         }
-        Block::Transceiver => {
-            (export(&TransceiverAdapter::default(), &format!("{prefix}_transceiver"))?, "transceiver adapter".into())
+        Block::Transceiver => (export(&TransceiverAdapter::default(), &adapter)?, "transceiver adapter".into()),
+        Block::ScramblingTransceiver => {
+            (export(&TransceiverAdapter::scrambling(), &adapter)?, "transceiver adapter with frame scrambling".into())
+        }
+        Block::Transceiver64 => {
+            (export(&TransceiverAdapter64::default(), &adapter)?, "64b/66b transceiver adapter".into())
         }
     };
     let (top, version) = (&design.name, env!("CARGO_PKG_VERSION"));

@@ -29,9 +29,11 @@ impl Saved {
         self.ports.iter().map(|port| (port.id, &port.faults[..])).filter(|(_, faults)| !faults.is_empty())
     }
 
-    /// The same board with quiet ports at their defaults. What stands for the fibre stays, as does the time base.
+    /// The same board with quiet ports at their defaults. What stands for the fibre stays, as does what the speed calls for.
     pub(crate) fn plain(&self) -> Self {
-        let stays = |it: &Register| SHARED.contains(it) || [node::TICK_PERIOD, node::RETURN_DELAY].contains(it);
+        let stays = |it: &Register| {
+            SHARED.contains(it) || [node::TICK_PERIOD, node::FILL_ARBFF, node::RETURN_DELAY].contains(it)
+        };
         let registers = self
             .registers
             .iter()

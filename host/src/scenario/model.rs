@@ -148,6 +148,9 @@ pub struct Link {
     /// How much faster `b`'s clock is than `a`'s. Giving it runs the link through the line code.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ppm: Option<i32>,
+    /// Whether the line code scrambles frames. Default: at 8G. True runs the link through the line code.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scrambling: Option<bool>,
     /// Leaves the bring-up timers at their true values.
     #[serde(skip_serializing_if = "is_default")]
     pub true_timers: bool,

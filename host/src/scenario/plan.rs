@@ -50,6 +50,7 @@ pub(super) struct Cable {
     pub extender_buffers: Option<u32>,
     pub ber: Option<f64>,
     pub ppm: Option<i32>,
+    pub scrambling: Option<bool>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -142,7 +143,13 @@ impl Plan {
     /// Whether a port's link needs the line code.
     pub fn is_coded(&self, port: usize) -> bool {
         let mut events = self.events_on(port).chain(self.events_on(self.peer(port)));
-        self.cable(port).ber.is_some() || self.cable(port).ppm.is_some() || events.any(|event| event.ber.is_some())
+        let Cable { ber, ppm, scrambling, .. } = *self.cable(port);
+        ber.is_some() || ppm.is_some() || scrambling == Some(true) || events.any(|event| event.ber.is_some())
+    }
+
+    /// Whether a port fills with ARBff only because its speed calls for that.
+    pub fn implies_arbff(&self, port: usize) -> bool {
+        self.speed.scrambles_frames() && self.ports[port].settings.fill_arbff.is_none()
     }
 
     /// The longest that a word and its answer take on a port's link.

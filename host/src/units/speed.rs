@@ -53,6 +53,11 @@ impl Speed {
         26_562_500 * if matches!(self, Self::G10) { 12 } else { self as u64 }
     }
 
+    /// Whether its links scramble frames and fill with ARBff, as only 8GFC's do.
+    pub const fn scrambles_frames(self) -> bool {
+        matches!(self, Self::G8)
+    }
+
     /// The cycles in `span`, rounded to the nearest. Saturates at `u64::MAX`.
     pub fn cycles(self, span: TimeSpan) -> u64 {
         let scaled = span.picos().saturating_mul(self.word_rate_hz().into());

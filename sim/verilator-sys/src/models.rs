@@ -6,15 +6,25 @@ use std::num::NonZeroU16;
 
 use bbcredit_hdl::board::{VirtualBoard, VirtualVersa};
 use bbcredit_hdl::prelude::Block;
-use bbcredit_hdl::{LaneCount, LineCode, Node, NodeOptions, Width};
+use bbcredit_hdl::{LaneCount, LineCode, LineCode64, Node, NodeOptions, Width};
 
 const NODE_BUFFERS: NonZeroU16 = NonZeroU16::new(8192).unwrap();
 /// Of the other nodes. Each is a model of its own, so that a port pays only for what it uses.
 const OPTION_BUFFERS: NonZeroU16 = NonZeroU16::new(512).unwrap();
 
 #[allow(dead_code, reason = "only the build script goes through them")]
-pub const NAMES: &[&str] =
-    &["node", "small_node", "wide_node", "lane_node", "end_to_end_node", "line_code", "virtual_board", "virtual_versa"];
+pub const NAMES: &[&str] = &[
+    "node",
+    "small_node",
+    "wide_node",
+    "lane_node",
+    "end_to_end_node",
+    "line_code",
+    "scrambling_line_code",
+    "line_code_64",
+    "virtual_board",
+    "virtual_versa",
+];
 
 /// The block of the linked model `name`.
 pub fn block(name: &str) -> Option<Box<dyn Block>> {
@@ -36,6 +46,8 @@ pub fn block(name: &str) -> Option<Box<dyn Block>> {
         "lane_node" => Box::new(Node::new(with_lanes)),
         "end_to_end_node" => Box::new(Node::new(with_end_to_end)),
         "line_code" => Box::new(LineCode::default()),
+        "scrambling_line_code" => Box::new(LineCode::scrambling()),
+        "line_code_64" => Box::new(LineCode64::default()),
         "virtual_board" => Box::new(VirtualBoard::default()),
         "virtual_versa" => Box::new(VirtualVersa::default()),
         _ => return None,

@@ -8,7 +8,7 @@ use bbcredit_hdl::buffer::ReceiveBuffer;
 use bbcredit_hdl::protocol::MAX_FRAME_WORDS;
 use bbcredit_hdl::registers::pause::BUFFER_BYTES;
 use bbcredit_hdl::verilog::{Design, export};
-use bbcredit_hdl::{Core, CreditEngine, LaneCount, Node, NodeOptions, PausePort, Port, TransceiverAdapter};
+use bbcredit_hdl::{Core, CreditEngine, LaneCount, LineCode64, Node, NodeOptions, PausePort, Port, TransceiverAdapter};
 
 use super::harness;
 use crate::support::{in_parallel, work_folder};
@@ -26,6 +26,8 @@ enum Block {
     Port,
     Core,
     Transceiver,
+    /// 64b/66b, with its gearboxes
+    LineCode64,
     /// The FCoE port
     Pause,
     /// A port with two lanes
@@ -43,6 +45,7 @@ impl Block {
             Self::Core => export(&Core::new(BUFFERS), "core")?,
             Self::Transceiver => export(&TransceiverAdapter::default(), "transceiver")?,
             Self::Pause => export(&PausePort::new(BUFFER_BYTES.default), "pause")?,
+            Self::LineCode64 => export(&LineCode64::default(), "line_code_64")?,
             Self::Lanes => export(&Port::with_lanes(BUFFERS, LaneCount::Two), "lanes")?,
             Self::EndToEnd => {
                 let mut options = NodeOptions::new(BUFFERS);
@@ -61,6 +64,8 @@ impl Block {
             Self::Core => (212.5, 4200 + 2000),
             Self::Transceiver => (106.25, 1000),
             Self::Pause => (156.25, 3500),
+            // The gearboxes' clocks are a thirty-second faster than the port's.
+            Self::LineCode64 => (212.5 * 33.0 / 32.0, 3000),
             Self::Lanes | Self::EndToEnd => return (None, u32::MAX),
         };
         (if part == Part::VERSA { Some(mhz) } else { (self == Self::Port).then_some(PLAIN_PART_MHZ) }, lut4)

@@ -76,8 +76,13 @@ impl Versa {
     /// The design for one line rate.
     pub fn new(speed: VersaSpeed) -> Self {
         let buffers = Self::CAPACITY.non_zero_buffers();
-        let options =
-            LabOptions { buffers, gfc: speed as u32, clock_hz: CLOCK_HZ, transceiver_words: TRANSCEIVER_WORDS };
+        let options = LabOptions {
+            buffers,
+            gfc: speed as u32,
+            clock_hz: CLOCK_HZ,
+            transceiver_words: TRANSCEIVER_WORDS,
+            scrambling: false,
+        };
         Self {
             clock: Signal::default(),
             button_n: Signal::default(),

@@ -38,7 +38,8 @@ pub struct VirtualVersa {
 impl Default for VirtualVersa {
     fn default() -> Self {
         let buffers = Versa::CAPACITY.non_zero_buffers();
-        let options = LabOptions { buffers, gfc: 2, clock_hz: 2 * WORD_HZ_PER_GFC, transceiver_words: 0 };
+        let options =
+            LabOptions { buffers, gfc: 2, clock_hz: 2 * WORD_HZ_PER_GFC, transceiver_words: 0, scrambling: false };
         let cycles_per_bit = VirtualBoard::CYCLES_PER_BIT;
         let identity = Identity { kind: BoardKind::Versa, cycles_per_bit, simulated: true, ..options.identity() };
         Self {

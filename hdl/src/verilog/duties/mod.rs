@@ -48,7 +48,7 @@ pub(super) fn checks(block: &str) -> String {
             held("s_axis", line, "s_axis_tvalid", "s_axis_tready", "s_axis_tdata, s_axis_tlast", 65),
             include_str!("pause.vh").to_owned(),
         ],
-        "LineCode" | "TransceiverAdapter" => vec![lasts(line, 4)],
+        "LineCode" | "LineCode64" | "TransceiverAdapter" | "TransceiverAdapter64" => vec![lasts(line, 4)],
         "Core" => vec![
             [line, axis, axil].map(|domain| lasts(domain, 10)).concat(),
             stream(axis),

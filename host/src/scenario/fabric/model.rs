@@ -87,6 +87,7 @@ pub(super) struct Link {
     pub extender_buffers: Option<u32>,
     pub ber: Option<f64>,
     pub ppm: Option<i32>,
+    pub scrambling: Option<bool>,
 }
 
 impl Link {
@@ -99,12 +100,13 @@ impl Link {
         self.lanes = to.lanes.or(self.lanes);
         self.extender_buffers = to.extender_buffers.or(self.extender_buffers);
         (self.ber, self.ppm) = (to.ber.or(self.ber), to.ppm.or(self.ppm));
+        self.scrambling = to.scrambling.or(self.scrambling);
     }
 
     pub fn cable(&self) -> Cable {
         let (distance, lanes) = (self.distance.unwrap_or(Distance::from_metres(10)), self.lanes.unwrap_or(1));
         let extender_buffers = self.extender_buffers.filter(|&buffers| buffers > 0);
-        Cable { distance, lanes, extender_buffers, ber: self.ber, ppm: self.ppm }
+        Cable { distance, lanes, extender_buffers, ber: self.ber, ppm: self.ppm, scrambling: self.scrambling }
     }
 }
 

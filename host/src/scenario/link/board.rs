@@ -129,6 +129,8 @@ impl Scenario {
 
         Some(if self.digest.is_some() {
             "it pins a digest of the wire, which only the simulator sees".into()
+        } else if self.link.scrambling.is_some() {
+            "it sets `scrambling`, which on a board is part of the bitstream".into()
         } else if self.plan(self.link.speed()).is_coded(0) {
             "a board cannot make bit errors or a clock offset".into()
         } else if self.traffic.values().any(|flow| flow.replay.is_some()) {

@@ -45,6 +45,7 @@ impl Scenario {
                 extender_buffers: None,
                 ber: link.ber,
                 ppm: link.ppm,
+                scrambling: link.scrambling,
             }],
             switches: Vec::new(),
             flows: self.traffic.iter().map(flow).collect(),

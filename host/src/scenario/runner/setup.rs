@@ -104,11 +104,16 @@ impl Runner<'_> {
             plan.all_ports().map(attempt).max().unwrap_or_default() * if plan.true_timers { 2 } else { ATTEMPTS };
         let step = round_trip.max(plan.speed.time(1024)) / 2;
         let offline = plan.all_ports().find(|&port| self.settings(port).online == Some(false));
+        let mut still_on_idle: Vec<_> = plan.all_ports().filter(|&port| plan.implies_arbff(port)).collect();
         loop {
             let began = self.now();
             let statuses = plan.all_ports().map(|port| self.port(port).status()).collect::<Result<Vec<_>, _>>()?;
-            let Some(port) = statuses.iter().position(|status| !status.link_up) else { return Ok(()) };
             let now = self.now();
+            // Done while waiting for the next look, it does not delay the traffic.
+            for port in still_on_idle.drain(..) {
+                self.apply(port, &PortSettings { fill_arbff: Some(true), ..Default::default() })?;
+            }
+            let Some(port) = statuses.iter().position(|status| !status.link_up) else { return Ok(()) };
             if now > limit || offline.is_some() {
                 let port = offline.unwrap_or(port);
                 let (state, login) = (statuses[port].link_state.meaning(), statuses[port].login_meaning());

@@ -84,11 +84,15 @@ fn build(plan: &Plan, mut nodes: Vec<Option<Box<dyn Node>>>) -> Result<Network, 
         if plan.is_coded(port) {
             let line = link.line_code.insert(LineCode::default());
             (line.bit_error_rate, line.ppm, line.seed) = (cable.ber.unwrap_or(0.0), cable.ppm.unwrap_or(0), plan.seed);
+            line.scrambling = cable.scrambling.unwrap_or(plan.speed.scrambles_frames());
         }
         link
     };
     let links: Vec<_> = plan.all_ports().step_by(2).map(link).collect();
     let mut network = Network::with_nodes(&links, |port, _| nodes[port].take().ok_or(SimError::Cabling(port)))?;
+    for port in plan.all_ports().filter(|&port| plan.implies_arbff(port)) {
+        network.ports_mut()[port].trace_arbff_as_idle();
+    }
     for (number, switch) in plan.switches.iter().enumerate() {
         let route = |(&to, &(port, lane)): (&usize, _)| Route {
             destination: plan.ports[to].address,

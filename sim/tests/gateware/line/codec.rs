@@ -7,12 +7,16 @@ use fastrand::Rng;
 
 use super::reference::{CODES, Reference, Word};
 use super::{FILL, FLUSH, Received, idles, line_code, receive, synchronized};
+use crate::bench::Bench;
 
 /// D21.5 four times, which keeps the disparity.
 const NEUTRAL: u32 = 0xB5B5_B5B5;
 
 fn transmit(words: &[Word]) -> Vec<u64> {
-    let mut bench = line_code();
+    transmit_by(line_code(), words)
+}
+
+pub fn transmit_by(mut bench: Bench, words: &[Word]) -> Vec<u64> {
     bench.reset();
     let cycle = |&(data, control): &Word| {
         bench.set("line_tx_data", data);

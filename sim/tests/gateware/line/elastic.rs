@@ -1,20 +1,15 @@
-//! Clock compensation.
+//! Clock compensation, at both widths.
 
+use bbcredit_hdl::Width;
 use bbcredit_hdl::protocol::{ARB_FF, LR, NOS, OLS, R_RDY};
 use fastrand::Rng;
 
 use super::reference::{Reference, Word};
-use super::{FILL, FLUSH, Received, frame, idles, output, plain, receive, synchronized};
+use super::wide::Receiver;
+use super::{FILL, FLUSH, Outcome, Received, frame, idles, output, plain, receive, synchronized};
 
 const READY: Word = (R_RDY, true);
-
-#[derive(Default)]
-struct Outcome {
-    out: Vec<Received>,
-    added: u64,
-    dropped: u64,
-    slips: u64,
-}
+const WIDTHS: [Width; 2] = [Width::Bits32, Width::Bits64];
 
 /// Sends raw words from a clock that is `ppm` faster than the receiver's.
 fn carry_raw(raw: &[u64], ppm: i64) -> Outcome {
@@ -25,14 +20,24 @@ fn carry_raw(raw: &[u64], ppm: i64) -> Outcome {
         phase += 1_000_000;
         while phase >= 1_000_000 + ppm {
             phase -= 1_000_000 + ppm;
-            bench.tick();
-            outcome.out.push(output(&bench));
-            outcome.added += bench.get("word_added");
-            outcome.dropped += bench.get("word_dropped");
-            outcome.slips += bench.get("slipped");
+            outcome.tick(&mut bench, Width::Bits32);
         }
     }
     outcome
+}
+
+fn carry(width: Width, words: &[Word], ppm: i64) -> Outcome {
+    if width == Width::Bits64 {
+        let mut receiver = Receiver::locked();
+        receiver.ppm = ppm;
+        return receiver.carry(words);
+    }
+    let mut reference = Reference::default();
+    carry_raw(&words.iter().map(|word| reference.word(*word)).collect::<Vec<_>>(), ppm)
+}
+
+fn at_each_width(ppm: i64) -> impl Iterator<Item = (Width, i64)> {
+    WIDTHS.into_iter().flat_map(move |width| [(width, ppm), (width, -ppm)])
 }
 
 /// Each run of equal words, with its length.
@@ -41,11 +46,11 @@ fn runs(words: &[Word]) -> Vec<(Word, usize)> {
 }
 
 /// Checks that only the lengths of runs changed, and returns each changed run's word and new length.
-fn changed_runs(words: &[Word], ppm: i64) -> Vec<(Word, usize)> {
-    let mut reference = Reference::default();
-    let outcome = carry_raw(&words.iter().map(|word| reference.word(*word)).collect::<Vec<_>>(), ppm);
+fn changed_runs(width: Width, words: &[Word], ppm: i64) -> Vec<(Word, usize)> {
+    let outcome = carry(width, words, ppm);
     let drift = words.len() as i64 * ppm / 1_000_000;
-    assert!((outcome.dropped as i64 - outcome.added as i64 - drift).abs() <= 5, "the strobes miss the drift");
+    assert!((outcome.dropped as i64 - outcome.added as i64 - drift).abs() <= 5 * width.words() as i64);
+    assert!(outcome.added.min(outcome.dropped) <= 2, "it adds and drops in turn");
     assert_eq!(outcome.slips, 0);
     let valid = |word: &Received| if let Received::Valid(word) = word { plain(*word) } else { panic!("{word:?}") };
     let got = runs(&outcome.out.iter().map(valid).collect::<Vec<_>>());
@@ -60,17 +65,21 @@ fn changed_runs(words: &[Word], ppm: i64) -> Vec<(Word, usize)> {
 #[test]
 fn full_frames_at_200_ppm_lose_only_fill_and_keep_two() {
     let mut random = Rng::with_seed(4);
-    for (ppm, fill) in [(200, FILL), (-200, FILL), (200, (ARB_FF, true)), (-200, (ARB_FF, true))] {
+    // Frames of an even length keep the gaps in the same halves of a 64-bit cycle.
+    let wide = [537, 536].map(|length| (Width::Bits64, FILL, length));
+    for (width, fill, length) in [[(Width::Bits32, FILL, 537), (Width::Bits32, (ARB_FF, true), 537)], wide].concat() {
         let gap = [fill, fill, READY, fill, fill, fill];
-        let words: Vec<_> = (0..120).flat_map(|_| [frame(&mut random, 537), gap.to_vec()].concat()).collect();
-        assert!(changed_runs(&words, ppm).iter().all(|&(word, length)| word == fill && length >= 2));
+        let words: Vec<_> = (0..120).flat_map(|_| [frame(&mut random, length), gap.to_vec()].concat()).collect();
+        for ppm in [200, -200] {
+            assert!(changed_runs(width, &words, ppm).iter().all(|&(word, length)| word == fill && length >= 2));
+        }
     }
 }
 
 #[test]
 fn a_burst_of_65535_r_rdys_loses_none() {
-    for ppm in [200, -200] {
-        let changed = changed_runs(&[READY, FILL, FILL].repeat(65_535), ppm);
+    for (width, ppm) in at_each_width(200) {
+        let changed = changed_runs(width, &[READY, FILL, FILL].repeat(65_535), ppm);
         assert!(changed.iter().all(|&(word, _)| word == FILL));
     }
 }
@@ -78,13 +87,15 @@ fn a_burst_of_65535_r_rdys_loses_none() {
 #[test]
 fn a_burst_of_2000_r_rdys_keeps_two_fill_words_round_each() {
     let burst = [[READY, FILL, FILL].repeat(2000), vec![FILL; 4]].concat();
-    assert!(changed_runs(&burst.repeat(10), 200).iter().all(|&(word, length)| word == FILL && length >= 2));
+    for width in WIDTHS {
+        assert!(changed_runs(width, &burst.repeat(10), 200).iter().all(|&(word, length)| word == FILL && length >= 2));
+    }
 }
 
 #[test]
 fn a_long_nos_is_stretched_or_shortened() {
-    for ppm in [200, -200] {
-        assert_eq!(changed_runs(&vec![(NOS, true); 100_000], ppm).len(), 1);
+    for (width, ppm) in at_each_width(200) {
+        assert_eq!(changed_runs(width, &vec![(NOS, true); 100_000], ppm).len(), 1);
     }
 }
 
@@ -92,8 +103,8 @@ fn a_long_nos_is_stretched_or_shortened() {
 fn a_sequence_is_neither_made_nor_unmade() {
     // Two in a row are no sequence and three are one, so only runs of three or more may change.
     let words = [vec![(LR, true); 2], vec![(OLS, true); 3], vec![(NOS, true); 4]].concat().repeat(2000);
-    for ppm in [5000, -5000] {
-        assert!(changed_runs(&words, ppm).iter().all(|&((data, _), length)| data != LR && length >= 3));
+    for (width, ppm) in at_each_width(5000) {
+        assert!(changed_runs(width, &words, ppm).iter().all(|&((data, _), length)| data != LR && length >= 3));
     }
 }
 
@@ -107,10 +118,9 @@ fn a_long_loss_of_sync_does_not_slip_the_buffer() {
 
 #[test]
 fn endless_data_slips_with_a_loss_of_sync_and_recovers() {
-    let mut reference = Reference::default();
-    let raw: Vec<_> = frame(&mut Rng::with_seed(5), 4000).into_iter().map(|word| reference.word(word)).collect();
-    for ppm in [5000, -5000] {
-        let outcome = carry_raw(&raw, ppm);
+    let words = frame(&mut Rng::with_seed(5), 4000);
+    for (width, ppm) in at_each_width(5000) {
+        let outcome = carry(width, &words, ppm);
         assert!(outcome.slips > 0 && outcome.out.contains(&Received::NoSync));
         assert_eq!(outcome.out.last(), Some(&Received::Valid(FILL)));
     }

@@ -1,13 +1,17 @@
 //! The line code alone.
 
+mod block_lock;
+mod blocks;
 mod codec;
 mod elastic;
 mod reference;
+mod scrambling;
 mod sync;
 mod transceiver;
+mod wide;
 
-use bbcredit_hdl::LineCode;
 use bbcredit_hdl::protocol::{EOF_N, EOF_POSITIVE_FORM, EOFS, IDLE, NOS, R_RDY, SOF_I3};
+use bbcredit_hdl::{LineCode, Width};
 use fastrand::Rng;
 use verilator_sys::Blueprint;
 
@@ -26,17 +30,51 @@ enum Received {
     NoSync,
 }
 
+/// What came out of a receiver.
+#[derive(Default)]
+struct Outcome {
+    out: Vec<Received>,
+    added: u64,
+    dropped: u64,
+    slips: u64,
+}
+
+impl Outcome {
+    fn tick(&mut self, bench: &mut Bench, width: Width) {
+        bench.tick();
+        self.out.extend((0..width.words()).map(|at| output_at(bench, at)));
+        self.added += bench.get("word_added");
+        self.dropped += bench.get("word_dropped");
+        self.slips += bench.get("slipped");
+    }
+
+    /// All but the idles.
+    fn news(&self) -> Vec<Received> {
+        self.out.iter().copied().filter(|word| *word != Received::Valid(FILL)).collect()
+    }
+}
+
 fn line_code() -> Bench {
-    let mut bench = Bench { model: Blueprint::linked("line_code").unwrap().instantiate() };
+    lit("line_code")
+}
+
+fn lit(model: &str) -> Bench {
+    let mut bench = Bench { model: Blueprint::linked(model).unwrap().instantiate() };
     bench.set("rx_signal", true);
     bench
 }
 
 fn output(bench: &Bench) -> Received {
-    match (bench.is_high("line_rx_sync"), bench.is_high("line_rx_error")) {
+    output_at(bench, 0)
+}
+
+/// One of the words of a cycle.
+fn output_at(bench: &Bench, at: usize) -> Received {
+    let flag = |pin| bench.get(pin) >> at & 1 == 1;
+    match (bench.is_high("line_rx_sync"), flag("line_rx_error")) {
         (false, _) => Received::NoSync,
         (true, true) => Received::Invalid,
-        (true, false) => Received::Valid((bench.get("line_rx_data") as u32, bench.is_high("line_rx_control"))),
+        (true, false) => Received::Valid(((bench.get("line_rx_data") >> (32 * at)) as u32, flag("line_rx_control"))),
     }
 }
 
@@ -80,7 +118,7 @@ fn line_code_is_the_same_in_both_simulators() {
         block.clock.next.clk = level.clk && edges.get().0;
         block.rx_clock.next.clk = level.clk && edges.get().1;
     };
-    assert_equivalent("line", LineCode::default(), 1200, &[], clocks, |block, random, cycle| {
+    assert_equivalent("line", LineCode::scrambling(), 1200, &[], clocks, |block, random, cycle| {
         edges.set((cycle % 90 != 20 || cycle > 500, (cycle % 90 != 20 || cycle < 500) && !(900..910).contains(&cycle)));
         if queue.is_empty() {
             let gap = [FILL, FILL, (R_RDY, true), FILL, FILL, FILL];

@@ -7,6 +7,7 @@ use bbcredit_hdl::protocol::{EOF_POSITIVE_FORM, EOFS, R_RDY, SOF_I3};
 use fastrand::Rng;
 
 use super::reference::{CODES, Reference, Word};
+use super::scrambling::{PLAIN, SCRAMBLED, framed};
 use super::{FILL, Received, frame, output, plain};
 use crate::bench::{Bench, uninitialised};
 
@@ -26,7 +27,7 @@ struct Link {
 
 impl Link {
     fn new(lane: usize, ppm: i64) -> Self {
-        let ends = [(); 2].map(|()| Bench::of_design(&uninitialised(&TransceiverAdapter::default(), "transceiver")));
+        let ends = [(); 2].map(|()| Bench::of_design(&uninitialised(&TransceiverAdapter::scrambling(), "transceiver")));
         // The transceiver starts from a disparity of its own.
         let (encoder, fibre) = (Reference { positive: true }, vec![0; lane].into());
         let mut link =
@@ -118,9 +119,21 @@ fn frames_cross_in_every_byte_lane_with_the_clocks_200_ppm_apart() {
 }
 
 #[test]
+fn it_scrambles_a_frame_as_the_line_code_does() {
+    let mut link = Link::new(0, 0);
+    let cycle = |word: &Word| {
+        link.send(&[*word]);
+        (link.ends[0].get("tx_data") as u32, link.ends[0].is_high("tx_is_k"))
+    };
+    let sent: Vec<_> = framed(&PLAIN).iter().chain(&[FILL]).map(cycle).skip(1).map(plain).collect();
+    assert_eq!(sent, framed(&SCRAMBLED));
+}
+
+#[test]
 fn a_frame_cut_off_or_a_damaged_code_costs_a_word_or_two_and_never_the_sync() {
     let mut link = Link::new(2, 0);
-    for data in [0, 3] {
+    // Scrambled, one of these ends positive and one negative.
+    for data in [0, 5] {
         link.send(&[&[(SOF_I3, true), (data, false)][..], &[FILL; 30]].concat());
     }
     link.fibre[0] = 0;
