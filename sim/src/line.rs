@@ -7,6 +7,7 @@ use verilator_sys::{Input, Model, Output, PinError};
 
 use crate::gateware::{instantiate, pins};
 use crate::leap::Dozing;
+use crate::two_words::{WordsIn, WordsOut};
 use crate::{SimError, Word};
 
 const LIGHT: u64 = 1 << 40;
@@ -34,18 +35,29 @@ pins!(Pins {
         word_dropped: u8,
     }
 });
-pins!(WordPins { inputs { line_tx_data: u32, } outputs { line_rx_data: u32, } });
-pins!(PairPins { inputs { line_tx_data: u64, tx_clock: u8, } outputs { line_rx_data: u64, } });
 
-impl Pins {
-    /// Word `at` of those for the port, and the cycle's strobes with the first.
+struct Ends {
+    pins: Pins,
+    tx_data: WordsIn,
+    rx_data: WordsOut,
+}
+
+impl Ends {
     #[inline]
-    fn received(&self, model: &Model, data: u32, at: u8, counts: &mut LineCounts) -> Word {
-        let high = |pin, bit: u8| model.read::<u8>(pin) >> bit & 1 != 0;
-        counts.words_added += u64::from(high(self.word_added, at));
-        counts.words_dropped += u64::from(high(self.word_dropped, at));
-        let (control, error) = (high(self.line_rx_control, at), high(self.line_rx_error, at));
-        Word::received(data, control, error, high(self.line_rx_sync, 0), high(self.line_rx_signal, 0))
+    fn send(&self, model: &mut Model, [first, second]: [Word; 2]) {
+        self.tx_data.write(model, [first.data(), second.data()]);
+        model.write(self.pins.line_tx_control, u8::from(second.is_control()) << 1 | u8::from(first.is_control()));
+    }
+
+    /// One of the words for the port. The cycle's strobes are counted with the first.
+    #[inline]
+    fn received(&self, model: &Model, half: usize, counts: &mut LineCounts) -> Word {
+        let (pins, high) = (&self.pins, |pin, bit: usize| model.read::<u8>(pin) >> bit & 1 != 0);
+        counts.words_added += u64::from(high(pins.word_added, half));
+        counts.words_dropped += u64::from(high(pins.word_dropped, half));
+        let (control, error) = (high(pins.line_rx_control, half), high(pins.line_rx_error, half));
+        let (sync, signal) = (high(pins.line_rx_sync, 0), high(pins.line_rx_signal, 0));
+        Word::received(self.rx_data.read(model, half), control, error, sync, signal)
     }
 }
 
@@ -110,14 +122,14 @@ impl BitQueue {
 
 enum Code {
     /// 8b/10b, with what its inputs were last given: the bits, the light and the port's word.
-    Words { pins: WordPins, given: (u64, bool, Word) },
+    Words { given: (u64, bool, Word) },
     /// 64b/66b, which is clocked at every second word. It never stands still, as it scrambles idles too.
-    Pairs { pins: PairPins, first_sent: Option<Word>, second_received: Word, leaving: BitQueue },
+    Pairs { tx_clock: Input<u8>, first_sent: Option<Word>, second_received: Word, leaving: BitQueue },
 }
 
 pub(crate) struct LineCoder {
     pub dozing: Dozing,
-    pins: Pins,
+    ends: Ends,
     code: Code,
     slot_bits: u64,
     /// Bits in a cycle of the recovered clock.
@@ -140,12 +152,14 @@ impl LineCoder {
         let mut model = instantiate(name)?;
         let pins = Pins::find(&model, "")?;
         let code = match width {
-            Width::Bits32 => Code::Words { pins: WordPins::find(&model, "")?, given: (0, false, Word::DARK) },
+            Width::Bits32 => Code::Words { given: (0, false, Word::DARK) },
             Width::Bits64 => {
-                let pins = PairPins::find(&model, "")?;
-                Code::Pairs { pins, first_sent: None, second_received: Word::DARK, leaving: BitQueue::default() }
+                let (tx_clock, leaving) = (model.input("tx_clock")?, BitQueue::default());
+                Code::Pairs { tx_clock, first_sent: None, second_received: Word::DARK, leaving }
             }
         };
+        let tx_data = WordsIn::find(&model, "line_tx_data", width)?;
+        let rx_data = WordsOut::find(&model, "line_rx_data", width)?;
         model.write(pins.reset, 1);
         for _ in 0..RESET_CYCLES {
             model.pulse(pins.clock);
@@ -157,7 +171,8 @@ impl LineCoder {
         let (arriving, lag) = (BitQueue { bits: 0, length: random.u64(0..raw_bits) }, random.u32(0..MILLION));
         let noise = Noise { random, rate: 0.0, clean_bits: u64::MAX };
         let (dozing, counts) = (Dozing::new(model, &[pins.rx_clock, pins.clock]), LineCounts::default());
-        Ok(Self { dozing, pins, code, slot_bits, raw_bits, noise, arriving, slow_ppm, lag, counts })
+        let ends = Ends { pins, tx_data, rx_data };
+        Ok(Self { dozing, ends, code, slot_bits, raw_bits, noise, arriving, slow_ppm, lag, counts })
     }
 
     pub fn set_bit_error_rate(&mut self, rate: f64) {
@@ -195,16 +210,15 @@ impl LineCoder {
             }
             self.arriving.push(slot ^ flips, self.slot_bits);
         }
-        let (raw, pins) = (self.arriving.pop(self.raw_bits), &self.pins);
+        let (raw, ends, pins) = (self.arriving.pop(self.raw_bits), &self.ends, &self.ends.pins);
         match &mut self.code {
-            Code::Words { pins: own, given } => {
+            Code::Words { given } => {
                 let inputs = raw.map_or((given.0, given.1, sent), |raw| (raw, is_lit, sent));
                 if inputs != *given {
                     let model = self.dozing.disturb();
                     model.write(pins.rx_bits, inputs.0);
                     model.write(pins.rx_signal, inputs.1.into());
-                    model.write(own.line_tx_data, sent.data());
-                    model.write(pins.line_tx_control, sent.is_control().into());
+                    ends.send(model, [sent, Word::DARK]);
                     *given = inputs;
                 }
                 if !has_edge {
@@ -214,8 +228,7 @@ impl LineCoder {
                     }
                     return None;
                 }
-                let model = self.dozing.model();
-                let received = pins.received(model, model.read(own.line_rx_data), 0, &mut self.counts);
+                let received = ends.received(self.dozing.model(), 0, &mut self.counts);
                 if raw.is_some() {
                     self.dozing.pulse()
                 } else {
@@ -223,7 +236,7 @@ impl LineCoder {
                 }
                 Some((received, self.dozing.model().read(pins.tx_bits) | LIGHT))
             }
-            Code::Pairs { pins: own, first_sent, second_received, leaving } => {
+            Code::Pairs { tx_clock, first_sent, second_received, leaving } => {
                 let model = self.dozing.disturb();
                 if let Some(raw) = raw {
                     model.write(pins.rx_bits, raw);
@@ -233,18 +246,15 @@ impl LineCoder {
                 has_edge.then_some(())?;
                 let mut received = *second_received;
                 if let Some(first) = first_sent.take() {
-                    let data = model.read(own.line_rx_data);
-                    [received, *second_received] =
-                        [0, 1].map(|at| pins.received(model, (data >> (32 * at)) as u32, at, &mut self.counts));
-                    model.write(own.line_tx_data, u64::from(sent.data()) << 32 | u64::from(first.data()));
-                    model.write(pins.line_tx_control, u8::from(sent.is_control()) << 1 | u8::from(first.is_control()));
+                    [received, *second_received] = [0, 1].map(|half| ends.received(model, half, &mut self.counts));
+                    ends.send(model, [first, sent]);
                     model.pulse(pins.clock);
                 } else {
                     *first_sent = Some(sent);
                 }
                 if leaving.length < self.slot_bits {
                     leaving.push(model.read(pins.tx_bits), self.raw_bits);
-                    model.pulse(own.tx_clock);
+                    model.pulse(*tx_clock);
                 }
                 Some((received, leaving.pop(self.slot_bits)? | LIGHT))
             }

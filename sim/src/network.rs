@@ -97,7 +97,7 @@ impl Network {
                     let slow_ppm =
                         if port == peer { 0 } else { line.ppm.saturating_mul([1, -1][side]).clamp(0, 500_000) };
                     let seed = line.seed ^ (port as u64 + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-                    LineCoder::new(bbcredit_hdl::Width::Bits32, line.scrambling, slow_ppm as u32, seed)
+                    LineCoder::new(link.kinds[side].width(), line.scrambling, slow_ppm as u32, seed)
                 });
                 let delay = link.extender_buffers.is_none().then_some(link.delay);
                 let mut station = Station::new(node(port, link.kinds[side])?, ends, coder.transpose()?, peer, delay);

@@ -2,7 +2,7 @@ use crate::prelude::*;
 
 use super::code::decoder_entry;
 use super::eof::EofDetector;
-use crate::primitives::{Const, Table};
+use crate::primitives::{Const, Rom};
 use crate::protocol::{EOF_POSITIVE_FORM, K28_5};
 
 /// Decodes one aligned word every clock.
@@ -18,7 +18,7 @@ pub(super) struct Decoder {
     pub control: Signal<Out, Bit>,
     pub ordered_set: Signal<Out, Bit>,
     pub invalid: Signal<Out, Bit>,
-    table: Table<10, 13>,
+    tables: [Rom<10, 13>; 4],
     detector: EofDetector,
     disparity: DFF<Bit>,
     bytes: DFF<Bits<32>>,
@@ -39,6 +39,7 @@ pub(super) struct Decoder {
 
 impl Default for Decoder {
     fn default() -> Self {
+        let entries: Vec<_> = (0..1 << 10).map(decoder_entry).collect();
         Self {
             clock: Signal::default(),
             code: Signal::default(),
@@ -46,7 +47,7 @@ impl Default for Decoder {
             control: Signal::default(),
             ordered_set: Signal::default(),
             invalid: Signal::default(),
-            table: Table::new(decoder_entry),
+            tables: std::array::from_fn(|_| Rom::new(entries.clone())),
             detector: EofDetector::default(),
             disparity: DFF::default(),
             bytes: DFF::default(),
@@ -72,27 +73,28 @@ impl Logic for Decoder {
     fn update(&mut self) {
         dff_setup!(self, clock, disparity, bytes, first_is_control, started_positive, bad_code);
         dff_setup!(self, clock, word, word_control, word_ordered_set, word_invalid);
-        clock!(self, clock, table);
         self.positive.next = self.disparity.q.val();
-        self.bad.next = self.table.entry[1].val().get_bit(8)
-            | self.table.entry[2].val().get_bit(8)
-            | self.table.entry[3].val().get_bit(8);
+        self.bad.next = self.tables[1].word.val().get_bit(8)
+            | self.tables[2].word.val().get_bit(8)
+            | self.tables[3].word.val().get_bit(8);
         for i in 0..4 {
-            self.table.index[i].next = self.code.val().get_bits::<10>(10 * i);
+            self.tables[i].clock.next = self.clock.val();
+            self.tables[i].read.next = true;
+            self.tables[i].address.next = self.code.val().get_bits::<10>(10 * i);
             self.bad.next = self.bad.val()
-                | (!self.positive.val() & !self.table.entry[i].val().get_bit(9))
-                | (self.positive.val() & !self.table.entry[i].val().get_bit(10));
+                | (!self.positive.val() & !self.tables[i].word.val().get_bit(9))
+                | (self.positive.val() & !self.tables[i].word.val().get_bit(10));
             self.positive.next =
-                (self.positive.val() & !self.table.entry[i].val().get_bit(11)) | self.table.entry[i].val().get_bit(12);
+                (self.positive.val() & !self.tables[i].word.val().get_bit(11)) | self.tables[i].word.val().get_bit(12);
         }
         self.disparity.d.next = self.positive.val();
         self.started_positive.d.next = self.disparity.q.val();
         self.bad_code.d.next = self.bad.val();
-        self.first_is_control.d.next = self.table.entry[0].val().get_bit(8);
-        self.bytes.d.next = bit_cast::<32, 8>(self.table.entry[0].val().get_bits::<8>(0))
-            | (bit_cast::<32, 8>(self.table.entry[1].val().get_bits::<8>(0)) << 8)
-            | (bit_cast::<32, 8>(self.table.entry[2].val().get_bits::<8>(0)) << 16)
-            | (bit_cast::<32, 8>(self.table.entry[3].val().get_bits::<8>(0)) << 24);
+        self.first_is_control.d.next = self.tables[0].word.val().get_bit(8);
+        self.bytes.d.next = bit_cast::<32, 8>(self.tables[0].word.val().get_bits::<8>(0))
+            | (bit_cast::<32, 8>(self.tables[1].word.val().get_bits::<8>(0)) << 8)
+            | (bit_cast::<32, 8>(self.tables[2].word.val().get_bits::<8>(0)) << 16)
+            | (bit_cast::<32, 8>(self.tables[3].word.val().get_bits::<8>(0)) << 24);
 
         self.detector.data.next = self.bytes.q.val();
         self.has_comma.next = self.first_is_control.q.val() & (self.bytes.q.val().get_bits::<8>(0) == self.comma.val());

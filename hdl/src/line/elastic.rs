@@ -26,7 +26,7 @@ pub(super) struct ElasticBuffer {
     pub added: Signal<Out, Bit>,
     pub dropped: Signal<Out, Bit>,
     pub slipped: Signal<Out, Bit>,
-    wide: Constant<Bit>,
+    wide: Wide,
     /// In half cycles' worth, as `read` is.
     one_word: Constant<Bits<5>>,
     slack: SlackFinder,
@@ -71,7 +71,7 @@ impl ElasticBuffer {
             added: Signal::default(),
             dropped: Signal::default(),
             slipped: Signal::default(),
-            wide: width.is_wide(),
+            wide: width.into(),
             one_word: constant(2 / width.words()),
             slack: SlackFinder::new(width),
             rings: PerWord::of(width),

@@ -3,7 +3,7 @@ use crate::prelude::*;
 use super::code::encoder_entry;
 use super::eof::EofDetector;
 use crate::interfaces::LineTxIn;
-use crate::primitives::{Const, Table};
+use crate::primitives::{Const, Rom};
 use crate::protocol::K28_5;
 
 /// Encodes one word every clock.
@@ -17,7 +17,7 @@ pub(super) struct Encoder {
     pub reset: Signal<In, Bit>,
     pub line: LineTxIn,
     pub code: Signal<Out, Bits<40>>,
-    table: Table<9, 16>,
+    tables: [Rom<9, 16>; 4],
     detector: EofDetector,
     is_ordered_set: DFF<Bit>,
     is_eof: DFF<Bit>,
@@ -38,7 +38,7 @@ impl Default for Encoder {
             reset: Signal::default(),
             line: LineTxIn::default(),
             code: Signal::default(),
-            table: Table::new(encoder_entry),
+            tables: std::array::from_fn(|_| Rom::new((0..1 << 9).map(encoder_entry).collect())),
             detector: EofDetector::default(),
             is_ordered_set: DFF::default(),
             is_eof: DFF::default(),
@@ -58,13 +58,14 @@ impl Logic for Encoder {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, is_ordered_set, is_eof, disparity, encoded);
-        clock!(self, clock, table);
         self.bytes.next = bit_cast::<33, 32>(self.line.data.val());
         for i in 0..4 {
-            self.table.index[i].next = self.bytes.val().get_bits::<9>(8 * i) & 0xFF;
+            self.tables[i].clock.next = self.clock.val();
+            self.tables[i].read.next = true;
+            self.tables[i].address.next = self.bytes.val().get_bits::<9>(8 * i) & 0xFF;
         }
         if self.line.control.val() {
-            self.table.index[0].next = bit_cast::<9, 8>(self.line.data.val().get_bits::<8>(0)) | 0x100;
+            self.tables[0].address.next = bit_cast::<9, 8>(self.line.data.val().get_bits::<8>(0)) | 0x100;
         }
         self.detector.data.next = self.line.data.val();
         self.is_ordered_set.d.next =
@@ -74,11 +75,11 @@ impl Logic for Encoder {
         self.positive.next = self.disparity.q.val() & (self.is_eof.q.val() | !self.is_ordered_set.q.val());
         self.characters.next = 0.into();
         for i in 0..4 {
-            self.entry.next = self.table.entry[i].val();
+            self.entry.next = self.tables[i].word.val();
             if i == 1 {
                 // The positive form of an EOF has Dx.5 for Dx.4, and that code is the same in both disparities.
                 if self.is_eof.q.val() & self.disparity.q.val() {
-                    self.entry.next = (self.table.entry[i].val() & 0x3F) | 0x140;
+                    self.entry.next = (self.tables[i].word.val() & 0x3F) | 0x140;
                 }
             }
             self.character.next = self.entry.val().get_bits::<10>(0);

@@ -19,7 +19,7 @@ enum Kind {
 ///
 /// At 64 bits a word carries the marks of the word two after it, which gives their reader a cycle to decide.
 /// Latency: two steps, or three at 64 bits. No reset: it remembers only the last few words.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct SlackFinder {
     pub clock: Signal<In, Clock>,
     /// Strobe: take `word`, and move on.
@@ -30,7 +30,7 @@ pub(super) struct SlackFinder {
     /// sequence or of a loss of sync. The second: the next word can go, leaving two fill words in a row or three of
     /// such a run. The third: it and the next are both fill words.
     pub marked: Words<Out, Bits<38>>,
-    wide: Constant<Bit>,
+    wide: Wide,
     next_word: PerWord<DFF<Bits<35>>>,
     next_kind: PerWord<DFF<Kind>>,
     this_word: PerWord<DFF<Bits<35>>>,
@@ -56,33 +56,7 @@ pub(super) struct SlackFinder {
 
 impl SlackFinder {
     pub fn new(width: Width) -> Self {
-        Self {
-            clock: Signal::default(),
-            step: Signal::default(),
-            word: Words::of(width),
-            marked: Words::of(width),
-            wide: width.is_wide(),
-            next_word: PerWord::of(width),
-            next_kind: PerWord::of(width),
-            this_word: PerWord::of(width),
-            this_kind: PerWord::of(width),
-            last_word: PerWord::of(width),
-            earlier: DFF::default(),
-            alike: Signal::default(),
-            round: Signal::default(),
-            is_fill: Signal::default(),
-            in_run: Signal::default(),
-            is_spare: Signal::default(),
-            data: Signal::default(),
-            kind: Signal::default(),
-            delayed: Signal::default(),
-            idle: Const,
-            arb_ff: Const,
-            nos: Const,
-            ols: Const,
-            lr: Const,
-            lrr: Const,
-        }
+        Self { word: width.into(), marked: width.into(), wide: width.into(), next_word: width.into(), next_kind: width.into(), this_word: width.into(), this_kind: width.into(), last_word: width.into(), ..Self::default() }
     }
 }
 

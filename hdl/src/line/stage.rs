@@ -3,24 +3,18 @@ use crate::prelude::*;
 use crate::Width;
 
 /// A pipeline stage that only the clock of a 64-bit line needs: a register there, and a wire at 32 bits.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct WideStage<T: Synth> {
     pub clock: Signal<In, Clock>,
     pub before: Signal<In, T>,
     pub after: Signal<Out, T>,
-    wide: Constant<Bit>,
+    wide: Wide,
     held: DFF<T>,
 }
 
 impl<T: Synth> WideStage<T> {
     pub fn new(width: Width) -> Self {
-        Self {
-            clock: Signal::default(),
-            before: Signal::default(),
-            after: Signal::default(),
-            wide: width.is_wide(),
-            held: DFF::default(),
-        }
+        Self { wide: width.into(), ..Self::default() }
     }
 }
 

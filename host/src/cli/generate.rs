@@ -31,13 +31,13 @@ enum Choice {
     Port,
     /// The port with the lab instruments and registers
     Node,
-    /// 8b/10b, alignment and an elastic buffer
+    /// 8b/10b or 64b/66b, alignment and an elastic buffer
     LineCode,
     /// The node, the line code, the instruments and a UART, for a board of your own
     Lab,
     /// The port behind AXI4-Lite, on your clocks, with constraints and SystemRDL
     Core,
-    /// The adapter for a transceiver that does its own 8b/10b
+    /// The adapter for a transceiver that does its own 8b/10b, or has its own gearboxes
     Transceiver,
     /// The FCoE port, with priority pause, for a 64-bit Ethernet MAC
     Pause,
@@ -82,9 +82,9 @@ pub(crate) struct Args {
     /// Start of every module's and file's name
     #[arg(long, value_name = "NAME", default_value = "bbcredit")]
     prefix: String,
-    /// The link speed. A lab port is built for 1, 2, 4 or 8G; to other blocks it is only the default of --scrambling
-    #[arg(long, default_value = "2G")]
-    speed: Speed,
+    /// The speed of a line code, adapter or lab port: 1, 2, 4 or 8G, or with --width 64, 10 or 16G [default for lab: 2G]
+    #[arg(long)]
+    speed: Option<Speed>,
     /// Scramble frames in the 8b/10b line code, adapter or lab port [default: on at 8G]
     #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     scrambling: Option<bool>,
@@ -99,6 +99,32 @@ pub(crate) struct Args {
     #[arg(long, value_name = "BYTES", default_value_t = BUFFER_BYTES.default, value_parser = buffer_bytes)]
     #[arg(help_heading = "For --block pause")]
     buffer_bytes: u32,
+}
+
+impl Args {
+    /// Refuses a line code that no link of the speed has.
+    fn check_line(&self) -> Result<(), Failure> {
+        let (is_wide, has_lab) = (self.width == Width::Bits64, self.block.contains(&Choice::Lab));
+        if has_lab && (is_wide || self.speed > Some(Speed::G8)) {
+            return Err(Failure::new("the lab port is 32 bits wide, for 1, 2, 4 and 8G"));
+        }
+        if !self.block.iter().any(|choice| matches!(choice, Choice::LineCode | Choice::Transceiver)) {
+            return Ok(());
+        }
+        match self.speed {
+            _ if is_wide && self.scrambling == Some(false) => {
+                Err(Failure::new("64b/66b always scrambles").help("leave out --scrambling"))
+            }
+            Some(speed @ (Speed::G10 | Speed::G16)) if !is_wide => {
+                Err(Failure::new(format!("{speed} uses 64b/66b, which is 64 bits wide")).help("add --width 64"))
+            }
+            Some(speed) if speed <= Speed::G8 && is_wide => {
+                Err(Failure::new(format!("{speed} uses 8b/10b, which is 32 bits wide")).help("leave out --width 64"))
+            }
+            Some(speed) if speed > Speed::G16 => Err(Failure::new(format!("there is no line code here for {speed}"))),
+            _ => Ok(()),
+        }
+    }
 }
 
 /// From 16 cycles a bit, the UART is within 3% of its rate.
@@ -122,9 +148,9 @@ fn buffer_count(text: &str) -> Result<NonZeroU16, &'static str> {
 
 pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     let advice = "--prefix takes up to 48 letters, digits and underscores, starting with a letter";
-    let is_lab_speed = args.speed <= Speed::G8 || !args.block.contains(&Choice::Lab);
-    anyhow::ensure!(is_lab_speed, "--speed is {}, and the lab port's line code is for 1, 2, 4 and 8G", args.speed);
-    let (gfc, scrambling) = (args.speed.gfc(), args.scrambling.unwrap_or(args.speed.scrambles_frames()));
+    args.check_line()?;
+    let speed = args.speed.unwrap_or(Speed::G2);
+    let (gfc, scrambling) = (speed.gfc(), args.scrambling.unwrap_or(speed.scrambles_frames()));
     let lab = LabBuild { gfc, clock_hz: args.clock, transceiver_words: args.transceiver_latency, scrambling };
     let mut files = Vec::new();
     // The pause port has pins, and no registers.

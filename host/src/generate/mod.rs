@@ -28,20 +28,16 @@ pub enum Block {
     Port,
     /// The port with the lab instruments and registers.
     Node,
-    /// 8b/10b, alignment and an elastic buffer, for a raw transceiver.
+    /// 8b/10b, alignment and an elastic buffer, for a raw transceiver. At 64 bits it is 64b/66b.
     LineCode,
     /// The same, with 8GFC's frame scrambling.
     ScramblingLineCode,
-    /// 64b/66b, gearboxes and an elastic buffer, for a 64-bit port and a raw transceiver.
-    LineCode64,
     /// The port behind AXI4-Lite, with its streams and registers on the user's clocks.
     Core,
-    /// The adapter for a transceiver that does its own 8b/10b.
+    /// The adapter for a transceiver that does its own 8b/10b, or at 64 bits has its own gearboxes.
     Transceiver,
     /// The same, with 8GFC's frame scrambling.
     ScramblingTransceiver,
-    /// The adapter for a 64-bit port and a transceiver that has its own 64b/66b gearboxes.
-    Transceiver64,
     /// The node with the line code, the lab's instruments and a UART, for a board of the user's own.
     Lab(LabBuild),
     /// The FCoE port, with a buffer of this many bytes.
@@ -104,6 +100,9 @@ pub fn verilog_at_width(
             let lab = LabPort::new(LabOptions { buffers, gfc, clock_hz, transceiver_words, scrambling });
             (export(&lab, &format!("{prefix}_lab"))?, format!("lab port at {gfc}GFC, {buffers} buffers"))
         }
+        Block::LineCode | Block::ScramblingLineCode if width == Width::Bits64 => {
+            (export(&LineCode64::default(), &line_code)?, "64b/66b line code".into())
+        }
         Block::LineCode => (export(&LineCode::default(), &line_code)?, "8b/10b line code".into()),
         Block::ScramblingLineCode => {
             (export(&LineCode::scrambling(), &line_code)?, "8b/10b line code with frame scrambling".into())
@@ -115,12 +114,12 @@ pub fn verilog_at_width(
         Block::Pause(bytes) => {
             (export(&PausePort::new(bytes), &format!("{prefix}_pause"))?, format!("over Ethernet port, {bytes} bytes"))
         }
+        Block::Transceiver | Block::ScramblingTransceiver if width == Width::Bits64 => {
+            (export(&TransceiverAdapter64::default(), &adapter)?, "64b/66b transceiver adapter".into())
+        }
         Block::Transceiver => (export(&TransceiverAdapter::default(), &adapter)?, "transceiver adapter".into()),
         Block::ScramblingTransceiver => {
             (export(&TransceiverAdapter::scrambling(), &adapter)?, "transceiver adapter with frame scrambling".into())
-        }
-        Block::Transceiver64 => {
-            (export(&TransceiverAdapter64::default(), &adapter)?, "64b/66b transceiver adapter".into())
         }
     };
     let (top, version) = (&design.name, env!("CARGO_PKG_VERSION"));

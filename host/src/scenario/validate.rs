@@ -3,7 +3,7 @@
 use super::model::VERSION;
 use super::{Event, Expectations, Flow, PortChoice, Scenario, ScenarioError};
 use crate::driver::PortId;
-use crate::units::{Distance, TimeSpan};
+use crate::units::{Distance, TimeSpan, Width};
 
 const LONGEST_TIME: TimeSpan = TimeSpan::from_secs(3600);
 const MAX_PPM: i32 = 10_000;
@@ -74,6 +74,9 @@ impl Scenario {
         cable(link.distance(), link.ber, link.ppm)?;
         require(!link.loopback || link.ppm.unwrap_or(0) == 0, || {
             "a loopback has one clock, so ppm does not apply".into()
+        })?;
+        require(link.width != Some(Width::Bits64) || link.scrambling != Some(false), || {
+            "the line code of a 64-bit port is 64b/66b, whose scrambling cannot be turned off".into()
         })?;
         time("patience", link.patience)?;
 

@@ -29,11 +29,13 @@ fn every_block_is_clean_in_verilator_icarus_and_yosys() {
         ("lab", 32),
         ("core", 2),
         ("transceiver", 1),
+        ("transceiver --speed 8G", 1),
+        ("line-code --width 64", 1),
     ];
     for (block, buffers) in sizes {
         let folder = tempfile::tempdir().unwrap();
         generate(folder.path(), &format!("--block {block} --buffers {buffers} --prefix fc")).exits(0);
-        let top = format!("fc_{}", block.replace('-', "_"));
+        let top = format!("fc_{}", block.split(' ').next().unwrap().replace('-', "_"));
         let file = format!("{top}.v");
         quietly(folder.path(), "verilator", &["--lint-only", "-Wall", "-DBBCREDIT_ASSERTIONS", &file]);
         let script = format!("read_verilog {file}; hierarchy -check -top {top}; proc; check -assert");
@@ -106,4 +108,33 @@ fn an_edited_starter_is_never_overwritten() {
     fs::write(path, "// mine").unwrap();
     generate(folder.path(), "--block starter").exits(2).complains("has been changed");
     assert_eq!(fs::read_to_string(path).unwrap(), "// mine");
+}
+
+#[test]
+fn the_speed_and_the_width_choose_the_line_code() {
+    let folder = tempfile::tempdir().unwrap();
+    for (block, file) in [("line-code", "bbcredit_line_code.v"), ("transceiver", "bbcredit_transceiver.v")] {
+        for (flags, scrambles_frames, has_blocks) in [
+            ("", false, false),
+            ("--speed 8G", true, false),
+            ("--speed 8G --scrambling off", false, false),
+            ("--scrambling on", true, false),
+            ("--speed 16G --width 64", false, true),
+        ] {
+            generate(folder.path(), &format!("--block {block} {flags}")).exits(0);
+            let source = fs::read_to_string(folder.path().join(file)).unwrap();
+            let found = (source.contains("_frame_scrambler"), source.contains("_block_lock"));
+            assert_eq!(found, (scrambles_frames, has_blocks), "{block} {flags}");
+        }
+    }
+    for (flags, complaint) in [
+        ("line-code --speed 16G", "add --width 64"),
+        ("transceiver --speed 8G --width 64", "leave out --width 64"),
+        ("line-code --speed 32G --width 64", "no line code here for 32G"),
+        ("line-code --width 64 --scrambling off", "always scrambles"),
+        ("lab --speed 16G", "for 1, 2, 4 and 8G"),
+        ("lab --width 64", "32 bits wide"),
+    ] {
+        generate(folder.path(), &format!("--block {flags}")).exits(2).complains(complaint);
+    }
 }

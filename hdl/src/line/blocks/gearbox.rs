@@ -4,7 +4,7 @@ use crate::prelude::*;
 
 /// Cuts 66 bits from a window, from any `offset` up to 64. Latency: three cycles.
 #[derive(LogicBlock, Default)]
-struct Shifter {
+struct Cutter {
     pub clock: Signal<In, Clock>,
     pub window: Signal<In, Bits<130>>,
     pub offset: Signal<In, Bits<7>>,
@@ -16,7 +16,7 @@ struct Shifter {
     by_ones: DFF<Bits<66>>,
 }
 
-impl Logic for Shifter {
+impl Logic for Cutter {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, by_sixteens, left_1, by_fours, left_2, by_ones);
@@ -56,7 +56,7 @@ pub(super) struct TxGearbox {
     /// The block is taken. It is low in one cycle of 33.
     pub ready: Signal<Out, Bit>,
     pub bits: Signal<Out, Bits<64>>,
-    shifter: Shifter,
+    cutter: Cutter,
     older: DFF<Bits<66>>,
     /// Pairs of the older block's bits that have been sent.
     sent: DFF<Bits<6>>,
@@ -68,7 +68,7 @@ impl Logic for TxGearbox {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, older, sent, pausing);
-        clock!(self, clock, shifter);
+        clock!(self, clock, cutter);
         self.block.next = bit_cast::<66, 2>(self.header.val()) | (bit_cast::<66, 64>(self.payload.val()) << 2);
         self.pausing.d.next = self.sent.q.val() == 1;
         if self.pausing.q.val() {
@@ -77,11 +77,11 @@ impl Logic for TxGearbox {
             self.sent.d.next = self.sent.q.val() - 1;
             self.older.d.next = self.block.val();
         }
-        self.shifter.window.next =
+        self.cutter.window.next =
             bit_cast::<130, 66>(self.older.q.val()) | (bit_cast::<130, 66>(self.block.val()) << 66);
-        self.shifter.offset.next = bit_cast::<7, 6>(self.sent.q.val()) << 1;
+        self.cutter.offset.next = bit_cast::<7, 6>(self.sent.q.val()) << 1;
         self.ready.next = !self.pausing.q.val();
-        self.bits.next = self.shifter.cut.val().get_bits::<64>(0);
+        self.bits.next = self.cutter.cut.val().get_bits::<64>(0);
     }
 }
 
@@ -96,7 +96,7 @@ pub(super) struct RxGearbox {
     pub valid: Signal<Out, Bit>,
     pub header: Signal<Out, Bits<2>>,
     pub payload: Signal<Out, Bits<64>>,
-    shifter: Shifter,
+    cutter: Cutter,
     /// The last 129 bits.
     window: DFF<Bits<129>>,
     /// Pairs of bits in the window before the next block. At 32 that block is not all there.
@@ -109,7 +109,7 @@ impl Logic for RxGearbox {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, window, pairs, odd, held);
-        clock!(self, clock, shifter);
+        clock!(self, clock, cutter);
         self.window.d.next = (self.window.q.val() >> 64) | (bit_cast::<129, 64>(self.bits.val()) << 65);
         self.odd.d.next = self.odd.q.val() ^ self.slip.val();
         // To stand still for a cycle is to cut two bits earlier.
@@ -119,12 +119,12 @@ impl Logic for RxGearbox {
                 self.pairs.d.next = 0.into();
             }
         }
-        self.shifter.window.next = bit_cast::<130, 129>(self.window.q.val());
-        self.shifter.offset.next =
+        self.cutter.window.next = bit_cast::<130, 129>(self.window.q.val());
+        self.cutter.offset.next =
             (bit_cast::<7, 5>(self.pairs.q.val().get_bits::<5>(0)) << 1) | bit_cast::<7, 1>(self.odd.q.val().into());
         self.held.d.next = (self.held.q.val() << 1) | bit_cast::<3, 1>((!self.pairs.q.val().get_bit(5)).into());
         self.valid.next = self.held.q.val().get_bit(2);
-        self.header.next = self.shifter.cut.val().get_bits::<2>(0);
-        self.payload.next = self.shifter.cut.val().get_bits::<64>(2);
+        self.header.next = self.cutter.cut.val().get_bits::<2>(0);
+        self.payload.next = self.cutter.cut.val().get_bits::<64>(2);
     }
 }

@@ -4,6 +4,7 @@ mod causes;
 mod files;
 mod flags;
 mod leap;
+mod line;
 mod long;
 mod random;
 mod throughput;
