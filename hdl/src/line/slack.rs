@@ -56,7 +56,17 @@ pub(super) struct SlackFinder {
 
 impl SlackFinder {
     pub fn new(width: Width) -> Self {
-        Self { word: width.into(), marked: width.into(), wide: width.into(), next_word: width.into(), next_kind: width.into(), this_word: width.into(), this_kind: width.into(), last_word: width.into(), ..Self::default() }
+        Self {
+            word: width.into(),
+            marked: width.into(),
+            wide: width.into(),
+            next_word: width.into(),
+            next_kind: width.into(),
+            this_word: width.into(),
+            this_kind: width.into(),
+            last_word: width.into(),
+            ..Self::default()
+        }
     }
 }
 

@@ -43,21 +43,26 @@ fn neither_changes_a_digest_that_release_0_1_pinned() {
 #[test]
 fn a_16g_link_keeps_line_rate_both_ways_with_the_clocks_200_ppm_apart() {
     for (bytes, frames, ppm) in [(36, 6000, 200), (2148, 200, -200)] {
-        let result = sim(&format!("{WIDE} --credits 100 --frame-bytes {bytes} --frames {frames} --ppm {ppm}"));
+        let result =
+            sim(&format!("{WIDE} --credits 100 --bb-sc-n 0 --frame-bytes {bytes} --frames {frames} --ppm {ppm}"));
         let (fast, slow) = if ppm > 0 { ("b", "a") } else { ("a", "b") };
         assert!(figure(&result, &format!("{fast}.words_added")) >= 10.0, "{result:#}");
         assert!(figure(&result, &format!("{slow}.words_dropped")) >= 10.0, "{result:#}");
         for port in ["a", "b"] {
             let of = |key| figure(&result, &format!("{port}.{key}"));
-            assert_eq!([of("sink_good_frames"), of("invalid_words"), of("bb_scr_actions")], [frames.into(), 0.0, 0.0]);
-            assert!(of("utilization") > if bytes == 36 { 0.97 } else { 0.999 }, "{result:#}");
+            assert_eq!(
+                [of("sink_good_frames"), of("invalid_words"), of("tx_credit_remaining")],
+                [frames.into(), 0.0, 100.0]
+            );
+            assert!(of("utilization") > 0.999, "{result:#}");
         }
     }
 }
 
 #[test]
 fn bit_errors_in_64b_66b_spoil_frames_and_credit_that_recovery_restores() {
-    let result = sim(&format!("{WIDE} --credits 64 --bb-sc-n 2 --frame-bytes 36-200 --frames 3000 --ber 2e-5 --ppm 100"));
+    let result =
+        sim(&format!("{WIDE} --credits 64 --bb-sc-n 2 --frame-bytes 36-200 --frames 3000 --ber 2e-5 --ppm 100"));
     for (port, peer) in [("a", "b"), ("b", "a")] {
         let of = |key| figure(&result, &format!("{port}.{key}"));
         assert!(of("crc_errors") > 20.0 && of("bb_scr_credits_restored") > 0.0, "{result:#}");
