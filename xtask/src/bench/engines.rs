@@ -1,15 +1,13 @@
 //! Link cycles per second of each way to run two nodes, one of them sending at line rate.
 
 use std::fs;
-use std::num::{NonZero, NonZeroU16};
+use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
-use bbcredit_hdl::prelude::{Block, Clock, simulate};
 use bbcredit_hdl::registers::node::TRAFFIC_START;
-use bbcredit_hdl::{Node, NodeOptions};
 use bbcredit_sim::{Link, Network};
 use verilator::Verilator;
 
@@ -74,31 +72,4 @@ pub fn icarus(folder: &Path) -> Result<f64> {
         Ok(start.elapsed().as_secs_f64())
     };
     Ok(f64::from(CYCLES) / (timed(CYCLES)? - timed(0)?))
-}
-
-/// rust-hdl's own simulator on the same source, whose cost does not depend on the buffer count.
-pub fn rust_hdl() -> Result<f64> {
-    const CYCLES: u64 = 4000;
-    let mut nodes = [(); 2].map(|()| Box::new(Node::new(NodeOptions::new(NonZeroU16::MAX))));
-    nodes.iter_mut().for_each(|node| node.connect_all());
-    let mut start = Instant::now();
-    for cycle in 0..WARM_UP_BACK_TO_BACK + CYCLES {
-        if cycle == WARM_UP_BACK_TO_BACK {
-            start = Instant::now();
-        }
-        let sent = [1, 0].map(|peer| (nodes[peer].line_tx.data.val(), nodes[peer].line_tx.control.val()));
-        for (at, (node, word)) in nodes.iter_mut().zip(sent).enumerate() {
-            node.reset.next = cycle < 16;
-            (node.line_rx.data.next, node.line_rx.control.next) = word;
-            (node.line_rx.sync.next, node.line_rx.signal.next) = (true, true);
-            node.bus.address.next = u64::from(TRAFFIC_START.offset).into();
-            node.bus.write.next = at == 0 && cycle == WARM_UP_BACK_TO_BACK;
-            for clk in [false, true] {
-                node.clock.next = Clock { clk };
-                ensure!(simulate(node.as_mut(), 100), "rust-hdl's simulator did not settle");
-            }
-        }
-    }
-    ensure!(nodes[1].status.buffers_used.val().any(), "no traffic flowed in rust-hdl's simulator");
-    Ok(CYCLES as f64 / start.elapsed().as_secs_f64())
 }

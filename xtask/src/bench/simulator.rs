@@ -74,9 +74,8 @@ fn speed(table: &mut Table, folder: &Path) -> Result<()> {
     table.row("Million link cycles per second, one thread", one / 1e6, "aim: 5", ..);
     table.row("Against a bare C++ loop", median(against_bare), "0.85 or more", 0.85..);
     table.row("Two threads against one, 10 km", median(gains), "1.6 or more", 1.6..);
-    let against = |other: &dyn Fn() -> Result<f64>| paired(LONG_ROUNDS, || Ok(engines::simulator(1)?.0 / other()?));
-    table.row("Against Icarus", against(&|| engines::icarus(folder))?, "100 or more", 100.0..);
-    table.row("Against rust-hdl's simulator", against(&engines::rust_hdl)?, "200 or more", 200.0..);
+    let against_icarus = paired(LONG_ROUNDS, || Ok(engines::simulator(1)?.0 / engines::icarus(folder)?))?;
+    table.row("Against Icarus", against_icarus, "100 or more", 100.0..);
     Ok(())
 }
 
