@@ -124,7 +124,7 @@ enum Code {
     /// 8b/10b, with what its inputs were last given: the bits, the light and the port's word.
     Words { given: (u64, bool, Word) },
     /// 64b/66b, which is clocked at every second word. It never stands still, as it scrambles idles too.
-    Pairs { tx_clock: Input<u8>, first_sent: Option<Word>, second_received: Word, leaving: BitQueue },
+    Pairs { tx_clock: Input<u8>, first_sent: Option<Word>, leaving: BitQueue },
 }
 
 pub(crate) struct LineCoder {
@@ -155,7 +155,7 @@ impl LineCoder {
             Width::Bits32 => Code::Words { given: (0, false, Word::DARK) },
             Width::Bits64 => {
                 let (tx_clock, leaving) = (model.input("tx_clock")?, BitQueue::default());
-                Code::Pairs { tx_clock, first_sent: None, second_received: Word::DARK, leaving }
+                Code::Pairs { tx_clock, first_sent: None, leaving }
             }
         };
         let tx_data = WordsIn::find(&model, "line_tx_data", width)?;
@@ -236,7 +236,7 @@ impl LineCoder {
                 }
                 Some((received, self.dozing.model().read(pins.tx_bits) | LIGHT))
             }
-            Code::Pairs { tx_clock, first_sent, second_received, leaving } => {
+            Code::Pairs { tx_clock, first_sent, leaving } => {
                 let model = self.dozing.disturb();
                 if let Some(raw) = raw {
                     model.write(pins.rx_bits, raw);
@@ -244,9 +244,9 @@ impl LineCoder {
                     model.pulse(pins.rx_clock);
                 }
                 has_edge.then_some(())?;
-                let mut received = *second_received;
+                // The node pairs its words in the same way, so one cycle of this model is one of that.
+                let received = ends.received(model, usize::from(first_sent.is_some()), &mut self.counts);
                 if let Some(first) = first_sent.take() {
-                    [received, *second_received] = [0, 1].map(|half| ends.received(model, half, &mut self.counts));
                     ends.send(model, [first, sent]);
                     model.pulse(pins.clock);
                 } else {

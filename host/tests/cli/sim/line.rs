@@ -72,3 +72,9 @@ fn bit_errors_in_64b_66b_spoil_frames_and_credit_that_recovery_restores() {
     }
     bbcredit(&format!("sim {WIDE} --scrambling off")).exits(2).complains("64b/66b");
 }
+
+#[test]
+fn an_elastic_buffer_that_slips_breaks_no_rule_of_credit() {
+    let result = sim(&format!("{WIDE} --ppm -10000 --frames 50 --credit-loss-timeout 50us"));
+    assert!(figure(&result, "b.sync_losses") > 0.0);
+}
