@@ -4,6 +4,7 @@ use bbcredit_hdl::Width;
 use verilator_sys::{Blueprint, Input, Model, Output, PinError};
 
 use crate::leap::Dozing;
+use crate::mac_pins::MacPins;
 use crate::monitor::{LANES, PortStatus};
 use crate::two_words::{StreamGear, Transfer, WordsIn, WordsOut};
 use crate::{Beat, Node, SimError, Word};
@@ -34,21 +35,28 @@ pins!(Pins {
     inputs {
         clock: u8,
         reset: u8,
-        line_rx_control: u8,
-        line_rx_error: u8,
-        line_rx_sync: u8,
-        line_rx_signal: u8,
         bus_address: u16,
         bus_read: u8,
         bus_write: u8,
         bus_write_data: u32,
     }
     outputs {
-        line_tx_control: u8,
-        tap_control: u8,
         sink_beat: u8,
         bus_read_data: u32,
         bus_done: u8,
+    }
+});
+
+pins!(LinePins {
+    inputs {
+        line_rx_control: u8,
+        line_rx_error: u8,
+        line_rx_sync: u8,
+        line_rx_signal: u8,
+    }
+    outputs {
+        line_tx_control: u8,
+        tap_control: u8,
         status_link_state: u8,
         status_link_up: u8,
         status_tx_credit_remaining: u16,
@@ -57,6 +65,26 @@ pins!(Pins {
         status_tx_waiting: u8,
     }
 });
+
+/// How a node meets its fibre.
+enum Line {
+    Words { pins: LinePins, rx_data: WordsIn, tx_data: WordsOut, tap_data: WordsOut },
+    Mac(Box<MacPins>),
+}
+
+impl Line {
+    fn find(model: &Model, kind: NodeKind) -> Result<Self, PinError> {
+        Ok(match kind {
+            NodeKind::Pause => Self::Mac(Box::new(MacPins::find(model)?)),
+            _ => Self::Words {
+                pins: LinePins::find(model, "")?,
+                rx_data: WordsIn::find(model, "line_rx_data", kind.width())?,
+                tx_data: WordsOut::find(model, "line_tx_data", kind.width())?,
+                tap_data: WordsOut::find(model, "tap_data", kind.width())?,
+            },
+        })
+    }
+}
 
 pins!(StreamPins {
     inputs {
@@ -161,6 +189,8 @@ pub enum NodeKind {
     Lanes,
     /// Class 2 end-to-end credit, and 512 buffers.
     EndToEnd,
+    /// The FCoE port on a model of a MAC, with 16 MiB. A cycle is still 32 bits. Its peer must be one too.
+    Pause,
 }
 
 impl NodeKind {
@@ -172,12 +202,13 @@ impl NodeKind {
             Self::Wide => "wide_node",
             Self::Lanes => "lane_node",
             Self::EndToEnd => "end_to_end_node",
+            Self::Pause => "pause_node",
         }
     }
 
     /// Bits in a cycle of its own clock.
     pub fn width(self) -> Width {
-        if self == Self::Wide { Width::Bits64 } else { Width::Bits32 }
+        if matches!(self, Self::Wide | Self::Pause) { Width::Bits64 } else { Width::Bits32 }
     }
 
     /// Its gateware, for a model that is compiled at run time.
@@ -193,9 +224,7 @@ pub struct Gateware {
     /// Cycles after a new word in which the next is too likely for sleep to pay.
     vigil: u64,
     pins: Pins,
-    line_rx_data: WordsIn,
-    line_tx_data: WordsOut,
-    tap_data: WordsOut,
+    line: Line,
     streams: Vec<Streams>,
     read_ahead: u32,
     width: Width,
@@ -227,9 +256,7 @@ impl Gateware {
         (0..RESET_CYCLES).for_each(|_| model.pulse(pins.clock));
         model.write(pins.reset, 0);
         Ok(Self {
-            line_rx_data: WordsIn::find(&model, "line_rx_data", width)?,
-            line_tx_data: WordsOut::find(&model, "line_tx_data", width)?,
-            tap_data: WordsOut::find(&model, "tap_data", width)?,
+            line: Line::find(&model, kind)?,
             dozing: Dozing::new(model, &[pins.clock]),
             vigil: 0,
             pins,
@@ -269,25 +296,30 @@ impl Node for Gateware {
             (Width::Bits64, Some(first)) => [first, word],
             (Width::Bits64, None) => return self.first = Some(word),
         };
-        let pins = &self.pins;
-        if received != self.received {
-            let model = self.dozing.disturb_for(self.vigil);
-            self.line_rx_data.write(model, received.map(Word::data));
-            if received.map(Word::flags) != self.received.map(Word::flags) {
-                let each = |flag: fn(Word) -> bool| u8::from(flag(received[0])) | u8::from(flag(received[1])) << 1;
-                model.write(pins.line_rx_control, each(Word::is_control));
-                model.write(pins.line_rx_error, each(Word::has_error));
-                model.write(pins.line_rx_sync, (each(Word::has_sync) == 0b11).into());
-                model.write(pins.line_rx_signal, (each(Word::has_signal) == 0b11).into());
+        match &mut self.line {
+            Line::Mac(mac) => mac.clock(&mut self.dozing, received, self.vigil),
+            Line::Words { pins, rx_data, .. } => {
+                if received != self.received {
+                    let model = self.dozing.disturb_for(self.vigil);
+                    rx_data.write(model, received.map(Word::data));
+                    if received.map(Word::flags) != self.received.map(Word::flags) {
+                        let each =
+                            |flag: fn(Word) -> bool| u8::from(flag(received[0])) | u8::from(flag(received[1])) << 1;
+                        model.write(pins.line_rx_control, each(Word::is_control));
+                        model.write(pins.line_rx_error, each(Word::has_error));
+                        model.write(pins.line_rx_sync, (each(Word::has_sync) == 0b11).into());
+                        model.write(pins.line_rx_signal, (each(Word::has_signal) == 0b11).into());
+                    }
+                }
+                self.dozing.pulse();
             }
-            self.received = received;
         }
-        self.dozing.pulse();
+        self.received = received;
         if self.strobing {
             self.strobing = false;
             let model = self.dozing.disturb();
-            model.write(pins.bus_read, 0);
-            model.write(pins.bus_write, 0);
+            model.write(self.pins.bus_read, 0);
+            model.write(self.pins.bus_write, 0);
         }
     }
 
@@ -295,7 +327,12 @@ impl Node for Gateware {
         let (model, half) = (self.dozing.model(), self.half());
         let word =
             |data: WordsOut, control| Word::new(data.read(model, half), model.read::<u8>(control) >> half & 1 != 0);
-        (word(self.tap_data, self.pins.tap_control), word(self.line_tx_data, self.pins.line_tx_control))
+        match &self.line {
+            Line::Words { pins, tx_data, tap_data, .. } => {
+                (word(*tap_data, pins.tap_control), word(*tx_data, pins.line_tx_control))
+            }
+            Line::Mac(mac) => mac.words[half],
+        }
     }
 
     fn words_per_clock(&self) -> u32 {
@@ -303,13 +340,18 @@ impl Node for Gateware {
     }
 
     fn status(&self) -> PortStatus {
-        PortStatus {
-            link_state: self.dozing.model().read(self.pins.status_link_state),
-            link_up: self.high(self.pins.status_link_up),
-            tx_credit_remaining: self.dozing.model().read(self.pins.status_tx_credit_remaining).into(),
-            rx_credit_remaining: self.dozing.model().read(self.pins.status_rx_credit_remaining).into(),
-            buffers_used: self.dozing.model().read(self.pins.status_buffers_used).into(),
-            tx_waiting: self.high(self.pins.status_tx_waiting),
+        let model = self.dozing.model();
+        match &self.line {
+            Line::Mac(mac) => mac.status(model),
+            Line::Words { pins, .. } => PortStatus {
+                link_state: model.read(pins.status_link_state),
+                link_up: self.high(pins.status_link_up),
+                tx_credit_remaining: model.read(pins.status_tx_credit_remaining).into(),
+                rx_credit_remaining: model.read(pins.status_rx_credit_remaining).into(),
+                buffers_used: model.read(pins.status_buffers_used).into(),
+                tx_waiting: self.high(pins.status_tx_waiting),
+                pause: None,
+            },
         }
     }
 
@@ -355,7 +397,10 @@ impl Node for Gateware {
     }
 
     fn slack(&self) -> u64 {
-        self.dozing.slack().saturating_mul(self.words_per_clock().into())
+        match &self.line {
+            Line::Mac(mac) if !mac.is_idle() => 0,
+            _ => self.dozing.slack().saturating_mul(self.words_per_clock().into()),
+        }
     }
 
     fn rest(&mut self, cycles: u64) {

@@ -79,7 +79,11 @@ impl Station {
         delay: Option<u64>,
     ) -> Self {
         let has_lanes = node.lanes() > 1;
-        let mut monitor = if has_lanes { Monitor::with_lanes() } else { Monitor::default() };
+        let mut monitor = match node.status().pause {
+            Some(_) => Monitor::of_pause_port(),
+            None if has_lanes => Monitor::with_lanes(),
+            None => Monitor::default(),
+        };
         monitor.settings.read_ahead = node.read_ahead();
         monitor.settings.words_per_clock = node.words_per_clock();
         Self {

@@ -27,6 +27,14 @@ impl Frame {
     pub fn bytes(&self) -> Vec<u8> {
         self.words.iter().flat_map(|word| word.to_le_bytes()).collect()
     }
+
+    /// If it is a whole Ethernet frame off the wire: its bytes between the preamble and the FCS, and whether that is right.
+    pub fn ethernet(&self) -> Option<(Vec<u8>, bool)> {
+        let [start, _, words @ .., fcs, _] = &self.words[..] else { return None };
+        let bytes: Vec<_> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+        let is_right = crc32fast::hash(&bytes) == *fcs;
+        (*start == Word::START.data() && !self.bad).then_some((bytes, is_right))
+    }
 }
 
 /// Gathers words into frames.

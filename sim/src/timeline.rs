@@ -35,7 +35,7 @@ impl Level {
 pub struct Slice {
     /// Transmit credit remaining.
     pub credits: Level,
-    /// Receive buffers in use.
+    /// Receive buffers in use, or under pause bytes.
     pub buffers: Level,
     /// A BB_SCs arrived.
     pub bb_scs: bool,
@@ -124,7 +124,7 @@ impl Timeline {
         }
         let now = Slice {
             credits: Level::at(status.tx_credit_remaining),
-            buffers: Level::at(status.buffers_used),
+            buffers: Level::at(status.pause.map_or(status.buffers_used, |it| it.buffered_bytes)),
             bb_scs: arrived == Meaning::BbScs,
             bb_scr: arrived == Meaning::BbScr,
             damage: arrived == Meaning::Invalid && status.link_up,

@@ -68,6 +68,18 @@ const PROBES: &[Probe] = &[
     ("rx_bb_scr", 1, |s| is(s.received, Meaning::BbScr)),
 ];
 
+const PAUSE_PROBES: &[Probe] = &[
+    ("buffered_bytes", 25, |s| s.status.pause.unwrap_or_default().buffered_bytes.into()),
+    ("paused", 1, |s| s.status.pause.unwrap_or_default().paused.into()),
+    ("holding_peer", 1, |s| s.status.pause.unwrap_or_default().holding_peer.into()),
+    ("tx_waiting", 1, |s| s.status.tx_waiting.into()),
+    ("tx_word", 64, |s| ascii(s.sent.name(), 8)),
+    ("tx_data", 32, |s| s.sent.data().into()),
+    ("tx_damaged", 1, |s| (s.sent != s.tapped).into()),
+    ("rx_word", 64, |s| ascii(s.received.name(), 8)),
+    ("rx_data", 32, |s| s.received.data().into()),
+];
+
 enum Sink {
     Vcd(vcd::Writer<BufWriter<File>>, Vec<vcd::IdCode>),
     Fst(Box<FstBodyWriter<BufWriter<File>>>, Vec<FstSignalId>),
@@ -134,7 +146,8 @@ impl Sink {
 struct Scope {
     /// The number of its first probe.
     first: usize,
-    values: [Option<u64>; PROBES.len()],
+    probes: &'static [Probe],
+    values: Vec<Option<u64>>,
     inner: InnerSignals,
 }
 
@@ -171,9 +184,10 @@ impl Waveform {
         for (name, station) in ports {
             header.declarations.push(Declaration::Scope(name));
             let first = header.signals;
-            PROBES.iter().for_each(|&(name, width, _)| _ = header.signal(name, width));
+            let probes = if station.status().pause.is_some() { PAUSE_PROBES } else { PROBES };
+            probes.iter().for_each(|&(name, width, _)| _ = header.signal(name, width));
             let inner = InnerSignals::declare(station.node.dump(), internal, &mut header)?;
-            scopes.push(Scope { first, values: [None; _], inner });
+            scopes.push(Scope { first, probes, values: vec![None; probes.len()], inner });
             header.declarations.push(Declaration::Up);
         }
         header.declarations.push(Declaration::Up);
@@ -220,7 +234,8 @@ impl Waveform {
 
     fn try_add<'a>(&mut self, cycle: u64, ports: impl Iterator<Item = &'a (Sample, Vec<u8>)>) -> io::Result<()> {
         for (scope, (sample, dump)) in self.scopes.iter_mut().zip(ports) {
-            for (signal, (&(_, width, probe), last)) in (scope.first..).zip(PROBES.iter().zip(&mut scope.values)) {
+            for (signal, (&(_, width, probe), last)) in (scope.first..).zip(scope.probes.iter().zip(&mut scope.values))
+            {
                 let value = probe(sample);
                 if last.replace(value) != Some(value) {
                     self.changes.insert(signal, (0..width).rev().map(|bit| b'0' + (value >> bit & 1) as u8).collect());

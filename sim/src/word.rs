@@ -6,6 +6,8 @@ const CONTROL: u64 = 1 << 32;
 const ERROR: u64 = 1 << 33;
 const SYNC: u64 = 1 << 34;
 const SIGNAL: u64 = 1 << 35;
+/// A control word of XGMII, and not of Fibre Channel.
+const ETHERNET: u64 = 1 << 36;
 const SOUND: u64 = SYNC | SIGNAL;
 
 /// Four characters, the first in bits 7:0, with the receiver's flags.
@@ -109,6 +111,14 @@ impl Word {
     /// Equal to no word that a line can carry.
     pub(crate) const NONE: Self = Self(u64::MAX);
 
+    pub(crate) const ETHERNET_IDLE: Self = Self::of_ethernet([0x07; 4]);
+    pub(crate) const START: Self = Self::of_ethernet([0xFB, 0x55, 0x55, 0x55]);
+    pub(crate) const TERMINATE: Self = Self::of_ethernet([0xFD, 0x07, 0x07, 0x07]);
+
+    const fn of_ethernet(characters: [u8; 4]) -> Self {
+        Self(Self::new(u32::from_le_bytes(characters), true).0 | ETHERNET)
+    }
+
     /// A sound word. With `control`, its first character is a control character.
     #[inline]
     pub const fn new(data: u32, control: bool) -> Self {
@@ -172,6 +182,12 @@ impl Word {
             ("no sync", Meaning::Invalid)
         } else if self.has_error() {
             ("bad code", Meaning::Invalid)
+        } else if self.0 & ETHERNET != 0 {
+            match self {
+                Self::START => ("start", Meaning::Sof),
+                Self::TERMINATE => ("end", Meaning::Eof { good: true }),
+                _ => ("idle", Meaning::Fill),
+            }
         } else if self.is_control() {
             ordered_set(self.data()).unwrap_or(("unknown", Meaning::Invalid))
         } else {

@@ -21,18 +21,20 @@ pub(super) struct Drain {
     pub half: WideOnly<Signal<In, Bit>>,
     pub tready: Signal<Out, Bit>,
     wide: Wide,
+    /// One if the gap is Ethernet's thirteen words.
+    ethernet: Vec<Constant<Bit>>,
     timer: Timer,
     /// Its carry is a beat's turn.
     share: DFF<Bits<17>>,
     /// A one for each turn of the gap still to pass.
-    gap: DFF<Bits<6>>,
+    gap: DFF<Bits<7>>,
     in_frame: DFF<Bit>,
     offered: DFF<Bit>,
     holds: DFF<Bit>,
     ready: DFF<Bit>,
-    /// An earlier beat of one word took a turn for two.
+    /// An earlier frame was charged a word too much.
     overcharged: DFF<Bit>,
-    whole_gap: Signal<Local, Bits<6>>,
+    whole_gap: Signal<Local, Bits<7>>,
     finishing: Signal<Local, Bit>,
     turn: Signal<Local, Bit>,
 }
@@ -40,6 +42,10 @@ pub(super) struct Drain {
 impl Drain {
     pub fn new(width: Width) -> Self {
         Self { half: width.into(), wide: width.into(), ..Self::default() }
+    }
+
+    pub fn on_ethernet() -> Self {
+        Self { ethernet: vec![Constant::new(true)], ..Self::new(Width::Bits64) }
     }
 }
 
@@ -54,9 +60,14 @@ impl Logic for Drain {
         self.finishing.next = self.tvalid.val() & self.ready.q.val() & self.tlast.val();
         self.whole_gap.next = 0x3F.into();
         if self.wide.val() {
-            self.whole_gap.next = bits::<6>(0b11).replace_bit(2, !(self.half.val() & self.overcharged.q.val()));
+            self.whole_gap.next = bits::<7>(0b11).replace_bit(2, !(self.half.val() & self.overcharged.q.val()));
             self.overcharged.d.next =
                 !self.reset.val() & (self.overcharged.q.val() != (self.finishing.val() & self.half.val()));
+        }
+        for _ethernet in 0..self.ethernet.len() {
+            self.whole_gap.next = bits::<7>(0x3F).replace_bit(6, !self.half.val() & !self.overcharged.q.val());
+            self.overcharged.d.next =
+                !self.reset.val() & (self.overcharged.q.val() != (self.finishing.val() & !self.half.val()));
         }
         self.turn.next = self.share.q.val().get_bit(16);
 

@@ -5,6 +5,7 @@ mod fault_trigger;
 mod generator;
 mod injector;
 mod pattern;
+mod pause;
 mod services;
 mod sink;
 mod transport;
@@ -23,6 +24,7 @@ use crate::registers::node::{HAS_END_TO_END, HAS_POOL, InstrumentRegisters, TRAF
 use drain::Drain;
 use generator::Generator;
 use injector::Injector;
+pub use pause::PauseNode;
 use services::Services;
 use sink::Sink;
 use transport::Transport;

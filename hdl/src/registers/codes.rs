@@ -118,5 +118,7 @@ codes! {
         BbScrLost "bbscr-lost" "damages a BB_SCr",
         BbScsLost "bbscs-lost" "damages a BB_SCs",
         Crc "crc" "flips a bit in a frame",
+        XoffLost "xoff-lost" "damages an XOFF, under pause",
+        XonLost "xon-lost" "damages an XON, under pause",
     }
 }

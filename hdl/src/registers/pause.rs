@@ -2,8 +2,6 @@
 //!
 //! What the credit port has too is at the same offset there.
 
-#![allow(unused_imports, reason = "no node has the registers yet")]
-
 use super::TICKS_PER_SECOND;
 use super::counters::constants;
 use super::table::register_table;
@@ -27,8 +25,6 @@ register_table! {
         0xD2 paused: 1;
         /// 1 if the last pause frame that the port sent was an XOFF.
         0xD3 holding_peer: 1;
-        /// 1 while a frame is in the port and has not begun to leave.
-        0xD4 frame_waiting: 1;
     }
     settings {
         /// A tick of 2.5 us, in 32nds of a clock cycle.

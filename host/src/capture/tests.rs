@@ -29,7 +29,7 @@ fn pcap(link: u32, packets: &[Vec<u8>]) -> Vec<u8> {
 }
 
 fn pcapng() -> Vec<u8> {
-    let mut writer = CaptureWriter::pcapng(Vec::new(), &["a".into(), "b".into()]).unwrap();
+    let mut writer = CaptureWriter::pcapng(Vec::new(), &["a".into(), "b".into()], false).unwrap();
     writer.add(1, Duration::ZERO, &frame(EOF_T)).unwrap();
     writer.into_inner()
 }

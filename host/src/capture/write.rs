@@ -11,7 +11,7 @@ use pcap_file::pcapng::blocks::interface_description::{InterfaceDescriptionBlock
 const LINK: DataLink = DataLink::FC_2_WITH_FRAME_DELIMS;
 const SNAPSHOT_BYTES: u32 = 65_535;
 
-/// Writes frames, SOF through EOF, as link type 225.
+/// Writes frames, SOF through EOF, as link type 225, or Ethernet frames without their FCS.
 pub(crate) enum CaptureWriter<W: Write> {
     Pcap(PcapWriter<W>),
     PcapNg(PcapNgWriter<W>),
@@ -26,10 +26,11 @@ impl<W: Write> CaptureWriter<W> {
     }
 
     /// The link type has no direction flag, so each direction is an interface.
-    pub fn pcapng(out: W, interfaces: &[String]) -> io::Result<Self> {
+    pub fn pcapng(out: W, interfaces: &[String], is_ethernet: bool) -> io::Result<Self> {
         let mut writer = PcapNgWriter::new(out).map_err(io::Error::other)?;
         for name in interfaces {
-            let mut interface = InterfaceDescriptionBlock::new(LINK, SNAPSHOT_BYTES);
+            let mut interface =
+                InterfaceDescriptionBlock::new(if is_ethernet { DataLink::ETHERNET } else { LINK }, SNAPSHOT_BYTES);
             interface.options = vec![IfName(name.into()), IfTsResol(InterfaceTsResolution::NANO)];
             writer.write_pcapng_block(interface).map_err(io::Error::other)?;
         }

@@ -1,6 +1,6 @@
 //! `bbcredit inject`
 
-use bbcredit::driver::{Code, DriverError, Fault, FaultKind, PortId, Trigger, injector};
+use bbcredit::driver::{Code, DriverError, Fault, PortId, Trigger, injector};
 use bbcredit::transport::{self, Board};
 use serde_json::{Map, json};
 
@@ -92,17 +92,17 @@ fn armed(
 ) -> Result<(Vec<Fault>, Map<String, serde_json::Value>), DriverError> {
     let mut all: Vec<_> = given.into_iter().filter(|fault| !matches!(fault.trigger, Trigger::Rate(_))).collect();
     let mut listed = Map::new();
-    for &(kind, name, _) in FaultKind::ALL {
+    for kind in board.port(id)?.info().flow().faults() {
         let (faults, count) = board.port(id)?.armed(kind)?;
         let is_count = |fault: &Fault| fault.kind == kind && matches!(fault.trigger, Trigger::Next(_));
         let has_count = all.iter().any(is_count);
         all.extend(faults.into_iter().filter(|fault| !(has_count && is_count(fault))));
-        listed.extend((count > 0).then(|| (name.into(), count.into())));
+        listed.extend((count > 0).then(|| (kind.name().into(), count.into())));
     }
     Ok((all, listed))
 }
 
 fn strikes(board: &mut Board, id: PortId) -> Result<Map<String, serde_json::Value>, DriverError> {
     let mut port = board.port(id)?;
-    FaultKind::ALL.iter().map(|&(kind, name, _)| Ok((name.into(), port.fault_strikes(kind)?.into()))).collect()
+    port.info().flow().faults().map(|kind| Ok((kind.name().into(), port.fault_strikes(kind)?.into()))).collect()
 }

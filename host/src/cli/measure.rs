@@ -15,9 +15,9 @@ use super::{Failure, Status};
 #[command(next_help_heading = "Measuring")]
 #[command(mut_group("sources", |group| group.requires("measure").conflicts_with("device")))]
 pub(super) struct MeasureArgs {
-    /// Also find the fewest credits with which the gateware reaches line rate; exits 1 if it has too few buffers
-    #[arg(long, requires = "distance", conflicts_with_all = ["fcoe", "return_time", "processing_time", "rate"])]
-    measure: bool,
+    /// Also find the fewest credits with which the gateware reaches line rate; exits 1 if it has too few buffers. Under pause, the headroom that it uses
+    #[arg(long, requires = "distance", conflicts_with_all = ["return_time", "processing_time"])]
+    pub measure: bool,
     /// Measure with a receiver that delivers each frame as it arrives
     #[arg(long, requires = "measure")]
     pub cut_through: bool,
@@ -44,6 +44,23 @@ pub(super) struct Measured {
 impl MeasureArgs {
     pub fn open(&self) -> Result<Option<Board>, Failure> {
         Ok(self.device.as_ref().map(bbcredit::transport::open).transpose()?)
+    }
+
+    /// The headroom that the FCoE port uses, as JSON and in words.
+    #[cfg(feature = "sim")]
+    pub fn headroom(&self, speed: Speed, distance: Distance) -> Result<(serde_json::Value, String), Failure> {
+        let it = bbcredit::measure::Headroom::measure(speed, distance, self.threads).map_err(failure)?;
+        let text = format!(
+            "Measured on the simulator (full frames both ways, the receiver stopped): {} bytes.\n\
+             Its two ports respond in {}, for which the calculation gives {}.",
+            it.headroom_bytes, it.response_time, it.calculated_bytes
+        );
+        Ok((serde_json::json!(it), text))
+    }
+
+    #[cfg(not(feature = "sim"))]
+    pub fn headroom(&self, _: Speed, _: Distance) -> Result<(serde_json::Value, String), Failure> {
+        Err(Failure::new("this build has no simulator").status(Status::Unavailable))
     }
 
     pub fn run(
@@ -81,6 +98,7 @@ impl MeasureArgs {
 pub(super) fn failure(error: MeasureError) -> Failure {
     match error {
         MeasureError::Run(error) => super::run::failure(error),
+        MeasureError::TooLong(_) => error.into(),
         error => Failure::from(error).status(Status::CheckFailed),
     }
 }

@@ -14,6 +14,7 @@ mod cure;
 mod devices;
 mod diagnose;
 mod failure;
+mod flow;
 mod generate;
 mod inject;
 mod man;
@@ -42,7 +43,7 @@ mod watch;
 mod wave;
 
 use bbcredit::files::{Destination, Kind};
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use failure::{Advise, Failure, Outcome};
 use output::Output;
 use status::Status;
@@ -118,7 +119,8 @@ fn dispatch(command: Command, out: &Output) -> Outcome {
 }
 
 pub(crate) fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let matches = Cli::command().get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let out = Output::new(cli.json);
     #[cfg(unix)]
     if let Some(code) = apart::supervise(&out) {
@@ -132,6 +134,6 @@ pub(crate) fn main() -> ExitCode {
         _ => signals::tidy_before_ending(),
     }
     let _reserved = cli.json.then(|| Destination::open("-".as_ref(), Kind::Edited, &[]));
-    let status = dispatch(cli.command, &out).unwrap_or_else(Failure::report);
+    let status = flow::check(&matches).and_then(|()| dispatch(cli.command, &out)).unwrap_or_else(Failure::report);
     ExitCode::from(status as u8)
 }

@@ -13,6 +13,7 @@ use bbcredit::transport::DeviceAddress;
 use bbcredit::units::{Width, parse_width};
 use serde_json::json;
 
+use super::flow::FlowArgs;
 use super::rtl::{self, GuestArgs};
 use super::{Failure, Outcome, Output, Status, cure, signals};
 
@@ -75,7 +76,7 @@ pub(crate) struct Args {
     #[arg(long, short)]
     verbose: bool,
     /// Renew the digests that the scenarios pin, or pin that of a single file
-    #[arg(long, conflicts_with_all = ["device", "seed", "seeds", "sources"])]
+    #[arg(long, conflicts_with_all = ["device", "seed", "seeds", "sources", "FlowArgs"])]
     bless: bool,
     /// Exit 1 if any scenario is skipped, and not only if all are
     #[arg(long)]
@@ -95,6 +96,8 @@ pub(crate) struct Args {
     #[cfg(feature = "sim")]
     #[command(flatten)]
     wave: super::wave::WaveArgs,
+    #[command(flatten)]
+    flow: FlowArgs,
     #[command(flatten)]
     rtl: GuestArgs,
 }
@@ -144,14 +147,20 @@ fn quoted(path: &Path) -> String {
 
 impl Args {
     /// Reads every file before any is run. Also gives each that is wrong.
-    fn load(&self) -> (Vec<ScenarioFile>, Vec<Report>) {
+    fn load(&self, out: &Output) -> (Vec<ScenarioFile>, Vec<Report>) {
         let (mut scenarios, mut wrong) = (Vec::new(), Vec::new());
         let mut note =
             |file: &Path, error| wrong.push(Report::not_run(file, format!("{:#}", anyhow::Error::from(error))));
         for file in find_files(&self.paths).map_err(|error| note(&self.paths[0], error)).unwrap_or_default() {
             // A board skips what it is too small for.
-            let check =
-                |it: ScenarioFile| if self.device.is_some() { Ok(it) } else { it.check_settings().map(|()| it) };
+            let check = |mut it: ScenarioFile| {
+                let was_pinned = it.is_pinned();
+                it.set_flow(self.flow.flow, &self.flow.settings())?;
+                if was_pinned && !it.is_pinned() {
+                    out.warn(format!("the digest of {} is not checked, since flags change its link", file.display()));
+                }
+                if self.device.is_some() { Ok(it) } else { it.check_settings().map(|()| it) }
+            };
             scenarios.extend(ScenarioFile::load(&file).and_then(check).map_err(|error| note(&file, error)));
         }
         (scenarios, wrong)
@@ -175,7 +184,8 @@ impl Args {
 
     fn replay(&self, case: &Case, report: &Report) -> String {
         let width = self.width.map_or(String::new(), |width| format!(" --width {}", width.bits()));
-        let start = format!("bbcredit run {} --seed {}{width}{}", quoted(case.path()), case.seed, self.rtl.flags());
+        let flags = [width, self.flow.flags(), self.rtl.flags()].concat();
+        let start = format!("bbcredit run {} --seed {}{flags}", quoted(case.path()), case.seed);
         if let Some(device) = &self.device {
             return format!("{start} --verbose --device {}", quoted(device.to_string().as_ref()));
         }
@@ -254,7 +264,7 @@ fn exit_status(report: &Report) -> Status {
 }
 
 pub(crate) fn run(args: Args, out: &Output) -> Outcome {
-    let (source, (mut scenarios, wrong)) = (args.rtl.source()?, args.load());
+    let (source, (mut scenarios, wrong)) = (args.rtl.source()?, args.load(out));
     if let Some(source) = source {
         if scenarios.iter().any(ScenarioFile::is_pinned) {
             out.warn("pinned digests are not checked with --rtl, since they pin another design");

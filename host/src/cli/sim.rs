@@ -3,12 +3,13 @@
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 
-use bbcredit::driver::{Fault, PortId, PortSettings};
+use bbcredit::driver::{Fault, FlowControl, PortId, PortSettings};
 use bbcredit::files::{Destination, Kind, sealed};
-use bbcredit::scenario::{Flow, FrameSizes, Login, PortChoice, Progress, Scenario, SimOptions};
-use bbcredit::units::{Distance, Percent, Speed, TimeSpan, Width, parse_width};
+use bbcredit::scenario::{Flow, FrameSizes, Login, PortChoice, Progress, Scenario, ScenarioFile, SimOptions};
+use bbcredit::units::{Distance, LinkSpeed, Percent, TimeSpan, Width, parse_width};
 use clap::builder::BoolishValueParser;
 
+use super::flow::FlowArgs;
 use super::progress::Bar;
 use super::rtl::GuestArgs;
 use super::wave::WaveArgs;
@@ -21,6 +22,7 @@ Examples:
   bbcredit sim --frames 64 --fault rrdy-lost@5,6,21 --plot credits.svg
   bbcredit sim --credits 4 --frames 20 --fault rrdy-lost@1-4 --credit-loss-timeout 1ms
   bbcredit sim --ber 1e-7 --ppm 200 --duplex
+  bbcredit sim --flow pause --distance 3km --drain 50% --duration 1ms --wire-pcap fcoe.pcapng
   bbcredit sim --replay frames.pcap --pcap delivered.pcap --wave link.fst";
 
 /// What may reset the link.
@@ -36,9 +38,9 @@ enum ResetCause {
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, allow_negative_numbers = true)]
 pub(crate) struct Args {
-    /// Link speed: 1, 2, 4, 8, 16, 32 or 64G
-    #[arg(long, default_value = "4G", help_heading = "Link")]
-    speed: Speed,
+    /// Link speed: 1, 2, 4, 8, 16, 32 or 64G [default: 4G, or under pause 10G]
+    #[arg(long, help_heading = "Link")]
+    speed: Option<LinkSpeed>,
     /// One-way fibre length, 0m to 1000km
     #[arg(long, default_value = "10km", allow_hyphen_values = true, help_heading = "Link")]
     distance: Distance,
@@ -97,7 +99,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "SHARE", help_heading = "Traffic")]
     drain: Option<Percent>,
 
-    /// KIND@5,6,21 or KIND@rate=1e-3. Kinds: rrdy-lost, rrdy-extra, sof-lost, bbscr-lost, bbscs-lost, crc. Repeatable
+    /// KIND@5,6,21 or KIND@rate=1e-3. Kinds: rrdy-lost, rrdy-extra, sof-lost, bbscr-lost, bbscs-lost, crc; under pause xoff-lost, xon-lost, crc. Repeatable
     #[arg(long, value_name = "FAULT", help_heading = "Faults")]
     fault: Vec<Fault>,
     /// Run through the line code, and flip each bit with this chance
@@ -155,6 +157,8 @@ pub(crate) struct Args {
     save_scenario: Option<PathBuf>,
 
     #[command(flatten)]
+    flow: FlowArgs,
+    #[command(flatten)]
     rtl: GuestArgs,
 }
 
@@ -163,16 +167,18 @@ impl Args {
         let mut scenario = Scenario::default();
         scenario.seed = self.seed;
         let link = &mut scenario.link;
-        (link.speed, link.distance, link.login) = (Some(self.speed), Some(self.distance), self.login);
+        (link.flow, link.speed) = (self.flow.flow.unwrap_or_default(), self.speed.map(|it| it.0));
+        (link.speed, link.distance, link.login) = (Some(link.speed()), Some(self.distance), self.login);
         (link.loopback, link.ber, link.ppm, link.scrambling) = (self.loopback, self.ber, self.ppm, self.scrambling);
         (link.true_timers, link.patience, link.width) = (self.true_timers, self.patience, self.width);
 
         let switch =
             |cause| self.no_reset_on.iter().any(|&off| off == cause || off == ResetCause::All).then_some(false);
-        let mut all = PortSettings::default();
-        (all.credits, all.bb_sc_n, all.cut_through) =
-            (Some(self.credits), Some(self.bb_sc_n), self.cut_through.then_some(true));
-        all.fill_arbff = self.fill_arbff;
+        let mut all = self.flow.settings();
+        if link.flow == FlowControl::Credit {
+            (all.credits, all.bb_sc_n) = (Some(self.credits), Some(self.bb_sc_n));
+        }
+        (all.cut_through, all.fill_arbff) = (self.cut_through.then_some(true), self.fill_arbff);
         all.credit_loss_timeout = self.credit_loss_timeout;
         all.congestion_drop_timeout = self.congestion_drop_timeout;
         all.no_credit_drop_timeout = self.no_credit_drop_timeout;
@@ -199,6 +205,10 @@ impl Args {
 
 pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     let mut scenario = args.scenario();
+    if scenario.link.flow == FlowControl::Pause {
+        scenario.validate()?;
+        ScenarioFile::Link(Box::new(scenario.clone())).check_settings().map_err(super::flow::in_flags)?;
+    }
     scenario.rtl = args.rtl.source()?;
     let saved = args.save_scenario.as_ref().map(|path| Destination::open(path, Kind::Scenario, &[])).transpose()?;
     let bar = Bar::new();

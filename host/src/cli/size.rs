@@ -2,8 +2,9 @@
 
 use super::measure::MeasureArgs;
 use super::{Advise, Failure, Outcome, Output, Status};
+use bbcredit::driver::FlowControl;
 use bbcredit::sizing::{self, Answer, BrocadeMode, Link, Rules, SizingError};
-use bbcredit::units::{BitRate, Distance, MeanFrameSize, Percent, Speed, TimeSpan};
+use bbcredit::units::{BitRate, Distance, LinkSpeed, MeanFrameSize, Percent, Speed, TimeSpan};
 use serde_json::json;
 use std::num::NonZeroU32;
 
@@ -13,7 +14,8 @@ Examples:
   bbcredit size --speed 8G --credits 500
   bbcredit size --speed 2G --distance 100km --measure
   bbcredit size --rate 16Gbps --return-time 100us --frame-bytes 2000 --credits 64
-  bbcredit size --fcoe --rate 10Gbps --distance 3km";
+  bbcredit size --fcoe --rate 10Gbps --distance 3km
+  bbcredit size --flow pause --distance 3km --measure";
 
 /// Work out the credits a link needs, or the reach of a credit count
 #[derive(clap::Args)]
@@ -21,7 +23,7 @@ Examples:
 pub(crate) struct Args {
     /// Link speed: 1, 2, 4, 8, 10, 16, 32 or 64G
     #[arg(long)]
-    speed: Option<Speed>,
+    speed: Option<LinkSpeed>,
     /// Plain bit rate for the ideal window, such as 16Gbps
     #[arg(long)]
     rate: Option<BitRate>,
@@ -58,12 +60,15 @@ pub(crate) struct Args {
     #[arg(long, value_name = "N", requires_all = ["speed", "distance"], help_heading = "Brocade")]
     brocade_pool: Option<u64>,
 
-    /// Give pause headroom in bytes instead of credits
-    #[arg(long, requires = "rate", conflicts_with_all = ["speed", "credits", "frame_bytes"], help_heading = "FCoE")]
+    /// With pause, give the headroom in bytes instead of credits, at 10G unless --speed or --rate says [default: credit]
+    #[arg(long, value_name = "KIND", ignore_case = true, help_heading = "FCoE")]
+    flow: Option<FlowControl>,
+    /// The same as --flow pause
+    #[arg(long, help_heading = "FCoE")]
     fcoe: bool,
     /// The port's buffer, to place the pause threshold; exits 1 if it is too small
-    #[arg(long, value_name = "BYTES", requires = "fcoe", help_heading = "FCoE")]
-    fcoe_buffer: Option<u64>,
+    #[arg(long, value_name = "BYTES", visible_alias = "fcoe-buffer", help_heading = "FCoE")]
+    buffer_bytes: Option<u64>,
 
     #[command(flatten)]
     measuring: MeasureArgs,
@@ -72,7 +77,7 @@ pub(crate) struct Args {
 impl Args {
     fn link(&self) -> Link {
         let mut link = Link::default();
-        link.speed = self.speed;
+        link.speed = self.speed.map(|it| it.0);
         link.rate = self.rate;
         link.distance = self.distance;
         link.return_time = self.return_time;
@@ -91,8 +96,12 @@ impl Args {
 
 pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     let mut link = args.link();
-    if args.fcoe {
-        return fcoe(&link, args.fcoe_buffer, out);
+    if args.fcoe || args.flow == Some(FlowControl::Pause) {
+        return fcoe(link, &args, out);
+    } else if let Some(speed) = link.speed.filter(|speed| speed.is_ethernet()) {
+        return Err(Failure::new(format!("--speed {speed} is Ethernet's")).help("add --flow pause"));
+    } else if link.rate.is_some() && args.measuring.measure {
+        return Err(Failure::new("--rate cannot be used with --measure").help("give --speed"));
     }
     let mut board = args.measuring.open()?;
     link.speed = link.speed.or_else(|| board.as_mut()?.bus().info().speed);
@@ -178,15 +187,31 @@ fn table(rules: &Rules) -> String {
     text
 }
 
-fn fcoe(link: &Link, buffer: Option<u64>, out: &Output) -> Outcome {
-    let room = sizing::pause_headroom(link).help("--fcoe takes --rate, and --distance or --return-time")?;
+fn fcoe(mut link: Link, args: &Args, out: &Output) -> Outcome {
+    if link.frame.is_some() {
+        return Err(Failure::new("--frame-bytes means nothing under pause").help("the headroom allows for full frames"));
+    }
+    let speeds = [Speed::E10, Speed::E25, Speed::E40];
+    link.speed = match (link.speed.map(Speed::on_ethernet), link.rate) {
+        (Some(_), Some(_)) => {
+            return Err(Failure::new("--speed and --rate say the same under pause").help("give only one"));
+        }
+        (Some(speed), None) if !speed.is_ethernet() => {
+            return Err(
+                Failure::new(format!("--speed cannot be {speed} under pause")).help("give 10, 25 or 40G, or --rate")
+            );
+        }
+        (_, Some(rate)) => speeds.into_iter().find(|&speed| BitRate::from(speed) == rate),
+        (speed, None) => speed.or(Some(Speed::E10)),
+    };
+    let room = sizing::pause_headroom(&link).help("give --distance 3km or --return-time 30us")?;
     let mut text = format!(
         "Pause headroom: {} bytes ({} in flight, {} for the ends to act, two full frames and the pause, margin {})\n",
         room.headroom_bytes, room.in_flight_bytes, room.delay_bytes, link.margin
     );
     let mut body = json!({ "fcoe": room });
     let mut fits = true;
-    if let Some(buffer) = buffer {
+    if let Some(buffer) = args.buffer_bytes {
         let threshold = room.max_pause_threshold(buffer);
         fits = threshold.is_some();
         body["fcoe"]["max_pause_threshold_bytes"] = json!(threshold);
@@ -194,6 +219,11 @@ fn fcoe(link: &Link, buffer: Option<u64>, out: &Output) -> Outcome {
             Some(bytes) => format!("With a buffer of {buffer} bytes, pause at {bytes} or below."),
             None => format!("A buffer of {buffer} bytes is too small: frames would be dropped."),
         };
+    }
+    if let Some(distance) = link.distance.filter(|_| args.measuring.measure) {
+        let speed = link.speed.ok_or_else(|| Failure::new("--measure needs a --rate of 10, 25 or 40Gbps"))?;
+        let (figures, words) = args.measuring.headroom(speed, distance)?;
+        (body["measured"], text) = (figures, format!("{}\n\n{words}", text.trim_end()));
     }
     out.result(&body, text)?;
     Ok(Status::of_check(fits))

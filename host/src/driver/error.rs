@@ -1,4 +1,4 @@
-use super::{BusError, PortId};
+use super::{BusError, FlowControl, PortId};
 
 /// Why the driver could not do what was asked.
 #[derive(Debug, thiserror::Error)]
@@ -70,6 +70,14 @@ pub enum DriverError {
         value: String,
         /// The values that it takes.
         allowed: String,
+    },
+    /// A setting, a fault or a key of the other kind of flow control.
+    #[error("`{name}` means nothing under {}", flow.name())]
+    Meaningless {
+        /// Its name.
+        name: &'static str,
+        /// The kind in use.
+        flow: FlowControl,
     },
     /// More listed occurrences than the injector holds.
     #[error("{count} occurrences of {kind} are listed, and the injector holds {depth}")]

@@ -54,7 +54,8 @@ impl Fault {
 
 /// Which end's injector makes a fault of this kind in the credit loop of the traffic from `sender` to `receiver`.
 pub fn injector<T>(kind: FaultKind, sender: T, receiver: T) -> T {
-    if matches!(kind, FaultKind::RrdyLost | FaultKind::RrdyExtra | FaultKind::BbScrLost) { receiver } else { sender }
+    use FaultKind::{BbScrLost, RrdyExtra, RrdyLost, XoffLost, XonLost};
+    if matches!(kind, RrdyLost | RrdyExtra | BbScrLost | XoffLost | XonLost) { receiver } else { sender }
 }
 
 fn parse_trigger(text: &str) -> Result<Trigger, String> {
@@ -203,6 +204,7 @@ impl Port<'_> {
     }
 
     fn merge(&self, faults: &[Fault]) -> Result<Vec<Merged>, DriverError> {
+        self.info.flow().check_faults(faults)?;
         let mut all = Vec::new();
         for &(kind, name, _) in FaultKind::ALL.iter().filter(|row| faults.iter().any(|fault| fault.kind == row.0)) {
             let mut merged = Merged { kind, listed: Vec::new(), spared: None, next: 0 };

@@ -24,6 +24,7 @@ macro_rules! stored_as_text {
 mod bus;
 mod error;
 mod fault;
+mod pause;
 mod port;
 mod port_id;
 mod report;
@@ -39,6 +40,7 @@ pub use bbcredit_hdl::registers::{
 pub use bus::{Bus, BusError};
 pub use error::DriverError;
 pub use fault::{Fault, FaultError, Trigger, injector};
+pub use pause::{FlowControl, PauseReport};
 pub use port::{Port, PortInfo};
 pub use port_id::{PortId, PortIdError};
 pub use settings::{PortSettings, WorldWideName, parse_login};

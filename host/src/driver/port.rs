@@ -1,3 +1,4 @@
+use bbcredit_hdl::registers::counters::Counter;
 use bbcredit_hdl::registers::{Register, node};
 
 use super::{Bus, Code, DriverError, PortId};
@@ -61,6 +62,10 @@ impl Block {
 
     pub fn get(&self, register: Register) -> u32 {
         self.at(register.offset)
+    }
+
+    pub fn count(&self, counter: Counter) -> u64 {
+        u64::from(self.at(counter.offset + 1)) << 32 | u64::from(self.at(counter.offset))
     }
 
     pub fn flag(&self, register: Register) -> bool {

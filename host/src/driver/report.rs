@@ -5,7 +5,7 @@ use std::fmt;
 use bbcredit_hdl::registers::counters::{self as c, Counter};
 
 use super::settings::span_of_ticks;
-use super::{Code, FailureCause, LoginFailure, LoginStatus, ResetCause, Snapshot};
+use super::{Code, FailureCause, LoginFailure, LoginStatus, PauseReport, ResetCause, Snapshot};
 
 const LABEL_WIDTH: usize = 46;
 
@@ -63,6 +63,17 @@ const ERRORS: Rows = &[
     ("Tx Non-Operational Sequences(NOS)", c::NOS_OUT, IfCounted),
 ];
 
+const DROPS_UNDER_PAUSE: Rows = &[
+    ("Tx Timeout discards", c::TIMEOUT_DISCARDS, Always),
+    ("Rx Buffer overruns", c::OVERRUNS, Always),
+    ("Rx Invalid CRCs", c::CRC_ERRORS, Always),
+    ("Rx Too long frames", c::TOO_LONG, IfCounted),
+    ("Rx Too short frames", c::TOO_SHORT, IfCounted),
+    ("Rx Unterminated frames", c::UNTERMINATED, IfCounted),
+    ("Rx Aborted frames", c::ABORTED_IN, IfCounted),
+    ("Tx Aborted frames", c::ABORTED_OUT, IfCounted),
+];
+
 fn line(f: &mut fmt::Formatter, label: &str, value: impl fmt::Display) -> fmt::Result {
     writeln!(f, "    {:<LABEL_WIDTH$} {value}", format!("{label}:"))
 }
@@ -106,11 +117,47 @@ impl Snapshot {
         let mut shown = rows.iter().filter(|&&(_, counter, shown)| all || shown == Always || self.get(counter) > 0);
         shown.try_for_each(|&(label, counter, _)| line(f, label, self.get(counter)))
     }
+
+    fn totals(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        line(f, "Seconds since counters were cleared", self.seconds_since_clear)?;
+        self.rows(f, TOTALS)?;
+        self.utilization.map_or(Ok(()), |share| line(f, "Tx utilization", format_args!("{:.1}%", share * 100.0)))
+    }
+
+    fn sink(&self, f: &mut fmt::Formatter, held: &str) -> fmt::Result {
+        let all = f.alternate();
+        let rows = [
+            (held, self.held()),
+            ("Sink frames with wrong content", self.sink.sink_content_errors),
+            ("Sink frames out of order", self.sink.sink_order_errors),
+            ("Sink frames missing", self.sink.sink_missing_frames),
+        ];
+        rows.into_iter().filter(|row| row.1 > 0 || all).try_for_each(|(label, count)| line(f, label, count))
+    }
+
+    fn under_pause(&self, f: &mut fmt::Formatter, own: &PauseReport) -> fmt::Result {
+        writeln!(f, "Port {} is an FCoE port{}", self.port, if own.paused { ", and paused" } else { "" })?;
+        line(f, "Buffer size, bytes", own.buffer_bytes)?;
+        line(f, "Pause threshold, bytes", own.pause_threshold)?;
+        line(f, "Resume threshold, bytes", own.resume_threshold)?;
+        self.totals(f)?;
+        line(f, "Rx Most bytes buffered", own.peak_buffered_bytes)?;
+        line(f, "Rx Pause frames", format_args!("{} ({} XOFF)", own.pause_frames_in, own.xoff_in))?;
+        line(f, "Tx Pause frames", format_args!("{} ({} XOFF)", own.pause_frames_out, own.xoff_out))?;
+        line(f, "TxWait 2.5us paused by the peer", self.get(c::TXWAIT_TICKS))?;
+        line(f, "RxWait 2.5us with the peer paused", own.rxwait_ticks)?;
+        line(f, "Tx Pause timeouts", own.pause_timeouts)?;
+        self.rows(f, DROPS_UNDER_PAUSE)?;
+        self.sink(f, "Rx Bytes buffered")
+    }
 }
 
 /// Rare counters are left out while they are zero, unless the format is `{:#}`.
 impl fmt::Display for Snapshot {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if let Some(own) = &self.pause {
+            return self.under_pause(f, own);
+        }
         let status = &self.status;
         match (status.link_up, status.login_status) {
             (true, _) => writeln!(f, "Port {} is up", self.port)?,
@@ -140,11 +187,7 @@ impl fmt::Display for Snapshot {
         if status.bb_sc_refused {
             line(f, "BB_SC", "off, since the peer rejected the login that offered it")?;
         }
-        line(f, "Seconds since counters were cleared", self.seconds_since_clear)?;
-        self.rows(f, TOTALS)?;
-        if let Some(share) = self.utilization {
-            line(f, "Tx utilization", format_args!("{:.1}%", share * 100.0))?;
-        }
+        self.totals(f)?;
         line(f, "Rx B2B credit remaining", self.rx_credit_remaining)?;
         line(f, "Tx B2B credit remaining", self.tx_credit_remaining)?;
         self.rows(f, CONGESTION)?;
@@ -158,17 +201,7 @@ impl fmt::Display for Snapshot {
         if status.failure_cause != FailureCause::Never && self.get(c::LINK_FAILURES) > 0 {
             line(f, "Last link failure", status.failure_cause.meaning())?;
         }
-        for (label, count) in [
-            ("Rx Buffers in use", status.buffers_used),
-            ("Sink frames with wrong content", self.sink.sink_content_errors),
-            ("Sink frames out of order", self.sink.sink_order_errors),
-            ("Sink frames missing", self.sink.sink_missing_frames),
-        ] {
-            if count > 0 || f.alternate() {
-                line(f, label, count)?;
-            }
-        }
-        Ok(())
+        self.sink(f, "Rx Buffers in use")
     }
 }
 

@@ -1,10 +1,10 @@
 use std::{fmt, str::FromStr};
 
 use bbcredit_hdl::protocol::MAX_DATA_FIELD_BYTES;
-use bbcredit_hdl::registers::{Register, TICKS_PER_SECOND, node};
+use bbcredit_hdl::registers::{Register, TICKS_PER_SECOND, node, pause};
 use serde::{Deserialize, Serialize};
 
-use super::{Code, DriverError, LoginMode, Port, PortId, PortInfo};
+use super::{Code, DriverError, FlowControl, LoginMode, Port, PortId, PortInfo};
 use crate::units::{Percent, Speed, TimeSpan};
 
 /// A 64-bit port or node name, written like `30:00:00:00:00:00:00:01`.
@@ -72,6 +72,11 @@ macro_rules! port_settings {
             pub fn or(&self, fallback: &Self) -> Self {
                 Self { $($name: self.$name.or(fallback.$name),)+ }
             }
+
+            /// The names of those that are not `None`.
+            pub(super) fn given(&self) -> impl Iterator<Item = &'static str> {
+                [$(self.$name.map(|_| stringify!($name)),)+].into_iter().flatten()
+            }
         }
     };
 }
@@ -126,6 +131,16 @@ port_settings! {
     drain: Percent,
     /// How long the sink leaves each frame waiting before it reads it.
     drain_hold: TimeSpan,
+    /// Under pause: the receive buffer, 2200 bytes to 16 MiB.
+    buffer_bytes: u32,
+    /// Under pause: the level at which XOFF is sent, in bytes.
+    pause_threshold: u32,
+    /// Under pause: the lower level at which XON is sent.
+    resume_threshold: u32,
+    /// Under pause: the time in each XOFF, in 512 bit times: 128 to 65535.
+    pause_quanta: u32,
+    /// Under pause: time of unbroken pause after which every frame is dropped until it ends. Zero is never.
+    pause_timeout: TimeSpan,
 }
 
 const TICK_PICOS: u128 = TimeSpan::TXWAIT_TICK.picos();
@@ -144,7 +159,7 @@ pub(super) fn cycles(name: &'static str, register: Register, span: TimeSpan, per
     fitting.ok_or_else(|| DriverError::out_of_range(name, span, format!("{longest} or less at this speed")))
 }
 
-fn within(name: &'static str, value: Option<u32>, low: u32, high: u32) -> Result<Option<u32>, DriverError> {
+pub(super) fn within(name: &'static str, value: Option<u32>, low: u32, high: u32) -> Result<Option<u32>, DriverError> {
     match value {
         Some(value) if !(low..=high).contains(&value) => {
             Err(DriverError::out_of_range(name, value, format!("{low} to {high}")))
@@ -157,12 +172,13 @@ impl PortSettings {
     /// Checks them against a port with these buffers, at this speed.
     pub(crate) fn fit(&self, buffers: u32, speed: Speed) -> Result<(), DriverError> {
         let period = speed.word_rate_hz() * u64::from(node::TICK_PERIOD_SCALE) / u64::from(TICKS_PER_SECOND);
-        self.writes(PortInfo { id: PortId::A, capabilities: 0, buffers, fault_schedule_depth: 0 }, period as u32)
-            .map(drop)
+        let capabilities = if speed.is_ethernet() { node::IS_PAUSE } else { 0 };
+        self.writes(PortInfo { id: PortId::A, capabilities, buffers, fault_schedule_depth: 0 }, period as u32).map(drop)
     }
 
     /// The writes that make these changes. Timers come first, so that a restart already uses them.
     fn writes(&self, port: PortInfo, tick_period: u32) -> Result<Vec<(Register, u32)>, DriverError> {
+        port.flow().check_settings(self)?;
         let mut writes = Vec::new();
         let mut add = |register, value: Option<u32>| writes.extend(value.map(|value| (register, value)));
 
@@ -175,6 +191,7 @@ impl PortSettings {
             (node::CONGESTION_DROP_TIMEOUT, self.congestion_drop_timeout),
             (node::NO_CREDIT_DROP_TIMEOUT, self.no_credit_drop_timeout),
             (node::DRAIN_HOLD, self.drain_hold),
+            (pause::PAUSE_TIMEOUT, self.pause_timeout),
         ] {
             let longest = span_of_ticks(register.max().into());
             if let Some(span) = span.filter(|&span| span > longest) {
@@ -217,6 +234,7 @@ impl PortSettings {
         add(node::TX_CREDITS, within("tx_credits", self.tx_credits, 1, node::TX_CREDITS.max())?);
         add(node::BB_SC_N, within("bb_sc_n", self.bb_sc_n, 0, node::BB_SC_N.max())?);
         add(node::DATA_FIELD_SIZE, within("data_field_size", self.data_field_size, 256, MAX_DATA_FIELD_BYTES as u32)?);
+        self.pause_writes()?.into_iter().for_each(|(register, value)| add(register, value));
         add(node::ONLINE, self.online.map(u32::from));
         Ok(writes)
     }
@@ -271,6 +289,11 @@ impl Port<'_> {
         let name = |high, low| Some(WorldWideName(u64::from(block.get(high)) << 32 | u64::from(block.get(low))));
         let delay = u128::from(block.get(node::RETURN_DELAY)) * TICK_PICOS * u128::from(node::TICK_PERIOD_SCALE);
         let drain = u64::from(block.get(node::DRAIN_RATE)) * 1_000_000 / u64::from(node::FULL_DRAIN_RATE);
+        let (drain, drain_hold) =
+            (Some(Percent::from_ppm(drain as u32).unwrap_or(Percent::FULL)), span(node::DRAIN_HOLD));
+        if self.info.flow() == FlowControl::Pause {
+            return Ok(PortSettings { drain, drain_hold, ..self.pause_settings()? });
+        }
         Ok(PortSettings {
             online: flag(node::ONLINE),
             mode: Some(block.code(node::LOGIN_MODE)?),
@@ -294,8 +317,9 @@ impl Port<'_> {
             congestion_drop_timeout: span(node::CONGESTION_DROP_TIMEOUT),
             no_credit_drop_timeout: span(node::NO_CREDIT_DROP_TIMEOUT),
             return_delay: delay.checked_div(block.get(node::TICK_PERIOD).into()).map(TimeSpan::from_picos),
-            drain: Some(Percent::from_ppm(drain as u32).unwrap_or(Percent::FULL)),
-            drain_hold: span(node::DRAIN_HOLD),
+            drain,
+            drain_hold,
+            ..PortSettings::default()
         })
     }
 }

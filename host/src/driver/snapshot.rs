@@ -5,6 +5,7 @@ use serde::{Serialize, Serializer};
 
 use super::settings::span_of_ticks;
 use super::{Code, DriverError, FailureCause, LinkState, LoginFailure, LoginStatus, Port, PortId, ResetCause};
+use super::{FlowControl, PauseReport};
 use crate::units::TimeSpan;
 
 fn by_name<S: Serializer>(code: &impl Code, to: S) -> Result<S::Ok, S::Error> {
@@ -113,6 +114,9 @@ pub struct Snapshot {
     /// The sink.
     #[serde(flatten)]
     pub sink: SinkCounts,
+    /// Only of an FCoE port, whose figures of credit and login are all zero.
+    #[serde(flatten)]
+    pub pause: Option<PauseReport>,
 }
 
 fn counters_by_name<S: Serializer>(values: &[u64], to: S) -> Result<S::Ok, S::Error> {
@@ -144,6 +148,16 @@ impl Snapshot {
     pub(crate) fn busy_share(&self, idle_cycles: u64) -> f64 {
         let busy = self.get(counters::BYTES_OUT) / 4 + GAP_WORDS as u64 * self.get(counters::FRAMES_OUT);
         (busy as f64 / self.get(counters::ELAPSED_CYCLES).saturating_sub(idle_cycles).max(1) as f64).min(1.0)
+    }
+
+    /// Whether flow control lets it start a frame.
+    pub(crate) fn may_send(&self) -> bool {
+        self.pause.as_ref().map_or(self.tx_credit_remaining > 0, |it| !it.paused)
+    }
+
+    /// What its buffer holds: frames, or under pause bytes.
+    pub(crate) fn held(&self) -> u32 {
+        self.pause.as_ref().map_or(self.status.buffers_used, |it| it.buffered_bytes)
     }
 
     /// A port that has seen nothing.
@@ -182,6 +196,7 @@ impl Snapshot {
                 sink_order_errors: 0,
                 sink_missing_frames: 0,
             },
+            pause: None,
         }
     }
 }
@@ -193,6 +208,10 @@ impl Port<'_> {
     /// If the bus fails.
     pub fn status(&mut self) -> Result<LinkStatus, DriverError> {
         let block = self.read_block(node::LINK_STATE.offset, node::TRAFFIC_BUSY.offset)?;
+        if self.info.flow() == FlowControl::Pause {
+            let (link_state, traffic_busy) = (LinkState::Active, block.flag(node::TRAFFIC_BUSY));
+            return Ok(LinkStatus { link_state, link_up: true, traffic_busy, ..Snapshot::blank(self.info.id).status });
+        }
         Ok(LinkStatus {
             link_state: block.code(node::LINK_STATE)?,
             link_up: block.flag(node::LINK_UP),
@@ -228,8 +247,7 @@ impl Port<'_> {
         let instruments = self.read_block(node::TRAFFIC_TAKEN.offset, node::SINK_MISSING_FRAMES.offset)?;
         let last = counters::ALL.iter().map(|counter| counter.offset + 1).max().unwrap_or(counters::FIRST_OFFSET);
         let frozen = self.read_block(node::TX_CREDIT_REMAINING.offset, last)?;
-        let value =
-            |counter: &Counter| u64::from(frozen.at(counter.offset + 1)) << 32 | u64::from(frozen.at(counter.offset));
+        let value = |counter: &Counter| frozen.count(*counter);
         Ok(Snapshot {
             port: self.info.id,
             counters: counters::ALL.iter().map(value).collect(),
@@ -247,6 +265,7 @@ impl Port<'_> {
                 sink_order_errors: instruments.get(node::SINK_ORDER_ERRORS),
                 sink_missing_frames: instruments.get(node::SINK_MISSING_FRAMES),
             },
+            pause: (self.info.flow() == FlowControl::Pause).then(|| self.pause_report()).transpose()?,
         })
     }
 }

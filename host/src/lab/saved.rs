@@ -2,7 +2,7 @@
 
 use bbcredit_hdl::registers::{Access, Register, board, lab, node};
 
-use crate::driver::{Bus, Code, DriverError, Fault, FaultKind, PortId};
+use crate::driver::{Bus, DriverError, Fault, PortId};
 use crate::transport::Board;
 
 /// The whole board's settings. The trace's own are left to it.
@@ -62,7 +62,7 @@ impl Board {
                 .registers
                 .extend(settings().map(|&it| (it, id.base() + it.offset, values[usize::from(it.offset - first)])));
             let (mut port, mut faults) = (self.port(id)?, Vec::new());
-            for &(kind, ..) in FaultKind::ALL {
+            for kind in port.info().flow().faults() {
                 faults.extend(port.armed(kind)?.0);
             }
             saved.ports.push(SavedPort { id, is_sending: port.read(node::TRAFFIC_BUSY)? != 0, faults });

@@ -1,7 +1,9 @@
 //! The figures that a sweep can vary, and the lists and ranges that spell their values.
 
+use bbcredit_hdl::pause::BUFFER_BYTES;
+
 use super::{SIMULATED_BUFFERS, Trial};
-use crate::units::{Distance, FrameSize, Speed};
+use crate::units::{Distance, FrameSize, LinkSpeed, Percent, Speed};
 
 pub(super) const MAX_RUNS: usize = 1000;
 /// The values in a range that states no step.
@@ -17,6 +19,10 @@ pub enum Axis {
     LossRate,
     BbScN,
     Speed,
+    BufferBytes,
+    PauseThreshold,
+    ResumeThreshold,
+    Drain,
 }
 
 /// One figure's values, rising, each once.
@@ -33,6 +39,10 @@ impl Axis {
             Self::LossRate => "Loss rate",
             Self::BbScN => "BB_SC_N",
             Self::Speed => "Speed",
+            Self::BufferBytes => "Buffer",
+            Self::PauseThreshold => "Pause at",
+            Self::ResumeThreshold => "Resume at",
+            Self::Drain => "Drain",
         }
     }
 
@@ -45,11 +55,16 @@ impl Axis {
             Self::LossRate => "share of R_RDYs lost",
             Self::BbScN => "BB_SC_N (0 is off)",
             Self::Speed => "speed, GFC",
+            Self::BufferBytes => "buffer, bytes",
+            Self::PauseThreshold => "pause threshold, bytes",
+            Self::ResumeThreshold => "resume threshold, bytes",
+            Self::Drain => "drain, % of line rate",
         }
     }
 
     /// This figure of `trial`.
     pub fn get(self, trial: &Trial) -> f64 {
+        let pause = trial.pause.unwrap_or_default();
         match self {
             Self::Credits => trial.credits.into(),
             Self::Distance => trial.distance.km(),
@@ -57,6 +72,10 @@ impl Axis {
             Self::LossRate => trial.loss_rate,
             Self::BbScN => trial.bb_sc_n.into(),
             Self::Speed => trial.speed.gfc().into(),
+            Self::BufferBytes => pause.buffer_bytes.unwrap_or(0).into(),
+            Self::PauseThreshold => pause.pause_threshold.unwrap_or(0).into(),
+            Self::ResumeThreshold => pause.resume_threshold.unwrap_or(0).into(),
+            Self::Drain => f64::from(pause.drain.ppm()) / 1e4,
         }
     }
 
@@ -70,8 +89,17 @@ impl Axis {
             Self::LossRate => trial.loss_rate = format!("{value:.5e}").parse().unwrap_or(value),
             Self::BbScN => trial.bb_sc_n = whole,
             Self::Speed => {
-                let nearest = Speed::ALL.iter().min_by_key(|speed| speed.gfc().abs_diff(whole));
-                trial.speed = nearest.copied().unwrap_or(trial.speed);
+                let of_ethernet = [Speed::E25, Speed::E40].into_iter().find(|speed| f64::from(speed.gfc()) == value);
+                let nearest = Speed::ALL.iter().copied().min_by_key(|speed| speed.gfc().abs_diff(whole));
+                let speed = of_ethernet.or(nearest).unwrap_or(trial.speed);
+                trial.speed = if trial.pause.is_some() { speed.on_ethernet() } else { speed };
+            }
+            Self::BufferBytes => trial.pause.get_or_insert_default().buffer_bytes = Some(whole),
+            Self::PauseThreshold => trial.pause.get_or_insert_default().pause_threshold = Some(whole),
+            Self::ResumeThreshold => trial.pause.get_or_insert_default().resume_threshold = Some(whole),
+            Self::Drain => {
+                let share = Percent::from_ppm((value * 1e4).round() as u32);
+                trial.pause.get_or_insert_default().drain = share.unwrap_or(Percent::FULL);
             }
         }
         trial
@@ -82,6 +110,7 @@ impl Axis {
         match self {
             Self::Distance => trial.distance.to_string(),
             Self::Speed => trial.speed.to_string(),
+            Self::Drain => format!("{}%", self.get(trial)),
             Self::LossRate if trial.loss_rate > 0.0 => format!("{:e}", trial.loss_rate),
             _ => self.get(trial).to_string(),
         }
@@ -97,6 +126,10 @@ impl Axis {
             Self::LossRate => format!("loss rate {cell}"),
             Self::BbScN if trial.bb_sc_n == 0 => "BB_SC off".into(),
             Self::BbScN => format!("BB_SC_N {cell}"),
+            Self::BufferBytes => format!("{cell}-byte buffer"),
+            Self::PauseThreshold => format!("pause at {cell}"),
+            Self::ResumeThreshold => format!("resume at {cell}"),
+            Self::Drain => format!("drain {cell}"),
             Self::Distance | Self::Speed => cell,
         }
     }
@@ -113,7 +146,14 @@ impl Axis {
             Self::Credits => whole(1, SIMULATED_BUFFERS),
             Self::BbScN => whole(0, 15),
             Self::FrameBytes => Ok(text.parse::<FrameSize>().map_err(explain)?.bytes().into()),
-            Self::Speed => Ok(text.parse::<Speed>().map_err(explain)?.gfc().into()),
+            Self::Speed => Ok(text.parse::<LinkSpeed>().map_err(explain)?.0.gfc().into()),
+            Self::BufferBytes => whole(*BUFFER_BYTES.start(), *BUFFER_BYTES.end()),
+            Self::PauseThreshold => whole(1, *BUFFER_BYTES.end()),
+            Self::ResumeThreshold => whole(0, *BUFFER_BYTES.end()),
+            Self::Drain => match f64::from(text.parse::<Percent>().map_err(explain)?.ppm()) / 1e4 {
+                percent if percent >= 1.0 => Ok(percent),
+                _ => Err("a sweep's drain must be 1% or more".into()),
+            },
             Self::Distance => match text.parse::<Distance>().map_err(explain)? {
                 distance if distance <= Distance::LONGEST_SIMULATED => Ok(distance.km()),
                 distance => Err(format!("{distance} is beyond the limit of {}", Distance::LONGEST_SIMULATED)),
@@ -156,7 +196,9 @@ impl Axis {
         let (factor, step) = match step.strip_prefix(['x', 'X']) {
             Some(factor) => (factor.parse().unwrap_or(1.0), 0.0),
             // A step may be smaller than any frame.
-            None if self == Self::FrameBytes => (1.0, step.parse::<u16>().map_or(0.0, f64::from)),
+            None if matches!(self, Self::FrameBytes | Self::BufferBytes) => {
+                (1.0, step.parse::<u32>().map_or(0.0, f64::from))
+            }
             None => (1.0, self.parse_one(step)?),
         };
         if (low * factor + step).partial_cmp(&low) != Some(std::cmp::Ordering::Greater) {

@@ -14,6 +14,8 @@
 #[cfg(feature = "sim")]
 mod axis;
 mod board;
+#[cfg(feature = "sim")]
+mod pause;
 mod search;
 #[cfg(feature = "sim")]
 mod simulated;
@@ -22,10 +24,11 @@ mod sweep;
 mod trial;
 
 pub use search::Search;
-pub use trial::{MeasureError, Point, Trial};
+pub use trial::{MeasureError, PauseFigures, PauseTrial, Point, Trial};
 #[cfg(feature = "sim")]
 pub use {
     axis::{Axis, Values},
+    pause::Headroom,
     sweep::{Sweep, SweepError},
 };
 

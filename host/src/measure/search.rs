@@ -68,6 +68,7 @@ mod tests {
                     stalled,
                     stall_to_come: false,
                     rtl: false,
+                    pause: None,
                 })
             };
             let found = start.search(100, run).unwrap();

@@ -55,6 +55,9 @@ impl Trial {
     /// # Errors
     /// Also if that does not build, or halts.
     pub fn simulate_with(&self, rtl: Option<&Source>, threads: Option<NonZeroUsize>) -> Result<Point, MeasureError> {
+        if let Some(pause) = self.pause {
+            return self.simulate_pause(pause, threads);
+        }
         // Under a rule of the user's own, the traffic need not repeat with each use of the credits.
         let is_uneven = self.loss_rate > 0.0 || rtl.is_some_and(|it| !it.waive.is_empty());
         let cycles = || if self.loss_rate > 0.0 { self.lossy_cycles() } else { LOSSY_RUN.1 * self.loop_cycles() };

@@ -2,9 +2,12 @@
 
 use std::num::NonZeroUsize;
 
+use bbcredit_hdl::pause::BUFFER_BYTES;
+
 use super::axis::MAX_RUNS;
 use super::{Axis, MeasureError, Point, SIMULATED_BUFFERS, Trial, Values};
 use crate::rtl::Source;
+use crate::scenario::{Flow, ScenarioError, ScenarioFile};
 
 /// Why a sweep cannot be made.
 #[derive(Debug, thiserror::Error)]
@@ -18,6 +21,9 @@ pub enum SweepError {
     /// There are this many combinations.
     #[error("that is {0} runs, and the limit is {MAX_RUNS}")]
     TooLarge(usize),
+    /// One of the combinations is no valid link.
+    #[error(transparent)]
+    Invalid(#[from] ScenarioError),
 }
 
 /// The runs of a sweep.
@@ -32,7 +38,7 @@ pub struct Sweep {
 }
 
 impl Sweep {
-    /// Lays `figures` over `base`. If none has several values, the credits vary.
+    /// Lays `figures` over `base`. If none has several values, the credits vary, or under pause the buffer.
     pub fn plan(mut base: Trial, figures: &[(Axis, &Values)], against: Option<Axis>) -> Result<Self, SweepError> {
         let mut varied = Vec::new();
         for &(axis, Values(values)) in figures {
@@ -41,7 +47,15 @@ impl Sweep {
                 _ => varied.push((axis, values.clone())),
             }
         }
-        if varied.is_empty() {
+        if let Some(pause) = base.pause.filter(|_| varied.is_empty()) {
+            let (receiver, frame) = (base.receiver(pause), f64::from(*BUFFER_BYTES.start()));
+            let least = pause.pause_threshold.or(pause.resume_threshold).map_or(frame, |it| f64::from(it) + frame);
+            let most = (f64::from(receiver.buffer_bytes.unwrap_or(0)) * 1.25).min((*BUFFER_BYTES.end()).into());
+            if pause.buffer_bytes.is_some() || least >= most {
+                return Err(SweepError::NothingVaries);
+            }
+            varied.push((Axis::BufferBytes, Axis::BufferBytes.tidy(Axis::BufferBytes.spread(least, most)).0));
+        } else if varied.is_empty() {
             if figures.iter().any(|(axis, _)| *axis == Axis::Credits) {
                 return Err(SweepError::NothingVaries);
             }
@@ -59,6 +73,11 @@ impl Sweep {
         let trials = varied.iter().fold(vec![base], |trials, (axis, values)| {
             trials.iter().flat_map(|&trial| values.iter().map(move |&value| axis.set(trial, value))).collect()
         });
+        for trial in &trials {
+            let scenario = trial.pause.map_or_else(|| trial.scenario(Flow::default()), |it| trial.pause_scenario(it));
+            scenario.validate()?;
+            ScenarioFile::Link(Box::new(scenario)).check_settings()?;
+        }
         Ok(Self { varied: varied.into_iter().map(|(axis, _)| axis).collect(), trials, designs: vec![None] })
     }
 

@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::driver::{Fault, FaultKind, PortId, PortSettings, Trigger};
 use crate::scenario::{Flow, Outcome, PortChoice, RunError, Scenario};
 use crate::sizing::CreditLoop;
-use crate::units::{Distance, FrameSize, Speed, TimeSpan};
+use crate::units::{Distance, FrameSize, Percent, Speed, TimeSpan};
 
 /// One link, with port `a` sending as fast as it may.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
@@ -30,6 +30,42 @@ pub struct Trial {
     /// How long to send. `None` is as long as a steady figure needs.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub duration: Option<TimeSpan>,
+    /// Makes it an FCoE link, on which `loss_rate` is of pause frames, and the figures of credit mean nothing.
+    #[serde(flatten)]
+    pub pause: Option<PauseTrial>,
+}
+
+/// The receiver of a link under pause. What is `None` follows from the rest, and from the distance.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each is a field of `PortSettings`")]
+pub struct PauseTrial {
+    pub buffer_bytes: Option<u32>,
+    pub pause_threshold: Option<u32>,
+    pub resume_threshold: Option<u32>,
+    pub drain: Percent,
+}
+
+impl Default for PauseTrial {
+    /// It reads at half of line rate, since one that keeps up never pauses.
+    fn default() -> Self {
+        let drain = Percent::from_ppm(500_000).unwrap_or_default();
+        Self { buffer_bytes: None, pause_threshold: None, resume_threshold: None, drain }
+    }
+}
+
+/// What a run under pause also measured.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct PauseFigures {
+    /// Frames that the receiver dropped.
+    pub overruns: u64,
+    /// Its buffer's highest level.
+    pub peak_buffered_bytes: u32,
+    /// The XOFFs and XONs that it sent.
+    pub pause_frames: u64,
+    /// Those that were lost.
+    pub pause_frames_lost: u64,
 }
 
 impl Default for Trial {
@@ -45,6 +81,7 @@ impl Default for Trial {
             loss_rate: 0.0,
             seed: 1,
             duration: None,
+            pause: None,
         }
     }
 }
@@ -73,6 +110,9 @@ pub struct Point {
     /// It ran with the user's design.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub rtl: bool,
+    /// Only under pause, where `utilization` counts the frames delivered.
+    #[serde(flatten)]
+    pub pause: Option<PauseFigures>,
 }
 
 /// Why a measurement could not be made.
@@ -92,6 +132,17 @@ pub enum MeasureError {
         /// What went wrong.
         what: String,
     },
+    /// The same under pause.
+    #[error("the run over {distance} failed: {what}")]
+    PauseFailed {
+        /// The run's distance.
+        distance: Distance,
+        /// What went wrong.
+        what: String,
+    },
+    /// The simulated buffer cannot hold what this link needs.
+    #[error("the headroom for {0} is more than the simulated port's 16 MiB")]
+    TooLong(Distance),
 }
 
 impl Trial {
@@ -114,8 +165,11 @@ impl Trial {
         self.credit_loop().cycles() as u64
     }
 
-    /// The share of line rate if a credit took only the light's round trip, and none was lost.
+    /// The share of line rate if a credit took only the light's round trip, and none was lost. Under pause, the drain.
     pub fn ideal_utilization(&self) -> f64 {
+        if let Some(pause) = self.pause {
+            return pause.drain.fraction();
+        }
         let round_trip = self.distance.round_trip().seconds() * self.speed.word_rate_hz() as f64;
         (f64::from(self.credits) * self.slot() as f64 / round_trip).min(1.0)
     }
@@ -177,6 +231,7 @@ impl Trial {
             stalled: false,
             stall_to_come: false,
             rtl: false,
+            pause: None,
         }
     }
 }

@@ -9,10 +9,12 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Number, Value};
 
 use super::PortReport;
-use crate::driver::PortId;
+use crate::driver::{FlowControl, PortId};
 
 /// Every key of a port's report, with a value of its type.
-static EXAMPLE: LazyLock<Map<String, Value>> = LazyLock::new(|| PortReport::example().values());
+static EXAMPLE: LazyLock<Map<String, Value>> = LazyLock::new(|| {
+    [FlowControl::Credit, FlowControl::Pause].into_iter().flat_map(|flow| PortReport::example(flow).values()).collect()
+});
 static KEYS: LazyLock<Vec<&str>> = LazyLock::new(|| EXAMPLE.keys().map(String::as_str).collect());
 
 /// What one port must show.
@@ -31,6 +33,10 @@ impl Key {
     /// Its name.
     pub fn name(self) -> &'static str {
         self.0
+    }
+
+    pub(super) fn is_known_under(self, flow: FlowControl) -> bool {
+        PortReport::example(flow).values().contains_key(self.0)
     }
 
     pub(super) fn example(self) -> &'static Value {

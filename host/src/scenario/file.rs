@@ -8,7 +8,8 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::golden::trace_path;
 use super::parse::parse;
-use super::{Fabric, Scenario, ScenarioError};
+use super::{Fabric, PortChoice, Scenario, ScenarioError};
+use crate::driver::{FlowControl, PortSettings};
 use crate::files::{ReadError, read_text};
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
@@ -85,6 +86,32 @@ impl ScenarioFile {
             Self::Fabric(fabric) => (&mut fabric.rtl, &mut fabric.digest),
         };
         (*rtl, *digest) = (Some(source.clone()), None);
+    }
+
+    /// Puts it under `flow`, if that is given, with `settings` in place of each port's own. If that changes it, a digest
+    /// that it pins is dropped.
+    ///
+    /// # Errors
+    /// If it then holds what belongs to the other kind of flow control.
+    pub fn set_flow(&mut self, flow: Option<FlowControl>, settings: &PortSettings) -> Result<(), ScenarioError> {
+        let result = match self {
+            Self::Link(scenario) => {
+                let before = (scenario.link.flow, scenario.ports.clone());
+                scenario.link.flow = flow.unwrap_or(before.0);
+                scenario.ports.extend(
+                    (*settings != PortSettings::default() && !before.1.contains_key(&PortChoice::All))
+                        .then(|| (PortChoice::All, settings.clone())),
+                );
+                scenario.ports.values_mut().for_each(|own| *own = settings.or(own));
+                scenario.digest.take_if(|_| (scenario.link.flow, &scenario.ports) != (before.0, &before.1));
+                scenario.validate()
+            }
+            Self::Fabric(_) if flow == Some(FlowControl::Pause) || *settings != PortSettings::default() => {
+                Err(ScenarioError::invalid("it describes a fabric, and only a link can be under pause"))
+            }
+            Self::Fabric(_) => Ok(()),
+        };
+        result.map_err(|error| error.in_file(self.path().unwrap_or("".as_ref())))
     }
 
     /// Whether it pins a digest.

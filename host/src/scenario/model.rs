@@ -8,9 +8,9 @@ use serde::de::{self, IntoDeserializer, value::MapAccessDeserializer};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::Expectations;
-use crate::driver::{Fault, PortId, PortSettings};
+use crate::driver::{Fault, FlowControl, PortId, PortSettings};
 use crate::rtl::Source;
-use crate::units::{Distance, FrameSize, Percent, Speed, TimeSpan, Width};
+use crate::units::{Distance, FrameSize, LinkSpeed, Percent, Speed, TimeSpan, Width};
 
 pub(super) const VERSION: u32 = 1;
 
@@ -127,8 +127,11 @@ impl Scenario {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Link {
-    /// Default 4G, or a board's own.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    /// With `pause` it is an FCoE link.
+    #[serde(skip_serializing_if = "is_default")]
+    pub flow: FlowControl,
+    /// Default 4G, or a board's own. Under pause it is 10G, 25G or 40G of Ethernet, and 10G by default.
+    #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "link_speed")]
     pub speed: Option<Speed>,
     /// One way. Default 10km.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -159,10 +162,17 @@ pub struct Link {
     pub patience: Option<TimeSpan>,
 }
 
+fn link_speed<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Speed>, D::Error> {
+    Ok(Option::<LinkSpeed>::deserialize(from)?.map(|it| it.0))
+}
+
 impl Link {
     /// The speed in the simulator.
     pub fn speed(&self) -> Speed {
-        self.speed.unwrap_or(Speed::G4)
+        match self.flow {
+            FlowControl::Credit => self.speed.unwrap_or(Speed::G4),
+            FlowControl::Pause => self.speed.map_or(Speed::E10, Speed::on_ethernet),
+        }
     }
 
     /// The distance in force.

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use bbcredit_hdl::pause::ethernet::OVERHEAD_BYTES;
 use bbcredit_hdl::protocol::GAP_WORDS;
 use bbcredit_hdl::registers::Register;
 
@@ -21,6 +22,8 @@ pub(super) enum Build {
     Plain,
     Lanes,
     EndToEnd,
+    /// An FCoE port.
+    Pause,
 }
 
 #[derive(Debug, Clone)]
@@ -101,6 +104,10 @@ impl Plan {
         0..self.ports.len()
     }
 
+    pub fn is_pause(&self) -> bool {
+        self.ports[0].build == Build::Pause
+    }
+
     pub fn peer(&self, port: usize) -> usize {
         self.ports[port].peer
     }
@@ -166,7 +173,8 @@ impl Plan {
     pub fn traffic(&self, flow: &PlannedFlow) -> Traffic {
         let (shape, sizes) = (&flow.shape, flow.shape.frame_bytes);
         let words = f64::from(sizes.min.words() + sizes.max.words()) / 2.0;
-        let paced = |load: f64| self.speed.time(((words + GAP_WORDS as f64) / load - words).round() as u64);
+        let overhead = if self.is_pause() { f64::from(OVERHEAD_BYTES / 4) } else { GAP_WORDS as f64 };
+        let paced = |load: f64| self.speed.time(((words + overhead) / load - words).round() as u64);
         Traffic {
             frames: shape.frames,
             smallest: sizes.min,
@@ -188,7 +196,15 @@ impl Plan {
                 }
                 _ => settings.fit(buffers, self.speed).err().map(|error| error.to_string()),
             };
-            self.stated(port).find_map(problem).map_or(Ok(()), |it| Err(format!("port {}: {it}", planned.name)))
+            // A threshold that an event changes must be in order with those that it leaves.
+            let mut changes: Vec<_> = self.events_on(port).collect();
+            changes.sort_by_key(|event| event.at);
+            let mut state = planned.settings.clone();
+            let later = changes.into_iter().find_map(|event| {
+                state = event.set.or(&state);
+                problem(&state)
+            });
+            problem(&planned.settings).or(later).map_or(Ok(()), |it| Err(format!("port {}: {it}", planned.name)))
         })
     }
 }

@@ -1,10 +1,10 @@
 //! What is reported of a port and of a run, on a link and in a fabric alike.
 
-use bbcredit_hdl::registers::end_to_end;
-use serde::Serialize;
+use bbcredit_hdl::registers::{end_to_end, pause};
+use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};
 
-use crate::driver::{PortId, Snapshot};
+use crate::driver::{FlowControl, PauseReport, PortId, Snapshot};
 use crate::units::TimeSpan;
 
 /// The registers that a class 2 device adds to its report.
@@ -43,10 +43,14 @@ pub enum Limit {
     Drain,
     /// No more was offered.
     OfferedLoad,
-    /// R_RDYs and checkpoints took room on the line.
+    /// R_RDYs and checkpoints, or pause frames, took room on the line.
     Returns,
     /// The link was reset, or down.
     Interruptions,
+    /// Under pause: the receiver's buffer ran dry before frames came again.
+    Thresholds,
+    /// Under pause: an XON was lost, so that the sender waited out the whole time.
+    LostXon,
 }
 
 /// What a port's line code met.
@@ -66,8 +70,11 @@ pub struct LineReport {
 #[non_exhaustive]
 pub struct PortReport {
     /// Its counters and status.
-    #[serde(flatten)]
+    #[serde(flatten, serialize_with = "own_keys")]
     pub snapshot: Snapshot,
+    /// Under pause: the share of line rate at which its generated frames were delivered.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub throughput: Option<f64>,
     /// Faults that struck the credit loop of its traffic.
     pub faults_injected: u64,
     /// What held its traffic back, if it sent any.
@@ -78,12 +85,25 @@ pub struct PortReport {
     pub line: Option<LineReport>,
 }
 
+/// An FCoE port has none of the keys of credit and login.
+fn own_keys<S: Serializer>(snapshot: &Snapshot, to: S) -> Result<S::Ok, S::Error> {
+    const SHARED: [&str; 5] = ["seconds_since_clear", "utilization", "traffic_taken", "link_up", "traffic_busy"];
+    let Some(own) = &snapshot.pause else { return snapshot.serialize(to) };
+    let (all, own, sink) = (serde_json::json!(snapshot), serde_json::json!(own), serde_json::json!(snapshot.sink));
+    let is_counter = |key: &str| pause::counters::ALL.iter().any(|counter| counter.name == key);
+    let is_own = |key: &str| is_counter(key) || SHARED.contains(&key) || own.get(key).or(sink.get(key)).is_some();
+    to.collect_map(all.as_object().into_iter().flatten().filter(|(key, _)| is_own(key)))
+}
+
 impl PortReport {
-    /// A report with every key.
-    pub(super) fn example() -> Self {
+    /// A report with every key that it can have under `flow`.
+    pub(super) fn example(flow: FlowControl) -> Self {
         let mut snapshot = Snapshot::blank(PortId::A);
         snapshot.utilization = Some(0.0);
-        Self { snapshot, faults_injected: 0, limited_by: Some(Limit::LineRate), line: Some(LineReport::default()) }
+        snapshot.pause = (flow == FlowControl::Pause).then(PauseReport::default);
+        let (throughput, line) =
+            if flow == FlowControl::Pause { (Some(0.0), None) } else { (None, Some(LineReport::default())) };
+        Self { snapshot, throughput, faults_injected: 0, limited_by: Some(Limit::LineRate), line }
     }
 
     /// Every key with its value.

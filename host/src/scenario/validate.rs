@@ -79,6 +79,7 @@ impl Scenario {
             "the line code of a 64-bit port is 64b/66b, whose scrambling cannot be turned off".into()
         })?;
         time("patience", link.patience)?;
+        self.check_flow()?;
 
         self.ports.keys().try_for_each(|&choice| self.has(choice))?;
         for (&port, traffic) in &self.traffic {

@@ -32,9 +32,9 @@ pub(crate) fn l0_rating(speed: Speed) -> Distance {
         Speed::G1 => 10_000,
         Speed::G2 => 5_000,
         Speed::G4 => 2_000,
-        Speed::G8 | Speed::G10 | Speed::G16 => 1_000,
-        Speed::G32 => 500,
-        Speed::G64 => 250,
+        Speed::G8 | Speed::G10 | Speed::E10 | Speed::G16 => 1_000,
+        Speed::G32 | Speed::E25 => 500,
+        Speed::G64 | Speed::E40 => 250,
     })
 }
 

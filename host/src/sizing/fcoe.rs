@@ -1,10 +1,12 @@
 //! FCoE pauses its sender instead of counting credits, so it needs room for what is on its way.
 
-use super::{Exact, Link, SizingError, round_up};
-use crate::units::TimeSpan;
+use bbcredit_hdl::pause::{BUFFER_BYTES, ethernet};
 
-/// A full Fibre Channel frame in Ethernet, with a VLAN tag, its preamble and its gap.
-const FULL_FRAME_BYTES: u128 = 2200;
+use super::{Exact, Link, SizingError, round_up};
+use crate::driver::PortSettings;
+use crate::units::{Distance, Speed, TimeSpan};
+
+const FULL_FRAME_BYTES: u128 = ethernet::FULL_FRAME_BYTES as u128;
 const PAUSE_FRAME_BYTES: u128 = 84;
 /// The two interfaces' delay, up to 10 Gb/s.
 const INTERFACE_BYTES: u128 = 2048;
@@ -44,4 +46,39 @@ pub fn pause_headroom(link: &Link) -> Result<PauseHeadroom, SizingError> {
     let fixed = u128::from(delay_bytes) + 2 * FULL_FRAME_BYTES + PAUSE_FRAME_BYTES;
     let headroom_bytes = round_up((in_flight + fixed) * link.margin_factor());
     Ok(PauseHeadroom { in_flight_bytes: round_up(in_flight), delay_bytes, headroom_bytes })
+}
+
+/// What two of our ports, on MACs with no delay, add to the round trip.
+#[cfg(feature = "sim")]
+pub(crate) const PORT_RESPONSE_WORDS: u64 = 24;
+
+/// The headroom with this whole return time.
+#[cfg(feature = "sim")]
+pub(crate) fn headroom_with(speed: Speed, return_time: TimeSpan) -> u64 {
+    let link = Link { speed: Some(speed), return_time: Some(return_time), ..Link::default() };
+    pause_headroom(&link).map_or(u64::MAX, |it| it.headroom_bytes)
+}
+
+/// The headroom for any peer. A link beyond the limits gets more than any buffer.
+pub(crate) fn headroom_for(speed: Speed, distance: Distance) -> u32 {
+    let link = Link { speed: Some(speed), distance: Some(distance), ..Link::default() };
+    pause_headroom(&link).map_or(u64::MAX, |it| it.headroom_bytes).min(1 << 30) as u32
+}
+
+/// Fills in the buffer and the thresholds that `stated` leaves out, so as to lose nothing and never to run dry if it can.
+pub(crate) fn with_thresholds(stated: PortSettings, speed: Speed, distance: Distance) -> PortSettings {
+    let (headroom, frame, most) = (headroom_for(speed, distance), ethernet::FULL_FRAME_BYTES, *BUFFER_BYTES.end());
+    let PortSettings { buffer_bytes, pause_threshold, resume_threshold, .. } = stated;
+    let above_resume = resume_threshold.unwrap_or(headroom).saturating_add(2 * frame);
+    let pause = pause_threshold.unwrap_or_else(|| {
+        let buffer = buffer_bytes.unwrap_or(above_resume.saturating_add(headroom)).min(most);
+        let lowest = resume_threshold.map_or(frame.min(buffer / 2), |resume| resume.saturating_add(1).min(buffer));
+        buffer.saturating_sub(headroom).max(lowest)
+    });
+    PortSettings {
+        buffer_bytes: buffer_bytes.or(Some(pause.saturating_add(headroom).min(most))),
+        pause_threshold: Some(pause),
+        resume_threshold: resume_threshold.or(Some(pause - pause.div_ceil(2).min(2 * frame))),
+        ..stated
+    }
 }

@@ -23,7 +23,10 @@ pub(crate) use brocade::{RESERVED as BROCADE_RESERVED, l0_rating};
 pub(crate) use credit_loop::CreditLoop;
 #[doc(hidden)]
 pub use credit_loop::FIXED_LATENCY_CYCLES;
+#[cfg(feature = "sim")]
+pub(crate) use fcoe::{PORT_RESPONSE_WORDS, headroom_with};
 pub use fcoe::{PauseHeadroom, pause_headroom};
+pub(crate) use fcoe::{headroom_for, with_thresholds};
 
 use crate::units::{BitRate, Distance, MeanFrameSize, Percent, Speed, TimeSpan};
 use serde::Serialize;

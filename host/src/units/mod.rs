@@ -30,6 +30,6 @@ pub use frame::{FrameSize, MeanFrameSize};
 pub use parse::{UnitError, UnitProblem};
 pub use percent::Percent;
 pub use rate::BitRate;
-pub use speed::Speed;
+pub use speed::{LinkSpeed, Speed};
 pub use time::TimeSpan;
 pub use width::{Width, parse_width};

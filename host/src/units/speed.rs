@@ -1,4 +1,4 @@
-use super::parse::{Grammar, UnitError, UnitProblem, serde_spelled};
+use super::parse::{Grammar, UnitError, UnitProblem, deserialize_spelled, serde_spelled};
 use super::time::{PICOS_PER_SECOND, TimeSpan};
 use std::{fmt, str::FromStr};
 
@@ -32,10 +32,19 @@ pub enum Speed {
     G32 = 32,
     /// 64GFC.
     G64 = 64,
+    /// 10 Gb/s Ethernet, for FCoE.
+    E10 = ETHERNET + 10,
+    /// 25 Gb/s Ethernet.
+    E25 = ETHERNET + 25,
+    /// 40 Gb/s Ethernet.
+    E40 = ETHERNET + 40,
 }
 
+/// Sets an Ethernet speed apart from Fibre Channel's of the same name.
+const ETHERNET: isize = 1000;
+
 impl Speed {
-    /// Every speed, slowest first.
+    /// Every Fibre Channel speed, slowest first.
     pub const ALL: &[Self] = &[Self::G1, Self::G2, Self::G4, Self::G8, Self::G10, Self::G16, Self::G32, Self::G64];
 
     /// The speed with this number in its name.
@@ -45,12 +54,27 @@ impl Speed {
 
     /// The number in the speed's name: 16 for 16GFC.
     pub const fn gfc(self) -> u32 {
-        self as u32
+        self as u32 % ETHERNET as u32
+    }
+
+    /// Whether it is a speed of FCoE.
+    pub const fn is_ethernet(self) -> bool {
+        self as isize > ETHERNET
+    }
+
+    /// Ethernet's speed of the same name, if it has one.
+    #[must_use]
+    pub fn on_ethernet(self) -> Self {
+        if self == Self::G10 { Self::E10 } else { self }
     }
 
     /// Words, and so clock cycles, per second. Exact.
     pub const fn word_rate_hz(self) -> u64 {
-        26_562_500 * if matches!(self, Self::G10) { 12 } else { self as u64 }
+        match self {
+            Self::G10 => 26_562_500 * 12,
+            _ if self.is_ethernet() => 31_250_000 * self.gfc() as u64,
+            _ => 26_562_500 * self as u64,
+        }
     }
 
     /// Whether its links scramble frames and fill with ARBff, as only 8GFC's do.
@@ -88,3 +112,19 @@ impl fmt::Display for Speed {
 }
 
 serde_spelled!(Speed, GRAMMAR);
+
+/// Reads the speed of a simulated link, which may be one that only Ethernet has.
+#[doc(hidden)]
+#[derive(Debug, Clone, Copy)]
+pub struct LinkSpeed(pub Speed);
+
+impl FromStr for LinkSpeed {
+    type Err = UnitError;
+
+    fn from_str(text: &str) -> Result<Self, UnitError> {
+        let is_named = |speed: &Speed| GRAMMAR.parse(text).is_ok_and(|number| number == speed.gfc().into());
+        [Speed::E25, Speed::E40].into_iter().find(is_named).map_or_else(|| text.parse(), Ok).map(Self)
+    }
+}
+
+deserialize_spelled!(LinkSpeed, GRAMMAR);

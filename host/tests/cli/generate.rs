@@ -31,6 +31,7 @@ fn every_block_is_clean_in_verilator_icarus_and_yosys() {
         ("transceiver", 1),
         ("transceiver --speed 8G", 1),
         ("line-code --width 64", 1),
+        ("pause", 1),
     ];
     for (block, buffers) in sizes {
         let folder = tempfile::tempdir().unwrap();

@@ -18,6 +18,8 @@ mod manual;
 #[cfg(feature = "sim")]
 mod measure;
 mod outputs;
+#[cfg(feature = "sim")]
+mod pause;
 mod pool;
 #[cfg(feature = "sim")]
 mod results;

@@ -11,7 +11,7 @@ const CRC_BYTES: usize = 4;
 pub(super) const MAX_DATA_FIELD: usize = 2112;
 const KEPT_WORDS: usize = (HEADER_BYTES + MAX_DATA_FIELD + CRC_BYTES) / 4;
 /// The CRC-32 of anything followed by its own CRC-32.
-const RESIDUE: u32 = 0x2144_DF1C;
+pub(super) const RESIDUE: u32 = 0x2144_DF1C;
 
 /// The words between an SOF and an EOF.
 pub(super) struct Body {
@@ -87,7 +87,13 @@ impl Framing {
         usage
     }
 
-    fn close(&mut self, log: &Log, gap: u64) {
+    pub fn open(&mut self, cycle: u64) {
+        self.body.begin();
+        self.sof_cycle = cycle;
+        self.usage.first_sof.get_or_insert(cycle);
+    }
+
+    pub fn close(&mut self, log: &Log, gap: u64) {
         self.body.open = false;
         if self.usage.first_sof.is_some() {
             self.usage.busy_until = log.cycle() + 1 + gap;
@@ -128,9 +134,7 @@ impl Framing {
         if log.now < self.gap_ends {
             log.report(Rule::Gap, format_args!("the gap was {} words", GAP - (self.gap_ends - log.now)));
         }
-        self.body.begin();
-        self.sof_cycle = log.cycle();
-        self.usage.first_sof.get_or_insert(self.sof_cycle);
+        self.open(log.cycle());
     }
 
     /// Returns the frame's body if it is sound.

@@ -10,10 +10,13 @@ mod handshake;
 mod lanes;
 mod ledger;
 mod login;
+mod pause;
 mod status;
 #[cfg(test)]
 mod tests;
 mod violation;
+
+use bbcredit_hdl::registers::pause::{PAUSE_THRESHOLD, RESUME_THRESHOLD};
 
 use crate::Word;
 use crate::word::Meaning;
@@ -26,7 +29,8 @@ use handshake::Handshake;
 use ledger::{Fate, Ledger};
 pub(crate) use login::advertised_credits;
 use login::{Login, Terms, may_be_login};
-pub use status::PortStatus;
+use pause::PauseLedger;
+pub use status::{PauseStatus, PortStatus};
 use violation::{LATENCY, Log};
 pub use violation::{Moment, Rule, Violation};
 
@@ -57,6 +61,10 @@ pub struct MonitorSettings {
     pub return_delay: u32,
     /// Word times in a cycle of the port's own clock. It is allowed that much longer to act.
     pub words_per_clock: u32,
+    /// The level at which an FCoE port sends XOFF.
+    pub pause_threshold: u32,
+    /// That at which it sends XON.
+    pub resume_threshold: u32,
 }
 
 impl Default for MonitorSettings {
@@ -73,6 +81,8 @@ impl Default for MonitorSettings {
             read_ahead: 0,
             return_delay: 0,
             words_per_clock: 1,
+            pause_threshold: PAUSE_THRESHOLD.default,
+            resume_threshold: RESUME_THRESHOLD.default,
         }
     }
 }
@@ -92,6 +102,8 @@ impl MonitorSettings {
             (registers::RX_CREDITS, &mut self.rx_credits),
             (registers::BB_SC_N, &mut self.bb_sc_n),
             (registers::DATA_FIELD_SIZE, &mut self.data_field_size),
+            (PAUSE_THRESHOLD, &mut self.pause_threshold),
+            (RESUME_THRESHOLD, &mut self.resume_threshold),
         ] {
             *setting = written(register).unwrap_or(*setting);
         }
@@ -175,6 +187,8 @@ pub struct Monitor {
     terms: Terms,
     ledger: Ledger,
     lanes: Option<Box<Lanes>>,
+    /// Judges an FCoE port, in place of all that concerns credit.
+    pause: Option<Box<PauseLedger>>,
     returns: Returns,
     extra_latency: u32,
     /// What the last audit found, and whether that has been reported.
@@ -197,6 +211,7 @@ impl Default for Monitor {
             terms: Terms::BEFORE_LOGIN,
             ledger: Ledger::default(),
             lanes: None,
+            pause: None,
             returns: Returns::default(),
             extra_latency: 0,
             suspicion: None,
@@ -205,10 +220,17 @@ impl Default for Monitor {
 }
 
 impl Monitor {
+    pub(crate) fn of_pause_port() -> Self {
+        Self { pause: Some(Box::default()), ..Self::default() }
+    }
+
     /// Takes one cycle of the port. `status` is seldom called.
     #[inline]
     pub fn observe(&mut self, cycle: u64, sent: Word, received: Word, status: impl Fn() -> PortStatus) {
         self.log.remember(Moment { cycle, sent, received });
+        if let Some(pause) = &mut self.pause {
+            return pause.observe(&self.settings, &mut self.framing, &mut self.log, status);
+        }
         if received.is_data() {
             self.rx = Side { resting: Word::NONE, meaning: Meaning::Data };
             self.arriving.push(received);

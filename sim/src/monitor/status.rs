@@ -14,4 +14,18 @@ pub struct PortStatus {
     pub buffers_used: u32,
     /// A frame waits for credit.
     pub tx_waiting: bool,
+    /// Only of an FCoE port. It has one credit unless it is paused, and one buffer.
+    pub pause: Option<PauseStatus>,
+}
+
+/// What an FCoE port says of itself.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PauseStatus {
+    /// Its buffer's level.
+    pub buffered_bytes: u32,
+    /// The peer has paused it.
+    pub paused: bool,
+    /// The last pause frame that it sent was an XOFF.
+    pub holding_peer: bool,
 }

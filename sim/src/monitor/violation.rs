@@ -51,6 +51,11 @@ rules! {
     Crc "crc" "A frame that ends as good has the right CRC.",
     NotActive "not-active" "Frames, R_RDYs and checkpoints go out only on an active link.",
     Login "login" "The port is up, and sends its user's frames, only after a request to log in has been accepted.",
+    Encapsulation "encapsulation" "An FCoE port sends only whole, tagged FCoE frames and priority pause frames.",
+    PauseIgnored "pause-ignored" "No frame starts from 6144 bit times after an XOFF until its time is over.",
+    PauseInvented "pause-invented" "The port is paused only for the time that it was asked.",
+    XoffWithheld "xoff-withheld" "An XOFF is in force from the pause threshold until the XON.",
+    XonWithheld "xon-withheld" "An XON goes out at the resume threshold.",
 }
 
 /// What a port sent and received in one cycle.

@@ -6,7 +6,7 @@ use std::num::NonZeroU16;
 
 use bbcredit_hdl::board::{VirtualBoard, VirtualVersa};
 use bbcredit_hdl::prelude::Block;
-use bbcredit_hdl::{LaneCount, LineCode, LineCode64, Node, NodeOptions, Width};
+use bbcredit_hdl::{LaneCount, LineCode, LineCode64, Node, NodeOptions, PauseNode, Width};
 
 const NODE_BUFFERS: NonZeroU16 = NonZeroU16::new(8192).unwrap();
 /// Of the other nodes. Each is a model of its own, so that a port pays only for what it uses.
@@ -19,6 +19,7 @@ pub const NAMES: &[&str] = &[
     "wide_node",
     "lane_node",
     "end_to_end_node",
+    "pause_node",
     "line_code",
     "scrambling_line_code",
     "line_code_64",
@@ -45,6 +46,7 @@ pub fn block(name: &str) -> Option<Box<dyn Block>> {
         "wide_node" => Box::new(Node::new(wide)),
         "lane_node" => Box::new(Node::new(with_lanes)),
         "end_to_end_node" => Box::new(Node::new(with_end_to_end)),
+        "pause_node" => Box::new(PauseNode::default()),
         "line_code" => Box::new(LineCode::default()),
         "scrambling_line_code" => Box::new(LineCode::scrambling()),
         "line_code_64" => Box::new(LineCode64::default()),

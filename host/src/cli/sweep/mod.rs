@@ -6,10 +6,10 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use bbcredit::driver::FlowControl;
 use bbcredit::files::{Destination, Kind};
-use bbcredit::measure::{Axis, Sweep, SweepError, Trial, Values};
-use bbcredit::units::TimeSpan;
-use serde_json::json;
+use bbcredit::measure::{Axis, PauseTrial, Sweep, SweepError, Trial, Values};
+use bbcredit::units::{Speed, TimeSpan};
 
 use super::progress::Bar;
 use super::rtl::GuestArgs;
@@ -23,7 +23,8 @@ of 4, or 1..64:x2 doubling. Every combination is run. If nothing varies, the cre
 Examples:
   bbcredit sweep --speed 8G --distance 20km
   bbcredit sweep --distance 0km..100km --credits 16,32,64 --plot reach.svg
-  bbcredit sweep --loss-rate 1e-3..1e-1 --bb-sc-n 0,2,4 --csv losses.csv";
+  bbcredit sweep --loss-rate 1e-3..1e-1 --bb-sc-n 0,2,4 --csv losses.csv
+  bbcredit sweep --flow pause --distance 1km..8km:1km --buffer-bytes 152000 --pause-threshold 103360";
 
 /// Measure throughput against credits, distance, frame size, loss rate or BB_SC_N
 #[derive(clap::Args)]
@@ -38,13 +39,13 @@ pub(crate) struct Args {
     /// Frame size, 36 to 2148 [default: 2148]
     #[arg(long, value_name = "VALUES", value_parser = |text: &str| Axis::FrameBytes.parse(text))]
     frame_bytes: Option<Values>,
-    /// The chance that an R_RDY is lost [default: 0]
+    /// The chance that an R_RDY is lost, or under pause an XOFF or XON [default: 0]
     #[arg(long, value_name = "VALUES", value_parser = |text: &str| Axis::LossRate.parse(text))]
     loss_rate: Option<Values>,
     /// 0 (off) to 15 [default: 4]
     #[arg(long, value_name = "VALUES", value_parser = |text: &str| Axis::BbScN.parse(text))]
     bb_sc_n: Option<Values>,
-    /// Link speed: 1, 2, 4, 8, 16, 32 or 64G [default: 4G]
+    /// Link speed: 1, 2, 4, 8, 16, 32 or 64G [default: 4G, or under pause 10G]
     #[arg(long, value_name = "VALUES", value_parser = |text: &str| Axis::Speed.parse(text))]
     speed: Option<Values>,
     /// Deliver each frame as it arrives
@@ -59,6 +60,22 @@ pub(crate) struct Args {
     /// Runs at a time; the result is the same [default: one per core]
     #[arg(long, short, visible_alias = "threads", value_name = "N")]
     jobs: Option<NonZeroUsize>,
+
+    /// With pause, the link is FCoE at 10, 25 or 40G, and if nothing varies the buffer does [default: credit]
+    #[arg(long, value_name = "KIND", ignore_case = true, help_heading = "FCoE")]
+    flow: Option<FlowControl>,
+    /// The receiver's buffer [default: as in `sim`]
+    #[arg(long, value_name = "VALUES", value_parser = |text: &str| Axis::BufferBytes.parse(text), help_heading = "FCoE")]
+    buffer_bytes: Option<Values>,
+    /// The level at which it sends XOFF [default: as in `sim`]
+    #[arg(long, value_name = "VALUES", value_parser = |text: &str| Axis::PauseThreshold.parse(text), help_heading = "FCoE")]
+    pause_threshold: Option<Values>,
+    /// The level at which it sends XON [default: as in `sim`]
+    #[arg(long, value_name = "VALUES", value_parser = |text: &str| Axis::ResumeThreshold.parse(text), help_heading = "FCoE")]
+    resume_threshold: Option<Values>,
+    /// The share of line rate at which it reads, 1% to 100% [default: 50%]
+    #[arg(long, value_name = "VALUES", value_parser = |text: &str| Axis::Drain.parse(text), help_heading = "FCoE")]
+    drain: Option<Values>,
 
     /// Write the points as CSV; - prints that in place of the table
     #[arg(long, value_name = "FILE", help_heading = "Output")]
@@ -81,6 +98,9 @@ impl Args {
     fn plan(&self) -> Result<Sweep, Failure> {
         let mut base = Trial::default();
         (base.cut_through, base.duration, base.seed) = (self.cut_through, self.duration, self.seed);
+        if self.flow == Some(FlowControl::Pause) {
+            (base.speed, base.pause) = (Speed::E10, Some(PauseTrial::default()));
+        }
         let flags = [
             (Axis::Speed, &self.speed),
             (Axis::BbScN, &self.bb_sc_n),
@@ -88,10 +108,18 @@ impl Args {
             (Axis::FrameBytes, &self.frame_bytes),
             (Axis::Distance, &self.distance),
             (Axis::Credits, &self.credits),
+            (Axis::Drain, &self.drain),
+            (Axis::ResumeThreshold, &self.resume_threshold),
+            (Axis::PauseThreshold, &self.pause_threshold),
+            (Axis::BufferBytes, &self.buffer_bytes),
         ];
         let figures: Vec<_> = flags.iter().filter_map(|(axis, values)| Some((*axis, values.as_ref()?))).collect();
         Sweep::plan(base, &figures, self.against).map_err(|error| {
             let help = match error {
+                SweepError::Invalid(error) => return super::flow::in_flags(error),
+                SweepError::NothingVaries if base.pause.is_some() => {
+                    "give a list or a range, such as --distance 1km..5km"
+                }
                 SweepError::NothingVaries => "give a list or a range, such as --credits 1..64",
                 SweepError::Fixed(_) => "give it several values, or leave --against out",
                 SweepError::TooLarge(_) => "use larger steps",
@@ -105,7 +133,7 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     let (mut sweep, source) = (args.plan()?, args.rtl.source()?);
     let top = source.as_ref().map(|source| source.top.clone());
     sweep.designs = args.beside_ours.then_some(None).into_iter().chain([source]).collect();
-    if let Some(steady) = sweep.trials.iter().map(Trial::steady_duration).max()
+    if let Some(steady) = sweep.trials.iter().filter(|it| it.pause.is_none()).map(Trial::steady_duration).max()
         && args.duration.is_some_and(|duration| duration < steady)
     {
         let micros = TimeSpan::from_micros((steady.seconds() * 1e6).ceil() as u64);
@@ -147,7 +175,7 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     measured.map_err(super::measure::failure)?;
     if args.csv.as_deref() != Some(Path::new("-")) {
         let report = report.lock().unwrap_or_else(PoisonError::into_inner);
-        out.result(&json!({"points": report.points}), &report)?;
+        out.result(&report.json(), &report)?;
     }
     Ok(Status::Success)
 }

@@ -5,9 +5,15 @@ use std::fmt;
 use bbcredit::measure::{Axis, Point};
 use bbcredit::plot::{Chart, Panel, PlotError, Series, Style};
 use bbcredit::text::table;
+use serde_json::{Value, json};
 
 /// Points on an ideal curve.
 const CURVE_STEPS: u32 = 400;
+
+/// The keys of a point that mean nothing under pause.
+const OF_CREDIT: [&str; 7] =
+    ["credits", "cut_through", "bb_sc_n", "credits_lost", "credits_restored", "stalled", "stall_to_come"];
+const OF_BUFFER: [Axis; 3] = [Axis::BufferBytes, Axis::PauseThreshold, Axis::ResumeThreshold];
 
 pub(super) struct Report {
     /// The figures that vary. The last varies fastest, and lies along a plot's horizontal axis.
@@ -17,7 +23,76 @@ pub(super) struct Report {
     pub points: Vec<Point>,
 }
 
+/// A point's row in a CSV file, with each column's name.
+fn cells(point: &Point) -> Vec<(&'static str, String)> {
+    let trial = &point.trial;
+    let (distance, frame) =
+        (("distance_km", trial.distance.km().to_string()), ("frame_bytes", trial.frame_bytes.to_string()));
+    let rates = [
+        ("loss_rate", trial.loss_rate.to_string()),
+        ("utilization", format!("{:.6}", point.utilization)),
+        ("ideal_utilization", format!("{:.6}", point.ideal_utilization)),
+        ("payload_bytes_per_second", point.payload_bytes_per_second.round().to_string()),
+    ];
+    let figure = |name, axis: Axis| (name, axis.get(trial).to_string());
+    let count = |(name, count): (_, u64)| (name, count.to_string());
+    let (settings, counts) = match point.pause {
+        Some(it) => (
+            vec![
+                figure("speed_gbps", Axis::Speed),
+                distance,
+                figure("buffer_bytes", Axis::BufferBytes),
+                figure("pause_threshold", Axis::PauseThreshold),
+                figure("resume_threshold", Axis::ResumeThreshold),
+                frame,
+                figure("drain_percent", Axis::Drain),
+            ],
+            [
+                ("overruns", it.overruns),
+                ("peak_buffered_bytes", it.peak_buffered_bytes.into()),
+                ("pause_frames", it.pause_frames),
+                ("pause_frames_lost", it.pause_frames_lost),
+            ],
+        ),
+        None => (
+            vec![
+                figure("speed_gfc", Axis::Speed),
+                distance,
+                figure("credits", Axis::Credits),
+                frame,
+                count(("cut_through", trial.cut_through.into())),
+                figure("bb_sc_n", Axis::BbScN),
+            ],
+            [
+                ("credits_lost", point.credits_lost),
+                ("credits_restored", point.credits_restored),
+                ("stalled", point.stalled.into()),
+                ("stall_to_come", point.stall_to_come.into()),
+            ],
+        ),
+    };
+    settings.into_iter().chain(rates).chain(counts.map(count)).collect()
+}
+
 impl Report {
+    fn is_pause(&self) -> bool {
+        self.points.iter().any(|point| point.pause.is_some())
+    }
+
+    /// Those that vary, and then those that follow from these.
+    fn shown(&self) -> Vec<Axis> {
+        let differs = |axis: &Axis| self.points.iter().any(|it| axis.get(&it.trial) != axis.get(&self.points[0].trial));
+        let following = OF_BUFFER.into_iter().filter(|axis| !self.varied.contains(axis) && differs(axis));
+        self.varied.iter().copied().chain(following).collect()
+    }
+
+    pub fn json(&self) -> Value {
+        let mut points: Vec<_> = self.points.iter().map(|point| json!(point)).collect();
+        let of_pause = points.iter_mut().filter(|_| self.is_pause()).filter_map(Value::as_object_mut);
+        of_pause.for_each(|keys| keys.retain(|key, _| !OF_CREDIT.contains(&key.as_str())));
+        json!({ "points": points })
+    }
+
     fn has_losses(&self) -> bool {
         self.points.iter().any(|point| point.trial.loss_rate > 0.0)
     }
@@ -30,40 +105,29 @@ impl Report {
     /// What all the runs share.
     fn title(&self) -> String {
         let trial = &self.points[0].trial;
-        let mut axes = vec![Axis::Speed, Axis::Distance, Axis::Credits, Axis::FrameBytes];
-        if self.has_losses() {
-            axes.extend([Axis::LossRate, Axis::BbScN]);
-        }
-        let fixed = axes.iter().filter(|axis| !self.varied.contains(axis)).map(|axis| axis.phrase(trial));
-        fixed.chain(trial.cut_through.then(|| "cut-through".into())).collect::<Vec<_>>().join(", ")
+        let (mut axes, shown) = (vec![Axis::Speed, Axis::Distance], self.shown());
+        axes.extend(if self.is_pause() { [&OF_BUFFER[..], &[Axis::Drain]].concat() } else { vec![Axis::Credits] });
+        axes.push(Axis::FrameBytes);
+        axes.extend(self.has_losses().then_some(Axis::LossRate));
+        axes.extend((self.has_losses() && !self.is_pause()).then_some(Axis::BbScN));
+        let fixed = axes.iter().filter(|axis| !shown.contains(axis)).map(|axis| axis.phrase(trial));
+        self.is_pause()
+            .then(|| "FCoE".into())
+            .into_iter()
+            .chain(fixed)
+            .chain(trial.cut_through.then(|| "cut-through".into()))
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 
     pub fn csv(&self) -> anyhow::Result<Vec<u8>> {
         let mut writer = csv::Writer::from_writer(Vec::new());
         for (index, point) in self.points.iter().enumerate() {
-            let trial = &point.trial;
-            let cells: [(&str, &dyn ToString); 14] = [
-                ("speed_gfc", &trial.speed.gfc()),
-                ("distance_km", &trial.distance.km()),
-                ("credits", &trial.credits),
-                ("frame_bytes", &trial.frame_bytes),
-                ("cut_through", &u8::from(trial.cut_through)),
-                ("bb_sc_n", &trial.bb_sc_n),
-                ("loss_rate", &trial.loss_rate),
-                ("utilization", &format!("{:.6}", point.utilization)),
-                ("ideal_utilization", &format!("{:.6}", point.ideal_utilization)),
-                ("payload_bytes_per_second", &point.payload_bytes_per_second.round()),
-                ("credits_lost", &point.credits_lost),
-                ("credits_restored", &point.credits_restored),
-                ("stalled", &u8::from(point.stalled)),
-                ("stall_to_come", &u8::from(point.stall_to_come)),
-            ];
-            let design = self.design(point);
-            let cells = || cells.into_iter().chain(design.as_ref().map(|it| ("design", it as &dyn ToString)));
+            let cells: Vec<_> = cells(point).into_iter().chain(self.design(point).map(|it| ("design", it))).collect();
             if index == 0 {
-                writer.write_record(cells().map(|(name, _)| name))?;
+                writer.write_record(cells.iter().map(|(name, _)| name))?;
             }
-            writer.write_record(cells().map(|(_, value)| value.to_string()))?;
+            writer.write_record(cells.iter().map(|(_, value)| value))?;
         }
         Ok(writer.into_inner()?)
     }
@@ -94,18 +158,33 @@ impl Report {
             );
             dots.colour = Some(colour);
             // The ideal knows of no losses and no rules of the user's, so it cannot lead the eye along these.
-            measured.extend((self.has_losses() || curve[0].rtl).then(|| {
+            measured.extend((self.has_losses() || curve[0].rtl || self.is_pause()).then(|| {
                 let mut line = dots.clone();
                 (line.name, line.style) = (String::new(), Style::Line);
                 line
             }));
             measured.push(dots);
         }
-        ideals.iter_mut().take(1).for_each(|ideal| ideal.name = "ideal: light alone".into());
+        ideals
+            .iter_mut()
+            .take(1)
+            .for_each(|ideal| ideal.name = if self.is_pause() { "the drain" } else { "ideal: light alone" }.into());
 
         let mut panel = Panel::new("share of line rate, %", ideals.into_iter().chain(measured).collect());
         panel.top = 100.0;
-        let mut chart = Chart::new(format!("Throughput of the gateware: {}", self.title()), x.label(), vec![panel]);
+        let dropped = self.points.chunk_by(|a, b| name(a) == name(b)).map(|curve| {
+            let dots = curve.iter().filter_map(|it| Some((x.get(&it.trial), it.pause?.overruns as f64)));
+            Series::new("", Style::Dots, dots.collect())
+        });
+        let dropped = self.is_pause().then(|| Panel::new("frames dropped", dropped.collect()));
+        let label = match x {
+            Axis::LossRate if self.is_pause() => "share of pause frames lost",
+            Axis::Speed if self.is_pause() => "speed, Gb/s",
+            _ => x.label(),
+        };
+        let title =
+            if self.is_pause() { self.title() } else { format!("Throughput of the gateware: {}", self.title()) };
+        let mut chart = Chart::new(title, label, [panel].into_iter().chain(dropped).collect());
         chart.log_x = x == Axis::LossRate && self.points.iter().all(|point| point.trial.loss_rate > 0.0);
         chart.svg()
     }
@@ -113,10 +192,13 @@ impl Report {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let losses = if self.has_losses() { 2 } else { 0 };
-        let results = ["Of line rate", "Ideal", "Payload MB/s", "Lost", "Restored"];
-        let headings: Vec<_> =
-            self.varied.iter().map(|axis| axis.heading()).chain(results.into_iter().take(3 + losses)).collect();
+        let (shown, losses) = (self.shown(), usize::from(self.has_losses()));
+        let results = if self.is_pause() {
+            &["Of line rate", "Ideal", "Payload MB/s", "Dropped", "Most buffered", "Lost"][..5 + losses]
+        } else {
+            &["Of line rate", "Ideal", "Payload MB/s", "Lost", "Restored"][..3 + 2 * losses]
+        };
+        let headings: Vec<_> = shown.iter().map(|axis| axis.heading()).chain(results.iter().copied()).collect();
         let stalls = self.points.iter().any(|point| point.stalled || point.stall_to_come).then_some("");
         let mut rows = vec![headings.iter().copied().chain(stalls).map(String::from).collect::<Vec<_>>()];
         for point in &self.points {
@@ -126,9 +208,12 @@ impl fmt::Display for Report {
                 percent(point.utilization),
                 percent(point.ideal_utilization),
                 format!("{:.1}", point.payload_bytes_per_second / 1e6),
-                point.credits_lost.to_string(),
-                point.credits_restored.to_string(),
             ];
+            let counts = match point.pause {
+                Some(it) => vec![it.overruns, it.peak_buffered_bytes.into(), it.pause_frames_lost],
+                None => vec![point.credits_lost, point.credits_restored],
+            };
+            let results = results.into_iter().chain(counts.iter().map(u64::to_string));
             let outlook = if point.stalled {
                 "stalled"
             } else if point.stall_to_come {
@@ -136,7 +221,7 @@ impl fmt::Display for Report {
             } else {
                 ""
             };
-            let cells = self.varied.iter().map(|axis| axis.cell(&point.trial)).chain(results).take(headings.len());
+            let cells = shown.iter().map(|axis| axis.cell(&point.trial)).chain(results).take(headings.len());
             rows.push(cells.chain(stalls.map(|_| outlook.into())).collect());
         }
         let designs = [self.top.as_ref().map(|_| "Design".into())]

@@ -4,7 +4,7 @@ use bbcredit_hdl::registers::{lab, node};
 
 use super::Outcome;
 use super::cued::CuedBoard;
-use crate::driver::{Bus, DriverError, PortId};
+use crate::driver::{Bus, DriverError, FlowControl, PortId};
 use crate::scenario::rig::{Registers, Rig};
 use crate::scenario::{Action, Event, PortChoice, RunError, Scenario, runner};
 use crate::transport::Board;
@@ -101,6 +101,9 @@ impl Scenario {
 
     /// Why no board can run it. With cues, only a step that the host reads after must leave it time.
     fn needs_simulator(&self, has_cues: bool) -> Option<String> {
+        if self.link.flow == FlowControl::Pause {
+            return Some("it is an FCoE link, and a board has only the credit port".into());
+        }
         if self.rtl.is_some() {
             return Some("it names RTL, and a board runs only what its bitstream holds".into());
         }

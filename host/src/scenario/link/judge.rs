@@ -4,8 +4,7 @@ use std::mem::take;
 
 use bbcredit_hdl::registers::counters as c;
 
-use super::limit::explain;
-use super::{Outcome, Violation};
+use super::{Outcome, Violation, limit, pause};
 use crate::driver::Snapshot;
 use crate::scenario::expect::misses;
 use crate::scenario::plan::Plan;
@@ -21,12 +20,19 @@ impl Scenario {
     pub fn simulate(&self, options: &crate::scenario::SimOptions) -> Result<Outcome, crate::scenario::RunError> {
         self.validate()?;
         let plan = self.plan(self.link.speed());
+        if plan.is_pause() {
+            plan.check_settings().map_err(crate::scenario::ScenarioError::invalid)?;
+            self.link.flow.refuse(options.diagram.as_ref().map(|_| "diagram"))?;
+        }
         Ok(self.judge(&plan, crate::scenario::simulator::simulate(&plan, options, &self.inputs())?))
     }
 
     pub(super) fn judge(&self, plan: &Plan, mut record: Record) -> Outcome {
         let (came_up, mut summary) = (record.never_up.is_none(), Vec::new());
         for flow in plan.flows.iter().filter(|_| came_up) {
+            let explain = if plan.is_pause() { pause::explain } else { limit::explain };
+            record.ports[flow.source()].throughput =
+                plan.is_pause().then(|| pause::throughput(plan, flow, &record)).flatten();
             if let Some((limit, sentence)) = explain(plan, flow, &record) {
                 record.ports[flow.source()].limited_by = Some(limit);
                 summary.push(sentence);
@@ -47,6 +53,7 @@ impl Scenario {
             missed.extend(misses(plan.name(id.index()), "", wanted, &ports[id.index()].values(), &ports));
         }
         let mut outcome = Outcome {
+            flow: self.link.flow,
             speed: plan.speed,
             distance: self.link.distance(),
             seed: plan.seed,

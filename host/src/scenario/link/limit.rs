@@ -12,7 +12,7 @@ use crate::text::counted;
 use crate::units::TimeSpan;
 
 /// Utilization from which a link counts as full.
-const FULL: f64 = 0.999;
+pub(super) const FULL: f64 = 0.999;
 
 /// One direction of the link. Times are in cycles.
 struct Direction<'a> {
@@ -200,7 +200,7 @@ impl Direction<'_> {
             (Limit::LostCredits, timeouts) => {
                 format!("time at zero credit limited it, with {}", counted(timeouts, "credit-loss time-out"))
             }
-            (Limit::Credits, _) => {
+            (Limit::Credits | Limit::Thresholds | Limit::LostXon, _) => {
                 let (have, takes) = (counted(credits, "credit"), roughly(speed.time(trip.cycles() as u64)));
                 let needed = trip.credits().max(credits + 1);
                 format!("its {have} limited it, since one takes {takes} to come back; {needed} would fill the link")

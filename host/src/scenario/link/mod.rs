@@ -5,6 +5,7 @@ mod cued;
 mod judge;
 mod limit;
 mod outcome;
+mod pause;
 mod plan;
 
 pub(crate) use board::restart_as;

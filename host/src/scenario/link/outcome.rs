@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use crate::driver::PortId;
+use crate::driver::{FlowControl, PortId};
 use crate::scenario::record::Mark;
 use crate::scenario::{Miss, Moment, PortReport, ScenarioError, Stall, Window, golden};
 use crate::text::table;
@@ -53,6 +53,8 @@ impl fmt::Display for Violation {
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Outcome {
+    /// Its flow control.
+    pub flow: FlowControl,
     /// The link's speed.
     pub speed: Speed,
     /// Its length.
@@ -132,7 +134,8 @@ impl Outcome {
 impl fmt::Display for Outcome {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let (speed, distance) = (self.speed, self.distance);
-        writeln!(f, "{speed} over {distance} (round trip {}), {} cycles", distance.round_trip(), self.cycles)?;
+        let kind = if self.flow == FlowControl::Pause { "FCoE at " } else { "" };
+        writeln!(f, "{kind}{speed} over {distance} (round trip {}), {} cycles", distance.round_trip(), self.cycles)?;
         for note in &self.notes {
             writeln!(f, "{note}")?;
         }
@@ -140,7 +143,14 @@ impl fmt::Display for Outcome {
             write!(f, "\n{}", report.snapshot)?;
             let line = report.line.unwrap_or_default();
             for (label, count) in [
-                ("Faults injected in its credit loop:", report.faults_injected),
+                (
+                    if kind.is_empty() {
+                        "Faults injected in its credit loop:"
+                    } else {
+                        "Faults injected in its traffic and pauses:"
+                    },
+                    report.faults_injected,
+                ),
                 ("Rx Bit errors injected:", line.bit_errors),
                 ("Rx Fill words added for clock drift:", line.words_added),
                 ("Rx Fill words dropped for clock drift:", line.words_dropped),

@@ -1,18 +1,19 @@
 //! A link's scenario as a plan. Port `a` is port 0.
 
-use crate::driver::{LoginMode, PortId};
+use crate::driver::{FlowControl, LoginMode, PortId};
 use crate::scenario::plan::{Build, Cable, Plan, PlannedFlow, PlannedPort};
 use crate::scenario::{Flow, Login, Scenario};
+use crate::sizing::with_thresholds;
 use crate::units::Speed;
 
 impl Scenario {
     pub(in crate::scenario) fn plan(&self, speed: Speed) -> Plan {
-        let link = &self.link;
+        let (link, is_pause) = (&self.link, self.link.flow == FlowControl::Pause);
         let port = |id: PortId| PlannedPort {
             name: id.into(),
             node: id.into(),
             on_switch: false,
-            build: Build::Plain,
+            build: if is_pause { Build::Pause } else { Build::Plain },
             id,
             seed_offset: 0,
             peer: self.peer(id).index(),
@@ -24,7 +25,10 @@ impl Scenario {
             },
             address: 0x01_0100 + 0x100 * id.index() as u32,
             serial: 0xA + id.index() as u64,
-            settings: self.stated_settings(id),
+            settings: match self.stated_settings(id) {
+                stated if is_pause => with_thresholds(stated, speed, link.distance()),
+                stated => stated,
+            },
         };
         let flow = |(&id, shape): (&PortId, &Flow)| {
             let replay = shape.replay.as_ref().map(|path| self.resolve(path));

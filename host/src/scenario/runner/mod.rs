@@ -14,7 +14,7 @@ use super::plan::Plan;
 use super::record::{Delivered, Record, Seen};
 use super::rig::Rig;
 use super::{PortReport, Progress, RunError};
-use crate::driver::{Code, FaultKind, Port, PortInfo, PortSettings, Snapshot, injector};
+use crate::driver::{FaultKind, Port, PortInfo, PortSettings, Snapshot, injector};
 use crate::units::TimeSpan;
 
 struct Runner<'a> {
@@ -195,12 +195,14 @@ impl Runner<'_> {
                 snapshot.sink = Snapshot::blank(snapshot.port).sink;
             }
             let mut strikes = Vec::new();
-            for &(kind, ..) in FaultKind::ALL {
+            for kind in self.infos[port].flow().faults() {
                 strikes.push((kind, self.port(injector(kind, port, self.plan.peer(port))).fault_strikes(kind)?));
             }
             let faults_injected = strikes.iter().map(|&(_, count)| u64::from(count)).sum();
-            reports
-                .push((PortReport { snapshot, faults_injected, limited_by: None, line: self.rig.line(port) }, strikes));
+            reports.push((
+                PortReport { snapshot, throughput: None, faults_injected, limited_by: None, line: self.rig.line(port) },
+                strikes,
+            ));
         }
         Ok(reports)
     }

@@ -13,6 +13,8 @@ use crate::text::counted;
 use crate::units::{Percent, TimeSpan};
 
 const LONGEST_SLOT: u64 = (MAX_FRAME_WORDS + GAP_WORDS) as u64;
+/// 512 bits.
+const QUANTUM_WORDS: u64 = 16;
 const LONGEST_STEP_CYCLES: u64 = 1 << 18;
 /// The longest that a board is left alone while a timer runs.
 const LONGEST_BLIND_WAIT: TimeSpan = TimeSpan::from_millis(500);
@@ -39,9 +41,9 @@ impl Look {
             it.get(c::FRAMES_IN) + it.get(c::FRAMES_OUT) + it.get(c::BYTES_IN),
             it.get(c::BB_SCS_ACTIONS) + it.get(c::BB_SCR_ACTIONS) + it.get(c::CREDIT_EXCESS),
             it.get(c::LINK_RESETS) + it.get(c::LINK_FAILURES),
-            it.tx_credit_remaining.into(),
+            it.tx_credit_remaining.max(it.may_send().into()).into(),
             it.rx_credit_remaining.into(),
-            it.status.buffers_used.into(),
+            it.held().into(),
             it.status.link_state.code().into(),
         ]
     }
@@ -162,10 +164,11 @@ impl Runner<'_> {
         let first = |test: &dyn Fn(&Look) -> bool| {
             looks.iter().find(|(_, look)| test(look)).map(|(&port, look)| (port, &look.snapshot))
         };
-        let (sender, holder) = (first(&|look| look.has_frames), first(&|look| look.snapshot.status.buffers_used > 0));
+        let (sender, holder) = (first(&|look| look.has_frames), first(&|look| look.snapshot.held() > 0));
         let name = |port| self.plan.name(port);
         let held = |port: usize| {
-            let frames = counted(looks[&port].snapshot.status.buffers_used.into(), "frame");
+            let frames =
+                counted(looks[&port].snapshot.held().into(), if self.plan.is_pause() { "byte" } else { "frame" });
             let why = if self.sink_is_stopped(port) { "has stopped reading" } else { "reads too slowly" };
             format!("port {} holds {frames} and {why}", name(port))
         };
@@ -181,18 +184,19 @@ impl Runner<'_> {
             }
             (_, _, Some((port, _)), _) => {
                 let peer = self.plan.peer(port);
-                let why = if looks[&peer].snapshot.status.buffers_used > 0 {
-                    held(peer)
-                } else {
-                    "its credits are lost".into()
+                let (lack, why) = match &looks[&peer].snapshot.pause {
+                    Some(it) if it.holding_peer => ("is paused", held(peer)),
+                    Some(_) => ("is paused", "an XON was lost".into()),
+                    None if looks[&peer].snapshot.held() > 0 => ("no credit", held(peer)),
+                    None => ("no credit", "its credits are lost".into()),
                 };
-                (port, format!("port {} has a frame waiting and no credit, since {why}", name(port)))
+                (port, format!("port {} has a frame waiting and {lack}, since {why}", name(port)))
             }
             (_, _, None, Some((port, _))) => (port, held(port)),
             (_, _, None, None) => return None,
         };
 
-        let mut timers: Vec<_> = looks.iter().flat_map(|(&port, look)| self.timers(port, look, still)).collect();
+        let mut timers: Vec<_> = looks.keys().flat_map(|&port| self.timers(port, looks, still)).collect();
         if looks.keys().any(|&port| self.is_jammed(port, looks)) {
             timers.clear();
         }
@@ -204,7 +208,8 @@ impl Runner<'_> {
         Some(Stall { port: self.plan.ports[port].id, message: format!("The link stalled: {cause}.{outlook}"), timers })
     }
 
-    fn timers(&self, port: usize, look: &Look, still: TimeSpan) -> Vec<Timer> {
+    fn timers(&self, port: usize, looks: &Looks, still: TimeSpan) -> Vec<Timer> {
+        let look = &looks[&port];
         let (settings, status) = (self.settings(port), &look.snapshot.status);
         let starved = status.link_up && look.snapshot.tx_credit_remaining == 0;
         // The longest spell is at least the present one, so no timer is given up on too early.
@@ -225,11 +230,27 @@ impl Runner<'_> {
         let drop_all = ("no-credit-drop time-out", "drop every frame");
         add(look.has_frames && starved, "no_credit_drop_timeout", settings.no_credit_drop_timeout, spell, drop_all);
 
+        let is_paused = look.has_frames && look.snapshot.pause.as_ref().is_some_and(|it| it.paused);
+        let is_held = looks[&self.plan.peer(port)].snapshot.pause.as_ref().is_some_and(|it| it.holding_peer);
+        let asked = self
+            .settings(self.plan.peer(port))
+            .pause_quanta
+            .map(|it| self.plan.speed.time(u64::from(it) * QUANTUM_WORDS));
+        let paused_for = still.max(look.snapshot.time(c::TXWAIT_TICKS));
+        add(is_paused && !is_held, "pause_quanta", asked, paused_for, ("pause", "run out"));
+        add(
+            is_paused && is_held,
+            "pause_timeout",
+            settings.pause_timeout,
+            paused_for,
+            ("pause time-out", "drop every frame"),
+        );
+
         let reading = settings.drain.filter(|&rate| rate > Percent::ZERO).map(|rate| {
             settings.drain_hold.unwrap_or_default()
                 + self.plan.speed.time((LONGEST_SLOT as f64 / rate.fraction()) as u64)
         });
-        add(status.buffers_used > 0, "drain_hold", reading, still, ("sink", "free a buffer"));
+        add(look.snapshot.held() > 0, "drain_hold", reading, still, ("sink", "free a buffer"));
 
         let recovering = !status.link_up && self.taken_down().is_none();
         let (name, period, effect) = match (status.link_state, status.buffers_used) {
@@ -247,8 +268,5 @@ impl Runner<'_> {
 
 /// The generator is leaving its gap, and will go on by itself.
 fn is_pausing(look: &Look) -> bool {
-    look.has_frames
-        && look.snapshot.status.link_up
-        && look.snapshot.tx_credit_remaining > 0
-        && look.snapshot.status.traffic_busy
+    look.has_frames && look.snapshot.status.link_up && look.snapshot.may_send() && look.snapshot.status.traffic_busy
 }

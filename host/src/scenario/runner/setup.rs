@@ -12,6 +12,9 @@ use crate::units::TimeSpan;
 impl Runner<'_> {
     fn defaults(&self, port: usize) -> PortSettings {
         let (plan, own) = (self.plan, &self.plan.ports[port]);
+        if plan.is_pause() {
+            return PortSettings::default();
+        }
         let name = |prefix: u64| Some(WorldWideName(prefix << 56 | own.serial));
         let ticks = |span: TimeSpan, register: Register| {
             let ticks = span.picos().div_ceil(TimeSpan::TXWAIT_TICK.picos()).min(register.default.into());
@@ -93,6 +96,10 @@ impl Runner<'_> {
         /// A port has answered all that it will by then, but for its timers.
         const SETTLED_CYCLES: u64 = 4096;
         let (plan, round_trip) = (self.plan, self.plan.longest_round_trip());
+        // That is the MAC's business, and FIP's.
+        if plan.is_pause() {
+            return Ok(());
+        }
         for (port, planned) in plan.ports.iter().enumerate() {
             self.apply(port, &PortSettings { online: planned.settings.online.or(Some(true)), ..Default::default() })?;
         }

@@ -73,6 +73,7 @@ fn kind(plan: &Plan, port: usize) -> NodeKind {
         Build::Plain => NodeKind::Plain,
         Build::Lanes => NodeKind::Lanes,
         Build::EndToEnd => NodeKind::EndToEnd,
+        Build::Pause => NodeKind::Pause,
     }
 }
 
@@ -160,7 +161,12 @@ impl Rig for Simulator<'_> {
         self.traffic_start = Some(self.network.cycle());
         self.network.ports_mut().iter_mut().for_each(Station::start_measuring);
         self.recording.traffic_starts(&mut self.network);
-        for flow in self.plan.flows.iter().filter(|_| self.plan.window.is_some()) {
+        for flow in self
+            .plan
+            .flows
+            .iter()
+            .filter(|it| self.plan.window.is_some() || self.plan.is_pause() && it.shape.replay.is_none())
+        {
             self.station(flow.destination).count_deliveries();
         }
     }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use bbcredit_sim::{Event, Level, Network, Signal, Slice, Timeline};
 
 use super::SimOptions;
-use crate::driver::PortId;
+use crate::driver::{PortId, PortSettings};
 use crate::files::{Destination, Kind, WriteError};
 use crate::plot::{Chart, Crossing, Ladder, Marks, Panel, PlotError, Series, Style};
 use crate::scenario::RunError;
@@ -23,18 +23,24 @@ pub(super) struct Pictures {
     speed: Speed,
     distance: Distance,
     ports: [PortId; 2],
+    /// What the receiver starts with.
+    settings: PortSettings,
     files: Vec<(Destination, Draw)>,
 }
 
 impl Pictures {
     pub fn create(plan: &Plan, options: &SimOptions, inputs: &[PathBuf]) -> Result<Self, RunError> {
-        let kinds: [(_, Draw); 2] = [(&options.plot, |it| it.plot()), (&options.diagram, |it| it.diagram())];
+        let kinds: [(_, Draw); 2] = [
+            (&options.plot, if plan.is_pause() { |it| it.plot_of_pause() } else { |it| it.plot() }),
+            (&options.diagram, |it| it.diagram()),
+        ];
         let mut files = Vec::new();
         for (path, draw) in kinds.into_iter().filter_map(|(path, draw)| Some((path.as_ref()?, draw))) {
             files.push((Destination::open(path, Kind::Picture, inputs)?, draw));
         }
         let ports = [PortId::A, plan.ports[plan.peer(0)].id];
-        Ok(Self { speed: plan.speed, distance: plan.cable(0).distance, ports, files })
+        let settings = plan.ports[plan.peer(0)].settings.clone();
+        Ok(Self { speed: plan.speed, distance: plan.cable(0).distance, ports, settings, files })
     }
 
     pub fn traffic_starts(&self, network: &mut Network) {
@@ -50,7 +56,8 @@ impl Pictures {
         else {
             return Ok(());
         };
-        let pictured = Pictured { speed: self.speed, distance: self.distance, sender, receiver };
+        let pictured =
+            Pictured { speed: self.speed, distance: self.distance, settings: &self.settings, sender, receiver };
         for (file, draw) in self.files.drain(..) {
             file.write(draw(&pictured).map_err(|error| file.failed(io::Error::other(error)))?)?;
         }
@@ -62,6 +69,7 @@ impl Pictures {
 struct Pictured<'a> {
     speed: Speed,
     distance: Distance,
+    settings: &'a PortSettings,
     sender: (PortId, &'a Timeline),
     receiver: (PortId, &'a Timeline),
 }
@@ -133,6 +141,22 @@ impl Pictured<'_> {
             Marks::new(format!("word lost at {from}"), spans(sender, per_cycle, |slice| slice.damage)),
         ];
         Chart { marks, ..Chart::new(self.title(), x_label, panels) }.svg()
+    }
+
+    /// The buffer's level between its thresholds, and when the sender was paused.
+    fn plot_of_pause(&self) -> Result<String, PlotError> {
+        let ((from, sender), (to, receiver), it) = (self.sender, self.receiver, self.settings);
+        let cycles = sender.slices().len() as u64 * sender.slice_cycles();
+        let (x_label, per_cycle) = time_axis(self.speed, cycles);
+        let level = envelope(receiver, per_cycle, |slice| slice.buffers).into_iter().map(|(x, bytes)| (x, bytes / 1e3));
+        let limits = [("buffer", it.buffer_bytes), ("pause", it.pause_threshold), ("resume", it.resume_threshold)];
+        let limits = limits.map(|(name, bytes)| {
+            let ends = [0.0, cycles as f64 * per_cycle].map(|x| (x, f64::from(bytes.unwrap_or(0)) / 1e3));
+            Series::new(name, Style::Dashed, ends.into())
+        });
+        let series = [Series::new(format!("level at {to}"), Style::Steps, level.collect())].into_iter().chain(limits);
+        let marks = vec![Marks::new(format!("{from} is paused"), spans(sender, per_cycle, |it| it.credits.low == 0))];
+        Chart { marks, ..Chart::new(self.title(), x_label, vec![Panel::new("buffer, kB", series.collect())]) }.svg()
     }
 
     /// The first frames and their answers, crossing the fibre.

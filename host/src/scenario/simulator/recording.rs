@@ -50,7 +50,11 @@ impl CaptureFile {
     fn add(&mut self, speed: Speed, mut frames: Vec<(usize, Frame)>) -> Result<(), WriteError> {
         frames.sort_by_key(|(_, frame)| frame.cycle);
         let add = |(interface, frame): &(usize, Frame)| {
-            self.writer.add(*interface, speed.time(frame.cycle).into(), &frame.bytes())
+            self.writer.add(
+                *interface,
+                speed.time(frame.cycle).into(),
+                &frame.ethernet().map_or_else(|| frame.bytes(), |it| it.0),
+            )
         };
         frames.iter().try_for_each(add).map_err(unwritable(&self.path))
     }
@@ -92,7 +96,8 @@ impl Recording {
         if let Some(path) = &options.wire_pcap {
             let names: Vec<_> =
                 plan.ports.iter().map(|port| format!("{} to {}", port.name, plan.name(port.peer))).collect();
-            let writer = CaptureWriter::pcapng(start(path, Kind::Pcapng)?, &names).map_err(unwritable(path))?;
+            let writer =
+                CaptureWriter::pcapng(start(path, Kind::Pcapng)?, &names, plan.is_pause()).map_err(unwritable(path))?;
             recording.wire = Some(CaptureFile { path: path.clone(), writer });
         }
         recording.flush(network)?;

@@ -1,0 +1,94 @@
+//! The pause node's pins to its MAC, and its status.
+
+use bbcredit_hdl::registers::{Code, LinkState};
+use verilator_sys::{Input, Model, Output, PinError};
+
+use crate::gateware::pins;
+use crate::leap::Dozing;
+use crate::mac::{Mac, MacBeat};
+use crate::{PauseStatus, PortStatus, Word};
+
+pins!(Pins {
+    inputs {
+        mac_tx_tready: u8,
+        mac_rx_tdata: u64,
+        mac_rx_tkeep: u8,
+        mac_rx_tvalid: u8,
+        mac_rx_tlast: u8,
+        mac_rx_tuser: u8,
+    }
+    outputs {
+        mac_tx_tdata: u64,
+        mac_tx_tkeep: u8,
+        mac_tx_tvalid: u8,
+        mac_tx_tlast: u8,
+        damage: u8,
+        status_buffered_bytes: u32,
+        status_paused: u8,
+        status_holding_peer: u8,
+        status_frame_waiting: u8,
+    }
+});
+
+pub(crate) struct MacPins {
+    pins: Pins,
+    mac: Mac,
+    /// What `mac_rx_tvalid` and `mac_tx_tready` hold.
+    is_delivering: bool,
+    is_ready: bool,
+    /// This clock cycle's two words, each as it is meant and as the line carries it.
+    pub words: [(Word, Word); 2],
+}
+
+impl MacPins {
+    pub fn find(model: &Model) -> Result<Self, PinError> {
+        let (pins, words) = (Pins::find(model, "")?, [(Word::ETHERNET_IDLE, Word::ETHERNET_IDLE); 2]);
+        Ok(Self { pins, mac: Mac::default(), is_delivering: false, is_ready: false, words })
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.mac.is_idle()
+    }
+
+    /// One clock cycle of the node and its MAC. After a beat has arrived, the node stays awake for `vigil`.
+    pub fn clock(&mut self, dozing: &mut Dozing, received: [Word; 2], vigil: u64) {
+        let Self { pins, mac, .. } = self;
+        received.into_iter().for_each(|word| mac.receive(word));
+        let arriving = mac.deliver();
+        if std::mem::replace(&mut self.is_delivering, arriving.is_some()) || arriving.is_some() {
+            let (model, beat) = (dozing.disturb_for(vigil), arriving.unwrap_or_default());
+            model.write(pins.mac_rx_tvalid, arriving.is_some().into());
+            model.write(pins.mac_rx_tdata, beat.data);
+            model.write(pins.mac_rx_tkeep, if beat.half { 0x0F } else { 0xFF });
+            model.write(pins.mac_rx_tlast, beat.last.into());
+            model.write(pins.mac_rx_tuser, beat.bad.into());
+        }
+        if self.is_ready && dozing.model().read(pins.mac_tx_tvalid) != 0 {
+            let model = dozing.disturb();
+            let (last, half) = (model.read(pins.mac_tx_tlast) != 0, model.read(pins.mac_tx_tkeep) != 0xFF);
+            mac.send(MacBeat { data: model.read(pins.mac_tx_tdata), last, half, bad: model.read(pins.damage) != 0 });
+        }
+        dozing.pulse();
+        self.words = [mac.transmit(), mac.transmit()];
+        if std::mem::replace(&mut self.is_ready, mac.is_ready()) != mac.is_ready() {
+            let model = dozing.disturb();
+            model.write(pins.mac_tx_tready, mac.is_ready().into());
+            // It reaches `s_axis_tready`.
+            model.settle();
+        }
+    }
+
+    pub fn status(&self, model: &Model) -> PortStatus {
+        let high = |pin| model.read::<u8>(pin) != 0;
+        let (buffered_bytes, paused) = (model.read(self.pins.status_buffered_bytes), high(self.pins.status_paused));
+        PortStatus {
+            link_state: LinkState::Active.code() as u8,
+            link_up: true,
+            tx_credit_remaining: (!paused).into(),
+            rx_credit_remaining: 0,
+            buffers_used: (buffered_bytes > 0).into(),
+            tx_waiting: paused && high(self.pins.status_frame_waiting),
+            pause: Some(PauseStatus { buffered_bytes, paused, holding_peer: high(self.pins.status_holding_peer) }),
+        }
+    }
+}
