@@ -265,7 +265,7 @@ impl Monitor {
 
     /// Whether more of the same words can bring nothing new.
     pub(crate) fn is_settled(&self) -> bool {
-        self.log.now > self.returns.acts_by + 2 * AUDIT_INTERVAL
+        self.log.now > self.returns.acts_by + 2 * AUDIT_INTERVAL * u64::from(self.settings.words_per_clock)
     }
 
     /// Passes over `cycles` of the same words. Enough to fill the log's history must be observed after them.

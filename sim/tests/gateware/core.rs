@@ -1,13 +1,14 @@
 //! The core, looped to itself, with its three clocks apart. Each instance powers up in a random state.
 
+use std::cell::Cell;
 use std::num::NonZeroU16;
 use std::sync::LazyLock;
 
-use bbcredit_hdl::Core;
 use bbcredit_hdl::protocol::{IDLE, R_RDY};
 use bbcredit_hdl::registers::counters::{self, Counter};
 use bbcredit_hdl::registers::{Register, interrupts as irq, node as reg};
 use bbcredit_hdl::verilog::Design;
+use bbcredit_hdl::{Core, Width};
 
 use crate::bench::{Bench, uninitialised};
 use crate::streams::{User, loop_back};
@@ -22,14 +23,18 @@ const CREDITS: u32 = 4;
 /// Periods of the three clocks.
 const RATIOS: [[u64; 3]; 4] = [[100, 100, 100], [100, 37, 410], [100, 290, 23], [100, 97, 103]];
 
-static DESIGN: LazyLock<Design> = LazyLock::new(|| {
-    let mut design = uninitialised(&Core::new(NonZeroU16::new(8).unwrap()), "asic_core");
+thread_local!(static WIDTH: Cell<Width> = Cell::default());
+static DESIGNS: [LazyLock<Design>; 2] =
+    [LazyLock::new(|| design(Width::Bits32)), LazyLock::new(|| design(Width::Bits64))];
+
+fn design(width: Width) -> Design {
+    let mut design = uninitialised(&Core::with_width(NonZeroU16::new(16).unwrap(), width), "asic_core");
     // Verilator would give this pin another name in C++.
     design.source =
         design.source.replace("wire interrupt\n", "wire irq\n").replace("assign interrupt =", "assign irq =");
     design.pins.last_mut().unwrap().name = "irq".to_owned();
     design
-});
+}
 
 struct Soc {
     bench: Bench,
@@ -44,7 +49,7 @@ struct Soc {
 
 impl Soc {
     fn new(periods: [u64; 3], user: User) -> Self {
-        let bench = Bench::of_design(&DESIGN);
+        let bench = Bench::of_design(&DESIGNS[WIDTH.get().words() - 1]);
         let mut soc = Self { bench, user, periods, next_edges: [0, 11, 17], resetting: [true; 3], lose: 0, invent: 0 };
         soc.run(if periods[AXIS] > periods[AXIL] { AXIS } else { AXIL }, 11);
         soc.resetting = [false; 3];
@@ -70,7 +75,7 @@ impl Soc {
             self.next_edges[next] += self.periods[next];
             self.bench.set(&format!("{}reset", PREFIXES[next]), self.resetting[next]);
             if next == LINE {
-                let sent = self.bench.get("line_tx_data") * self.bench.get("line_tx_control");
+                let sent = self.bench.get("line_tx_data") * (self.bench.get("line_tx_control") & 1);
                 let lost = sent == u64::from(R_RDY) && self.lose > 0;
                 let invented = sent == u64::from(IDLE) && self.invent > 0 && self.user.random.u8(..) < 4;
                 (self.lose, self.invent) = (self.lose - u32::from(lost), self.invent - u32::from(invented));
@@ -154,22 +159,25 @@ fn a_source_may_stall_in_mid_frame_and_lose_nothing_at_any_clock_ratio() {
         (soc.user.offers, soc.user.reads) = (60, 70);
         soc.finish();
         assert_eq!((&soc.user.received, soc.user.flagged), (&(0..30).collect(), 0));
-        assert_eq!([soc.read(reg::IDENTITY), soc.read(reg::CAPABILITIES)], [reg::IDENTITY_VALUE, reg::IS_CORE]);
+        let capabilities = reg::IS_CORE | if WIDTH.get() == Width::Bits64 { reg::IS_WIDE } else { 0 };
+        assert_eq!([soc.read(reg::IDENTITY), soc.read(reg::CAPABILITIES)], [reg::IDENTITY_VALUE, capabilities]);
         assert_eq!([soc.read(reg::DRAIN_RATE), soc.counter(counters::ABORTED_OUT)], [0, 0]);
     }
 }
 
 #[test]
 fn the_smallest_and_the_largest_frames_keep_line_rate() {
-    for (words, user_period) in [(9, 100), (9, 160), (537, 100), (537, 51)] {
+    for (words, user_period) in
+        [(9, 100), (9, 160 - 20 * (WIDTH.get().words() as u64 - 1)), (10, 100), (537, 100), (537, 51)]
+    {
         let mut soc = Soc::new([100, user_period, 100], User::new(0, words..=words, 0));
-        soc.write(reg::RX_CREDITS, 8);
+        soc.write(reg::RX_CREDITS, 16);
         soc.write(reg::BB_SC_N, 0);
         soc.run(LINE, 1000);
         soc.user.frames = u32::MAX;
         soc.run(LINE, 3000);
         let before = soc.user.received.len();
-        soc.run(LINE, 40 * (words + 6));
+        soc.run(LINE, 40 * (words + 6) / WIDTH.get().words() as u32);
         assert_eq!(soc.user.received.len() - before, 40, "{words} words");
     }
 }
@@ -260,4 +268,16 @@ fn a_dead_line_clock_and_a_partial_write_give_errors() {
     assert_eq!([None, Some(1), None].map(|value| soc.access(reg::RX_CREDITS.offset, value, 15).0), [SLVERR; 3]);
     soc.next_edges[LINE] = soc.next_edges[AXIL];
     assert_eq!(soc.read(reg::RX_CREDITS), CREDITS);
+}
+
+#[test]
+#[ignore = "long"]
+fn the_streams_do_the_same_at_64_bits() {
+    WIDTH.set(Width::Bits64);
+    a_source_may_stall_in_mid_frame_and_lose_nothing_at_any_clock_ratio();
+    the_smallest_and_the_largest_frames_keep_line_rate();
+    credit_goes_back_only_when_the_user_has_read_the_frame();
+    any_one_domain_may_be_reset_in_mid_traffic();
+    a_packet_too_long_for_any_frame_is_cut_and_the_next_is_whole();
+    WIDTH.take();
 }

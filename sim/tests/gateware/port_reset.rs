@@ -1,16 +1,23 @@
 //! The bare port: reset alone brings it up from any state, and is safe at any moment.
 
+use std::cell::Cell;
 use std::num::NonZeroU16;
 use std::sync::LazyLock;
 
-use bbcredit_hdl::Port;
 use bbcredit_hdl::registers::{Code, LoginMode, counters, node as reg};
 use bbcredit_hdl::verilog::Design;
+use bbcredit_hdl::{Port, Width};
 
 use crate::bench::{Bench, uninitialised};
 use crate::streams::{User, loop_back};
 
 const CREDITS: u64 = 3;
+
+thread_local!(static WIDTH: Cell<Width> = Cell::default());
+
+fn design(width: Width) -> Design {
+    uninitialised(&Port::with_width(NonZeroU16::new(4).unwrap(), width), "asic_port")
+}
 
 fn step(bench: &mut Bench) {
     loop_back(bench, 0);
@@ -19,9 +26,9 @@ fn step(bench: &mut Bench) {
 
 /// A looped port that has had one reset since a random power-up.
 fn powered_up(mode: LoginMode, cut_through: bool) -> Bench {
-    static DESIGN: LazyLock<Design> =
-        LazyLock::new(|| uninitialised(&Port::new(NonZeroU16::new(4).unwrap()), "asic_port"));
-    let mut bench = Bench::of_design(&DESIGN);
+    static DESIGNS: [LazyLock<Design>; 2] =
+        [LazyLock::new(|| design(Width::Bits32)), LazyLock::new(|| design(Width::Bits64))];
+    let mut bench = Bench::of_design(&DESIGNS[WIDTH.get().words() - 1]);
     for register in reg::OF_PORT {
         bench.model.set(&format!("setting_{}", register.name), register.default.into()).ok();
     }
@@ -102,4 +109,13 @@ fn a_reset_in_mid_frame_marks_no_damaged_frame_as_good() {
         flagged += user.flagged;
     }
     assert!(flagged > 100, "{flagged}");
+}
+
+#[test]
+#[ignore = "long"]
+fn reset_does_the_same_at_64_bits() {
+    WIDTH.set(Width::Bits64);
+    reset_alone_is_enough_after_a_random_power_up();
+    a_reset_in_mid_frame_marks_no_damaged_frame_as_good();
+    WIDTH.take();
 }

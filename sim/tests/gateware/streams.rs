@@ -72,16 +72,24 @@ impl User {
         self.offering |= !self.sending.is_empty() && self.random.u32(..100) < self.offers;
         let reading = self.random.u32(..100) < self.reads;
         bench.set("s_axis_tvalid", self.offering);
-        bench.set("s_axis_tdata", self.sending.last().copied().unwrap_or(0));
-        bench.set("s_axis_tlast", self.sending.len() == 1);
+        let is_wide = bench.model.get("m_axis_tkeep").is_ok();
+        let left = self.sending.len().saturating_sub(1 + usize::from(is_wide));
+        bench.set("s_axis_tdata", self.sending[left..].iter().fold(0, |beat, &word| beat << 32 | u64::from(word)));
+        bench.set("s_axis_tlast", left == 0);
+        if is_wide {
+            bench.set("s_axis_tkeep", if self.sending.len() == 1 { 0x0F_u8 } else { 0xFF });
+        }
         bench.set("m_axis_tready", reading);
         bench.model.settle();
         if self.offering && bench.is_high("s_axis_tready") {
-            self.sending.pop();
+            self.sending.truncate(left);
             (self.offering, self.sent) = (false, self.sent + u32::from(self.sending.is_empty()));
         }
         if reading && bench.is_high("m_axis_tvalid") {
             self.partial.push(bench.get("m_axis_tdata") as u32);
+            if is_wide && bench.get("m_axis_tkeep") == 0xFF {
+                self.partial.push((bench.get("m_axis_tdata") >> 32) as u32);
+            }
             if bench.is_high("m_axis_tlast") {
                 let mut packet = std::mem::take(&mut self.partial);
                 if bench.is_high("m_axis_tuser") {

@@ -1,12 +1,14 @@
 use crate::prelude::*;
 
+use crate::Width;
 use crate::primitives::Const;
 
 /// Keeps the R_RDY that answers our accept from the engine, whose counts start after that frame.
 ///
 /// A peer may or may not count that R_RDY toward its first BB_SCr. If that checkpoint comes short
 /// of a whole period, the peer is taken to have counted it, and from then on each BB_SCr is passed on
-/// one R_RDY late. So the doubt never grants a credit. Latency: none. `restart` begins afresh.
+/// one R_RDY late. So the doubt never grants a credit. At 64 bits, words that are properly spaced may come in
+/// consecutive cycles. Latency: none, but 1 cycle for an R_RDY that meets a late BB_SCr. `restart` begins afresh.
 #[derive(LogicBlock, Default)]
 pub(super) struct LateCheckpoint {
     pub clock: Signal<In, Clock>,
@@ -20,6 +22,7 @@ pub(super) struct LateCheckpoint {
     pub bb_scr_out: Signal<Out, Bit>,
     pub accept_unanswered: Signal<Out, Bit>,
     all_ones: Const<15, 0x7FFF>,
+    wide: Wide,
     awaiting: DFF<Bit>,
     /// The first BB_SCr is yet to come.
     unsure: DFF<Bit>,
@@ -28,13 +31,27 @@ pub(super) struct LateCheckpoint {
     defers: DFF<Bit>,
     deferred: DFF<Bit>,
     released: DFF<Bit>,
+    /// An R_RDY has given way to a late BB_SCr.
+    postponed: DFF<Bit>,
 }
 
+impl LateCheckpoint {
+    pub fn new(width: Width) -> Self {
+        Self { wide: width.into(), ..Self::default() }
+    }
+}
+
+#[allow(clippy::collapsible_if, reason = "the exporter leaves out a branch only on a plain test of the width")]
 impl Logic for LateCheckpoint {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, awaiting, unsure, period_mask, count, defers, deferred, released);
+        dff_setup!(self, clock, awaiting, unsure, period_mask, count, defers, deferred, released, postponed);
         self.rrdy_out.next = self.rrdy_in.val() & !self.awaiting.q.val();
+        if self.wide.val() {
+            self.postponed.d.next = self.rrdy_in.val() & (self.released.q.val() | self.postponed.q.val());
+            self.rrdy_out.next =
+                (self.rrdy_in.val() & !self.awaiting.q.val() & !self.released.q.val()) | self.postponed.q.val();
+        }
         self.bb_scr_out.next = (self.bb_scr_in.val() & !self.defers.q.val()) | self.released.q.val();
         self.accept_unanswered.next = self.awaiting.q.val();
 
@@ -49,6 +66,11 @@ impl Logic for LateCheckpoint {
         if self.unsure.q.val() {
             self.count.d.next = self.count.q.val() + self.rrdy_out.val();
             self.defers.d.next = (self.count.q.val() & self.period_mask.q.val()).any();
+            if self.wide.val() {
+                if self.rrdy_out.val() {
+                    self.defers.d.next = !(self.count.q.val() | !self.period_mask.q.val()).all();
+                }
+            }
         }
         if self.restart.val() {
             self.period_mask.d.next = !(self.all_ones.val() << bit_cast::<15, 4>(self.bb_sc_n.val()));

@@ -31,6 +31,7 @@ impl Returns {
     pub fn new(delay_depth: Option<usize>, width: Width) -> Self {
         Self {
             arrival: width.into(),
+            late: LateCheckpoint::new(width),
             delay: delay_depth.iter().map(|_| Signal::default()).collect(),
             queue: delay_depth.map(ReturnDelay::new).into_iter().collect(),
             ..Self::default()

@@ -34,6 +34,8 @@ pub(super) struct Deframer {
     aborts_1: PerWord<DFF<Bit>>,
     /// An ordered set keeps the frame out of the high half.
     stops_short: DFF<Bit>,
+    /// A copy of its own, since the setting comes from afar.
+    limit_is_odd: DFF<Bit>,
     spoiled: DFF<Bit>,
     /// The first word's place in its frame, less 8, so that its sign tells the header from the rest.
     place: DFF<Bits<11>>,
@@ -42,6 +44,7 @@ pub(super) struct Deframer {
     data_2: PerWord<DFF<Bits<32>>>,
     first_2: DFF<Bit>,
     last_2: DFF<Bit>,
+    in_frame_2: DFF<Bit>,
     half_2: DFF<Bit>,
     good_2: DFF<Bit>,
     eof_2: DFF<Bit>,
@@ -77,7 +80,8 @@ impl Deframer {
 impl Logic for Deframer {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, in_frame, first_1, stops_short, spoiled, place, long_enough, at_limit);
+        dff_setup!(self, clock, in_frame, first_1, stops_short, limit_is_odd, spoiled, place, long_enough, at_limit);
+        dff_setup!(self, clock, in_frame_2);
         dff_setup!(self, clock, first_2, last_2, half_2, good_2, eof_2, aborts_2, long_enough_2, at_limit_2);
         for i in 0..self.data_1.words() {
             dff_setup!(self, clock, data_1[i], eof_1[i], aborts_1[i], data_2[i]);
@@ -112,7 +116,8 @@ impl Logic for Deframer {
                 !self.words.sof.val() & (self.place.q.val() == bit_cast::<11, 10>(self.max_data_words.val()));
         } else {
             self.stops_short.d.next = self.words.eof.val() | (self.words.boundary[1].val() & !self.words.eof[1].val());
-            self.half.next = self.stops_short.q.val() | (self.at_limit.q.val() & !self.max_data_words.val().get_bit(0));
+            self.limit_is_odd.d.next = self.max_data_words.val().get_bit(0);
+            self.half.next = self.stops_short.q.val() | (self.at_limit.q.val() & !self.limit_is_odd.q.val());
             self.ends.next = self.stops_short.q.val()
                 | self.eof_1[1].q.val()
                 | self.at_limit.q.val()
@@ -131,10 +136,12 @@ impl Logic for Deframer {
                 self.good_2.d.next = self.sound[1].val();
                 self.eof_2.d.next = self.eof_1[1].q.val();
                 self.aborts_2.d.next = self.aborts_1[1].q.val();
-            } else if self.max_data_words.val().get_bit(0) {
+            } else if self.limit_is_odd.q.val() {
                 self.at_limit_2.d.next = false;
             }
-            self.counted[1].next = self.in_frame.q.val() & !self.half.val();
+            self.in_frame_2.d.next = self.in_frame.q.val();
+            self.counted[0].next = self.in_frame_2.q.val();
+            self.counted[1].next = self.in_frame_2.q.val() & !self.half_2.q.val();
             self.frame.half.next = self.half_2.q.val();
             self.frame.nearly.next = self.in_frame.q.val()
                 & !self.first_1.q.val()

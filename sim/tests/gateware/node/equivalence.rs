@@ -5,7 +5,7 @@ use std::num::NonZeroU16;
 
 use bbcredit_hdl::protocol::{BB_SCR, BB_SCS, EOF_A, LRR, NOS, OLS, R_RDY, SOF_I3};
 use bbcredit_hdl::registers::{Access, Register, counters, end_to_end, node as reg};
-use bbcredit_hdl::{LaneCount, Node, NodeOptions};
+use bbcredit_hdl::{LaneCount, Node, NodeOptions, Width};
 use fastrand::Rng;
 
 use crate::equivalence::{any_bits, assert_equivalent, chance};
@@ -68,6 +68,14 @@ fn rust_and_verilog_agree_with_lanes_and_end_to_end_credit() {
     assert_agree("small_node_with_options", options, &["status_agreed_bb_sc_n"]);
 }
 
+#[test]
+#[ignore = "long"]
+fn rust_and_verilog_agree_at_64_bits() {
+    let mut options = NodeOptions::new(NonZeroU16::new(4).unwrap());
+    options.width = Width::Bits64;
+    assert_agree("small_wide_node", options, &[]);
+}
+
 fn assert_agree(name: &str, options: NodeOptions, steady: &[&str]) {
     let node = Node::new(options);
     let (mut fibre, mut writes) = (VecDeque::from([(0.into(), false); 5]), VecDeque::new());
@@ -81,13 +89,15 @@ fn assert_agree(name: &str, options: NodeOptions, steady: &[&str]) {
         |node, random, cycle| {
             node.reset.next = cycle < 10;
             let noisy = (1000..3200).contains(&cycle);
-            fibre.push_back((node.line_tx.data.val(), node.line_tx.control.val()));
-            (node.line_rx.data.next, node.line_rx.control.next) = fibre.pop_front().unwrap();
-            if noisy && random.u32(..120) == 0 {
-                let set = random.choice([R_RDY, BB_SCR, BB_SCS, SOF_I3, EOF_A, NOS, OLS, LRR]).unwrap();
-                (node.line_rx.data.next, node.line_rx.control.next) = (u64::from(set).into(), true);
+            for i in 0..options.width.words() {
+                fibre.push_back((node.line_tx.data[i].val(), node.line_tx.control[i].val()));
+                (node.line_rx.data[i].next, node.line_rx.control[i].next) = fibre.pop_front().unwrap();
+                if noisy && random.u32(..120) == 0 {
+                    let set = random.choice([R_RDY, BB_SCR, BB_SCS, SOF_I3, EOF_A, NOS, OLS, LRR]).unwrap();
+                    (node.line_rx.data[i].next, node.line_rx.control[i].next) = (u64::from(set).into(), true);
+                }
+                node.line_rx.error[i].next = noisy && random.u32(..200) == 0;
             }
-            node.line_rx.error.next = noisy && random.u32(..200) == 0;
             node.line_rx.sync.next = !noisy || random.u32(..400) != 0;
             node.line_rx.signal.next = !(3150..3160).contains(&cycle);
 
@@ -96,7 +106,8 @@ fn assert_agree(name: &str, options: NodeOptions, steady: &[&str]) {
             for ((s_axis, m_axis), was_ready) in streams.zip(&mut was_ready) {
                 if std::mem::replace(was_ready, s_axis.tready.val()) || !s_axis.tvalid.val() {
                     s_axis.tvalid.next = chance(random, 98);
-                    s_axis.tdata.next = any_bits(random);
+                    (0..options.width.words()).for_each(|i| s_axis.tdata[i].next = any_bits(random));
+                    (0..s_axis.tkeep.words()).for_each(|i| s_axis.tkeep[i].next = any_bits(random));
                     s_axis.tlast.next = chance(random, 6);
                     s_axis.tuser.next = chance(random, 20);
                 }

@@ -13,3 +13,4 @@ mod login;
 mod peer;
 mod real_peers;
 mod rig;
+mod widths;

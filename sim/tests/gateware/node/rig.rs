@@ -1,12 +1,13 @@
 //! One node facing a scripted peer, one looped to itself, or two facing each other.
 
+use std::cell::Cell;
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use bbcredit_hdl::protocol::{EOF_N, EOF_POSITIVE_FORM, EOFS, IDLE, LR, LRR, NOS, SOF_I3, SOFS};
 use bbcredit_hdl::registers::counters::Counter;
 use bbcredit_hdl::registers::{Code, FaultKind, LinkState, LoginMode, Register, node as reg};
-use bbcredit_sim::{Gateware, Link, Network, Node, NodeKind, PortStatus, Word as LineWord};
+use bbcredit_sim::{Beat, Gateware, Link, Network, Node, NodeKind, PortStatus, Word as LineWord};
 
 pub const A: usize = 0;
 pub const B: usize = 1;
@@ -16,6 +17,29 @@ pub const SCRIPT_DELAY: u32 = 1;
 
 /// Ticks are as short as they can be, so that timers run out soon.
 pub const CYCLES_PER_TICK: u32 = 8;
+
+thread_local!(static PLAIN_KIND: Cell<NodeKind> = Cell::new(if std::env::var_os("WIDE").is_some() {NodeKind::Wide} else {NodeKind::Plain}));
+
+/// Runs `test` with 64-bit nodes. A cycle of the rig is still one word.
+pub fn with_wide_nodes<T>(test: impl FnOnce() -> T) -> T {
+    PLAIN_KIND.set(NodeKind::Wide);
+    let result = test();
+    PLAIN_KIND.set(NodeKind::Plain);
+    result
+}
+
+/// Runs these tests of the module again at 64 bits.
+macro_rules! also_at_64_bits {
+    ($($test:ident),+ $(,)?) => {
+        mod at_64_bits {$(
+            #[test]
+            fn $test() {
+                $crate::node::rig::with_wide_nodes(super::$test);
+            }
+        )+}
+    };
+}
+pub(super) use also_at_64_bits;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Word {
@@ -91,11 +115,15 @@ impl Node for Probed {
         self.get().status()
     }
 
+    fn words_per_clock(&self) -> u32 {
+        self.get().words_per_clock()
+    }
+
     fn lanes(&self) -> usize {
         self.get().lanes()
     }
 
-    fn sink_beat(&self) -> Option<bbcredit_sim::Beat> {
+    fn sink_beat(&self) -> Option<Beat> {
         self.get().sink_beat()
     }
 
@@ -128,7 +156,7 @@ impl End {
         let kind = match model {
             "lane_node" => NodeKind::Lanes,
             "end_to_end_node" => NodeKind::EndToEnd,
-            _ => NodeKind::Plain,
+            _ => PLAIN_KIND.get(),
         };
         Self {
             node: Probed(Arc::new(Mutex::new(Gateware::new(kind).unwrap())), Script::default()),
@@ -151,21 +179,15 @@ impl End {
     }
 
     fn move_streams(&mut self) {
-        let offer = self.outbox.front().copied().flatten();
-        let (data, last, user) = offer.unwrap_or_default();
-        self.drive("s_axis_tvalid", offer.is_some());
-        self.drive("s_axis_tdata", data);
-        self.drive("s_axis_tlast", last);
-        self.drive("s_axis_tuser", user);
-        if offer.is_none() || self.pin("s_axis_tready") == 1 {
+        let offer = self.outbox.front().copied().flatten().map(|(data, last, bad)| Beat { data, last, bad });
+        let (taken, arriving) = self.node.get().exchange(0, offer, self.reading);
+        if offer.is_none() || taken {
             self.outbox.pop_front();
         }
-        self.drive("m_axis_tready", self.reading);
-        if self.reading && self.pin("m_axis_tvalid") == 1 {
-            self.partial.push(self.pin("m_axis_tdata") as u32);
-            if self.pin("m_axis_tlast") == 1 {
-                let flagged = self.pin("m_axis_tuser") == 1;
-                self.delivered.push((std::mem::take(&mut self.partial), flagged));
+        if let Some(beat) = arriving.filter(|_| self.reading) {
+            self.partial.push(beat.data);
+            if beat.last {
+                self.delivered.push((std::mem::take(&mut self.partial), beat.bad));
             }
         }
     }
@@ -226,7 +248,7 @@ impl Rig {
         rig.write_all(reg::TICK_PERIOD, CYCLES_PER_TICK * reg::TICK_PERIOD_SCALE);
         rig.write_all(reg::OLS_TIME, 10);
         // The first tick still has the default period.
-        rig.run(150);
+        rig.run(150 * rig.ends[A].node.words_per_clock());
         rig.cable_in = true;
         rig
     }
@@ -333,7 +355,7 @@ impl Rig {
 
     fn access(&mut self, end: usize, offset: u16, value: Option<u32>) -> u32 {
         self.ends[end].node.request(offset, value);
-        self.run_until(9, |rig| rig.ends[end].node.answer().is_some());
+        self.run_until(18, |rig| rig.ends[end].node.answer().is_some());
         value.into_iter().for_each(|value| self.network.ports_mut()[end].note_write(offset, value));
         self.ends[end].node.answer().unwrap()
     }
