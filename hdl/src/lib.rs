@@ -2,6 +2,7 @@
 //!
 //! Modules hidden from these docs are public only so that tests can reach single blocks. They may
 //! change in any release.
+#![allow(clippy::collapsible_if, reason = "the exporter leaves out a branch only on a plain test of a constant")]
 
 #[doc(hidden)]
 pub mod board;

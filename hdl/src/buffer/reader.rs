@@ -78,7 +78,6 @@ impl Reader {
     }
 }
 
-#[allow(clippy::collapsible_if, reason = "the exporter leaves out a branch only on a plain test of the width")]
 impl Logic for Reader {
     #[hdl_gen]
     fn update(&mut self) {

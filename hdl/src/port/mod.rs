@@ -74,10 +74,11 @@ pub struct Port {
     user_is_here: Vec<Constant<Bit>>,
     resets: WarmReset,
     ticker: Ticker,
-    framing: Framing,
-    control: Control,
-    flow: Flow,
-    stats: Stats,
+    // Boxed, or building a board would overflow a thread's stack.
+    framing: Box<Framing>,
+    control: Box<Control>,
+    flow: Box<Flow>,
+    stats: Box<Stats>,
 }
 
 impl Port {
@@ -131,10 +132,10 @@ impl Port {
             user_is_here: (!hands_over).then(|| Constant::new(true)).into_iter().collect(),
             resets: WarmReset::default(),
             ticker: Ticker::default(),
-            framing: Framing::new(kind.lanes(), width),
-            control: Control::new(width),
-            flow,
-            stats: Stats::new(width),
+            framing: Framing::new(kind.lanes(), width).into(),
+            control: Control::new(width).into(),
+            flow: flow.into(),
+            stats: Stats::new(width).into(),
         }
     }
 }

@@ -36,7 +36,6 @@ fn is_fabric(text: &str) -> bool {
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 #[allow(clippy::large_enum_variant, reason = "a released type, and a run holds one")]
-#[allow(clippy::large_enum_variant, reason = "programs match on `Fabric` as it is")]
 pub enum ScenarioFile {
     /// One link.
     Link(Box<Scenario>),

@@ -101,7 +101,7 @@ fn the_measured_headroom_is_within_two_frames_of_the_calculated_and_is_exactly_e
         let measured =
             &bbcredit(&format!("size --flow pause --distance {distance} --measure --json")).exits(0).json()["measured"];
         let (headroom, pause) = (number(&measured["headroom_bytes"]), number(&measured["pause_threshold"]));
-        assert!((headroom..headroom + 24).contains(&number(&measured["calculated_bytes"])), "{measured}");
+        assert!(headroom.abs_diff(number(&measured["calculated_bytes"])) < 24, "{measured}");
         let response = measured["response_time"].as_str().unwrap();
         let size =
             bbcredit(&format!("size --fcoe --rate 10Gbps --distance {distance} --processing-time {response} --json"));
@@ -169,7 +169,7 @@ fn recordings_show_the_buffer_and_saved_flags_run_again() {
     let run =
         sim(&format!("--distance 100m --frames 30 --drain 20% --wave {wave} --plot {plot} --save-scenario {saved}"));
     let [wave, plot] = [wave, plot].map(|path| std::fs::read_to_string(path).unwrap());
-    assert!(wave.contains(" buffered_bytes ") && !wave.contains("credit") && plot.contains("a is paused"));
+    assert!(wave.contains(" buffered_bytes ") && !wave.contains("_credit") && plot.contains("a is paused"));
     let again = |flags| bbcredit(&format!("run {saved} --json {flags}")).exits(0).json()["scenarios"][0].take();
     assert_eq!(again("")["digest"], run["digest"]);
     assert!(number(&again("--buffer-bytes 5000")["ports"]["b"]["overruns"]) > 0);

@@ -19,7 +19,8 @@ impl Monitor {
 
     /// An R_RDY and its checkpoint may each take the latency, and both must fit between two audits.
     pub(super) fn audit_is_due(&self) -> bool {
-        let every = (2 * u64::from(self.extra_latency) + 16).div_ceil(AUDIT_INTERVAL) * u64::from(self.settings.words_per_clock);
+        let every = (2 * u64::from(self.extra_latency) + 16).div_ceil(AUDIT_INTERVAL)
+            * u64::from(self.settings.words_per_clock);
         (self.log.now / AUDIT_INTERVAL).is_multiple_of(every)
     }
 

@@ -422,7 +422,8 @@ fn the_verilog_does_what_the_rust_does() {
         }
         (port.s_axis.tvalid.next, port.s_axis.tlast.next) = (chance(random, 90), chance(random, 20));
         (port.mac_tx.tready.next, port.m_axis.tready.next) = (chance(random, 80), cycle % 300 > 120);
-        (port.counters.snapshot.next, port.counters.address.next) = (cycle % 200 == 0, random.u64(..128).into());
+        (port.counters.snapshot.next, port.counters.address.next) =
+            (cycle.is_multiple_of(200), random.u64(..128).into());
     };
     let clock = |port: &mut PausePort, level| port.clock.next = level;
     assert_equivalent("pause_equivalence", PausePort::new(2200), 900, &["m_axis_tuser"], clock, drive);

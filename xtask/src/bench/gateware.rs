@@ -8,7 +8,10 @@ use bbcredit_hdl::buffer::ReceiveBuffer;
 use bbcredit_hdl::protocol::MAX_FRAME_WORDS;
 use bbcredit_hdl::registers::pause::BUFFER_BYTES;
 use bbcredit_hdl::verilog::{Design, export};
-use bbcredit_hdl::{Core, CreditEngine, LaneCount, LineCode64, Node, NodeOptions, PausePort, Port, TransceiverAdapter};
+use bbcredit_hdl::{
+    Core, CreditEngine, LaneCount, LineCode64, Node, NodeOptions, PausePort, Port, TransceiverAdapter, Width,
+};
+use clap::ValueEnum;
 
 use super::harness;
 use crate::support::{in_parallel, work_folder};
@@ -18,12 +21,19 @@ const BITS_PER_BLOCK_RAM: f64 = 18.0 * 1024.0;
 const MOST_RAM_PER_STORED_BIT: f64 = 1.25;
 /// What the port must reach on the plain part, whose block RAM is slower.
 const PLAIN_PART_MHZ: f64 = 150.0;
+const MOST_LUT4_AT_64_AGAINST_32: f64 = 1.7;
+/// What verilog-axis `axis_fifo` reaches at 64 bits on this flow.
+const AXIS_FIFO_MHZ: f64 = 160.5;
+/// What CI builds. Only these are built for the plain part too.
+const BASIC: [Block; 3] = [Block::Port, Block::Buffer, Block::Engine];
 
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Block {
     Engine,
     Buffer,
     Port,
+    Buffer64,
+    Port64,
     Core,
     Transceiver,
     /// 64b/66b, with its gearboxes
@@ -42,6 +52,8 @@ impl Block {
             Self::Engine => export(&CreditEngine::default(), "engine")?,
             Self::Buffer => export(&ReceiveBuffer::new(BUFFERS.get().into()), "buffer")?,
             Self::Port => export(&Port::new(BUFFERS), "port")?,
+            Self::Buffer64 => export(&ReceiveBuffer::with_width(BUFFERS.get().into(), Width::Bits64), "buffer_64")?,
+            Self::Port64 => export(&Port::with_width(BUFFERS, Width::Bits64), "port_64")?,
             Self::Core => export(&Core::new(BUFFERS), "core")?,
             Self::Transceiver => export(&TransceiverAdapter::default(), "transceiver")?,
             Self::Pause => export(&PausePort::new(BUFFER_BYTES.default), "pause")?,
@@ -61,6 +73,8 @@ impl Block {
             Self::Engine => (250.0, 500),
             Self::Buffer => (230.0, 420),
             Self::Port => (212.5, 4200),
+            Self::Buffer64 => (1.3 * AXIS_FIFO_MHZ, 700),
+            Self::Port64 => (212.5, 6500),
             Self::Core => (212.5, 4200 + 2000),
             Self::Transceiver => (106.25, 1000),
             Self::Pause => (156.25, 3500),
@@ -75,9 +89,9 @@ impl Block {
 /// Place and route each block, and fail if one misses its clock rate or area
 #[derive(clap::Args, Default)]
 pub struct Args {
-    /// These blocks, and not the port, its buffer and its engine
+    /// Only these blocks
     blocks: Vec<Block>,
-    /// One seed on the 5G part, as CI does, and not the median of three on both parts
+    /// One seed on the 5G part, and not the median of three. With no block named: the port, its buffer and its engine, as CI does
     #[arg(long)]
     quick: bool,
     /// Builds to run at once [default: one per core]
@@ -87,9 +101,15 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let tools = Toolchain::find()?;
-    let blocks = if args.blocks.is_empty() { &[Block::Port, Block::Buffer, Block::Engine][..] } else { &args.blocks };
-    let (parts, seeds) = if args.quick { (&[Part::VERSA][..], 1) } else { (&[Part::VERSA, Part::PLAIN_45F][..], 3) };
-    let builds: Vec<_> = blocks.iter().flat_map(|&block| parts.iter().map(move |&part| (block, part))).collect();
+    let blocks = match &args.blocks[..] {
+        [] if args.quick => &BASIC,
+        [] => Block::value_variants(),
+        named => named,
+    };
+    let on_plain = blocks.iter().filter(|block| !args.quick && BASIC.contains(block));
+    let on_versa = blocks.iter().map(|&block| (block, Part::VERSA));
+    let builds: Vec<_> = on_versa.chain(on_plain.map(|&block| (block, Part::PLAIN_45F))).collect();
+    let seeds = if args.quick { 1 } else { 3 };
     let results = in_parallel(&builds, args.jobs, |&(block, part)| {
         let design = block.design()?;
         let name = design.name.clone();
@@ -103,6 +123,15 @@ pub fn run(args: &Args) -> Result<()> {
 
     println!("| Block | Part | MHz | Seeds | LUT4 | Flip-flops | Block RAMs |\n|---|---|---|---|---|---|---|");
     let mut misses = Vec::new();
+    let lut4 = |block| {
+        let at = builds.iter().position(|&build| build == (block, Part::VERSA))?;
+        Some(f64::from(results[at].1[0].area.lut4.used))
+    };
+    if let (Some(wide), Some(narrow)) = (lut4(Block::Port64), lut4(Block::Port))
+        && wide > MOST_LUT4_AT_64_AGAINST_32 * narrow
+    {
+        misses.push(format!("port_64 takes {:.2} times the port's LUT4", wide / narrow));
+    }
     for ((block, part), (name, reports)) in builds.into_iter().zip(results) {
         let median = &reports[reports.len() / 2];
         let seeds: Vec<_> = reports.iter().map(|report| format!("{:.0}", mhz(report))).collect();
@@ -136,7 +165,7 @@ fn shortfalls(block: Block, part: Part, report: &Report) -> Vec<String> {
     }
     let stored_bits = f64::from(BUFFERS.get()) * MAX_FRAME_WORDS as f64 * 32.0;
     let ratio = f64::from(report.area.block_rams.used) * BITS_PER_BLOCK_RAM / stored_bits;
-    if block == Block::Buffer && ratio > MOST_RAM_PER_STORED_BIT {
+    if matches!(block, Block::Buffer | Block::Buffer64) && ratio > MOST_RAM_PER_STORED_BIT {
         misses.push(format!("{ratio:.2} bits of block RAM per stored bit is over {MOST_RAM_PER_STORED_BIT}"));
     }
     misses

@@ -41,7 +41,6 @@ impl LateCheckpoint {
     }
 }
 
-#[allow(clippy::collapsible_if, reason = "the exporter leaves out a branch only on a plain test of the width")]
 impl Logic for LateCheckpoint {
     #[hdl_gen]
     fn update(&mut self) {

@@ -6,7 +6,7 @@ use bbcredit_hdl::protocol::{
 use bbcredit_hdl::registers::counters::{self as count, Counter};
 use bbcredit_hdl::registers::node as reg;
 
-use super::rig::{A, B, Rig, SCRIPT_DELAY, Word, frame, frame_of, on_the_line};
+use super::rig::{A, B, Rig, SCRIPT_DELAY, Word, also_at_64_bits, frame, frame_of, on_the_line};
 
 #[test]
 fn every_delimiter_and_size_crosses_unchanged_with_a_fresh_crc() {
@@ -189,3 +189,9 @@ fn a_frame_reaches_the_user_14_cycles_after_its_eof_or_with_cut_through_its_sof(
         assert_eq!(rig.run_until(200, |rig| rig.ends[A].pin("m_axis_tvalid") == 1), SCRIPT_DELAY + words_before + 14);
     }
 }
+
+also_at_64_bits!(
+    every_delimiter_and_size_crosses_unchanged_with_a_fresh_crc,
+    user_data_cannot_pass_for_a_primitive,
+    an_ordered_set_with_any_bit_flipped_is_invalid,
+);

@@ -6,7 +6,7 @@ use bbcredit_hdl::registers::{
 };
 use fastrand::Rng;
 
-use super::rig::{A, B, CYCLES_PER_TICK, Rig, Word};
+use super::rig::{A, B, CYCLES_PER_TICK, Rig, Word, also_at_64_bits};
 
 fn pair(delay: usize, credits: u32) -> Rig {
     let mut rig = Rig::pair(delay);
@@ -148,3 +148,5 @@ fn a_request_resets_the_link() {
         rig.write(B, reg::LINK_RESET, 0)
     });
 }
+
+also_at_64_bits!(neither_end_completes_a_reset_until_its_buffer_is_empty, an_overrun_resets_the_link,);

@@ -4,7 +4,7 @@ use bbcredit_hdl::protocol::{EOF_N, EOF_T, IDLE, LR, LRR, R_RDY, SOF_F, SOF_I3};
 use bbcredit_hdl::registers::LoginMode::{EPort, FPort, NPort, NpPort};
 use bbcredit_hdl::registers::{Code, FaultKind, LoginMode, LoginStatus, ResetCause, counters as count, node as reg};
 
-use super::rig::{A, B, Rig, Word, frame_of, on_the_line};
+use super::rig::{A, B, Rig, Word, also_at_64_bits, frame_of, on_the_line};
 
 fn pair(delay: usize, modes: [LoginMode; 2]) -> Rig {
     let mut rig = Rig::pair(delay);
@@ -267,3 +267,10 @@ fn after_login_only_a_request_to_log_in_again_is_kept_from_the_user() {
     rig.run(600);
     assert_eq!(rig.ends[B].delivered, others.map(|frame| (frame, false)));
 }
+
+also_at_64_bits!(
+    e_port_frames_are_byte_exact,
+    flogi_and_its_accept_are_byte_exact,
+    login_survives_the_loss_of_any_of_its_frames_or_rrdys,
+    the_peers_data_field_size_is_honoured,
+);

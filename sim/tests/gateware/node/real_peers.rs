@@ -10,7 +10,7 @@ use bbcredit_hdl::registers::{Code, LoginFailure, LoginMode, LoginStatus, Regist
 use super::peer::Role::{Adapter, EPort, FPort, PointToPoint};
 use super::peer::frames::*;
 use super::peer::{ADAPTER, ADAPTERS_PEER, ASSIGNED, Habits, Manner, Peer, Resets, Role};
-use super::rig::{A, CYCLES_PER_TICK, Rig, Word};
+use super::rig::{A, CYCLES_PER_TICK, Rig, Word, also_at_64_bits};
 
 const ROLES: [Role; 4] = [FPort, EPort, Adapter, PointToPoint];
 const LOGIN_TIMEOUT: u32 = 1000;
@@ -34,7 +34,9 @@ impl Bench {
         };
         let mut rig = Rig::scripted();
         let settings = [(reg::LOGIN_MODE, mode.code()), (reg::RX_CREDITS, 6), (reg::BB_SC_N, 2)];
-        for (register, value) in settings.into_iter().chain([(reg::LOGIN_TIMEOUT, LOGIN_TIMEOUT)]) {
+        // A tick is as many clocks at either width, so twice as many words at 64 bits.
+        let words = rig.words_per_clock();
+        for (register, value) in settings.into_iter().chain([(reg::LOGIN_TIMEOUT, LOGIN_TIMEOUT / words)]) {
             rig.write(A, register, value);
         }
         rig.run(200);
@@ -491,3 +493,16 @@ fn shared_captures_logins_are_replayed() {
     });
     judged(&benches, &[]);
 }
+
+also_at_64_bits!(
+    frames_cross_with_each_kind_of_peer_at_any_distance,
+    the_accepts_rrdy_may_count_toward_the_first_checkpoint_or_not,
+    frames_are_taken_from_the_earliest_legal_word,
+    the_assigned_address_is_shown_and_used_and_goes_with_the_link,
+    a_reject_is_shown_until_a_later_request_on_the_live_link_succeeds,
+    names_decide_only_while_two_elps_are_open,
+    only_rrdy_flow_control_logs_in,
+    a_class_2_flogi_is_acknowledged_and_answered_in_its_class,
+    switches_of_every_habit_still_log_in,
+    a_node_echoes_and_rejects_what_nobody_will_serve,
+);

@@ -18,7 +18,7 @@ pub const SCRIPT_DELAY: u32 = 1;
 /// Ticks are as short as they can be, so that timers run out soon.
 pub const CYCLES_PER_TICK: u32 = 8;
 
-thread_local!(static PLAIN_KIND: Cell<NodeKind> = Cell::new(if std::env::var_os("WIDE").is_some() {NodeKind::Wide} else {NodeKind::Plain}));
+thread_local!(static PLAIN_KIND: Cell<NodeKind> = const { Cell::new(NodeKind::Plain) });
 
 /// Runs `test` with 64-bit nodes. A cycle of the rig is still one word.
 pub fn with_wide_nodes<T>(test: impl FnOnce() -> T) -> T {
@@ -248,7 +248,7 @@ impl Rig {
         rig.write_all(reg::TICK_PERIOD, CYCLES_PER_TICK * reg::TICK_PERIOD_SCALE);
         rig.write_all(reg::OLS_TIME, 10);
         // The first tick still has the default period.
-        rig.run(150 * rig.ends[A].node.words_per_clock());
+        rig.run(150 * rig.words_per_clock());
         rig.cable_in = true;
         rig
     }
@@ -351,6 +351,10 @@ impl Rig {
 
     pub fn state(&self, end: usize) -> LinkState {
         LinkState::from_code(self.ends[end].pin("status_link_state") as u32).unwrap()
+    }
+
+    pub fn words_per_clock(&self) -> u32 {
+        self.ends[A].node.words_per_clock()
     }
 
     fn access(&mut self, end: usize, offset: u16, value: Option<u32>) -> u32 {
