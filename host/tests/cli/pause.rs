@@ -172,7 +172,7 @@ fn recordings_show_the_buffer_and_saved_flags_run_again() {
     assert!(wave.contains(" buffered_bytes ") && !wave.contains("_credit") && plot.contains("a is paused"));
     let again = |flags| bbcredit(&format!("run {saved} --json {flags}")).exits(0).json()["scenarios"][0].take();
     assert_eq!(again("")["digest"], run["digest"]);
-    assert!(number(&again("--buffer-bytes 5000")["ports"]["b"]["overruns"]) > 0);
+    assert!(number(&again("--buffer-bytes 4000")["ports"]["b"]["overruns"]) > 0);
     assert_eq!(again("--flow credit")["ports"]["b"]["rx_credits"], 32);
 }
 

@@ -422,11 +422,12 @@ fn switches_of_every_habit_still_log_in() {
     for (habits, manner) in [
         (Habits { resets: Resets::BeforeAccept, ..habits() }, manner),
         (Habits { resets: Resets::AfterAccept, ..habits() }, manner),
+        (Habits { resets: Resets::AfterAccept, padding: 1, ..habits() }, manner),
         (Habits { padding: 35, ..habits() }, manner),
         (habits(), Manner { answers_lr_after: 1500, ..manner }),
         (habits(), Manner { sends_checkpoints: false, ..manner }),
     ] {
-        [1, 25].into_iter().for_each(|delay| drop(carried(FPort, habits.clone(), manner, delay)));
+        [1, 2, 25, 26].into_iter().for_each(|delay| drop(carried(FPort, habits.clone(), manner, delay)));
     }
 }
 

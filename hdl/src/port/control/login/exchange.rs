@@ -1,6 +1,7 @@
 use crate::prelude::*;
 
 use super::classifier::FoundIn;
+use crate::Width;
 
 /// Decides what to answer, when to ask, and when a login is complete.
 ///
@@ -105,6 +106,9 @@ pub(super) struct Exchange {
     failed: DFF<Bit>,
     fell_back: DFF<Bit>,
     timing: DFF<Bit>,
+    wide: Wide,
+    /// At 64 bits, an LR straight after an accept closes the link up to 4 cycles before that frame is found.
+    was_open: DFF<Bits<4>>,
     asked: Signal<Local, Bit>,
     usable: Signal<Local, Bit>,
     replied: Signal<Local, Bit>,
@@ -115,16 +119,26 @@ pub(super) struct Exchange {
     falls_back: Signal<Local, Bit>,
 }
 
+impl Exchange {
+    pub fn new(width: Width) -> Self {
+        Self { wide: width.into(), ..Self::default() }
+    }
+}
+
 impl Logic for Exchange {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, unanswered, link_number, was_asked, stands, contested, wrong_mode, patience, ready);
         dff_setup!(self, clock, wins, ack_due, adopting, has_terms, is_logged_in, resets, finished, postponed);
-        dff_setup!(self, clock, reloads, fresh, lingers, failed, fell_back, timing);
+        dff_setup!(self, clock, reloads, fresh, lingers, failed, fell_back, timing, was_open);
         self.asked.next = self.found.request.val() & self.link_open.val();
         self.usable.next = !self.no_credits.val() & !self.other_flow_control.val();
         self.replied.next = self.found.accept.val() | self.found.reject.val();
         self.accepted.next = self.found.accept.val() & self.link_open.val() & self.usable.val();
+        if self.wide.val() {
+            self.was_open.d.next = (self.was_open.q.val() << 1) | bit_cast::<4, 1>(self.link_open.val().into());
+            self.accepted.next = self.found.accept.val() & self.was_open.q.val().get_bit(3) & self.usable.val();
+        }
         // Not only while the link is open: an accept that has gone binds us.
         self.accepts.next = self.began.val() & self.is_accept.val();
         // The loser of crossing ELPs is rejected as a matter of course.

@@ -114,6 +114,7 @@ impl Login {
             sending: width.into(),
             parser: Parser::new(width),
             classifier: Classifier::new(width),
+            exchange: Exchange::new(width),
             outbox: Outbox::new(width),
             ..Self::default()
         }
