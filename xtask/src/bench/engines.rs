@@ -7,7 +7,7 @@ use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
-use bbcredit_hdl::registers::node::TRAFFIC_START;
+use bbcredit_hdl::registers::node::{OLS_TIME, TRAFFIC_START};
 use bbcredit_sim::{Link, Network};
 use verilator::Verilator;
 
@@ -15,9 +15,11 @@ use crate::support::run;
 
 /// 10 km at 2GFC, the speed at which a node powers up.
 const DELAY: u64 = 2656;
-/// Cycles for login, with that delay and with none.
-const WARM_UP: u64 = 16 * 2 * DELAY;
-const WARM_UP_BACK_TO_BACK: u64 = 1200;
+/// Cycles for the 5 ms of OLS and a login.
+const WARM_UP: u64 = 266_000 + 16 * 2 * DELAY;
+/// Icarus is too slow to wait for that, so its ports are back to back and have a short OLS.
+const WARM_UP_BACK_TO_BACK: u64 = 2000;
+const SHORT_OLS_TICKS: u64 = 4;
 
 const CYCLES: u64 = 1 << 19;
 
@@ -61,7 +63,12 @@ impl BareLoop {
 pub fn icarus(folder: &Path) -> Result<f64> {
     const CYCLES: u32 = 5_000;
     fs::write(folder.join("link_tb.v"), include_str!("link_tb.v"))?;
-    let parameters = [("WARM_UP", WARM_UP_BACK_TO_BACK), ("START_ADDRESS", TRAFFIC_START.offset.into())];
+    let parameters = [
+        ("WARM_UP", WARM_UP_BACK_TO_BACK),
+        ("START_ADDRESS", TRAFFIC_START.offset.into()),
+        ("OLS_ADDRESS", OLS_TIME.offset.into()),
+        ("OLS_TICKS", SHORT_OLS_TICKS),
+    ];
     let mut compiler = Command::new("iverilog");
     compiler.current_dir(folder).args(parameters.map(|(name, value)| format!("-Plink_tb.{name}={value}")));
     run(compiler.args(["-o", "link", "link_tb.v"]).arg(built("node")?.join("node.v")))?;
