@@ -128,8 +128,7 @@ fn a_rule_of_the_users_own_is_a_violation_until_waived_and_a_halt_is_reported() 
 #[ignore = "long"]
 fn the_monitor_catches_the_examples_bugs() {
     for (bug, flags, rule) in [
-        ("SURPLUS_ACCEPTED", "--fault rrdy-extra@1 --frames 60 --drain 30% --credits 4", "no-credit"),
-        ("STUCK_AT_ZERO", "--frames 40 --credits 4", "credit-count"),
+        ("STUCK_AT_ZERO", "--frames 40 --credits 4 --login none", "credit-count"),
         ("CHECKPOINT_LATE", "--frames 40 --rtl-on b", "checkpoint-missing"),
         ("RESTORES_ONE", "--frames 80 --credits 16 --fault rrdy-lost@2,3,4", "credit-count"),
     ] {

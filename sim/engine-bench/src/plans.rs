@@ -104,10 +104,15 @@ impl Planner<'_> {
             Rule::LostFrame => self.recoveries(RX),
             Rule::LostCheckpoint => {
                 let lossy = Traffic { lose: 30, lose_checkpoint: 100, ..both_ways(60) };
-                let unchecked = Act::Until(2 * LONG_RUN, Traffic { lose_checkpoint: ALWAYS, ..both_ways(ALWAYS) });
-                let long = [&[start(24, 4), unchecked][..], &self.in_bursts(lossy)].concat();
+                // The checkpoint that comes at last finds half a period lost, so any miscount shows.
+                let long = |side: usize| {
+                    let unchecked = Traffic { lose_checkpoint: ALWAYS, ..one_way(side, ALWAYS) };
+                    let all_in_flight = Act::Until(NO_LIMIT, Traffic { receive: [0; 2], ..unchecked });
+                    let checkpoint = Act::Do(SIDES[side].checkpoint_received);
+                    vec![start(24, 4), Act::Until(LONG_RUN, unchecked), all_in_flight, checkpoint, CHECK_COUNTS]
+                };
                 let short = |n| [vec![start(2u16 << n, n)], self.in_bursts(lossy)].concat();
-                [long].into_iter().chain((1..=max_n.min(4)).map(short)).collect()
+                [TX, RX].map(long).into_iter().chain((1..=max_n.min(4)).map(short)).collect()
             }
             Rule::FalseCheckpoint => {
                 let trial = |(credits, n, unanswered)| {

@@ -44,7 +44,8 @@ fn the_prover_refutes_the_examples_bugs_and_not_the_example() {
         ("TAKE_HIDES_RETURN", "take-and-return"),
         ("SURPLUS_ACCEPTED", "surplus-rrdy"),
         ("DROP_MERGED_WITH_FREE", "dropped-frame"),
-        ("CHECKPOINT_LATE", "bb-scr-place"),
+        // The shortest run that ends a period has a lost frame in it.
+        ("CHECKPOINT_LATE", "lost-frame"),
         ("RESTORES_ONE", "lost-rrdy"),
         ("CHECKPOINT_HIDES_FREE", "lost-frame"),
         ("RECOVERY_NOT_CLAMPED", "false-checkpoint"),
@@ -53,6 +54,17 @@ fn the_prover_refutes_the_examples_bugs_and_not_the_example() {
         assert_eq!((&proof["rule"], &proof["halted"]), (&rule.into(), &false.into()), "{proof:#}");
         assert!(!proof["problem"].as_str().unwrap().contains("as synthesized"), "{bug}");
     }
+}
+
+#[test]
+#[ignore = "long"]
+fn behind_a_gated_clock_a_bug_is_refuted_and_a_right_engine_is_not() {
+    let right = include_str!("../../../../tests/fixtures/engines/async_gated_clock.v");
+    let wrong = right.replace("frame_sent || rrdy_received;", "frame_sent || rrdy_received && next != 5;");
+    let line = "--top async_gated_clock --port reset=!rst_n --max-credits 8 --max-latency 1 --waive long-run,long-stall \
+                --prove --prove-time 10s --json";
+    let [right, wrong] = [right, &wrong].map(|source| Desk::new().check(source, line).json()["proof"].take());
+    assert!(right["status"] != "refuted" && wrong["rule"] == "credit-return", "{right}\n{wrong}");
 }
 
 #[test]

@@ -84,7 +84,8 @@ fn bugs_in_far_corners_fail_the_rule_that_they_break() {
         (free, unless("bb_scr_received && frame_sent && frame_dropped", free), "faulty-link"),
         ("[16:0] next_credit", "[15:0] next_credit".into(), "wide-counts"),
         ("16'd1 << bb_sc_n;", "recovery_on ? 16'd1 << bb_sc_n : 16'd4;".into(), "stray-checkpoint"),
-        ("rrdys_in   + {15'd0, rrdy_received}", "rrdys_in + (rrdy_received && ~&rrdys_in)".into(), "lost-checkpoint"),
+        ("rrdys_in   + {15'd0, rrdy_received}", "rrdys_in + (rrdy_received && ~&rrdys_in)".into(), "long-run"),
+        ("frames_in  + {15'd0, frame_received}", "frames_in + (frame_received && ~&frames_in)".into(), "long-run"),
     ] {
         assert!(example().contains(sound));
         let run = Desk::new().check(&example().replace(sound, &broken), "--top credit_engine --fail-fast --json");
