@@ -126,7 +126,8 @@ impl Scenario {
         let on_the_way = self.events.iter().flat_map(|event| event.expect.keys().map(|key| (key.name(), false)));
         let unmeasured = at_end.chain(on_the_way).find(|&(key, is_timed)| match key {
             "utilization" | "limited_by" => !is_timed,
-            "txwait_ticks" | "longest_zero_credit_ticks" => self.expect_stall,
+            // These go on rising until the host reads them.
+            "txwait_ticks" | "longest_zero_credit_ticks" | "link_failures" => self.expect_stall,
             _ => ["elapsed_ticks", "elapsed_cycles", "seconds_since_clear"].contains(&key),
         });
 
