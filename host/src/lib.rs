@@ -3,6 +3,7 @@
 //! Start at [`scenario`] to run regressions from your own tests, and at [`transport`] to drive a board.
 //! Modules hidden from these docs are public only for the command line. They may change in any
 //! release: use the commands' `--json` output.
+#![cfg_attr(not(feature = "sim"), allow(dead_code, reason = "parts that serve only the simulator"))]
 
 pub mod driver;
 pub mod lab;

@@ -64,7 +64,8 @@ impl Hosted {
     /// # Errors
     /// If the model lacks a pin.
     pub fn new(model: Model, guard: Guard, kind: NodeKind, is_guest_port: bool) -> Result<Self, SimError> {
-        let onlooker = is_guest_port.then_some((Box::default(), model.output("traffic_busy")?));
+        let onlooker =
+            is_guest_port.then(|| model.output("traffic_busy")).transpose()?.map(|busy| (Box::default(), busy));
         let mut gateware = Gateware::of(model, kind)?;
         gateware.keep_falling_edges();
         Ok(Self { gateware, guard, onlooker, asked: 0, dumped_at: None })

@@ -36,8 +36,8 @@ const OF_PAUSE: &[&str] = &["buffer_bytes", "pause_threshold", "resume_threshold
 
 /// Refuses a flag of the other kind of flow control, in any command that has `--flow`.
 pub(super) fn check(matches: &clap::ArgMatches) -> Result<(), Failure> {
-    let Some((command, matches)) = matches.subcommand() else { return Ok(()) };
-    let Ok(flow) = matches.try_get_one::<FlowControl>("flow") else { return Ok(()) };
+    let Some((command @ ("sim" | "run" | "sweep" | "size"), matches)) = matches.subcommand() else { return Ok(()) };
+    let flow = matches.get_one::<FlowControl>("flow");
     let is_given = |name: &&&str| {
         matches.ids().any(|id| id == **name) && matches.value_source(name) == Some(ValueSource::CommandLine)
     };

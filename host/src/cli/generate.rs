@@ -76,9 +76,9 @@ pub(crate) struct Args {
     /// Receive buffers of a port, core or node: 1 to 65535, each about one block RAM
     #[arg(long, value_name = "N", default_value = "32", value_parser = buffer_count)]
     buffers: NonZeroU16,
-    /// Bits of line and stream in a cycle: 32, or 64 for 16GFC
-    #[arg(long, value_name = "BITS", default_value = "32", value_parser = parse_width)]
-    width: Width,
+    /// Bits of line and stream in a cycle: 32, or 64 for 16GFC [default: 32]
+    #[arg(long, value_name = "BITS", value_parser = parse_width)]
+    width: Option<Width>,
     /// Start of every module's and file's name
     #[arg(long, value_name = "NAME", default_value = "bbcredit")]
     prefix: String,
@@ -104,9 +104,12 @@ pub(crate) struct Args {
 impl Args {
     /// Refuses a line code that no link of the speed has.
     fn check_line(&self) -> Result<(), Failure> {
-        let (is_wide, has_lab) = (self.width == Width::Bits64, self.block.contains(&Choice::Lab));
+        let (is_wide, has_lab) = (self.width == Some(Width::Bits64), self.block.contains(&Choice::Lab));
         if has_lab && (is_wide || self.speed > Some(Speed::G8)) {
             return Err(Failure::new("the lab port is 32 bits wide, for 1, 2, 4 and 8G"));
+        }
+        if self.block.contains(&Choice::Pause) && self.width == Some(Width::Bits32) {
+            return Err(Failure::new("the FCoE port is 64 bits wide").help("leave out --width"));
         }
         if !self.block.iter().any(|choice| matches!(choice, Choice::LineCode | Choice::Transceiver)) {
             return Ok(());
@@ -158,7 +161,10 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
         files.extend(generate::register_map(&args.prefix).help(advice)?);
     }
     for block in args.block.iter().filter_map(|choice| choice.block(lab, args.buffer_bytes)) {
-        files.extend(generate::verilog_at_width(block, args.buffers, &args.prefix, args.width).help(advice)?);
+        files.extend(
+            generate::verilog_at_width(block, args.buffers, &args.prefix, args.width.unwrap_or_default())
+                .help(advice)?,
+        );
     }
     if args.block.contains(&Choice::Core) {
         files.extend(generate::core_files(&args.prefix).help(advice)?);

@@ -135,6 +135,7 @@ fn the_speed_and_the_width_choose_the_line_code() {
         ("line-code --width 64 --scrambling off", "always scrambles"),
         ("lab --speed 16G", "for 1, 2, 4 and 8G"),
         ("lab --width 64", "32 bits wide"),
+        ("pause --width 32", "64 bits wide"),
     ] {
         generate(folder.path(), &format!("--block {flags}")).exits(2).complains(complaint);
     }

@@ -169,6 +169,8 @@ fn our_own_signals_are_in_view_on_request() {
         fs::read_to_string(folder.path().join("link.vcd")).unwrap().matches("$scope module u_engine ").count(),
         2
     );
+    run_in(folder.path(), &format!("{line} --flow pause --wave link.vcd --wave-internal")).exits(0);
+    assert!(fs::read_to_string(folder.path().join("link.vcd")).unwrap().contains("$scope module u_gauge "));
 }
 
 #[test]
