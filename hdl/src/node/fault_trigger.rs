@@ -113,7 +113,8 @@ impl Logic for FaultTrigger {
                 self.number.d.next = self.number.q.val() + 1;
                 self.popped.d.next = (self.popped.q.val() + self.scheduled.q.val()) & self.pointer_mask.val();
                 self.struck.d.next = self.struck.q.val() + self.armed.val();
-                if self.burst.q.val().any() {
+                // A burst that was set just now is not yet armed.
+                if self.burst.q.val().any() & self.otherwise.q.val() {
                     self.burst.d.next = self.burst.q.val() - 1;
                 }
             }

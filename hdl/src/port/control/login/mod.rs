@@ -100,6 +100,8 @@ pub(super) struct Login {
     /// An accept that goes as the link closes outlives its debt, and still binds us to the terms.
     binding: DFF<Bit>,
     assigned: DFF<Bits<24>>,
+    /// The link has been open since the login. An E port's last ACK may end as its link reset begins.
+    admits: DFF<Bit>,
     answering: Signal<Local, Bit>,
     /// Between N ports, the accept of our own FLOGI may be on its way.
     crossing: Signal<Local, Bit>,
@@ -125,7 +127,7 @@ impl Logic for Login {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, e_port, f_port, asks, skips, no_credits, blames_bb_sc, sends, on_fabric);
-        dff_setup!(self, clock, takes_address, binding, assigned);
+        dff_setup!(self, clock, takes_address, binding, assigned, admits);
         clock!(self, clock, parser, classifier, exchange, outbox, outcome, timer);
         self.e_port.d.next = self.mode.val() == self.e_mode.val();
         self.f_port.d.next = self.mode.val() == self.f_mode.val();
@@ -151,7 +153,8 @@ impl Logic for Login {
 
         self.classifier.awaited.is_e_port.next = self.e_port.q.val();
         self.classifier.awaited.logs_in.next = !self.skips.q.val();
-        self.classifier.awaited.logged_in.next = self.exchange.logged_in.val();
+        self.admits.d.next = self.exchange.logged_in.val() & (self.link_open.val() | self.admits.q.val());
+        self.classifier.awaited.logged_in.next = self.exchange.logged_in.val() & self.admits.q.val();
         self.classifier.awaited.reply.next = self.exchange.awaits_reply.val();
         self.classifier.awaited.acknowledgement.next = self.exchange.awaits_acknowledgement.val();
         self.classifier.awaited.generation.next = self.exchange.generation.val();
