@@ -128,7 +128,8 @@ fn a_sweep_too_short_for_a_steady_rate_says_so() {
 #[cfg(unix)]
 fn a_hang_up_ends_a_sweep_with_its_finished_points_kept_and_no_hidden_file() {
     let folder = tempfile::tempdir().unwrap();
-    let line = "bbcredit sweep -j1 --distance 0km..900km:1km --frame-bytes 36 --csv a.csv 2> progress &
+    // The tests themselves may be under `nohup`.
+    let line = "env --default-signal=HUP bbcredit sweep -j1 --distance 0km..900km:1km --frame-bytes 36 --csv a.csv 2> progress &
         until [ -s progress ]; do sleep 0.2; done; kill -HUP $!; wait $!";
     let output = crate::outputs::shell(folder.path(), line);
     assert_eq!(output.status.code(), Some(128 + 1));
