@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
+use crate::text::well_formed;
+
 /// How a test ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -44,5 +46,5 @@ pub fn xml(cases: impl IntoIterator<Item = TestCase>) -> String {
     suite.add_test_cases(cases);
     let time = suite.test_cases.iter().filter_map(|case| case.time).sum();
     suite.set_time(time);
-    report.set_time(time).add_test_suite(suite).to_string().expect("writing to memory cannot fail")
+    well_formed(&report.set_time(time).add_test_suite(suite).to_string().expect("writing to memory cannot fail"))
 }

@@ -24,3 +24,8 @@ pub fn did_you_mean<S: AsRef<str>>(name: &str, known: impl IntoIterator<Item = S
 pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
+
+/// `document` with U+FFFD for each character that XML has no way to write.
+pub(crate) fn well_formed(document: &str) -> String {
+    document.replace(|it| !matches!(it, '\t' | '\n' | '\r' | ' '..='\u{fffd}' | '\u{10000}'..), "\u{fffd}")
+}

@@ -7,9 +7,14 @@ use pcap_file::pcapng::PcapNgWriter;
 use pcap_file::pcapng::blocks::enhanced_packet::EnhancedPacketBlock;
 use pcap_file::pcapng::blocks::interface_description::InterfaceDescriptionOption::{IfName, IfTsResol};
 use pcap_file::pcapng::blocks::interface_description::{InterfaceDescriptionBlock, InterfaceTsResolution};
+use pcap_file::pcapng::blocks::unknown::UnknownBlock;
 
 const LINK: DataLink = DataLink::FC_2_WITH_FRAME_DELIMS;
 const SNAPSHOT_BYTES: u32 = 65_535;
+/// Our marks stand where readers do not look and editors do not copy: in pcap's unused accuracy field, and in a
+/// pcapng block of a type for local use. So a capture that the user filtered from ours has none.
+const PCAP_MARK: u32 = u32::from_le_bytes(*b"bbcr");
+const MARK_BLOCK: u32 = u32::from_le_bytes(*b"bbc\xf2");
 
 /// Writes frames, SOF through EOF, as link type 225, or Ethernet frames without their FCS.
 pub(crate) enum CaptureWriter<W: Write> {
@@ -21,19 +26,20 @@ impl<W: Write> CaptureWriter<W> {
     pub fn pcap(out: W) -> io::Result<Self> {
         let ts_resolution = PcapTsResolution::NanoSecond;
         let header = PcapHeader { datalink: LINK, snaplen: SNAPSHOT_BYTES, ts_resolution, ..PcapHeader::default() };
-        let header = PcapHeader { endianness: pcap_file::Endianness::Little, ..header };
+        let header = PcapHeader { endianness: pcap_file::Endianness::Little, ts_accuracy: PCAP_MARK, ..header };
         PcapWriter::with_header(out, header).map(Self::Pcap).map_err(io::Error::other)
     }
 
     /// The link type has no direction flag, so each direction is an interface.
     pub fn pcapng(out: W, interfaces: &[String], is_ethernet: bool) -> io::Result<Self> {
-        let mut writer = PcapNgWriter::new(out).map_err(io::Error::other)?;
+        let mut writer = PcapNgWriter::with_endianness(out, pcap_file::Endianness::Little).map_err(io::Error::other)?;
         for name in interfaces {
             let mut interface =
                 InterfaceDescriptionBlock::new(if is_ethernet { DataLink::ETHERNET } else { LINK }, SNAPSHOT_BYTES);
             interface.options = vec![IfName(name.into()), IfTsResol(InterfaceTsResolution::NANO)];
             writer.write_pcapng_block(interface).map_err(io::Error::other)?;
         }
+        writer.write_pcapng_block(UnknownBlock::new(MARK_BLOCK, 0, b"bbcredit")).map_err(io::Error::other)?;
         Ok(Self::PcapNg(writer))
     }
 

@@ -19,6 +19,10 @@ fn is_parent(id: u32) -> bool {
     env::var(PARENT).is_ok_and(|parent| parent == id.to_string())
 }
 
+pub(super) fn is_child() -> bool {
+    is_parent(parent_id())
+}
+
 fn same_command() -> anyhow::Result<Command> {
     let mut command = Command::new(env::current_exe().context("cannot find this program's own file")?);
     command.args(env::args_os().skip(1)).env(PARENT, process::id().to_string());
@@ -27,7 +31,7 @@ fn same_command() -> anyhow::Result<Command> {
 
 /// Returns only in the child. Otherwise the command starts again, so call this before it writes anything.
 pub(super) fn continue_in_child() -> Result<(), Failure> {
-    if is_parent(parent_id()) {
+    if is_child() {
         return Ok(());
     }
     Err(same_command()?.exec()).context("cannot start a child process").status(Status::Unavailable)

@@ -4,7 +4,7 @@ use super::{Failure, Outcome, Output, Status};
 use anyhow::Context;
 use bbcredit::diagnose::{Derived, Diagnosis, Port, PortFigures, Reading, Skipped, TextReader, Verdict, judge};
 use bbcredit::diagnose::{ReproduceError, reproduce};
-use bbcredit::files::{Destination, Kind, sealed};
+use bbcredit::files::{Destination, Kind};
 use bbcredit::units::{Distance, MeanFrameSize, Speed, TimeSpan};
 use serde::Serialize;
 use std::fmt::{self, Display};
@@ -109,7 +109,7 @@ fn write_scenario(path: &Path, ports: &[PortReport], args: &Args) -> Result<Writ
     })?;
     let comments: String = made.assumptions.iter().map(|assumption| format!("# {assumption}\n")).collect();
     let text = format!("# Reproduces port {}.\n{comments}{}", port.name, made.scenario.to_toml()?);
-    Destination::open(path, Kind::Scenario, &args.files)?.write(sealed(&text))?;
+    Destination::open(path, Kind::Scenario, &args.files)?.write(text)?;
     Ok(Written { file: path.display().to_string(), port: port.name.clone(), assumptions: made.assumptions })
 }
 

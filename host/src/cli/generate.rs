@@ -3,7 +3,7 @@
 use super::{Advise, Failure, Outcome, Output, Status};
 use anyhow::Context;
 use bbcredit::check::STARTER;
-use bbcredit::files::{Destination, Kind};
+use bbcredit::files::{Kind, write_all_as};
 use bbcredit::generate::{self, Block, LabBuild};
 use bbcredit::units::{Speed, Width, parse_width};
 use bbcredit_hdl::pause;
@@ -177,11 +177,7 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     files.dedup();
 
     std::fs::create_dir_all(&args.out).with_context(|| format!("cannot make the folder {}", args.out.display()))?;
-    let kind = |content| if content == STARTER { Kind::Template(STARTER) } else { Kind::Generated };
-    let opened = files.iter().map(|(path, content)| Ok((Destination::open(path, kind(content), &[])?, content)));
-    for (file, content) in opened.collect::<anyhow::Result<Vec<_>>>()? {
-        file.write(content)?;
-    }
+    write_all_as(Kind::Generated, &files)?;
     let paths: Vec<_> = files.iter().map(|(path, _)| path.display().to_string()).collect();
     out.result(&json!({ "files": paths }), paths.join("\n"))?;
     Ok(Status::Success)

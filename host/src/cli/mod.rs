@@ -17,6 +17,7 @@ mod failure;
 mod flow;
 mod generate;
 mod inject;
+mod journal;
 mod man;
 mod measure;
 mod output;

@@ -23,6 +23,18 @@ struct Versioned<'a, T> {
     body: &'a T,
 }
 
+/// A long list, kept as its text. The values would take many times that, and pin the heap between large runs.
+#[derive(Default)]
+pub(super) struct JsonList(String);
+
+impl JsonList {
+    pub(super) fn push(&mut self, item: &impl Serialize) -> Result<(), Failure> {
+        self.0 += if self.0.is_empty() { "" } else { "," };
+        self.0.extend(format!("{:#}", serde_json::to_value(item)?).lines().flat_map(|line| ["\n    ", line]));
+        Ok(())
+    }
+}
+
 impl Output {
     pub(super) fn new(json: bool) -> Self {
         Self { json, closed: AtomicBool::new(false) }
@@ -48,6 +60,12 @@ impl Output {
     pub(crate) fn json(&self, body: &impl Serialize) -> Result<(), Failure> {
         let object = Versioned { schema: SCHEMA, body };
         self.text(serde_json::to_string_pretty(&object)?)
+    }
+
+    /// The same, with `list` as its last key.
+    pub(super) fn json_with_list(&self, body: &impl Serialize, key: &str, list: JsonList) -> Result<(), Failure> {
+        let object = serde_json::to_string_pretty(&Versioned { schema: SCHEMA, body })?;
+        self.text(format_args!("{},\n  \"{key}\": [{}\n  ]\n}}", object.trim_end_matches("\n}"), list.0))
     }
 
     /// Prints text, and ends the line if the text does not.

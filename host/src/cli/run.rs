@@ -3,10 +3,9 @@
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
-use std::sync::{Arc, Mutex, PoisonError};
 
 use bbcredit::files::{Destination, Kind};
-use bbcredit::junit::{self, Verdict};
+use bbcredit::junit::Verdict;
 use bbcredit::scenario::suite::{self, Case, Report};
 use bbcredit::scenario::{RunError, ScenarioFile, Window, find_files};
 use bbcredit::transport::DeviceAddress;
@@ -14,6 +13,8 @@ use bbcredit::units::{Width, parse_width};
 use serde_json::json;
 
 use super::flow::FlowArgs;
+use super::journal::Journal;
+use super::output::JsonList;
 use super::rtl::{self, GuestArgs};
 use super::{Failure, Outcome, Output, Status, cure, signals};
 
@@ -112,33 +113,6 @@ pub(super) fn failure(error: RunError) -> Failure {
     }
 }
 
-/// The JUnit report, which at every moment says what has run and what has not.
-#[derive(Clone)]
-struct Journal(Arc<Mutex<(Option<Destination>, Vec<quick_junit::TestCase>)>>);
-
-impl Journal {
-    fn open(path: Option<&Path>, inputs: &[PathBuf], due: impl Iterator<Item = Report>) -> Result<Self, Failure> {
-        let file = path.map(|path| Destination::open(path, Kind::Junit, inputs)).transpose()?;
-        let entries: Vec<_> = due.take_while(|_| file.is_some()).map(|report| report.junit()).collect();
-        file.iter().filter(|file| !file.is_stream()).try_for_each(|file| file.write(junit::xml(entries.clone())))?;
-        let journal = Self(Arc::new(Mutex::new((file, entries))));
-        let last = journal.clone();
-        signals::before_ending(move || drop(last.close()));
-        Ok(journal)
-    }
-
-    fn enter(&self, index: usize, report: &Report) {
-        if let Some(entry) = self.0.lock().unwrap_or_else(PoisonError::into_inner).1.get_mut(index) {
-            *entry = report.junit();
-        }
-    }
-
-    fn close(&self) -> Result<(), Failure> {
-        let (file, entries) = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        Ok(file.take().map_or(Ok(()), |file| file.write(junit::xml(entries.drain(..))))?)
-    }
-}
-
 /// `path` as one word of a shell command, which no program takes for a flag.
 fn quoted(path: &Path) -> String {
     let text = path.to_string_lossy();
@@ -198,8 +172,18 @@ impl Args {
     fn execute(
         &self,
         cases: &[Case],
+        journal: &Journal,
         mut take: impl FnMut(Report) -> Result<(), Failure> + Send,
     ) -> Result<(), Failure> {
+        // A run is entered as it ends, since an earlier one may never do so.
+        let around = |number, make: &mut dyn FnMut() -> Report| {
+            signals::RUN.set(Some(number));
+            let mut report = make();
+            signals::RUN.set(None);
+            report.replay = (report.status == Verdict::Failed).then(|| self.replay(&cases[number], &report));
+            journal.enter(number, &report);
+            report
+        };
         #[cfg(feature = "sim")]
         if self.device.is_none() {
             let mut options = bbcredit::scenario::SimOptions::default();
@@ -213,15 +197,15 @@ impl Args {
                 std::fs::create_dir_all(folder)
                     .map_err(|error| bbcredit::files::WriteError::Io(folder.clone(), error))?;
             }
-            return suite::simulate_all(cases, self.jobs, options, self.wave_dir.as_deref(), take);
+            return suite::simulate_all(cases, self.jobs, options, self.wave_dir.as_deref(), around, take);
         } else if self.wave.wave().is_some() {
             return Err(Failure::new("a board has no waveform").help("`bbcredit trace` shows its ordered sets"));
         }
         let no_simulator =
             || Failure::new("this build has no simulator").help("add --device usb").status(Status::Unavailable);
         let mut board = bbcredit::transport::open(self.device.as_ref().ok_or_else(no_simulator)?)?;
-        for case in cases {
-            let report = case.run_on(&mut board);
+        for (number, case) in cases.iter().enumerate() {
+            let report = around(number, &mut || case.run_on(&mut board));
             let is_lost = exit_status(&report) == Status::Unavailable;
             take(report)?;
             if is_lost {
@@ -283,7 +267,7 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     let journal = Journal::open(args.junit.as_deref(), &inputs, cases.iter().map(Case::not_run).chain(wrong))?;
     drop(plot);
 
-    let mut reports = Vec::new();
+    let (mut reports, mut listed) = (Vec::new(), JsonList::default());
     let executed = if !problems.is_empty() {
         Err(Failure::new(problems.join("\nerror: ")))
     } else if scenarios.is_empty() {
@@ -292,13 +276,9 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
         if args.bless && !cases.iter().any(|case| case.blesses) {
             out.warn("no scenario here pins a digest; name a single file to pin its own");
         }
-        args.execute(&cases, |mut report| {
-            report.replay = (report.status == Verdict::Failed).then(|| args.replay(&cases[reports.len()], &report));
-            journal.enter(reports.len(), &report);
-            if !out.is_json() {
-                out.text(args.text(&report))?;
-                (report.outcome, report.fabric) = (None, None);
-            }
+        args.execute(&cases, &journal, |mut report| {
+            if out.is_json() { listed.push(&report) } else { out.text(args.text(&report)) }?;
+            (report.outcome, report.fabric) = (None, None);
             reports.push(report);
             Ok(())
         })
@@ -309,10 +289,12 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
         .map(|verdict| reports.iter().filter(|it| it.status == verdict).count());
     let rest = [("could not be run", errors), ("not reached", cases.len() - reports.len())];
     let rest: String = rest.iter().filter(|it| it.1 > 0).map(|(what, count)| format!(", {count} {what}")).collect();
-    out.result(
-        &json!({"passed": passed, "failed": failed, "skipped": skipped, "errors": errors, "scenarios": reports}),
-        format_args!("\n{passed} passed, {failed} failed, {skipped} skipped{rest}"),
-    )?;
+    if out.is_json() {
+        let counts = json!({"passed": passed, "failed": failed, "skipped": skipped, "errors": errors});
+        out.json_with_list(&counts, "scenarios", listed)?;
+    } else {
+        out.text(format_args!("\n{passed} passed, {failed} failed, {skipped} skipped{rest}"))?;
+    }
     let worst = reports.iter().map(exit_status).max_by_key(|&status| status as u8).unwrap_or(Status::Success);
     match reports.into_iter().filter(|report| exit_status(report) == worst).find_map(|report| report.error) {
         Some(error) => Err(failure(error)),

@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU32;
 
-use bbcredit::driver::{self, Code, LoginMode, PortId, PortSettings, Traffic, TrafficPattern, WorldWideName};
+use bbcredit::driver::{self, Code, LoginMode, Port, PortId, PortSettings, Traffic, TrafficPattern, WorldWideName};
 use bbcredit::lab::Change;
 use bbcredit::transport::{Board, BoardBus, TransportError};
 use bbcredit::units::{Distance, FrameSize, Percent, TimeSpan};
@@ -119,22 +119,22 @@ struct LinkArgs {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Traffic")]
 struct TrafficArgs {
-    /// Start or stop sending. Any of the next five also starts it, with defaults for the others
+    /// Start or stop sending. Any of the next five also starts it. Sizes, gap and pattern stay until changed
     #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     traffic: Option<bool>,
     /// Send this many frames [default: until stopped]
     #[arg(long, value_name = "N")]
     frames: Option<NonZeroU32>,
-    /// Frame size, SOF through EOF: 36 to 2148 [default: 2148]
+    /// Frame size, SOF through EOF: 36 to 2148 [at first: 2148]
     #[arg(long, value_name = "BYTES")]
     frame_bytes: Option<FrameSize>,
     /// Spread the sizes evenly from this one up to --frame-bytes
     #[arg(long, value_name = "BYTES")]
     min_frame_bytes: Option<FrameSize>,
-    /// Time to leave between frames [default: the least allowed]
+    /// Time to leave between frames [at first: the least allowed]
     #[arg(long, value_name = "TIME")]
     gap: Option<TimeSpan>,
-    /// What the frames hold: counting, or the test pattern cjtpat or crpat [default: counting]
+    /// What the frames hold: counting, or the test pattern cjtpat or crpat [at first: counting]
     #[arg(long, value_parser = parse_pattern, conflicts_with_all = ["frame_bytes", "min_frame_bytes"])]
     pattern: Option<TrafficPattern>,
     /// The share of line rate at which the port empties its receive buffer; 0% stops it
@@ -197,34 +197,41 @@ impl Args {
 }
 
 impl TrafficArgs {
-    /// The traffic to start, if any.
-    fn to_start(&self) -> Result<Option<(Traffic, TrafficPattern)>, Failure> {
-        let described = self.frames.is_some()
-            || self.pattern.is_some()
-            || self.gap.is_some()
-            || self.frame_bytes.or(self.min_frame_bytes).is_some();
-        match self.traffic {
-            Some(false) if described => {
-                return Err(Failure::new("--traffic off takes no frame count, size, pattern or gap"));
-            }
-            Some(true) => {}
-            _ if described => {}
-            _ => return Ok(None),
+    fn starts(&self) -> Result<bool, Failure> {
+        let described = self.frames.is_some() || self.pattern.is_some() || self.gap.is_some() || self.has_size();
+        if described && self.traffic == Some(false) {
+            return Err(Failure::new("--traffic off takes no frame count, size, pattern or gap"));
         }
-        let mut traffic = Traffic::of(self.frame_bytes.unwrap_or(FrameSize::MAX));
-        traffic.smallest = self.min_frame_bytes.unwrap_or(traffic.largest);
-        if traffic.smallest > traffic.largest {
+        if self.min_frame_bytes.zip(self.frame_bytes).is_some_and(|(smallest, largest)| smallest > largest) {
             return Err(Failure::new("--min-frame-bytes is larger than --frame-bytes"));
         }
-        (traffic.frames, traffic.gap) = (self.frames.map(NonZeroU32::get), self.gap.unwrap_or_default());
-        Ok(Some((traffic, self.pattern.unwrap_or(TrafficPattern::Counting))))
+        Ok(described || self.traffic == Some(true))
+    }
+
+    fn has_size(&self) -> bool {
+        self.frame_bytes.or(self.min_frame_bytes).is_some()
+    }
+
+    /// The change that starts a port's traffic. What no flag gives stays as the port has it, or will after a restart.
+    fn start(&self, port: &mut Port, restarts: bool) -> Result<Change, Failure> {
+        let mut traffic = if restarts { Traffic::of(FrameSize::MAX) } else { port.traffic_shape()? };
+        // The test patterns have sizes of their own.
+        let pattern =
+            TrafficPattern::from_code(port.read(node::TRAFFIC_PATTERN)?).filter(|_| !restarts && !self.has_size());
+        traffic.largest = self.frame_bytes.unwrap_or(traffic.largest);
+        traffic.smallest = self.min_frame_bytes.or(self.frame_bytes).unwrap_or(traffic.smallest);
+        (traffic.frames, traffic.gap) = (self.frames.map(NonZeroU32::get), self.gap.unwrap_or(traffic.gap));
+        port.check_traffic(&traffic)?;
+        let mut change = Change::default();
+        change.start = Some((traffic, self.pattern.or(pattern).unwrap_or(TrafficPattern::Counting)));
+        Ok(change)
     }
 }
 
 pub(crate) fn run(args: Args, out: &Output) -> Outcome {
-    let mut change = Change::default();
-    (change.settings, change.start) = (args.settings(), args.traffic.to_start()?);
-    (change.stop, change.link_reset) = (args.traffic.traffic == Some(false), args.link.link_reset);
+    let (mut change, starts) = (Change::default(), args.traffic.starts()?);
+    (change.settings, change.link_reset) = (args.settings(), args.link.link_reset);
+    change.stop = starts || args.traffic.traffic == Some(false);
     (change.distance, change.light) = (args.lab.distance, args.lab.light);
     (change.invert_tx, change.invert_rx, change.restart) = (args.lab.invert_tx, args.lab.invert_rx, args.lab.restart);
     let open = || BoardBus::open(&args.target.board.device);
@@ -240,11 +247,14 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
         other => other?,
     };
     let ids = args.target.ports_of(&mut board)?;
+    let start = |&id| Ok((id, args.traffic.start(&mut board.port(id)?, change.restart)?));
+    let starts = ids.iter().filter(|_| starts).map(start).collect::<Result<Vec<_>, Failure>>()?;
     // From here on, Ctrl-C would leave half of the change.
     let _stop = super::signals::stop_flag()?;
     if !board.apply(&ids, &change)? {
         out.warn("the link has not come up; `bbcredit show` tells how far it got");
     }
+    starts.iter().try_for_each(|(id, start)| board.apply(&[*id], start).map(drop))?;
     report(&mut board, &ids, out)
 }
 

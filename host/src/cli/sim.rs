@@ -4,7 +4,7 @@ use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 
 use bbcredit::driver::{Fault, FlowControl, PortId, PortSettings};
-use bbcredit::files::{Destination, Kind, sealed};
+use bbcredit::files::{Destination, Kind};
 use bbcredit::scenario::{Flow, FrameSizes, Login, PortChoice, Progress, Scenario, ScenarioFile, SimOptions};
 use bbcredit::units::{Distance, LinkSpeed, Percent, TimeSpan, Width, parse_width};
 use clap::builder::BoolishValueParser;
@@ -229,7 +229,7 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
         scenario.expect_stall = outcome.stall.is_some();
         let here = std::env::current_dir()?;
         scenario.rtl = scenario.rtl.map(|source| source.seen_from(&here));
-        file.write(sealed(&scenario.to_toml()?))?;
+        file.write(scenario.to_toml()?)?;
     }
     out.result(&outcome, &outcome)?;
     Ok(Status::of_check(outcome.came_up && outcome.passed()))

@@ -65,8 +65,23 @@ impl Port<'_> {
             let allowed = format!("no more than the largest, {}", traffic.largest);
             return Err(DriverError::out_of_range("the smallest frame", traffic.smallest, allowed));
         }
-        let words_per_tick = self.read(node::TICK_PERIOD)? * self.info.width().words() as u32;
-        cycles("gap", node::TRAFFIC_GAP, traffic.gap, words_per_tick)
+        cycles("gap", node::TRAFFIC_GAP, traffic.gap, self.words_per_tick()?)
+    }
+
+    /// The sizes and the gap that the generator was last set up with, as traffic that runs until stopped.
+    ///
+    /// # Errors
+    /// If the bus fails.
+    pub fn traffic_shape(&mut self) -> Result<Traffic, DriverError> {
+        let mut size = |register| self.read(register).map(|words| FrameSize::new(4 * words).unwrap_or(FrameSize::MAX));
+        let (smallest, largest) = (size(node::TRAFFIC_MIN_WORDS)?, size(node::TRAFFIC_MAX_WORDS)?);
+        let gap = TimeSpan::TXWAIT_TICK * self.read(node::TRAFFIC_GAP)?.into() * node::TICK_PERIOD_SCALE.into();
+        Ok(Traffic { smallest, gap: gap / self.words_per_tick()?.max(1).into(), ..Traffic::of(largest) })
+    }
+
+    /// Scaled as the tick's period is.
+    fn words_per_tick(&mut self) -> Result<u32, DriverError> {
+        Ok(self.read(node::TICK_PERIOD)? * self.info.width().words() as u32)
     }
 
     /// Sets the generator up, without starting it.

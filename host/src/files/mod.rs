@@ -3,9 +3,10 @@
 mod kind;
 mod lines;
 mod read;
+mod seal;
 mod write;
 
-pub use kind::{Kind, sealed};
+pub use kind::Kind;
 pub use lines::TextLines;
 pub use read::{ReadError, read_text};
-pub use write::{Destination, OutputFile, WriteError, discard_unfinished_outputs};
+pub use write::{Destination, OutputFile, WriteError, discard_unfinished_outputs, write_all_as, write_together};

@@ -13,6 +13,8 @@ use super::Kind;
 
 /// The name of standard output, and as an input of standard input.
 const STANDARD: &str = "-";
+/// Links may form a ring.
+const MAX_LINKS: usize = 40;
 
 /// Why an output file could not be written.
 #[derive(Debug, thiserror::Error)]
@@ -52,7 +54,8 @@ pub fn discard_unfinished_outputs() -> impl Sized {
 /// One name for a file however it is spelled, whether or not it exists yet. Following links keeps a link a link.
 fn resolve(path: &Path) -> PathBuf {
     let in_real_folder = || {
-        let path = std::path::absolute(path).ok()?;
+        let follow = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
+        let path = std::iter::successors(std::path::absolute(path).ok(), follow).take(MAX_LINKS).last()?;
         Some(fs::canonicalize(path.parent()?).ok()?.join(path.file_name()?))
     };
     fs::canonicalize(path).ok().or_else(in_real_folder).unwrap_or_else(|| path.into())
@@ -63,6 +66,7 @@ pub struct Destination {
     /// As the user wrote it.
     name: PathBuf,
     path: PathBuf,
+    kind: Kind,
     /// A pipe, a device or an inherited descriptor, which is added to and never replaced.
     stream: Option<Mutex<Box<dyn Write + Send>>>,
 }
@@ -71,13 +75,12 @@ impl Destination {
     /// Claims `name`, or with `-` standard output. Nothing is written yet.
     ///
     /// # Errors
-    /// If it is one of `inputs`, another output, read-only, in no folder, or a file of another kind.
+    /// If it is one of `inputs`, another output, read-only, in no folder, edited, or a file of another kind.
     pub fn open(name: &Path, kind: Kind, inputs: &[PathBuf]) -> Result<Self, WriteError> {
         let failed = |error| WriteError::Io(name.into(), error);
         let real = |path: &Path, standard| resolve(if path == STANDARD { Path::new(standard) } else { path });
         let path = if name == STANDARD { name.into() } else { resolve(name) };
-        let existing = fs::metadata(&path).ok();
-        let is_special = existing.as_ref().is_some_and(|found| !found.is_file());
+        let is_special = fs::metadata(&path).is_ok_and(|found| !found.is_file());
         if !is_special && inputs.iter().any(|input| real(input, "/dev/stdin") == path) {
             return Err(WriteError::IsInput(name.into()));
         }
@@ -96,19 +99,12 @@ impl Destination {
         }
         claims().insert(path.clone(), None);
         STANDARD_TAKEN.fetch_or(name == STANDARD, Ordering::Relaxed);
-        let destination = Self { name: name.into(), path, stream: stream.map(Mutex::new) };
+        let destination = Self { name: name.into(), path, kind, stream: stream.map(Mutex::new) };
         if !destination.is_stream() {
             if kind == Kind::Picture && !name.extension().is_some_and(|it| it.eq_ignore_ascii_case("svg")) {
                 return Err(failed(io::Error::other("a picture's name must end in .svg")));
             }
-            if let Some(existing) = existing {
-                if existing.permissions().readonly() {
-                    return Err(failed(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only")));
-                }
-                if !File::open(name).and_then(|file| kind.recognises(file)).map_err(failed)? {
-                    return Err(WriteError::IsForeign(name.into(), kind.describe().0));
-                }
-            }
+            destination.check()?;
             destination.temporary().map_err(failed)?;
         }
         Ok(destination)
@@ -129,6 +125,25 @@ impl Destination {
         WriteError::Io(self.name.clone(), error)
     }
 
+    /// Refuses what is in the file's place now, unless it is ours to replace.
+    fn check(&self) -> Result<(), WriteError> {
+        let existing = match fs::metadata(&self.path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
+            other => other.map_err(|error| self.failed(error))?,
+        };
+        if existing.permissions().readonly() {
+            return Err(self.failed(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only")));
+        }
+        let is_ours = self.kind.recognises(&self.name).map_err(|error| self.failed(error))?;
+        if is_ours { Ok(()) } else { Err(WriteError::IsForeign(self.name.clone(), self.kind.name())) }
+    }
+
+    /// Checks again, since the user may have put a file there during the work.
+    fn replace_with(&self, temporary: TempPath) -> Result<(), WriteError> {
+        self.check()?;
+        temporary.persist(&self.path).map_err(|error| self.failed(error.error))
+    }
+
     fn temporary(&self) -> io::Result<NamedTempFile> {
         let (mut claims, folder) = (claims(), self.path.parent().unwrap_or(Path::new(".")));
         // Opened like any new file, since the default for temporary ones is private to the owner.
@@ -140,26 +155,22 @@ impl Destination {
         Ok(file)
     }
 
-    /// Replaces the file with `content`, whole or not at all.
+    /// Replaces the file with `content`, whole or not at all. Text gains its checksum.
     pub fn write(&self, content: impl AsRef<[u8]>) -> Result<(), WriteError> {
-        let put = |out: &mut dyn Write| out.write_all(content.as_ref()).and_then(|()| out.flush());
-        let done = match &self.stream {
-            Some(stream) => put(&mut *stream.lock().unwrap_or_else(PoisonError::into_inner)),
-            None => self.temporary().and_then(|mut file| {
-                put(&mut file)?;
-                file.persist(&self.path).map(drop).map_err(|error| error.error)
-            }),
-        };
-        done.map_err(|error| self.failed(error))
+        write_together([(self, content)])
     }
 
-    /// Deletes the earlier output, which must not be taken for the result of this run.
-    pub fn remove(&self) -> Result<(), WriteError> {
-        let is_there = !self.is_stream() && self.path.exists();
-        if is_there { fs::remove_file(&self.path).map_err(|error| self.failed(error)) } else { Ok(()) }
+    /// Writes `content` to the stream, or to a temporary file.
+    fn stage(&self, content: &[u8]) -> io::Result<Option<TempPath>> {
+        let content = self.kind.sealed(&self.name, content);
+        let put = |out: &mut dyn Write| out.write_all(&content).and_then(|()| out.flush());
+        match &self.stream {
+            Some(stream) => put(&mut *stream.lock().unwrap_or_else(PoisonError::into_inner)).map(|()| None),
+            None => self.temporary().and_then(|mut file| put(&mut file).map(|()| Some(file.into_temp_path()))),
+        }
     }
 
-    /// Starts an output that is written bit by bit.
+    /// Starts an output that is written bit by bit, and must hold the mark of its kind.
     pub fn start(mut self) -> Result<OutputFile, WriteError> {
         let (out, temporary): (Box<dyn Write + Send>, _) = match self.stream.take() {
             Some(stream) => (stream.into_inner().unwrap_or_else(PoisonError::into_inner), None),
@@ -170,6 +181,24 @@ impl Destination {
         };
         Ok(OutputFile { out: BufWriter::new(out), temporary, destination: self })
     }
+}
+
+/// Writes each of `files` at its path, or none if any is refused.
+pub fn write_all_as(kind: Kind, files: &[(PathBuf, impl AsRef<[u8]>)]) -> Result<(), WriteError> {
+    let opened = files.iter().map(|(path, _)| Destination::open(path, kind, &[])).collect::<Result<Vec<_>, _>>()?;
+    write_together(opened.iter().zip(files.iter().map(|(_, content)| content)))
+}
+
+/// Writes files that belong together. None is replaced until all are whole.
+pub fn write_together<'a>(
+    files: impl IntoIterator<Item = (&'a Destination, impl AsRef<[u8]>)>,
+) -> Result<(), WriteError> {
+    let mut staged = Vec::new();
+    for (file, content) in files {
+        staged.extend(file.stage(content.as_ref()).map_err(|error| file.failed(error))?.map(|it| (file, it)));
+    }
+    staged.iter().skip(1).try_for_each(|(file, _)| file.check())?;
+    staged.into_iter().try_for_each(|(file, temporary)| file.replace_with(temporary))
 }
 
 impl Drop for Destination {
@@ -193,11 +222,8 @@ impl OutputFile {
 
     /// Puts the finished file in place.
     pub fn commit(mut self) -> Result<(), WriteError> {
-        let done = self.out.flush().and_then(|()| match self.temporary {
-            Some(temporary) => temporary.persist(&self.destination.path).map_err(|error| error.error),
-            None => Ok(()),
-        });
-        done.map_err(|error| self.destination.failed(error))
+        self.out.flush().map_err(|error| self.destination.failed(error))?;
+        self.temporary.map_or(Ok(()), |temporary| self.destination.replace_with(temporary))
     }
 }
 

@@ -8,6 +8,19 @@ use bbcredit_hdl::verilog::Design;
 use super::report::{Report, UNCONSTRAINED_MHZ};
 use super::tools::run;
 use super::{FpgaError, Toolchain};
+use crate::files::{Kind, WriteError, write_all_as};
+
+/// What the tools write into the working folder.
+const TOOL_FILES: [&str; 8] = [
+    "yosys.log",
+    "netlist.json",
+    "nextpnr.log",
+    "routed.config",
+    "report.json",
+    "ecppack.log",
+    "packed.bit",
+    "packed.svf",
+];
 
 /// An ECP5 in the 381-ball package.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,12 +82,17 @@ impl Toolchain {
     /// Synthesizes `job` in `folder`, which is made if need be and keeps the sources and logs.
     ///
     /// # Errors
-    /// If the folder cannot be written or Yosys fails.
+    /// If the folder cannot be written, holds files of the user's by those names, or Yosys fails.
     pub fn synthesize(&self, job: &Job, folder: &Path) -> Result<Flow, FpgaError> {
         fs::create_dir_all(folder).map_err(|error| FpgaError::Io(folder.into(), error))?;
-        for (name, text) in [("design.v", &job.design.source), ("design.lpf", &job.constraints)] {
-            fs::write(folder.join(name), text).map_err(|error| FpgaError::Io(folder.join(name), error))?;
+        let sources = [("design.v", &job.design.source), ("design.lpf", &job.constraints)];
+        let sources = sources.map(|(name, text)| (folder.join(name), text));
+        // The tools' files have no mark. They are ours if our sources are beside them.
+        let foreign = TOOL_FILES.iter().map(|name| folder.join(name)).find(|path| path.exists());
+        if let Some(path) = foreign.filter(|_| !sources.iter().any(|(path, _)| path.exists())) {
+            return Err(WriteError::IsForeign(path, "working file").into());
         }
+        write_all_as(Kind::Generated, &sources)?;
         let effort = if job.compact { "-nowidelut" } else { "" };
         let script = format!("read_verilog design.v; synth_ecp5 {effort} -top {} -json netlist.json", job.design.name);
         run(&self.yosys, &["-p", &script], folder, "yosys.log")?;
@@ -105,11 +123,17 @@ impl Flow {
     pub fn pack(&self) -> Result<(Vec<u8>, Vec<u8>), FpgaError> {
         let arguments = ["--compress", "--svf", "packed.svf", "routed.config", "packed.bit"];
         run(&self.tools.ecppack, &arguments, &self.folder, "ecppack.log")?;
-        Ok((self.read("packed.bit")?, self.read("packed.svf")?))
+        Ok((marked(&self.read("packed.bit")?), self.read("packed.svf")?))
     }
 
     fn read(&self, name: &str) -> Result<Vec<u8>, FpgaError> {
         let path = self.folder.join(name);
         fs::read(&path).map_err(|error| FpgaError::Io(path, error))
     }
+}
+
+/// A bitstream opens with comments, each ended by a zero, between FF 00 and FF. Ours comes first.
+fn marked(bitstream: &[u8]) -> Vec<u8> {
+    let rest = bitstream.strip_prefix(b"\xff\0").map_or_else(|| [b"\xff", bitstream].concat(), Vec::from);
+    [&b"\xff\0Built by bbcredit\0"[..], &rest].concat()
 }

@@ -54,6 +54,9 @@ pub enum FpgaError {
     /// A working file could not be used.
     #[error("cannot use {}", .0.display())]
     Io(PathBuf, #[source] io::Error),
+    /// A working file is not ours to replace.
+    #[error(transparent)]
+    Write(#[from] crate::files::WriteError),
     /// The gateware has no Verilog form.
     #[error(transparent)]
     Export(#[from] bbcredit_hdl::verilog::ExportError),

@@ -27,7 +27,7 @@ pub(super) const COLOURS: [RGBColor; 7] = [
 type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 pub(super) type Drawn = Result<(), Box<dyn Error>>;
 
-/// XML has no way to write a control character.
+/// A label is one line.
 fn printable(text: &str) -> String {
     text.replace(char::is_control, " ")
 }

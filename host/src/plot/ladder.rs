@@ -47,7 +47,7 @@ impl Ladder {
     pub fn svg(&self) -> Result<String, PlotError> {
         let mut svg = String::new();
         self.draw(&mut svg).map_err(|error| PlotError(error.to_string()))?;
-        Ok(svg)
+        Ok(crate::text::well_formed(&svg))
     }
 
     fn draw(&self, svg: &mut String) -> Drawn {

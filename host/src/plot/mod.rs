@@ -122,7 +122,7 @@ impl Chart {
     pub fn svg(&self) -> Result<String, PlotError> {
         let mut svg = String::new();
         draw::chart(self, &mut svg).map_err(|error| PlotError(error.to_string()))?;
-        Ok(svg)
+        Ok(crate::text::well_formed(&svg))
     }
 }
 
@@ -136,10 +136,11 @@ mod tests {
             [vec![], vec![(3.0, 0.0)], vec![(0.0, f64::NAN), (1e-9, -2.0), (f64::INFINITY, 1.0), (1e15, 1e18)]];
         for (points, log_x) in awkward.iter().flat_map(|points| [(points, false), (points, true)]) {
             let styles = [Style::Line, Style::Dashed, Style::Steps, Style::Dots];
-            let series = styles.map(|style| Series::new("<b>&\u{7}", style, points.clone()));
+            let series = styles.map(|style| Series::new("<b>&\u{7}\u{fffe}\u{ffff}", style, points.clone()));
             let chart = Chart { log_x, ..Chart::new("</svg>", "x", vec![Panel::new("y", series.into())]) };
             let svg = chart.svg().unwrap();
-            assert!(svg.contains("&lt;b&gt;&amp;") && !svg.contains('\u{7}') && svg.matches("</svg>").count() == 1);
+            assert!(!svg.contains(['\u{7}', '\u{fffe}', '\u{ffff}']));
+            assert!(svg.contains("&lt;b&gt;&amp;") && svg.matches("</svg>").count() == 1);
         }
     }
 }

@@ -85,6 +85,6 @@ impl Report {
             };
             page += &Chart::new("Errors through the test", "seconds", vec![panel]).svg()?;
         }
-        Ok(page)
+        Ok(crate::text::well_formed(&page))
     }
 }

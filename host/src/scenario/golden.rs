@@ -9,7 +9,7 @@ use toml::Spanned;
 
 use super::record::Mark;
 use super::{Miss, ScenarioError};
-use crate::files::{Destination, Kind, ReadError, read_text};
+use crate::files::{Destination, Kind, ReadError, read_text, write_together};
 
 const MAX_TRACE_BYTES: u64 = 1 << 24;
 const HEADER: &str = "# bbcredit trace 1: port, number, cycle, ordered set, digest so far";
@@ -113,8 +113,8 @@ pub(super) fn pin(path: &Path, digest: &str, marks: &[Mark]) -> Result<(), Scena
         let _ = writeln!(trace, "{port} {number} {cycle} {word} {digest:08x}");
     }
     let scenario = Destination::open(path, Kind::Edited, &[])?;
-    Destination::open(&trace_path(path), Kind::Trace, &[path.into()])?.write(trace)?;
-    Ok(scenario.write(renewed)?)
+    let beside = Destination::open(&trace_path(path), Kind::Trace, &[path.into()])?;
+    Ok(write_together([(&beside, trace), (&scenario, renewed)])?)
 }
 
 #[cfg(test)]

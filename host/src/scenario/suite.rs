@@ -198,8 +198,8 @@ impl Case<'_> {
     }
 }
 
-/// Simulates `cases`, `jobs` at a time or one per core, and gives `take` each with its report, in order.
-/// A waveform of each failure goes to `wave_folder`.
+/// Simulates `cases`, `jobs` at a time or one per core, and gives `take` each report, in order. A waveform of each
+/// failure goes to `wave_folder`. On the thread of a run, `around` gets its number and the call that makes it.
 ///
 /// # Errors
 /// The first of `take`.
@@ -209,6 +209,7 @@ pub fn simulate_all<E: Send>(
     jobs: Option<std::num::NonZeroUsize>,
     mut options: super::SimOptions,
     wave_folder: Option<&Path>,
+    around: impl Fn(usize, &mut dyn FnMut() -> Report) -> Report + Sync,
     take: impl FnMut(Report) -> Result<(), E> + Send,
 ) -> Result<(), E> {
     options.threads = if cases.len() == 1 { jobs } else { Some(std::num::NonZeroUsize::MIN) };
@@ -220,7 +221,8 @@ pub fn simulate_all<E: Send>(
         }
         report
     };
-    crate::parallel::in_order(cases, jobs, run, take)
+    let numbers: Vec<_> = (0..cases.len()).collect();
+    crate::parallel::in_order(&numbers, jobs, |&number| around(number, &mut || run(&cases[number])), take)
 }
 
 /// Simulates a scenario file, or every one under a folder, for use in a test.

@@ -84,9 +84,9 @@ fn the_header_compiles_and_agrees_with_the_json() {
 fn the_manual_has_the_current_register_map() {
     let folder = tempfile::tempdir().unwrap();
     generate(folder.path(), "").exits(0);
+    let unsealed = |path: &Path| fs::read_to_string(path).unwrap().split("<!-- Written by").next().unwrap().to_owned();
     assert!(
-        fs::read(folder.path().join("bbcredit_registers.md")).unwrap()
-            == fs::read(repo_root().join("docs/registers.md")).unwrap(),
+        unsealed(&folder.path().join("bbcredit_registers.md")) == unsealed(&repo_root().join("docs/registers.md")),
         "stale: run `./dev run generate --out target/rtl && cp target/rtl/bbcredit_registers.md docs/registers.md`"
     );
 }

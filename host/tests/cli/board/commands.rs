@@ -42,6 +42,28 @@ fn listed_faults_count_from_the_command_and_hit_the_named_ports_traffic() {
     assert_eq!((&a["bb_scs_credits_resent"], &a["crc_errors"]), (&2.into(), &1.into()));
 }
 
+#[test]
+fn each_ports_traffic_keeps_the_shape_that_no_flag_changes() {
+    let board = Served::start();
+    let traffic = |line| {
+        ["a", "b"].map({
+            let ports = board.json(line)["ports"].take();
+            move |port| ports[port]["traffic"].clone()
+        })
+    };
+    board.run("set --port a --min-frame-bytes 64 --frame-bytes 100 --gap 3us").exits(0);
+    let before = traffic("set --port b --pattern crpat");
+    board.run("set --traffic off").exits(0);
+    let [a, b] = traffic("set --traffic on");
+    assert_eq!((&a["min_frame_bytes"], &a["frame_bytes"], &b), (&64.into(), &100.into(), &before[1]));
+    let [changed, b] = traffic("set --frame-bytes 200");
+    assert_eq!(
+        (&changed["min_frame_bytes"], &changed["gap"], &b["pattern"]),
+        (&200.into(), &a["gap"], &"counting".into())
+    );
+    assert_ne!(a["gap"], b["gap"]);
+}
+
 /// Frames per second that `a` sends over 4 ms of link time.
 fn frame_rate(board: &Served) -> f64 {
     let mut board = transport::open(&board.device.parse().unwrap()).unwrap();

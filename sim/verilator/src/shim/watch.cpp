@@ -1,3 +1,4 @@
+#include <csignal>
 #include <map>
 #include <thread>
 #include <unistd.h>
@@ -22,7 +23,7 @@ void halt_with(Watch::Halt cause, const char* file, int line, const char* messag
 }
 
 struct Watchdog {
-  struct Seen { uint64_t calls = 0, waited_ms = 0; };
+  struct Seen { uint64_t calls = 0, waited_ms = 0; pthread_t thread = pthread_self(); };
   std::mutex lock;
   std::map<Watch*, Seen> models;
 
@@ -31,13 +32,13 @@ struct Watchdog {
     std::lock_guard<std::mutex> held(lock);
     for (auto& [model, seen] : models) {
       const uint64_t calls = model->calls;
-      if (calls - seen.calls > CALLS_IN_PATIENCE) seen = {calls, 0};
+      if (calls - seen.calls > CALLS_IN_PATIENCE) seen = {calls, 0, seen.thread};
       else if (calls % 2) seen.waited_ms += TICK_MS;
       const bool too_long = seen.waited_ms > (model->halt ? TICK_MS : model->patience_ms);
       if (too_long && !model->overdue.exchange(true)) overdue_models++;
       if (seen.waited_ms > uint64_t{model->patience_ms} + GRACE_MS) {
         fputs("error: the design hung in a call that never returned, such as $system or a DPI function\n", stderr);
-        _exit(1);
+        pthread_kill(seen.thread, SIGABRT);
       }
     }
   }
@@ -53,7 +54,7 @@ Watchdog& watchdog() {
       std::lock_guard<std::mutex> held(watchdog().lock);
       if (!watchdog().models.count(&current()) || current().calls % 2 == 0) return;
       fputs("error: the design ended the simulation: a function of its own called exit\n", stderr);
-      _exit(1);
+      abort();
     });
     return made;
   }();
