@@ -45,11 +45,24 @@ module core_handshakes (
     .far_read_data({31'd0, any_answer}), .far_done(far_busy && answer)
   );
 
+  // The last write that got OKAY. One that the initiator's reset abandons may land or not.
+  wire [1:0] written = {written_address, written_data};
+  reg [1:0] promised = 0;
+  reg promise_stands = 1, ran_out = 0;
+  wire runs_out;
+  `include "internals/core.svh"
+  always @($global_clock) if (user_clock) begin
+    if (awready && awvalid && bresp == 0) {promised, promise_stands} <= {awaddr, wdata, 1'b1};
+    if (user_reset) promise_stands <= 0;
+    ran_out <= runs_out || (ran_out && !awready);
+  end
+
   `HOLDS(a_response_follows_its_request, (!bvalid || (took_aw && took_w)) && (!rvalid || took_ar))
   `HOLDS(one_request_at_a_time, !((awready || wready || arready) && (took_aw || took_w || took_ar)))
   `HOLDS(a_response_stays, (!b_waits || (bvalid && bresp == last_bresp))
     && (!r_waits || (rvalid && rresp == last_rresp && rdata[0] == last_rdata)))
-  `HOLDS(an_okay_write_has_arrived, !(awready && awvalid && bresp == 0) || (wstrb && {written_address, written_data} == {awaddr, wdata}))
+  `HOLDS(an_okay_write_has_arrived, !(awready && awvalid && bresp == 0) || (wstrb && (ran_out || written == {awaddr, wdata})))
+  `HOLDS(a_read_finds_the_last_okay_write, !(arready && rresp == 0 && promise_stands) || written == promised)
   `REACHES(a_write_succeeds, bvalid && bresp == 0)
   `REACHES(a_read_succeeds, rvalid && rresp == 0 && rdata[0])
 

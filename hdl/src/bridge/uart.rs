@@ -2,6 +2,7 @@
 
 use crate::prelude::*;
 
+use crate::crossing::{LevelFlop, SettlingFlop};
 use crate::primitives::{constant, mask_for};
 
 /// Samples each bit once, in its middle.
@@ -16,8 +17,8 @@ pub(super) struct UartReceiver {
     pub line: Signal<In, Bit>,
     pub data: Signal<Out, Bits<8>>,
     pub valid: Signal<Out, Bit>,
-    unsettled: DFF<Bit>,
-    level: DFF<Bit>,
+    unsettled: LevelFlop,
+    level: SettlingFlop<Bit>,
     previous: DFF<Bit>,
     timer: DFF<Bits<16>>,
     bits_left: DFF<Bits<4>>,
@@ -36,8 +37,8 @@ impl UartReceiver {
             line: Signal::default(),
             data: Signal::default(),
             valid: Signal::default(),
-            unsettled: DFF::default(),
-            level: DFF::default(),
+            unsettled: LevelFlop::default(),
+            level: SettlingFlop::default(),
             previous: DFF::default(),
             timer: DFF::default(),
             bits_left: DFF::default(),

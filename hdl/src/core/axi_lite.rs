@@ -1,20 +1,20 @@
 use crate::prelude::*;
 
-use crate::crossing::BusCrossing;
+use crate::crossing::{BusCrossing, Deadline};
 use crate::interfaces::{AxiLiteTarget, BusInitiator};
 
 /// Carries AXI4-Lite accesses to the register bus on another clock, one at a time.
 ///
 /// A write of less than a whole register gets SLVERR and does nothing. So does any access while the
-/// far clock is dead or its reset held, within 2100 cycles; only the first such write is kept, and
-/// takes effect if that side comes back. Either side may be reset alone.
+/// far clock is dead or its reset held, within 2100 cycles. A write that gets OKAY takes effect before
+/// any later access. Either side may be reset alone.
 #[derive(LogicBlock, Default)]
 pub struct AxiLiteBridge {
     /// The clock of `axi`.
     pub clock: Signal<In, Clock>,
     /// Synchronous reset of that side.
     pub reset: Signal<In, Bit>,
-    /// With `reset`: it is the first since power-up.
+    /// Empties the crossing. It must overlap `far_cold`.
     pub cold: Signal<In, Bit>,
     /// From the processor.
     pub axi: AxiLiteTarget,
@@ -22,7 +22,7 @@ pub struct AxiLiteBridge {
     pub far_clock: Signal<In, Clock>,
     /// Synchronous reset of that side.
     pub far_reset: Signal<In, Bit>,
-    /// With `far_reset`: it is the first since power-up.
+    /// As `cold`, with `far_reset`.
     pub far_cold: Signal<In, Bit>,
     /// To the registers.
     pub far: BusInitiator,
@@ -32,7 +32,7 @@ pub struct AxiLiteBridge {
     is_write: DFF<Bit>,
     /// An access from before a reset may still hold the crossing.
     queued: DFF<Bit>,
-    waited: DFF<Bits<11>>,
+    deadline: Deadline,
     starting: DFF<Bit>,
     /// The request's `ready`. The initiator holds the address and data until then.
     taking: DFF<Bit>,
@@ -44,8 +44,8 @@ pub struct AxiLiteBridge {
 impl Logic for AxiLiteBridge {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, busy, is_write, queued, waited, starting, taking, responding, failed);
-        clock!(self, clock, crossing);
+        dff_setup!(self, clock, busy, is_write, queued, starting, taking, responding, failed);
+        clock!(self, clock, crossing, deadline);
         self.crossing.reset.next = self.reset.val();
         self.crossing.cold.next = self.cold.val();
         self.crossing.far_clock.next = self.far_clock.val();
@@ -64,7 +64,7 @@ impl Logic for AxiLiteBridge {
             self.axi.awvalid.val() & self.axi.wvalid.val() & !(self.axi.arvalid.val() & self.is_write.q.val());
         self.starting.d.next = false;
         self.taking.d.next = false;
-        self.waited.d.next = 0.into();
+        self.deadline.waiting.next = self.busy.q.val() & self.queued.q.val();
         if !self.busy.q.val() {
             if self.writes.val() | self.axi.arvalid.val() {
                 self.busy.d.next = true;
@@ -72,12 +72,11 @@ impl Logic for AxiLiteBridge {
                 self.queued.d.next = true;
             }
         } else if self.queued.q.val() {
-            self.waited.d.next = self.waited.q.val() + 1;
             if self.is_write.q.val() & !self.axi.wstrb.val().all() {
                 self.queued.d.next = false;
                 self.taking.d.next = true;
                 self.failed.d.next = true;
-            } else if self.crossing.free.val() | self.waited.q.val().get_bit(10) {
+            } else if self.crossing.free.val() | self.deadline.passed.val() {
                 self.queued.d.next = false;
                 self.starting.d.next = true;
             }

@@ -19,7 +19,7 @@ pub(super) struct Inbound {
     pub empty: Signal<Out, Bit>,
     pub user_clock: Signal<In, Clock>,
     pub user_reset: Signal<In, Bit>,
-    /// With `user_reset`: it is the first since power-up.
+    /// With `user_reset`: empties it. It must overlap `cold`.
     pub user_cold: Signal<In, Bit>,
     pub stream: StreamOut,
     fifo: AsyncFifo<6>,

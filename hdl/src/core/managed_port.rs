@@ -7,7 +7,7 @@ use crate::buffer::PoolInitiator;
 use crate::interfaces::{BusTarget, LineRx, LineTx, StreamIn, StreamOut};
 use crate::port::{Beyond, FlowKind, LaneStreams, Notices, Port, PortStatus};
 use crate::primitives::{Const, constant};
-use crate::registers::node::{IDENTITY_VALUE, IS_WIDE, PortRegisters, VERSION_VALUE};
+use crate::registers::node::{Defaults, IDENTITY_VALUE, IS_WIDE, PortRegisters, VERSION_VALUE};
 
 /// A port with its settings, status and counters behind the register bus.
 ///
@@ -51,7 +51,13 @@ pub(crate) struct ManagedPort {
 }
 
 impl ManagedPort {
-    pub fn new(kind: FlowKind, buffers: NonZeroU16, delay_depth: Option<usize>, width: Width) -> Self {
+    pub fn new(
+        kind: FlowKind,
+        buffers: NonZeroU16,
+        delay_depth: Option<usize>,
+        width: Width,
+        defaults: Defaults,
+    ) -> Self {
         let port = Port::behind_registers(kind, buffers, delay_depth, width);
         Self {
             clock: Signal::default(),
@@ -79,7 +85,7 @@ impl ManagedPort {
             own_buffers: port.pool.is_empty().then(|| constant(buffers.get().into())).into_iter().collect(),
             lanes: constant(1 + port.lane.len()),
             own_capabilities: constant(if width == Width::Bits64 { IS_WIDE as usize } else { 0 }),
-            registers: PortRegisters::default(),
+            registers: PortRegisters::with_defaults(|register| defaults.of(register)),
             port,
             sampled_tx_credit: DFF::default(),
             sampled_rx_credit: DFF::default(),

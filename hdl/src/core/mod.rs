@@ -3,6 +3,7 @@
 mod axi_lite;
 mod inbound;
 mod interrupts;
+mod joint_reset;
 mod managed_port;
 mod outbound;
 
@@ -14,18 +15,19 @@ use crate::Width;
 use crate::crossing::Synchronizer;
 use crate::interfaces::{AxiLiteTarget, BusInitiator, LineRx, LineTx, StreamIn, StreamOut};
 use crate::port::FlowKind;
-use crate::primitives::{Const, WarmReset};
-use crate::registers::node::IS_CORE;
+use crate::primitives::Const;
+use crate::registers::node::{Defaults, IS_CORE};
 pub use axi_lite::AxiLiteBridge;
 use inbound::Inbound;
 use interrupts::Interrupts;
+use joint_reset::JointReset;
 pub(crate) use managed_port::ManagedPort;
 use outbound::Outbound;
 
 /// A [`Port`](crate::Port) for a system on a chip: its registers on AXI4-Lite and its streams on the user's clock.
 ///
-/// The three clocks need have nothing to do with each other. At power-up, hold all three resets
-/// together for 10 cycles of the slowest. After that any one may be given alone, for 10 of its own.
+/// The three clocks need have nothing to do with each other. All three resets together, for 10 cycles
+/// of the slowest, empty the core; give them at power-up. After that any one may be given alone, for 10 of its own.
 /// A source may stall in mid-frame. A frame's R_RDY is earned when its last word is taken from `m_axis`.
 #[derive(LogicBlock)]
 pub struct Core {
@@ -54,9 +56,8 @@ pub struct Core {
     /// High while a bit is set in both `interrupt_status` and `interrupt_mask`.
     pub interrupt: Signal<Out, Bit>,
     capabilities: Const<32, { IS_CORE as u64 }>,
-    line_resets: WarmReset,
-    axis_resets: WarmReset,
-    axil_resets: WarmReset,
+    resets: JointReset,
+    resetting: DFF<Bit>,
     port: ManagedPort,
     interrupts: Interrupts,
     outbound: Outbound,
@@ -73,6 +74,11 @@ impl Core {
 
     /// The same, at either width.
     pub fn with_width(buffers: NonZeroU16, width: Width) -> Self {
+        Self::with_defaults(buffers, width, Defaults::TABLE)
+    }
+
+    /// The same, with the registers' defaults for another speed than 2GFC.
+    pub fn with_defaults(buffers: NonZeroU16, width: Width, defaults: Defaults) -> Self {
         Self {
             clock: Signal::default(),
             reset: Signal::default(),
@@ -87,10 +93,9 @@ impl Core {
             s_axil: AxiLiteTarget::default(),
             interrupt: Signal::default(),
             capabilities: Const,
-            line_resets: WarmReset::default(),
-            axis_resets: WarmReset::default(),
-            axil_resets: WarmReset::default(),
-            port: ManagedPort::new(FlowKind::HandsOver, buffers, None, width),
+            resets: JointReset::default(),
+            resetting: DFF::default(),
+            port: ManagedPort::new(FlowKind::HandsOver, buffers, None, width, defaults),
             interrupts: Interrupts::default(),
             outbound: Outbound::new(width),
             inbound: Inbound::new(width),
@@ -103,38 +108,42 @@ impl Core {
 impl Logic for Core {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, line_resets, port, interrupts, outbound, inbound);
-        clock!(self, axis_clock, axis_resets);
-        clock!(self, axil_clock, axil_resets, bridge, interrupt_seen);
-        self.line_resets.reset.next = self.reset.val();
-        self.axis_resets.reset.next = self.axis_reset.val();
-        self.axil_resets.reset.next = self.axil_reset.val();
+        dff_setup!(self, clock, resetting);
+        clock!(self, clock, resets, port, interrupts, outbound, inbound);
+        clock!(self, axil_clock, bridge, interrupt_seen);
+        self.resets.reset.next = self.reset.val();
+        self.resets.axis_clock.next = self.axis_clock.val();
+        self.resets.axis_reset.next = self.axis_reset.val();
+        self.resets.axil_clock.next = self.axil_clock.val();
+        self.resets.axil_reset.next = self.axil_reset.val();
+        self.resetting.d.next = self.reset.val() | self.resets.cold.val();
 
-        self.port.reset.next = self.line_resets.resetting.val();
+        self.port.reset.next = self.resetting.q.val();
         self.port.capabilities.next = self.capabilities.val();
         LineTx::link(&mut self.line_tx, &mut self.port.line_tx);
         LineRx::link(&mut self.line_rx, &mut self.port.line_rx);
 
         self.outbound.user_clock.next = self.axis_clock.val();
-        self.outbound.user_reset.next = self.axis_reset.val();
-        self.outbound.user_cold.next = self.axis_resets.cold.val();
-        self.outbound.cold.next = self.line_resets.cold.val();
+        self.outbound.user_reset.next = self.axis_reset.val() | self.resets.axis_cold.val();
+        self.outbound.user_cold.next = self.resets.axis_cold.val();
+        self.outbound.cold.next = self.resets.cold.val();
         StreamIn::link(&mut self.s_axis, &mut self.outbound.source);
         StreamOut::join(&mut self.outbound.stream, &mut self.port.s_axis);
         self.inbound.user_clock.next = self.axis_clock.val();
-        self.inbound.user_reset.next = self.axis_reset.val();
-        self.inbound.user_cold.next = self.axis_resets.cold.val();
-        self.inbound.cold.next = self.line_resets.cold.val();
+        self.inbound.user_reset.next = self.axis_reset.val() | self.resets.axis_cold.val();
+        self.inbound.user_cold.next = self.resets.axis_cold.val();
+        self.inbound.cold.next = self.resets.cold.val();
         StreamOut::join(&mut self.port.m_axis, &mut self.inbound.source);
         StreamOut::link(&mut self.m_axis, &mut self.inbound.stream);
         self.port.beyond[0].freed.next = self.inbound.freed.val();
         self.port.beyond[0].empty.next = self.inbound.empty.val();
+        self.port.beyond[0].warm.next = !self.resets.cold.val();
 
         self.bridge.reset.next = self.axil_reset.val();
-        self.bridge.cold.next = self.axil_resets.cold.val();
+        self.bridge.cold.next = self.resets.axil_cold.val();
         self.bridge.far_clock.next = self.clock.val();
-        self.bridge.far_reset.next = self.line_resets.resetting.val();
-        self.bridge.far_cold.next = self.line_resets.cold.val();
+        self.bridge.far_reset.next = self.resetting.q.val();
+        self.bridge.far_cold.next = self.resets.cold.val();
         AxiLiteTarget::link(&mut self.s_axil, &mut self.bridge.axi);
         BusInitiator::join(&mut self.bridge.far, &mut self.port.bus);
         self.port.further_data.next = self.interrupts.bus.read_data.val();
@@ -143,7 +152,7 @@ impl Logic for Core {
         self.interrupts.bus.write.next = self.bridge.far.write.val();
         self.interrupts.bus.write_data.next = self.bridge.far.write_data.val();
 
-        self.interrupts.reset.next = self.line_resets.resetting.val();
+        self.interrupts.reset.next = self.resetting.q.val();
         self.interrupts.tick.next = self.port.tick.val();
         self.interrupts.link_up.next = self.port.status.link_up.val();
         self.interrupts.tx_waiting.next = self.port.status.tx_waiting.val();

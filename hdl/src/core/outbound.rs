@@ -12,7 +12,7 @@ use crate::interfaces::{Payload, StreamIn, StreamOut};
 pub(super) struct Outbound {
     pub user_clock: Signal<In, Clock>,
     pub user_reset: Signal<In, Bit>,
-    /// With `user_reset`: it is the first since power-up.
+    /// With `user_reset`: empties it. It must overlap `cold`.
     pub user_cold: Signal<In, Bit>,
     pub source: StreamIn,
     pub clock: Signal<In, Clock>,

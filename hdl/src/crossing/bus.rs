@@ -1,6 +1,7 @@
 use crate::prelude::*;
 
-use super::Synchronizer;
+use super::role::HeldFlop;
+use super::{Deadline, Synchronizer};
 use crate::interfaces::{BusInitiator, BusTarget};
 use crate::primitives::Const;
 
@@ -9,17 +10,22 @@ pub const NO_ANSWER: u32 = u32::MAX;
 
 /// Carries the register bus to another clock, and answers by itself if that clock is dead.
 ///
-/// An access that is not answered in 1024 cycles ends with `timed_out` and reads as [`NO_ANSWER`]. It
-/// stays on offer, and takes effect if the far side comes back. Until then, later accesses fail at once
-/// and never take effect. Latency: about four cycles of each clock, plus the far target's own.
-/// Either side may be reset alone: only the resets at power-up touch the two toggles.
+/// An access that is not answered in 1024 cycles ends with `timed_out` and reads as [`NO_ANSWER`]. Later ones
+/// fail at once, until the far side is back.
+///
+/// A write that fails has no effect. What has been offered to a stopped clock cannot be taken back, so a write first
+/// crosses as a read, which must change nothing. Only when that is answered is the write offered, and from then on it
+/// cannot fail: if the far side stops just then, it takes effect before any later access.
+///
+/// Latency: about four cycles of each clock, plus the far target's own; twice that for a write.
+/// Either side may be reset alone: only `cold` and `far_cold` touch the two toggles, and those two must overlap.
 #[derive(LogicBlock, Default)]
 pub struct BusCrossing {
     /// The caller's clock.
     pub clock: Signal<In, Clock>,
     /// Synchronous reset of the caller's side.
     pub reset: Signal<In, Bit>,
-    /// With `reset`: it is the first since power-up. Tie low where registers have initial values.
+    /// Forgets what is on offer. Tie low where registers have initial values.
     pub cold: Signal<In, Bit>,
     /// No access is under way or on offer.
     pub free: Signal<Out, Bit>,
@@ -31,16 +37,19 @@ pub struct BusCrossing {
     pub far_clock: Signal<In, Clock>,
     /// Synchronous reset of the target's side.
     pub far_reset: Signal<In, Bit>,
-    /// Likewise for `far_reset`.
+    /// As `cold`, with `far_reset`.
     pub far_cold: Signal<In, Bit>,
     /// To the target.
     pub far: BusInitiator,
     request: DFF<Bit>,
-    address: DFF<Bits<16>>,
-    write_data: DFF<Bits<32>>,
+    address: HeldFlop<Bits<16>>,
+    write_data: HeldFlop<Bits<32>>,
+    offers_write: HeldFlop<Bit>,
     is_write: DFF<Bit>,
+    /// The read that goes before a write is under way.
+    probing: DFF<Bit>,
     waiting: DFF<Bit>,
-    waited: DFF<Bits<11>>,
+    deadline: Deadline,
     done: DFF<Bit>,
     failed: DFF<Bit>,
     read_data: DFF<Bits<32>>,
@@ -52,7 +61,7 @@ pub struct BusCrossing {
     writing: DFF<Bit>,
     taken_address: DFF<Bits<16>>,
     taken_data: DFF<Bits<32>>,
-    reply_data: DFF<Bits<32>>,
+    reply_data: HeldFlop<Bits<32>>,
     answered: Signal<Local, Bit>,
     started: Signal<Local, Bit>,
     no_answer: Const<32, { NO_ANSWER as u64 }>,
@@ -61,14 +70,16 @@ pub struct BusCrossing {
 impl Logic for BusCrossing {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, request, address, write_data, is_write, waiting, waited, done, failed, read_data);
+        dff_setup!(self, clock, request, address, write_data, offers_write, is_write, probing, waiting);
+        dff_setup!(self, clock, done, failed, read_data);
         dff_setup!(self, far_clock, answer, far_busy, reading, writing, taken_address, taken_data, reply_data);
-        clock!(self, clock, answer_seen);
+        clock!(self, clock, answer_seen, deadline);
         clock!(self, far_clock, request_seen);
         self.request_seen.level.next = self.request.q.val();
         self.answer_seen.level.next = self.answer.q.val();
 
-        self.answered.next = self.answer_seen.synchronized.val() == self.request.q.val();
+        self.answered.next = (self.answer_seen.synchronized.val() == self.request.q.val()) & !self.cold.val();
+        self.deadline.waiting.next = self.waiting.q.val() & !self.answered.val();
         self.started.next = self.near.read.val() | self.near.write.val();
         self.done.d.next = false;
         self.failed.d.next = false;
@@ -79,18 +90,23 @@ impl Logic for BusCrossing {
             self.address.d.next = self.near.address.val();
             self.write_data.d.next = self.near.write_data.val();
             self.is_write.d.next = self.near.write.val();
+            self.probing.d.next = self.near.write.val();
+            self.offers_write.d.next = false;
             self.waiting.d.next = true;
-            self.waited.d.next = 0.into();
         } else if self.started.val() | self.waiting.q.val() {
-            self.waited.d.next = self.waited.q.val() + 1;
-            if self.answered.val() {
+            if self.answered.val() & self.probing.q.val() {
+                self.request.d.next = !self.request.q.val();
+                self.probing.d.next = false;
+                self.offers_write.d.next = true;
+            } else if self.answered.val() {
                 self.waiting.d.next = false;
                 self.done.d.next = true;
                 self.read_data.d.next = self.reply_data.q.val();
-            } else if self.started.val() | self.waited.q.val().get_bit(10) {
+            } else if self.started.val() | self.deadline.passed.val() | self.cold.val() {
                 self.waiting.d.next = false;
                 self.done.d.next = true;
-                self.failed.d.next = true;
+                self.failed.d.next =
+                    self.started.val() | self.cold.val() | self.probing.q.val() | !self.is_write.q.val();
                 self.read_data.d.next = self.no_answer.val();
             }
         }
@@ -107,8 +123,8 @@ impl Logic for BusCrossing {
             }
         } else if self.request_seen.synchronized.val() != self.answer.q.val() {
             self.far_busy.d.next = true;
-            self.reading.d.next = !self.is_write.q.val();
-            self.writing.d.next = self.is_write.q.val();
+            self.reading.d.next = !self.offers_write.q.val();
+            self.writing.d.next = self.offers_write.q.val();
             self.taken_address.d.next = self.address.q.val();
             self.taken_data.d.next = self.write_data.q.val();
         }

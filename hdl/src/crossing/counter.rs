@@ -1,16 +1,16 @@
 use crate::prelude::*;
 
-use super::synchronizer::SynchronizingFlop;
+use super::role::{GrayFlop, SettlingFlop};
 
 /// A wrapping counter of up to sixteen bits that another clock can read, by way of a Gray code.
 ///
 /// `count` only ever shows a value that `source_count` has had. Latency: three cycles of `clock`.
-/// Only the reset at power-up may zero it, since a jump crosses as garbage.
+/// Zero it only while the reader is in reset too, since a jump crosses as garbage.
 #[derive(LogicBlock, Default)]
 pub struct CounterCrossing<const WIDTH: usize> {
     /// The clock that counts.
     pub source_clock: Signal<In, Clock>,
-    /// The reset at power-up. A caller that uses only differences may tie it low.
+    /// Zeroes it. A caller that uses only differences may tie it low.
     pub cold: Signal<In, Bit>,
     /// Strobe: add one.
     pub step: Signal<In, Bit>,
@@ -22,8 +22,8 @@ pub struct CounterCrossing<const WIDTH: usize> {
     pub count: Signal<Out, Bits<WIDTH>>,
     binary: DFF<Bits<WIDTH>>,
     gray: DFF<Bits<WIDTH>>,
-    unsettled: SynchronizingFlop<Bits<WIDTH>>,
-    settled: SynchronizingFlop<Bits<WIDTH>>,
+    unsettled: GrayFlop<Bits<WIDTH>>,
+    settled: SettlingFlop<Bits<WIDTH>>,
     decoded: DFF<Bits<WIDTH>>,
     stepped: Signal<Local, Bits<WIDTH>>,
     folded: Signal<Local, Bits<WIDTH>>,

@@ -1,19 +1,19 @@
 use crate::prelude::*;
 
-use super::CounterCrossing;
+use super::{CounterCrossing, CrossingMemory};
 use crate::Width;
 use crate::interfaces::{StreamIn, StreamOut};
 use crate::primitives::Ram;
 
 /// Carries a stream to another clock, in a memory of 2^`ADDRESS` beats, of which it leaves up to 4 unused.
 ///
-/// Latency: about five cycles of `read_clock`, and then a word every cycle. Only the resets at power-up
-/// empty it, and they must overlap. Later ones leave it running, so either side may be reset alone.
+/// Latency: about five cycles of `read_clock`, and then a word every cycle. The two `cold` resets
+/// empty it, and must overlap. It has no other, so the logic on either side may be reset alone.
 #[derive(LogicBlock)]
 pub struct AsyncFifo<const ADDRESS: usize> {
     /// The clock of `source`.
     pub write_clock: Signal<In, Clock>,
-    /// The reset at power-up, on `write_clock`.
+    /// Empties it, on `write_clock`.
     pub write_cold: Signal<In, Bit>,
     /// Words in. One more may be written in the cycle after `tready` falls, or any later.
     pub source: StreamIn,
@@ -21,14 +21,14 @@ pub struct AsyncFifo<const ADDRESS: usize> {
     pub squeeze: Signal<In, Bit>,
     /// The clock of `stream`.
     pub read_clock: Signal<In, Clock>,
-    /// The reset at power-up, on `read_clock`.
+    /// Empties it, on `read_clock`.
     pub read_cold: Signal<In, Bit>,
     /// Words out.
     pub stream: StreamOut,
     wide: Wide,
-    ram: Ram<ADDRESS, 34>,
+    ram: CrossingMemory<Ram<ADDRESS, 34>>,
     /// The second word, under a bit that says it is kept.
-    second_ram: WideOnly<Ram<ADDRESS, 33>>,
+    second_ram: WideOnly<CrossingMemory<Ram<ADDRESS, 33>>>,
     second_word: DFF<Bits<33>>,
     written: CounterCrossing<ADDRESS>,
     fetched: CounterCrossing<ADDRESS>,
@@ -61,8 +61,8 @@ impl<const ADDRESS: usize> AsyncFifo<ADDRESS> {
             read_cold: Signal::default(),
             stream: width.into(),
             wide: width.into(),
-            ram: Ram::new(1 << ADDRESS),
-            second_ram: WideOnly::with(width, || Ram::new(1 << ADDRESS)),
+            ram: Ram::new(1 << ADDRESS).into(),
+            second_ram: WideOnly::with(width, || Ram::new(1 << ADDRESS).into()),
             second_word: DFF::default(),
             written: CounterCrossing::default(),
             fetched: CounterCrossing::default(),

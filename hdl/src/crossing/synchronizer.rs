@@ -1,7 +1,6 @@
 use crate::prelude::*;
 
-/// A flip-flop of a synchroniser, which the exporter marks `ASYNC_REG`.
-pub(super) type SynchronizingFlop<T> = DFF<T>;
+use super::{LevelFlop, SettlingFlop};
 
 /// Brings one slow level into a clock domain.
 ///
@@ -15,8 +14,8 @@ pub struct Synchronizer {
     pub level: Signal<In, Bit>,
     /// The same, safe to use on `clock`.
     pub synchronized: Signal<Out, Bit>,
-    unsettled: SynchronizingFlop<Bit>,
-    settled: SynchronizingFlop<Bit>,
+    unsettled: LevelFlop,
+    settled: SettlingFlop<Bit>,
 }
 
 impl Logic for Synchronizer {

@@ -20,6 +20,7 @@ use crate::core::ManagedPort;
 use crate::interfaces::{BusTarget, LineRx, LineTx, Payload, StreamIn, StreamOut};
 use crate::port::{FlowKind, LaneCount, LaneStreams, PortStatus};
 use crate::primitives::{Const, constant};
+use crate::registers::node::Defaults;
 use crate::registers::node::{HAS_END_TO_END, HAS_POOL, InstrumentRegisters, TRAFFIC_SOURCE};
 use drain::Drain;
 use generator::Generator;
@@ -48,6 +49,8 @@ pub struct NodeOptions {
     pub end_to_end: bool,
     /// Bits a cycle. Lanes and end-to-end credit need 32.
     pub width: Width,
+    /// The registers' defaults that depend on the speed.
+    pub defaults: Defaults,
 }
 
 impl NodeOptions {
@@ -60,6 +63,7 @@ impl NodeOptions {
             lanes: None,
             end_to_end: false,
             width: Width::Bits32,
+            defaults: Defaults::TABLE,
         }
     }
 }
@@ -134,7 +138,13 @@ impl Node {
 
     fn of(kind: FlowKind, options: NodeOptions) -> Self {
         let width = options.width;
-        let port = ManagedPort::new(kind, options.buffers, Some(usable_depth(options.return_delay_depth)), width);
+        let port = ManagedPort::new(
+            kind,
+            options.buffers,
+            Some(usable_depth(options.return_delay_depth)),
+            width,
+            options.defaults,
+        );
         let capabilities = HAS_END_TO_END * u32::from(options.end_to_end) + HAS_POOL * port.pool.len() as u32;
         let schedule_depth = usable_depth(options.fault_schedule_depth);
         Self {

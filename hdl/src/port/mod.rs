@@ -178,10 +178,12 @@ impl Logic for Port {
         for i in 0..self.user_is_here.len() {
             self.flow.common.hands_over.next = false;
             self.flow.common.beyond.freed.next = false;
+            self.flow.common.beyond.warm.next = false;
             self.flow.common.beyond.empty.next = self.user_is_here[i].val();
         }
         for i in 0..self.beyond.len() {
             self.flow.common.hands_over.next = true;
+            self.flow.common.warm.next = self.beyond[i].warm.val();
             Beyond::link(&mut self.beyond[i], &mut self.flow.common.beyond);
         }
         PortSettings::link(&mut self.setting, &mut self.flow.common.setting);

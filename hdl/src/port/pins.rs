@@ -72,4 +72,6 @@ pub(crate) struct Beyond {
     pub freed: Signal<In, Bit>,
     /// The user has read them all.
     pub empty: Signal<In, Bit>,
+    /// The crossing outlives a reset, so the packets under way must be seen to their ends.
+    pub warm: Signal<In, Bit>,
 }

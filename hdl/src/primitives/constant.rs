@@ -13,23 +13,50 @@ impl<const WIDTH: usize, const VALUE: u64> Const<WIDTH, VALUE> {
     }
 }
 
-impl<const WIDTH: usize, const VALUE: u64> Logic for Const<WIDTH, VALUE> {
-    fn update(&mut self) {}
-}
+/// The same, but that a constructor may give it another value than `USUAL`.
+pub(crate) struct Preset<const WIDTH: usize, const USUAL: u64>(u64);
 
-impl<const WIDTH: usize, const VALUE: u64> Block for Const<WIDTH, VALUE> {
-    fn connect_all(&mut self) {}
-
-    fn update_all(&mut self) {}
-
-    fn has_changed(&self) -> bool {
-        false
-    }
-
-    fn accept(&self, name: &str, probe: &mut dyn Probe) {
-        Constant::new(self.val()).accept(name, probe);
+impl<const WIDTH: usize, const USUAL: u64> Preset<WIDTH, USUAL> {
+    pub fn val(&self) -> Bits<WIDTH> {
+        self.0.into()
     }
 }
+
+impl<const WIDTH: usize, const USUAL: u64> Default for Preset<WIDTH, USUAL> {
+    fn default() -> Self {
+        Self(USUAL)
+    }
+}
+
+impl<const WIDTH: usize, const USUAL: u64> From<u64> for Preset<WIDTH, USUAL> {
+    fn from(value: u64) -> Self {
+        Self(value)
+    }
+}
+
+macro_rules! exported_as_constant {
+    ($($kind:ident),+) => {$(
+        impl<const WIDTH: usize, const VALUE: u64> Logic for $kind<WIDTH, VALUE> {
+            fn update(&mut self) {}
+        }
+
+        impl<const WIDTH: usize, const VALUE: u64> Block for $kind<WIDTH, VALUE> {
+            fn connect_all(&mut self) {}
+
+            fn update_all(&mut self) {}
+
+            fn has_changed(&self) -> bool {
+                false
+            }
+
+            fn accept(&self, name: &str, probe: &mut dyn Probe) {
+                Constant::new(self.val()).accept(name, probe);
+            }
+        }
+    )+};
+}
+
+exported_as_constant!(Const, Preset);
 
 /// A constant that depends on a build parameter.
 pub fn constant<const WIDTH: usize>(value: usize) -> Constant<Bits<WIDTH>> {

@@ -5,6 +5,9 @@ use std::collections::HashMap;
 
 use crate::prelude::*;
 
+/// What the name of every Verilog memory starts with.
+pub(crate) const CELLS: &str = "cells";
+
 /// Block RAM with one write port and one registered read port.
 ///
 /// Latency: `read_data` follows `read_address` by one `read_clock`.
@@ -153,9 +156,9 @@ impl<const ADDRESS: usize, const WIDTH: usize> Cells<ADDRESS, WIDTH> {
         for low in (0..WIDTH).step_by(self.column_bits) {
             let width = self.column_bits.min(WIDTH - low);
             let (cells, part) = if width == WIDTH {
-                ("cells".to_owned(), String::new())
+                (CELLS.to_owned(), String::new())
             } else {
-                (format!("cells_{low}"), format!("[{}:{low}]", low + width - 1))
+                (format!("{CELLS}_{low}"), format!("[{}:{low}]", low + width - 1))
             };
             text += &format!("{attribute}reg [{}:0] {cells} [0:{}];\n", width - 1, self.depth - 1);
             text += &format!("always @(posedge clock) if (write) {cells}[write_address{used}] <= write_data{part};\n");

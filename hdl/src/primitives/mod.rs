@@ -11,8 +11,10 @@ mod ticker;
 mod timer;
 mod warm_reset;
 
+pub(crate) use constant::Preset;
 pub use constant::{Const, constant, mask_for};
 pub use crc::Crc;
+pub(crate) use memory::CELLS;
 pub use memory::{LutRam, Ram};
 pub(crate) use per_word::SECOND_WORD;
 pub use per_word::{PerWord, Wide, WideOnly, Words};

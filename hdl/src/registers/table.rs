@@ -36,7 +36,7 @@ macro_rules! register_table {
                 $(pub $setting: Signal<Out, Bits<$setting_width>>,)*
                 $(pub $command: Signal<Out, Bit>,)*
                 $([<$setting _value>]: DFF<Bits<$setting_width>>,)*
-                $([<$setting _default>]: $crate::primitives::Const<$setting_width, { super::[<$setting:upper>].default as u64 }>,)*
+                $([<$setting _default>]: $crate::primitives::Preset<$setting_width, { super::[<$setting:upper>].default as u64 }>,)*
                 $([<$command _strobe>]: DFF<Bit>,)*
                 // The address is decoded a cycle ahead, so that a read is only an AND and an OR.
                 $([<$status _chosen>]: DFF<Bit>,)*
@@ -50,6 +50,14 @@ macro_rules! register_table {
                 writing: DFF<Bit>,
                 answer: DFF<Bits<32>>,
                 answered: DFF<Bit>,
+            }
+
+            impl $block {
+                /// With the defaults that `default` gives, in place of the table's.
+                #[allow(dead_code, reason = "most tables have one set of defaults")]
+                pub fn with_defaults(default: impl Fn(&$crate::registers::Register) -> u32) -> Self {
+                    Self { $([<$setting _default>]: u64::from(default(&super::[<$setting:upper>])).into(),)* ..Self::default() }
+                }
             }
 
             impl Logic for $block {

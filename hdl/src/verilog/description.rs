@@ -41,10 +41,6 @@ impl Description {
         plain(self.doc)
     }
 
-    pub fn is_synchronizing(&self, register: &str) -> bool {
-        self.field(register).is_some_and(|field| field.kind.starts_with("SynchronizingFlop"))
-    }
-
     /// What is said of the field that `path`, such as `s_axis$tdata`, starts with.
     pub fn group(&self, path: &str) -> String {
         plain(path.split('$').next().and_then(|name| self.field(name)).map_or("", |field| field.doc))

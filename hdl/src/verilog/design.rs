@@ -10,6 +10,9 @@ pub struct Design {
     pub source: String,
     /// The top module's ports, in order.
     pub pins: Vec<Pin>,
+    /// What its blocks say of themselves.
+    #[doc(hidden)]
+    pub manifest: super::Manifest,
 }
 
 /// A port of a top module.

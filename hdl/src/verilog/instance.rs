@@ -1,10 +1,11 @@
 //! The instance tree of a rust-hdl block.
 
-use crate::prelude::{self as hdl, AtomKind, Block, Probe, TypeKind, Verilog, VerilogLiteral};
+use crate::prelude::{self as hdl, AtomKind, Block, Clock, Probe, Synth, TypeKind, Verilog, VerilogLiteral};
 
 use super::description::Description;
 use super::design::Pin;
 use super::names::verilog_name;
+use crate::crossing::Role;
 use crate::primitives::SECOND_WORD;
 
 /// A signal or constant. Interface members are named `interface$member`, as kernels name them.
@@ -14,6 +15,7 @@ pub(super) struct Atom {
     pub width: usize,
     /// It is one pin for two words, each of `width` bits.
     pub is_pair: bool,
+    pub is_clock: bool,
     /// Hexadecimal digits of a constant's value.
     pub digits: String,
     /// `Type$Variant` names in encoding order, if the type is an enum.
@@ -35,18 +37,29 @@ pub(super) struct Instance {
     pub atoms: Vec<Atom>,
     pub children: Vec<Instance>,
     pub code: Verilog,
+    pub role: Option<Role>,
 }
 
 impl Instance {
     pub fn of(block: &dyn Block, name: &str) -> Self {
-        let mut builder = Builder { open: vec![Self::new("", Verilog::Empty)], namespaces: Vec::new() };
+        let mut builder = Builder { open: vec![Self::new("", Verilog::Empty)], namespaces: Vec::new(), role: None };
         block.accept(name, &mut builder);
         let root = builder.open.swap_remove(0);
         root.children.into_iter().next().unwrap_or_else(|| Self::new(name, Verilog::Empty))
     }
 
     fn new(name: &str, code: Verilog) -> Self {
-        Self { name: name.to_owned(), atoms: Vec::new(), children: Vec::new(), code }
+        Self { name: name.to_owned(), atoms: Vec::new(), children: Vec::new(), code, role: None }
+    }
+
+    /// Its name in its parent's module.
+    pub fn verilog_name(&self) -> String {
+        verilog_name(&if self.as_register().is_some() { self.name.clone() } else { format!("u_{}", self.name) })
+    }
+
+    /// Whether this register of its own is part of a synchroniser.
+    pub fn synchronizes(&self, register: &str) -> bool {
+        self.children.iter().any(|child| child.role.is_some_and(Role::synchronizes) && child.verilog_name() == register)
     }
 
     pub fn pins(&self) -> impl Iterator<Item = &Atom> {
@@ -75,14 +88,17 @@ pub(super) fn hex_digits(literal: &VerilogLiteral) -> String {
 struct Builder {
     open: Vec<Instance>,
     namespaces: Vec<String>,
+    /// That of the next instance.
+    role: Option<Role>,
 }
 
 impl Probe for Builder {
     fn visit_start_scope(&mut self, name: &str, node: &dyn Block) {
-        self.open.push(Instance::new(name, node.hdl()));
+        self.open.push(Instance { role: self.role.take(), ..Instance::new(name, node.hdl()) });
     }
 
     fn visit_start_namespace(&mut self, name: &str, _node: &dyn Block) {
+        self.role = Role::tagged(name);
         self.namespaces.push(format!("{name}$"));
     }
 
@@ -101,6 +117,7 @@ impl Probe for Builder {
             kind: signal.kind(),
             width: signal.bits(),
             is_pair: false,
+            is_clock: signal.descriptor().name == Clock::descriptor().name,
             digits: hex_digits(&signal.verilog()),
             variants,
         };

@@ -13,6 +13,7 @@ mod expression;
 mod hosting;
 mod instance;
 mod kernel;
+mod manifest;
 mod module;
 mod names;
 mod nets;
@@ -22,6 +23,8 @@ mod statement;
 use crate::guest::Guest;
 use crate::prelude::Block;
 pub use design::{Design, ExportError, Pin};
+#[doc(hidden)]
+pub use manifest::{Crossing, Manifest};
 
 /// Longest module name accepted. Tools shorten or refuse much longer ones once suffixes are added.
 const MAX_NAME_LENGTH: usize = 64;
@@ -61,5 +64,6 @@ fn print(top: &instance::Instance, name: &str) -> Result<Design, ExportError> {
         name: name.to_owned(),
         source: module::Library::print(top)?,
         pins: top.pins().map(instance::Atom::pin).collect(),
+        manifest: Manifest::of(top),
     })
 }

@@ -56,7 +56,7 @@ impl Library {
             _ => Err("black boxes and blocks without a kernel are not supported".to_owned()),
         };
         let mut body = body.map_err(|problem| ExportError::Kernel { block: path.to_owned(), problem })?;
-        body.extend(description.filter(|_| caller.is_none()).map(|it| duties::checks(it.name)));
+        body.extend(description.filter(|_| caller.is_none()).map(|it| duties::checks(it.name, instance)));
         if let Some(name) = self.name_of_body.get(&body) {
             return Ok(name.clone());
         }
@@ -132,7 +132,9 @@ impl Module {
         }
         let registers = self.sequential(instance)?;
         let ports = port_list(&self.nets, instance, &|id| self.kind(id))?;
-        let logic = [instances, self.combinational(), registers, self.unused()].concat();
+        let mut logic = [instances, self.combinational(), registers].concat();
+        self.nets.count_reads_in(&logic);
+        logic += &self.unused();
         Ok([ports, self.pairs(instance), self.declarations(instance), self.nets.resolve(&logic)].concat())
     }
 
@@ -209,7 +211,7 @@ impl Module {
                 }
                 Role::Register => {
                     let doc = comment(&description.map(|it| it.group(name)).unwrap_or_default(), "  ");
-                    let synchronizes = description.is_some_and(|it| it.is_synchronizing(name));
+                    let synchronizes = instance.synchronizes(name);
                     let attribute = if synchronizes { "(* ASYNC_REG = \"TRUE\" *) " } else { "" };
                     format!("{doc}  {attribute}reg {range}{name};\n  initial {name} = {}'d0;\n", net.width)
                 }
@@ -239,7 +241,7 @@ impl Module {
             let signal = if atom.is_pair { format!("{{{}}}", words.join(", ")) } else { words.concat() };
             connections.push(format!("    .{}({signal})", verilog_name(&atom.name)));
         }
-        Ok(format!("\n  {module} u_{} (\n{}\n  );\n", child.name.replace('$', "_"), connections.join(",\n")))
+        Ok(format!("\n  {module} {} (\n{}\n  );\n", child.verilog_name(), connections.join(",\n")))
     }
 
     fn combinational(&self) -> String {

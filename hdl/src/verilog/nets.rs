@@ -177,6 +177,18 @@ impl Nets {
         self.read(id, 0..self.all[id].width)
     }
 
+    /// Marks as read only the bits that `text` reads. An assignment that a later one overrides is not in it.
+    pub fn count_reads_in(&mut self, text: &str) {
+        self.all.iter_mut().for_each(|net| net.bits_read.fill(false));
+        let mut pieces = text.split('`').skip(1);
+        while let (Some(Ok(id)), Some(after)) = (pieces.next().map(str::parse::<NetId>), pieces.next()) {
+            let select = after.strip_prefix('[').and_then(|rest| rest.split(']').next()).unwrap_or_default();
+            let ends: Vec<usize> = select.split(':').filter_map(|end| end.parse().ok()).collect();
+            let high = ends.first().map_or(self.all[id].width, |high| high + 1);
+            self.all[id].bits_read[ends.last().copied().unwrap_or(0)..high].fill(true);
+        }
+    }
+
     pub fn resolve(&self, text: &str) -> String {
         let name = |piece: &str| piece.parse().map(|id: NetId| self.all[id].name.as_str()).unwrap_or_default();
         text.split('`').enumerate().map(|(at, piece)| if at % 2 == 1 { name(piece) } else { piece }).collect()

@@ -4,9 +4,10 @@ use super::{Advise, Failure, Outcome, Output, Status};
 use anyhow::Context;
 use bbcredit::check::STARTER;
 use bbcredit::files::{Kind, write_all_as};
-use bbcredit::generate::{self, Block, LabBuild};
+use bbcredit::generate::{Block, Build, LabBuild};
 use bbcredit::units::{Speed, Width, parse_width};
 use bbcredit_hdl::pause;
+use bbcredit_hdl::registers::node::Defaults;
 use bbcredit_hdl::registers::pause::BUFFER_BYTES;
 use clap::builder::BoolishValueParser;
 use serde_json::json;
@@ -35,7 +36,7 @@ enum Choice {
     LineCode,
     /// The node, the line code, the instruments and a UART, for a board of your own
     Lab,
-    /// The port behind AXI4-Lite, on your clocks, with constraints and SystemRDL
+    /// The port behind AXI4-Lite, on your clocks, with SystemRDL
     Core,
     /// The adapter for a transceiver that does its own 8b/10b, or has its own gearboxes
     Transceiver,
@@ -63,7 +64,7 @@ impl Choice {
     }
 }
 
-/// Write Verilog, a FuseSoC core and the register map
+/// Write Verilog, a FuseSoC core, constraints and the register map
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
@@ -82,7 +83,7 @@ pub(crate) struct Args {
     /// Start of every module's and file's name
     #[arg(long, value_name = "NAME", default_value = "bbcredit")]
     prefix: String,
-    /// The speed of a line code, adapter or lab port: 1, 2, 4 or 8G, or with --width 64, 10 or 16G [default for lab: 2G]
+    /// Chooses the line code, and sets the registers' defaults: 1, 2, 4 or 8G, or with --width 64, 10 or 16G [default: 2G, or 16G at 64 bits]
     #[arg(long)]
     speed: Option<Speed>,
     /// Scramble frames in the 8b/10b line code, adapter or lab port [default: on at 8G]
@@ -110,6 +111,10 @@ impl Args {
         }
         if self.block.contains(&Choice::Pause) && self.width == Some(Width::Bits32) {
             return Err(Failure::new("the FCoE port is 64 bits wide").help("leave out --width"));
+        }
+        let has_timers = self.block.iter().any(|choice| matches!(choice, Choice::Core | Choice::Node));
+        if let Some(speed) = self.speed.filter(|speed| speed.is_ethernet() && has_timers) {
+            return Err(Failure::new(format!("{speed} is a speed of Ethernet")).help("the FCoE port is --block pause"));
         }
         if !self.block.iter().any(|choice| matches!(choice, Choice::LineCode | Choice::Transceiver)) {
             return Ok(());
@@ -152,22 +157,20 @@ fn buffer_count(text: &str) -> Result<NonZeroU16, &'static str> {
 pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     let advice = "--prefix takes up to 48 letters, digits and underscores, starting with a letter";
     args.check_line()?;
-    let speed = args.speed.unwrap_or(Speed::G2);
+    let width = args.width.unwrap_or_default();
+    let speed = args.speed.unwrap_or(if width == Width::Bits64 { Speed::G16 } else { Speed::G2 });
     let (gfc, scrambling) = (speed.gfc(), args.scrambling.unwrap_or(speed.scrambles_frames()));
     let lab = LabBuild { gfc, clock_hz: args.clock, transceiver_words: args.transceiver_latency, scrambling };
+    let mut build = Build::new(args.buffers, &args.prefix);
+    build.width = width;
+    build.defaults = Defaults::new(speed.word_rate_hz() as u32, width, scrambling && speed <= Speed::G8);
     let mut files = Vec::new();
     // The pause port has pins, and no registers.
     if args.block.iter().any(|choice| !matches!(choice, Choice::Pause | Choice::Starter)) {
-        files.extend(generate::register_map(&args.prefix).help(advice)?);
+        files.extend(build.register_map().help(advice)?);
     }
     for block in args.block.iter().filter_map(|choice| choice.block(lab, args.buffer_bytes)) {
-        files.extend(
-            generate::verilog_at_width(block, args.buffers, &args.prefix, args.width.unwrap_or_default())
-                .help(advice)?,
-        );
-    }
-    if args.block.contains(&Choice::Core) {
-        files.extend(generate::core_files(&args.prefix).help(advice)?);
+        files.extend(build.files(block).help(advice)?);
     }
     let mut files: Vec<_> = files.into_iter().map(|file| (args.out.join(file.name), file.content)).collect();
     if args.block.contains(&Choice::Starter) {

@@ -58,7 +58,7 @@ macro_rules! port_settings {
         /// Changes to a port. What is `None` stays as it is.
         ///
         /// Times are rounded up to ticks of 2.5 us, and reach 41.9 s. Changing `mode`, `credits`,
-        /// `tx_credits`, `bb_sc_n` or `data_field_size` starts the link again.
+        /// `tx_credits`, `bb_sc_n` or `data_field_size` starts the link again, as a new name does in a port that logs in.
         #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
         #[serde(default, deny_unknown_fields)]
         #[non_exhaustive]

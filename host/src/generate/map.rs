@@ -49,7 +49,9 @@ pub(super) struct CodeValue {
 }
 
 impl RegisterMap {
-    pub fn new() -> Self {
+    pub fn new(defaults: node::Defaults) -> Self {
+        let mut port = node::ALL.to_vec();
+        port.iter_mut().for_each(|register| register.default = defaults.of(register));
         let counter = |counter: &counters::Counter| {
             let (name, offset, description) = (counter.name, counter.offset, counter.description);
             Row { name, offset, width: 64, access: "read", default: None, description }
@@ -65,7 +67,7 @@ impl RegisterMap {
             first_port_base: FIRST_PORT_BASE,
             port_window: PORT_WINDOW,
             tables: vec![
-                table("port", "Offsets within a port's window.", node::ALL),
+                table("port", "Offsets within a port's window.", &port),
                 counters,
                 table("class2", "In the window of a node that is built with end-to-end credit.", end_to_end::ALL),
                 table("board", "On the free-running clock, so they answer when the word clock is dead.", board::ALL),

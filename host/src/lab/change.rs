@@ -41,7 +41,8 @@ impl Change {
         let it = &self.settings;
         let numbers = it.credits.or(it.tx_credits).or(it.bb_sc_n).or(it.data_field_size).is_some();
         let switches = it.online.or(self.light).or(self.invert_tx).or(self.invert_rx).is_some();
-        numbers || switches || self.link_reset || self.restart || it.mode.is_some() || self.distance.is_some()
+        let login = it.mode.is_some() || it.port_name.or(it.node_name).is_some();
+        numbers || switches || login || self.link_reset || self.restart || self.distance.is_some()
     }
 }
 

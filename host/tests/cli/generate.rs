@@ -30,7 +30,12 @@ fn every_block_is_clean_in_verilator_icarus_and_yosys() {
         ("core", 2),
         ("transceiver", 1),
         ("transceiver --speed 8G", 1),
+        ("line-code --speed 8G", 1),
         ("line-code --width 64", 1),
+        ("transceiver --width 64", 1),
+        ("port --width 64", 3),
+        ("core --width 64", 1),
+        ("node --width 64", 32),
         ("pause", 1),
     ];
     for (block, buffers) in sizes {
@@ -45,7 +50,7 @@ fn every_block_is_clean_in_verilator_icarus_and_yosys() {
             quietly(folder.path(), "iverilog", &["-g2005", "-o", "compiled", &file]);
         }
         let source = fs::read_to_string(folder.path().join(file)).unwrap();
-        assert_eq!(source.matches("lint_off").count(), 2 + usize::from(block == "core"));
+        assert_eq!(source.matches("lint_off").count(), 2 + usize::from(top == "fc_core"));
         assert!(source.lines().filter_map(|line| line.strip_prefix("module ")).all(|name| name.starts_with(&top)));
     }
 }
@@ -109,6 +114,35 @@ fn an_edited_starter_is_never_overwritten() {
     fs::write(path, "// mine").unwrap();
     generate(folder.path(), "--block starter").exits(2).complains("has been changed");
     assert_eq!(fs::read_to_string(path).unwrap(), "// mine");
+}
+
+#[test]
+fn the_speed_and_the_width_set_the_defaults_in_the_verilog_and_in_the_maps() {
+    let folder = tempfile::tempdir().unwrap();
+    for (flags, tick_period, fill_arbff) in [
+        ("", 4250, 0),
+        ("--speed 1G", 2125, 0),
+        ("--speed 8G", 17000, 1),
+        ("--speed 8G --width 64", 8500, 1),
+        ("--speed 10G --width 64", 12750, 0),
+        ("--width 64", 17000, 0),
+    ] {
+        generate(folder.path(), &format!("--block core --block node --buffers 1 --prefix fc {flags}")).exits(0);
+        let verilog =
+            [format!("TICK_PERIOD_DEFAULT = 20'h{tick_period:x};"), format!("ARBFF_DEFAULT = 1'h{fill_arbff};")];
+        for (file, expected) in [
+            ("fc_core.v", verilog.clone()),
+            ("fc_node.v", verilog),
+            ("fc_registers.h", [format!("TICK_PERIOD_DEFAULT {tick_period}u"), format!("ARBFF_DEFAULT {fill_arbff}u")]),
+            (
+                "fc_registers.rdl",
+                [format!("{tick_period};\n  }} tick_period"), format!("{fill_arbff};\n  }} fill_arbff")],
+            ),
+        ] {
+            let text = fs::read_to_string(folder.path().join(file)).unwrap();
+            assert!(expected.iter().all(|it| text.contains(it)), "{flags}: {file} lacks {expected:?}");
+        }
+    }
 }
 
 #[test]

@@ -9,18 +9,18 @@ use tempfile::TempDir;
 use crate::generate::{generate, quietly};
 use crate::support::repo_root;
 
-fn generated(flags: &str) -> TempDir {
+pub fn generated(flags: &str) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
     generate(folder.path(), flags).exits(0);
     folder
 }
 
-fn in_repo(path: &str) -> String {
+pub fn in_repo(path: &str) -> String {
     repo_root().join(path).to_str().unwrap().to_owned()
 }
 
 /// Runs a tool, and returns whether it succeeded and all that it printed.
-fn attempt(folder: &Path, tool: &str, args: &[&str]) -> (bool, String) {
+pub fn attempt(folder: &Path, tool: &str, args: &[&str]) -> (bool, String) {
     let output = Command::new(tool).current_dir(folder).env("PYTHONDONTWRITEBYTECODE", "1").args(args).output();
     let output = output.unwrap_or_else(|error| panic!("{tool}, which ./dev setup installs: {error}"));
     (output.status.success(), String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned())
@@ -99,39 +99,6 @@ for register in compiler.elaborate().top.registers():
     let names = python(folder.path(), &["-c", script]);
     let has = |name| names.lines().any(|line| line == name);
     assert_eq!(["rx_credits", "interrupt_mask", "lr_out", "traffic_start"].map(has), [true, true, true, false]);
-}
-
-#[test]
-fn opensta_finds_every_crossing_limited_by_the_sdc() {
-    let folder = generated("--block core --buffers 1");
-    let library = in_repo("tests/netlist/cells.lib");
-    let script = format!(
-        "read_verilog bbcredit_core.v; blackbox *_ram* *_managed_port; hierarchy -top bbcredit_core; proc; \
-         techmap; rename -wire -suffix _reg t:$_DFF_P_; aigmap; dfflibmap -liberty {library}; \
-         chtype -map $_AND_ AND; chtype -map $_NOT_ INV; splitnets; opt_clean -purge; write_verilog -noattr -noexpr netlist.v"
-    );
-    let (succeeded, printed) = attempt(folder.path(), "yosys", &["-q", "-p", &script]);
-    assert!(succeeded, "{printed}");
-    // Vendors' tools put the bit's number last.
-    let netlist = fs::read_to_string(folder.path().join("netlist.v")).unwrap();
-    let netlist = (0..64).fold(netlist, |text, bit| text.replace(&format!("[{bit}]_reg"), &format!("_reg[{bit}]")));
-    fs::write(folder.path().join("netlist.v"), netlist).unwrap();
-    // With a line clock that shares no period with the others, any crossing that has no limit misses by far.
-    let slack_with = |constraints: &str| {
-        fs::write(folder.path().join("limits.sdc"), constraints).unwrap();
-        let commands = format!(
-            "read_liberty {library}\nread_verilog netlist.v\nlink_design bbcredit_core\n\
-             create_clock -name clock -period 10.01 clock\ncreate_clock -name axis -period 10 axis_clock\n\
-             create_clock -name axil -period 10 axil_clock\nread_sdc limits.sdc\nreport_wns\nexit\n"
-        );
-        fs::write(folder.path().join("check.tcl"), commands).unwrap();
-        attempt(folder.path(), "sta", &["-no_splash", "check.tcl"]).1
-    };
-    let constraints = fs::read_to_string(folder.path().join("bbcredit_core.sdc")).unwrap();
-    let printed = slack_with(&constraints);
-    assert!(printed.contains("wns 0.00") && !printed.contains("sdc") && !printed.contains("Error"), "{printed}");
-    let lacking: Vec<_> = constraints.lines().filter(|line| !line.contains("u_stored")).collect();
-    assert!(slack_with(&lacking.join("\n")).contains("wns -"));
 }
 
 #[test]

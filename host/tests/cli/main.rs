@@ -6,6 +6,7 @@ mod board;
 mod check;
 #[cfg(feature = "sim")]
 mod closed_loop;
+mod constraints;
 mod diagnose;
 #[cfg(feature = "sim")]
 mod fabric;

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use bbcredit_hdl::protocol::{IDLE, R_RDY};
 use bbcredit_hdl::registers::counters::{self, Counter};
-use bbcredit_hdl::registers::{Register, interrupts as irq, node as reg};
+use bbcredit_hdl::registers::{LoginMode, Register, interrupts as irq, node as reg};
 use bbcredit_hdl::verilog::Design;
 use bbcredit_hdl::{Core, Width};
 
@@ -45,16 +45,34 @@ struct Soc {
     /// R_RDYs still to be damaged, and extra ones to be sent in place of fill.
     lose: u32,
     invent: u32,
+    /// Edges after which the line's clock stops.
+    line_edges: u32,
+    /// The words that the core has sent.
+    line: Vec<u32>,
 }
 
 impl Soc {
     fn new(periods: [u64; 3], user: User) -> Self {
         let bench = Bench::of_design(&DESIGNS[WIDTH.get().words() - 1]);
-        let mut soc = Self { bench, user, periods, next_edges: [0, 11, 17], resetting: [true; 3], lose: 0, invent: 0 };
-        soc.run(if periods[AXIS] > periods[AXIL] { AXIS } else { AXIL }, 11);
-        soc.resetting = [false; 3];
+        let (next_edges, resetting, line_edges, line) = ([0, 11, 17], [false; 3], u32::MAX, Vec::new());
+        let mut soc = Self { bench, user, periods, next_edges, resetting, lose: 0, invent: 0, line_edges, line };
+        soc.reset_together();
         soc.configure();
         soc
+    }
+
+    fn hold_resets(&mut self, resetting: [bool; 3]) {
+        self.resetting = resetting;
+        PREFIXES
+            .into_iter()
+            .zip(resetting)
+            .for_each(|(prefix, level)| self.bench.set(&format!("{prefix}reset"), level));
+    }
+
+    fn reset_together(&mut self) {
+        self.hold_resets([true; 3]);
+        self.run((0..3).max_by_key(|&domain| self.periods[domain]).unwrap(), 10);
+        self.hold_resets([false; 3]);
     }
 
     fn configure(&mut self) {
@@ -75,6 +93,9 @@ impl Soc {
             self.next_edges[next] += self.periods[next];
             self.bench.set(&format!("{}reset", PREFIXES[next]), self.resetting[next]);
             if next == LINE {
+                let Some(left) = self.line_edges.checked_sub(1) else { continue };
+                self.line_edges = left;
+                self.line.push(self.bench.get("line_tx_data") as u32);
                 let sent = self.bench.get("line_tx_data") * (self.bench.get("line_tx_control") & 1);
                 let lost = sent == u64::from(R_RDY) && self.lose > 0;
                 let invented = sent == u64::from(IDLE) && self.invent > 0 && self.user.random.u8(..) < 4;
@@ -207,7 +228,7 @@ fn any_one_domain_may_be_reset_in_mid_traffic() {
         let domain = seed % 3;
         if domain == AXIL {
             soc.bench.set("s_axil_wstrb", 15_u8);
-            soc.offer(reg::PORT_NAME_LOW.offset, Some(7), true);
+            soc.offer(irq::LONG_WAIT.offset, Some(7), true);
             soc.run(AXIL, 1 + seed as u32 / 6);
             soc.offer(0, None, false);
         }
@@ -220,9 +241,104 @@ fn any_one_domain_may_be_reset_in_mid_traffic() {
         soc.user.frames = 10;
         soc.finish();
         assert!(soc.user.received.len() - received >= (soc.user.sent - sent) as usize - 1, "{seed}");
-        // The streams' reset costs at most the packet under way on each.
+        // The line's reset costs at most the frames that hold credit, and the streams' the packet being read.
         let lost = soc.user.sent as usize - soc.user.received.len();
-        assert!(lost <= [usize::MAX, 1, 0][domain], "{lost} lost with {seed}");
+        assert!(lost <= [CREDITS as usize, 1, 0][domain], "{lost} lost with {seed}");
+    }
+}
+
+#[test]
+fn all_three_resets_together_empty_the_core_every_time() {
+    for (seed, periods) in RATIOS.into_iter().enumerate() {
+        let mut soc = Soc::new(periods, User::new(seed as u64, 9..=80, 0));
+        for reboot in 0..6 {
+            (soc.user.frames, soc.user.offers, soc.user.reads) = (u32::MAX, 80, [0, 30][reboot % 2]);
+            soc.run(LINE, 900 + 7 * reboot as u32);
+            soc.user.frames = 0;
+            if reboot < 4 {
+                soc.reset_together();
+            } else {
+                // A transceiver that is reset with the SoC gives no clock until later.
+                soc.line_edges = 0;
+                soc.hold_resets([true; 3]);
+                [AXIS, AXIL].into_iter().for_each(|domain| soc.run(domain, 10));
+                soc.hold_resets([true, false, false]);
+                soc.run(AXIS, 50);
+                soc.line_edges = u32::MAX;
+                soc.reset(LINE);
+            }
+            (soc.user.received, soc.user.flagged, soc.user.reads) = (Vec::new(), 0, 100);
+            soc.configure();
+            soc.run(LINE, 1000);
+            assert_eq!((soc.user.received.len(), soc.user.flagged), (0, 0), "{periods:?} {reboot}");
+            soc.user.frames = 5;
+            soc.finish();
+            assert_eq!((soc.user.received.len(), soc.user.flagged, soc.counter(counters::ABORTED_OUT)), (5, 0, 0));
+        }
+    }
+}
+
+#[test]
+fn resets_that_overlap_only_briefly_leave_the_core_sound() {
+    for seed in 0..24 {
+        let mut soc = Soc::new(RATIOS[seed % 4], User::new(seed as u64, 9..=80, u32::MAX));
+        (soc.user.offers, soc.user.reads) = (80, 70);
+        soc.write(reg::LOGIN_TIMEOUT, 777);
+        soc.run(LINE, 400);
+        let first = [0, 1, 2].map(|domain| domain == seed % 3);
+        for (resetting, cycles) in [(first, 10), ([true; 3], 0), (first.map(|it| !it), 10), ([false; 3], 0)] {
+            soc.hold_resets(resetting);
+            (0..3).for_each(|domain| soc.run(domain, cycles));
+            soc.run(AXIS, 1 + seed as u32 / 6);
+        }
+        soc.configure();
+        assert_eq!(soc.read(reg::LOGIN_TIMEOUT), reg::LOGIN_TIMEOUT.default);
+        soc.user.frames = 0;
+        soc.finish();
+        (soc.user.frames, soc.user.received) = (10, Vec::new());
+        soc.finish();
+        assert_eq!(soc.user.received.len(), 10, "{seed}");
+    }
+}
+
+#[test]
+fn a_new_name_logs_in_again() {
+    let mut soc = Soc::new(RATIOS[0], User::new(0, 9..=9, 0));
+    let halves = [reg::PORT_NAME_HIGH, reg::PORT_NAME_LOW, reg::NODE_NAME_HIGH, reg::NODE_NAME_LOW];
+    for (register, value) in halves.into_iter().zip(0x2A00_1230_u32..) {
+        soc.write(register, value);
+        soc.run(LINE, 1000);
+        soc.wait_for_link();
+        assert!(soc.line.contains(&value.swap_bytes()), "{} was not sent", register.name);
+    }
+    // The same name again is no change, and with no login a name means nothing.
+    for (mode, name) in [(LoginMode::EPort, 0x2A00_1233), (LoginMode::Off, 5)] {
+        soc.write(reg::LOGIN_MODE, mode as u32);
+        soc.run(LINE, 1000);
+        soc.write(irq::INTERRUPT_CLEAR, irq::LINK_CHANGE);
+        soc.write(reg::NODE_NAME_LOW, name);
+        soc.run(LINE, 1000);
+        assert_eq!([soc.read(reg::LINK_UP), soc.read(irq::INTERRUPT_STATUS)], [1, 0]);
+    }
+}
+
+#[test]
+fn a_write_takes_effect_exactly_if_it_got_okay_whenever_the_line_clock_stops() {
+    for periods in RATIOS {
+        let mut soc = Soc::new(periods, User::new(0, 9..=9, 0));
+        let (mut expected, mut responses) = (soc.read(irq::LONG_WAIT), Vec::new());
+        for edges in 0..60 {
+            soc.line_edges = edges;
+            responses.push(soc.access(irq::LONG_WAIT.offset, Some(edges), 15).0);
+            expected = if responses.ends_with(&[OKAY]) { edges } else { expected };
+            soc.line_edges = u32::MAX;
+            assert_eq!(soc.read(irq::LONG_WAIT), expected, "{periods:?} {edges}");
+        }
+        assert_eq!([responses[0], responses[59]], [SLVERR, OKAY]);
+        soc.hold_resets([true, false, false]);
+        assert_eq!(soc.access(irq::LONG_WAIT.offset, Some(99), 15).0, SLVERR);
+        soc.hold_resets([false; 3]);
+        assert_eq!(soc.read(irq::LONG_WAIT), irq::LONG_WAIT.default);
     }
 }
 
@@ -264,9 +380,9 @@ fn each_event_sets_its_bit_and_only_those_in_the_mask_interrupt() {
 fn a_dead_line_clock_and_a_partial_write_give_errors() {
     let mut soc = Soc::new(RATIOS[0], User::new(0, 9..=9, 0));
     assert_eq!(soc.access(reg::RX_CREDITS.offset, Some(1), 1).0, SLVERR);
-    soc.next_edges[LINE] = u64::MAX;
+    soc.line_edges = 0;
     assert_eq!([None, Some(1), None].map(|value| soc.access(reg::RX_CREDITS.offset, value, 15).0), [SLVERR; 3]);
-    soc.next_edges[LINE] = soc.next_edges[AXIL];
+    soc.line_edges = u32::MAX;
     assert_eq!(soc.read(reg::RX_CREDITS), CREDITS);
 }
 
@@ -278,6 +394,7 @@ fn the_streams_do_the_same_at_64_bits() {
     the_smallest_and_the_largest_frames_keep_line_rate();
     credit_goes_back_only_when_the_user_has_read_the_frame();
     any_one_domain_may_be_reset_in_mid_traffic();
+    all_three_resets_together_empty_the_core_every_time();
     a_packet_too_long_for_any_frame_is_cut_and_the_next_is_whole();
     WIDTH.take();
 }

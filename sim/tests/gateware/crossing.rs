@@ -114,8 +114,8 @@ fn a_dead_clock_times_out_and_its_late_answer_goes_to_nobody() {
         crossing.near_cycle();
         assert!(!crossing.bench.is_high("near_done"));
     }
-    assert_eq!(crossing.access("near_read", 100, 0).0, Some(107));
-    assert_eq!(crossing.writes, [0, 7]);
+    assert_eq!(crossing.access("near_read", 100, 0).0, Some(100));
+    assert_eq!(crossing.writes, [0], "a write that failed has no effect");
 }
 
 #[test]

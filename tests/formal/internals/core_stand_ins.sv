@@ -6,3 +6,8 @@
   endmodule
 `ANY_RAM(core_ram_4, 10)
 `ANY_RAM(core_ram_5, 6)
+
+// Any wait for the other clock may run out at any time.
+module core_deadline (input clock, waiting, output passed);
+  assign passed = $anyseq;
+endmodule

@@ -2,6 +2,7 @@
 
 mod link;
 mod login;
+mod name_watch;
 mod reset_causes;
 mod terms;
 
@@ -131,6 +132,8 @@ impl Logic for Control {
             self.terms.wanted_bb_sc_n.next = self.setting.bb_sc_n.val();
         }
         self.terms.wanted_data_field_size.next = self.setting.data_field_size.val();
+        self.terms.port_name.next = self.setting.port_name.val();
+        self.terms.node_name.next = self.setting.node_name.val();
         self.terms.link_offline.next = self.link.offline.val();
         self.terms.link_active.next = self.link.active.val();
         self.terms.adopt.next = self.login.adopt.val();

@@ -1,9 +1,11 @@
 use crate::prelude::*;
 
+use super::name_watch::NameWatch;
+
 /// The terms that a port offers, and those in force.
 ///
 /// The offer follows the settings only while offline, and `changed` asks to go there when they
-/// differ. Until login is done, each side has one credit and no recovery.
+/// differ, or when a port that logs in has a new name. Until login is done, each side has one credit and no recovery.
 /// Latency: 4 cycles from a setting, well within any link state, and 1 from `adopt`. Reset takes the settings as they are.
 #[derive(LogicBlock, Default)]
 pub(super) struct Terms {
@@ -15,6 +17,8 @@ pub(super) struct Terms {
     pub wanted_tx_credits: Signal<In, Bits<16>>,
     pub wanted_bb_sc_n: Signal<In, Bits<4>>,
     pub wanted_data_field_size: Signal<In, Bits<12>>,
+    pub port_name: Signal<In, Bits<64>>,
+    pub node_name: Signal<In, Bits<64>>,
     pub link_offline: Signal<In, Bit>,
     pub link_active: Signal<In, Bit>,
     /// Strobe: the peer's offer, which has been steady for a cycle, is now in force.
@@ -45,6 +49,9 @@ pub(super) struct Terms {
     rx_differs: DFF<Bit>,
     tx_differs: DFF<Bit>,
     rest_differs: DFF<Bit>,
+    port_name_watch: NameWatch,
+    node_name_watch: NameWatch,
+    renamed: DFF<Bit>,
     too_many_credits: DFF<Bit>,
     too_many_words: DFF<Bit>,
     advertised: DFF<Bits<16>>,
@@ -79,6 +86,14 @@ impl Logic for Terms {
         self.rest_differs.d.next = (self.kept_mode.q.val() != self.wanted_mode.val())
             | (self.kept_n.q.val() != self.wanted_bb_sc_n.val())
             | (self.kept_words.q.val() != self.wanted_data_field_size.val().get_bits::<10>(2));
+        dff_setup!(self, clock, renamed);
+        clock!(self, clock, port_name_watch, node_name_watch);
+        self.port_name_watch.adopt.next = self.adopting.q.val();
+        self.port_name_watch.name.next = self.port_name.val();
+        self.node_name_watch.adopt.next = self.adopting.q.val();
+        self.node_name_watch.name.next = self.node_name.val();
+        self.renamed.d.next =
+            (self.port_name_watch.differs.val() | self.node_name_watch.differs.val()) & self.kept_mode.q.val().any();
 
         if !self.link_active.val() {
             self.too_many_credits.d.next = self.kept_rx_credits.q.val() > self.buffers.val();
@@ -124,7 +139,8 @@ impl Logic for Terms {
             }
         }
 
-        self.changed.next = self.rx_differs.q.val() | self.tx_differs.q.val() | self.rest_differs.q.val();
+        self.changed.next =
+            self.rx_differs.q.val() | self.tx_differs.q.val() | self.rest_differs.q.val() | self.renamed.q.val();
         self.mode.next = self.kept_mode.q.val();
         self.offered_credits.next = self.advertised.q.val();
         self.offered_bb_sc_n.next = self.offered_n.q.val();

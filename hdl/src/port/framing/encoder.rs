@@ -1,6 +1,7 @@
 use crate::prelude::*;
 
 use super::slot::SlotIn;
+use super::sof_check::SofCheck;
 use crate::Width;
 use crate::interfaces::LineTx;
 use crate::port::symbol::Symbol;
@@ -10,7 +11,8 @@ use crate::protocol;
 /// Turns slots into words: spells out ordered sets, and puts the CRC in the word before each EOF.
 ///
 /// A frame's first and last words only choose among the known delimiters, SOFn3 and EOFn by
-/// default, so no user data can pass for a primitive. Latency: 4 cycles, or 6 at 64 bits. It needs no reset.
+/// default, so no user data can pass for a primitive. A frame that had no SOF ends in EOFa, or in EOFni if it is
+/// flagged. Latency: 4 cycles, or 6 at 64 bits. It needs no reset.
 #[derive(LogicBlock, Default)]
 pub(super) struct Encoder {
     pub clock: Signal<In, Clock>,
@@ -44,6 +46,7 @@ pub(super) struct Encoder {
     vc_rdy_3: Const<32, { protocol::vc_rdy(3) as u64 }>,
     wide: Wide,
     crc: Crc,
+    sof: SofCheck,
     symbol_1: PerWord<DFF<Symbol>>,
     data_1: PerWord<DFF<Bits<32>>>,
     in_frame_1: PerWord<DFF<Bit>>,
@@ -120,9 +123,12 @@ impl Logic for Encoder {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, first_1, aborted_1, flagged_1, second_is_last_2, aborted_3, late);
-        clock!(self, clock, crc);
+        clock!(self, clock, crc, sof);
         self.first_1.d.next = self.slot.first.val();
-        self.aborted_1.d.next = self.slot.aborted.val();
+        self.sof.first.next = self.first_1.q.val();
+        self.sof.word.next = self.data_1.q.val();
+        // A frame that ends before its SOF is judged is too short anyway.
+        self.aborted_1.d.next = self.slot.aborted.val() | (self.sof.missing.val() & !self.slot.flagged.val());
         self.flagged_1.d.next = self.slot.flagged.val();
         self.before_eof_2.next = self.last_1.q.val();
         if self.wide.val() {

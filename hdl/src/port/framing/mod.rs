@@ -8,6 +8,7 @@ mod receiver;
 mod scheduler;
 mod single_file;
 mod slot;
+mod sof_check;
 
 use crate::prelude::*;
 

@@ -3,7 +3,8 @@
 mod instruments;
 mod port;
 
-use super::Register;
+use super::{Register, TICKS_PER_SECOND};
+use crate::Width;
 pub use instruments::*;
 pub use port::*;
 
@@ -25,6 +26,33 @@ pub const IS_WIDE: u32 = 32;
 pub const FULL_DRAIN_RATE: u32 = 1 << 16;
 /// Parts of a cycle in which [`TICK_PERIOD`] counts.
 pub const TICK_PERIOD_SCALE: u32 = 32;
+
+/// The defaults that depend on the link's speed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Defaults {
+    tick_period: u32,
+    fill_arbff: bool,
+}
+
+impl Defaults {
+    /// Those in the table, for 2GFC at 32 bits.
+    pub const TABLE: Self = Self { tick_period: TICK_PERIOD.default, fill_arbff: FILL_ARBFF.default != 0 };
+
+    /// For a line of this many words a second. Only 8GFC fills with ARBff.
+    pub fn new(word_rate_hz: u32, width: Width, fill_arbff: bool) -> Self {
+        let hertz_per_step = TICKS_PER_SECOND / TICK_PERIOD_SCALE * width.words() as u32;
+        Self { tick_period: word_rate_hz.saturating_add(hertz_per_step / 2) / hertz_per_step, fill_arbff }
+    }
+
+    /// What `register` holds after a reset.
+    pub fn of(self, register: &Register) -> u32 {
+        match *register {
+            TICK_PERIOD => self.tick_period,
+            FILL_ARBFF => self.fill_arbff.into(),
+            _ => register.default,
+        }
+    }
+}
 
 /// The registers that a core has too.
 pub const OF_PORT: &[Register] = port::ALL;

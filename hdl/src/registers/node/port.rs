@@ -70,7 +70,7 @@ register_table! {
         0x44 bb_sc_n: 4 = 4;
         /// The largest data field to accept, in bytes: 256 to 2112.
         0x45 data_field_size: 12 = 2112;
-        /// Port name, first four bytes.
+        /// Port name, first four bytes. A change to either name logs in again.
         0x46 port_name_high: 32 = 0x3000_0000;
         /// Port name, last four bytes.
         0x47 port_name_low: 32 = 0x0000_0001;

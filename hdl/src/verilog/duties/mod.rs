@@ -1,5 +1,7 @@
 //! What a block asks of its caller, as checks for the caller's own simulation.
 
+use super::instance::Instance;
+
 /// Defining this turns the checks on.
 const MACRO: &str = "BBCREDIT_ASSERTIONS";
 
@@ -32,9 +34,10 @@ end
 }
 
 /// The checks for the block of this type, if it has any.
-pub(super) fn checks(block: &str) -> String {
+pub(super) fn checks(block: &str, instance: &Instance) -> String {
+    let beat = 1 + instance.pins().find(|pin| pin.name == "s_axis$tdata").map_or(0, |pin| pin.pin().width);
     let (line, axis, axil) = (["clock", "reset"], ["axis_clock", "axis_reset"], ["axil_clock", "axil_reset"]);
-    let stream = |domain| held("s_axis", domain, "s_axis_tvalid", "s_axis_tready", "s_axis_tdata, s_axis_tlast", 33);
+    let stream = |domain| held("s_axis", domain, "s_axis_tvalid", "s_axis_tready", "s_axis_tdata, s_axis_tlast", beat);
     let request = |channel: &str, signals, width| {
         held(channel, axil, &format!("{channel}valid"), &format!("{channel}ready"), signals, width)
     };

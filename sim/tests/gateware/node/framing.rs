@@ -58,9 +58,25 @@ fn user_data_cannot_pass_for_a_primitive() {
     rig.ends[A].offer(&[R_RDY]);
     rig.ends[A].offer(&[R_RDY; 9]);
     rig.run(100);
-    assert_eq!(rig.ends[A].frames_sent(), [frame_of(SOF_N3, &[R_RDY; 6], EOF_N)]);
+    assert_eq!(rig.ends[A].frames_sent(), [frame_of(SOF_N3, &[R_RDY; 6], EOF_A)]);
     assert_eq!(rig.ends[A].count_sent(R_RDY), 0);
-    assert_eq!(rig.counters(A, [count::FRAMES_OUT, count::ABORTED_OUT]), [1, 1]);
+    assert_eq!(rig.counters(A, [count::FRAMES_OUT, count::ABORTED_OUT]), [1, 2]);
+}
+
+#[test]
+fn a_packet_with_no_sof_is_aborted_and_counted() {
+    let mut rig = Rig::scripted_and_up(&[]);
+    let one_bit_off = (0..32).map(|bit| SOF_I3 ^ 1 << bit);
+    for first in one_bit_off.chain([0, 0x5757_B5BC, EOF_T]).chain(SOFS) {
+        rig.clear();
+        rig.ends[A].offer(&frame_of(first, &[7; 6], EOF_T));
+        rig.run(100);
+        rig.play(&[Word::Set(R_RDY)]);
+        let (sent, eof) = (rig.ends[A].frames_sent().concat(), if SOFS.contains(&first) { EOF_T } else { EOF_A });
+        assert!(SOFS.contains(&sent[0]) && (sent[0] == first || eof == EOF_A), "{first:08x}");
+        assert_eq!(sent, frame_of(sent[0], &[7; 6], eof), "{first:08x}");
+        assert_eq!(rig.counter(A, count::ABORTED_OUT), u64::from(eof == EOF_A));
+    }
 }
 
 fn malformed() -> Vec<(Vec<Word>, Counter)> {
@@ -193,5 +209,6 @@ fn a_frame_reaches_the_user_14_cycles_after_its_eof_or_with_cut_through_its_sof(
 also_at_64_bits!(
     every_delimiter_and_size_crosses_unchanged_with_a_fresh_crc,
     user_data_cannot_pass_for_a_primitive,
+    a_packet_with_no_sof_is_aborted_and_counted,
     an_ordered_set_with_any_bit_flipped_is_invalid,
 );
