@@ -1,10 +1,11 @@
-//! Kernel expressions as Verilog in which every operand has its Rust width.
+//! Gives every operand of a kernel's expressions its Rust width.
 
 use crate::prelude::ast::{VerilogExpression as Expression, VerilogOp, VerilogOpUnary};
 
 use super::instance::hex_digits;
 use super::nets::{NetId, Role};
 use super::scope::Kernel;
+use super::term::Term;
 
 #[derive(Clone)]
 pub(super) enum Value {
@@ -12,8 +13,8 @@ pub(super) enum Value {
     Integer(u128),
     /// Some bits of a net.
     Bits { net: NetId, low: usize, width: usize },
-    /// Text that needs no further brackets as an operand.
-    Computed { text: String, width: usize },
+    /// Anything else.
+    Computed { term: Term, width: usize },
 }
 
 impl Value {
@@ -26,11 +27,10 @@ impl Value {
 }
 
 impl Kernel {
-    /// `expression` as text of exactly `width` bits, without outer brackets.
-    pub fn text_of(&mut self, expression: &Expression, width: usize) -> Result<String, String> {
+    /// `expression` in exactly `width` bits.
+    pub fn term_of(&mut self, expression: &Expression, width: usize) -> Result<Term, String> {
         let value = self.evaluate(expression)?;
-        let text = self.sized(value, width)?;
-        Ok(text.strip_prefix('(').and_then(|inner| inner.strip_suffix(')')).unwrap_or(&text).to_owned())
+        self.sized(value, width)
     }
 
     pub fn evaluate(&mut self, expression: &Expression) -> Result<Value, String> {
@@ -42,7 +42,7 @@ impl Kernel {
             Expression::Paren(inner) => self.evaluate(inner),
             Expression::Cast(inner, width) => match self.evaluate(inner)? {
                 wide if wide.width() >= Some(*width) => self.slice(wide, 0, *width),
-                narrow => Ok(Value::Computed { text: self.sized(narrow, *width)?, width: *width }),
+                narrow => Ok(Value::Computed { term: self.sized(narrow, *width)?, width: *width }),
             },
             Expression::Unary(operator, inner) => self.unary(operator, inner),
             Expression::Binary(left, operator, right) => {
@@ -69,19 +69,18 @@ impl Kernel {
         Ok(Value::Bits { net: id, low: 0, width: net.width })
     }
 
-    /// Zero-extends or truncates. A concatenation also stops a carry from leaking upwards.
-    pub fn sized(&mut self, value: Value, width: usize) -> Result<String, String> {
+    /// Zero-extends or truncates.
+    pub fn sized(&mut self, value: Value, width: usize) -> Result<Term, String> {
         match value {
             Value::Integer(number) if width < 128 && number >> width != 0 => {
                 Err(format!("{number} does not fit in {width} bits"))
             }
-            Value::Integer(number) if number < 1024 => Ok(format!("{width}'d{number}")),
-            Value::Integer(number) => Ok(format!("{width}'h{number:x}")),
+            Value::Integer(value) => Ok(Term::Literal { value, width }),
             Value::Bits { width: own, .. } | Value::Computed { width: own, .. } if own < width => {
-                Ok(format!("{{{}'d0, {}}}", width - own, self.sized(value, own)?))
+                Ok(Term::Extended { zeros: width - own, value: self.sized(value, own)?.into() })
             }
             Value::Bits { net, low, .. } => Ok(self.nets.read(net, low..low + width)),
-            Value::Computed { text, width: own } if own == width => Ok(text),
+            Value::Computed { term, width: own } if own == width => Ok(term),
             wide @ Value::Computed { .. } => {
                 let low_bits = self.slice(wide, 0, width)?;
                 self.sized(low_bits, width)
@@ -89,7 +88,7 @@ impl Kernel {
         }
     }
 
-    fn natural(&mut self, value: Value) -> Result<(String, usize), String> {
+    fn natural(&mut self, value: Value) -> Result<(Term, usize), String> {
         let width = value.width().ok_or("a bare literal has no width here")?;
         Ok((self.sized(value, width)?, width))
     }
@@ -101,12 +100,14 @@ impl Kernel {
             }
             Value::Computed { width: own, .. } if offset == 0 && own == width => Ok(value),
             // With no name, a bit is worked out only in the branch that needs it.
-            Value::Computed { text, width: own } if width == 1 && offset < own => {
-                Ok(Value::Computed { text: format!("(|({text} & ({own}'d1 << {offset})))"), width })
+            Value::Computed { term, width: own } if width == 1 && offset < own => {
+                let mask = Term::binary(Term::Literal { value: 1, width: own }, VerilogOp::Shl, Term::Places(offset as u128));
+                let term = Term::Unary(VerilogOpUnary::Any, Term::binary(term, VerilogOp::BitAnd, mask).into());
+                Ok(Value::Computed { term, width })
             }
             // Verilog can slice only a name.
-            Value::Computed { text, width: own } if offset + width <= own => {
-                Ok(Value::Bits { net: self.temporary(text, own), low: offset, width })
+            Value::Computed { term, width: own } if offset + width <= own => {
+                Ok(Value::Bits { net: self.temporary(term, own), low: offset, width })
             }
             _ => Err(format!("bits {offset} to {} are out of range", offset + width - 1)),
         }
@@ -126,27 +127,21 @@ impl Kernel {
         let (base, offset, bit) = (self.evaluate(base)?, self.evaluate(offset)?, self.evaluate(bit)?);
         let (base, width) = self.natural(base)?;
         let (offset, bit) = (self.shift_amount(offset)?, self.sized(bit, width)?);
-        Ok(Value::Computed { text: format!("(({base} & ~({width}'d1 << {offset})) | ({bit} << {offset}))"), width })
+        Ok(Value::Computed { term: Term::WithBit { base: base.into(), offset: offset.into(), bit: bit.into(), width }, width })
     }
 
-    fn shift_amount(&mut self, amount: Value) -> Result<String, String> {
+    fn shift_amount(&mut self, amount: Value) -> Result<Term, String> {
         match amount {
-            Value::Integer(places) => Ok(places.to_string()),
+            Value::Integer(places) => Ok(Term::Places(places)),
             signal => Ok(self.natural(signal)?.0),
         }
     }
 
     fn unary(&mut self, operator: &VerilogOpUnary, inner: &Expression) -> Result<Value, String> {
         let inner = self.evaluate(inner)?;
-        let (text, width) = self.natural(inner)?;
-        let (symbol, width) = match operator {
-            VerilogOpUnary::Not => ("~", width),
-            VerilogOpUnary::Neg => ("-", width),
-            VerilogOpUnary::All => ("&", 1),
-            VerilogOpUnary::Any => ("|", 1),
-            VerilogOpUnary::Xor => ("^", 1),
-        };
-        Ok(Value::Computed { text: format!("({symbol}{text})"), width })
+        let (term, width) = self.natural(inner)?;
+        let width = if matches!(operator, VerilogOpUnary::Not | VerilogOpUnary::Neg) { width } else { 1 };
+        Ok(Value::Computed { term: Term::Unary(operator.clone(), term.into()), width })
     }
 
     fn binary(&mut self, left: Value, operator: &VerilogOp, right: Value) -> Result<Value, String> {
@@ -170,7 +165,7 @@ impl Kernel {
         let left = self.sized(left, width)?;
         let right = if matches!(operator, Shl | Shr) { self.shift_amount(right)? } else { self.sized(right, width)? };
         let width = if matches!(operator, Eq | Ne | Lt | Le | Gt | Ge) { 1 } else { width };
-        Ok(Value::Computed { text: format!("({left} {} {right})", symbol(operator)), width })
+        Ok(Value::Computed { term: Term::binary(left, operator.clone(), right), width })
     }
 }
 
@@ -190,26 +185,5 @@ fn fold(left: u128, operator: &VerilogOp, right: u128) -> Option<u128> {
         VerilogOp::Le => Some((left <= right).into()),
         VerilogOp::Gt => Some((left > right).into()),
         VerilogOp::Ge => Some((left >= right).into()),
-    }
-}
-
-fn symbol(operator: &VerilogOp) -> &'static str {
-    match operator {
-        VerilogOp::Add => "+",
-        VerilogOp::Sub => "-",
-        VerilogOp::Mul => "*",
-        VerilogOp::LogicalAnd => "&&",
-        VerilogOp::LogicalOr => "||",
-        VerilogOp::BitXor => "^",
-        VerilogOp::BitAnd => "&",
-        VerilogOp::BitOr => "|",
-        VerilogOp::Shl => "<<",
-        VerilogOp::Shr => ">>",
-        VerilogOp::Eq => "==",
-        VerilogOp::Lt => "<",
-        VerilogOp::Le => "<=",
-        VerilogOp::Ne => "!=",
-        VerilogOp::Ge => ">=",
-        VerilogOp::Gt => ">",
     }
 }

@@ -9,6 +9,7 @@ use super::expression::Value;
 use super::nets::{Nets, Role};
 use super::scope::Kernel;
 use super::statement::Statement;
+use super::term::Term;
 use crate::primitives::SECOND_WORD;
 
 impl Kernel {
@@ -63,7 +64,7 @@ impl Kernel {
         } else if net.role != Role::Register && !net.is_combinational() {
             return Err(format!("`{name}` cannot be assigned"));
         }
-        let value = self.text_of(value, net.width)?;
+        let value = self.term_of(value, net.width)?;
         if net.is_combinational() && self.nets.all[target].is_read() {
             let earlier = target;
             target = self.nets.supersede(&name, earlier);
@@ -113,13 +114,13 @@ impl Kernel {
             VerilogBlockOrConditional::None => &[],
         };
         let test = match self.fixed(&conditional.test) {
-            Some(value) => format!("1'd{}", u8::from(value)),
-            None => self.text_of(&conditional.test, 1)?,
+            Some(value) => Term::Literal { value: value.into(), width: 1 },
+            None => self.term_of(&conditional.test, 1)?,
         };
         // A test on a constant or a loop index picks its branch now: the other may name a signal that is not there.
-        match test.as_str() {
-            "1'd1" => self.block(&conditional.then),
-            "1'd0" => self.block(otherwise),
+        match test {
+            Term::Literal { value: 1, .. } => self.block(&conditional.then),
+            Term::Literal { .. } => self.block(otherwise),
             _ => Ok(vec![Statement::If {
                 test,
                 then: self.block(&conditional.then)?,
@@ -136,13 +137,13 @@ impl Kernel {
         for (at, case) in cases.cases.iter().enumerate() {
             // Rust checked that the match is exhaustive, so its last arm takes whatever is left.
             let label =
-                if at + 1 == cases.cases.len() { "default".to_owned() } else { self.label(&case.condition, width)? };
+                if at + 1 == cases.cases.len() { None } else { Some(self.label(&case.condition, width)?) };
             arms.push((label, self.block(&case.block)?));
         }
         Ok(Statement::Case { subject, arms })
     }
 
-    fn label(&mut self, pattern: &str, width: usize) -> Result<String, String> {
+    fn label(&mut self, pattern: &str, width: usize) -> Result<Term, String> {
         let digits = pattern.replace('_', "");
         let number = match digits.split_at_checked(2) {
             Some(("0x", hex)) => u128::from_str_radix(hex, 16).ok(),
@@ -151,7 +152,7 @@ impl Kernel {
         };
         match number {
             Some(number) => self.sized(Value::Integer(number), width),
-            None => self.text_of(&VerilogExpression::Signal(pattern.to_owned()), width),
+            None => self.term_of(&VerilogExpression::Signal(pattern.to_owned()), width),
         }
     }
 }

@@ -10,15 +10,19 @@ mod description;
 mod design;
 mod duties;
 mod expression;
+mod flatten;
 mod hosting;
 mod instance;
 mod kernel;
 mod manifest;
 mod module;
 mod names;
+#[doc(hidden)]
+pub mod netlist;
 mod nets;
 mod scope;
 mod statement;
+mod term;
 
 use crate::guest::Guest;
 use crate::prelude::Block;
@@ -52,6 +56,17 @@ pub fn export_hosting(
     let mut top = instance::Instance::of(block, name);
     top.host(guest, is_chosen);
     print(&top, name)
+}
+
+/// `block` as one graph, from which the simulator's Verilog is made. `guest` is as in [`export_hosting`].
+///
+/// # Errors
+/// As [`export`], or if a clock is not a pin.
+#[doc(hidden)]
+pub fn flatten(block: &dyn Block, guest: Option<(Guest, &[bool])>) -> Result<netlist::Netlist, ExportError> {
+    let mut top = instance::Instance::of(block, "top");
+    guest.inspect(|(guest, chosen)| top.host(*guest, &|port| chosen[port]));
+    flatten::flatten(&top)
 }
 
 fn print(top: &instance::Instance, name: &str) -> Result<Design, ExportError> {

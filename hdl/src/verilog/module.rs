@@ -107,7 +107,7 @@ fn port_list(nets: &Nets, instance: &Instance, output_kind: &dyn Fn(NetId) -> &'
 }
 
 /// A memory template or a vendor primitive's wrapper.
-fn verbatim(instance: &Instance, output_kind: &'static str, text: &str) -> String {
+pub(super) fn verbatim(instance: &Instance, output_kind: &'static str, text: &str) -> String {
     let ports = port_list(&Nets::of(instance), instance, &|_| output_kind).unwrap_or_default();
     ports + &text.trim_end().lines().map(|line| format!("  {line}\n")).collect::<String>()
 }
@@ -118,7 +118,7 @@ struct Module {
     code: Vec<Statement>,
     /// Child inputs and register clocks that are only another signal, which then stands in for them.
     /// A copied clock would race with the data.
-    aliases: HashMap<NetId, String>,
+    aliases: HashMap<NetId, NetId>,
     /// The statements that drive each remaining combinational net.
     drivers: BTreeMap<NetId, Vec<Statement>>,
 }
@@ -126,16 +126,15 @@ struct Module {
 impl Module {
     fn print(mut self, instance: &Instance, children: &[(&Instance, String)]) -> Result<String, String> {
         self.find_drivers()?;
+        self.count_reads();
         let mut instances = String::new();
         for (child, module) in children {
             instances += &self.instantiate(child, module)?;
         }
         let registers = self.sequential(instance)?;
         let ports = port_list(&self.nets, instance, &|id| self.kind(id))?;
-        let mut logic = [instances, self.combinational(), registers].concat();
-        self.nets.count_reads_in(&logic);
-        logic += &self.unused();
-        Ok([ports, self.pairs(instance), self.declarations(instance), self.nets.resolve(&logic)].concat())
+        let logic = [instances, self.combinational(), registers, self.unused()].concat();
+        Ok([ports, self.pairs(instance), self.declarations(instance), logic].concat())
     }
 
     fn find_drivers(&mut self) -> Result<(), String> {
@@ -148,37 +147,38 @@ impl Module {
             }
             let last_plain = driver.iter().rposition(|step| matches!(step, Statement::Assign { .. }));
             driver.drain(..last_plain.unwrap_or(0));
-            match driver.as_slice() {
-                [Statement::Assign { value, .. }] if net.role != Role::Output && !net.is_read() && is_plain(value) => {
-                    self.aliases.insert(id, value.clone());
-                }
+            let source = match driver.as_slice() {
+                [Statement::Assign { value, .. }] => value.whole_net(&self.nets),
+                _ => None,
+            };
+            match source {
+                Some(source) if net.role != Role::Output && !net.is_read() => drop(self.aliases.insert(id, source)),
                 _ if net.role == Role::RegisterClock => return Err(format!("`{}` is not a plain clock", net.name)),
-                _ => {
-                    let driver = self.simplest(id, driver);
-                    self.drivers.insert(id, driver);
-                }
+                _ => drop(self.drivers.insert(id, driver)),
             }
         }
         Ok(())
     }
 
-    /// A choice of two reads better as an expression, which a simulator can also leave until it is needed.
-    fn simplest(&self, target: NetId, driver: Vec<Statement>) -> Vec<Statement> {
-        let mut text = String::new();
-        statement::print(&mut text, &driver, &self.nets, "=", 0);
-        let mut read = text.split('`').skip(1).step_by(2).filter_map(|id| id.parse::<NetId>().ok());
-        let is_constant = read.all(|id| matches!(self.nets.all[id].role, Role::Constant(_)));
-        if !is_constant && statement::assignments(&driver) > 2 {
-            return driver;
-        }
-        vec![Statement::Assign { target, value: statement::as_expression(&driver, "") }]
+    /// Marks as read only the bits that the Verilog will read. An expression leaves out what a later assignment overrides.
+    fn count_reads(&mut self) {
+        let registers = statement::project(&self.code, &|target| self.nets.all[target].role == Role::Register);
+        let drivers = self.drivers.values().flat_map(|driver| statement::reads(driver, self.is_expression(driver)));
+        let aliased = self.aliases.values().map(|&net| (net, 0..self.nets.all[net].width));
+        let reads: Vec<_> = drivers.chain(statement::reads(&registers, false)).chain(aliased).collect();
+        self.nets.all.iter_mut().for_each(|net| net.bits_read.fill(false));
+        reads.into_iter().for_each(|(net, bits)| self.nets.all[net].bits_read[bits].fill(true));
+    }
+
+    /// A choice of two reads better as an expression. A net whose tests are constants needs one: an `always @*` that
+    /// reads no signal never runs.
+    fn is_expression(&self, driver: &[Statement]) -> bool {
+        statement::assignments(driver) <= 2
+            || statement::reads(driver, false).iter().all(|read| matches!(self.nets.all[read.0].role, Role::Constant(_)))
     }
 
     fn kind(&self, id: NetId) -> &'static str {
-        match self.drivers.get(&id).map(Vec::as_slice) {
-            None | Some([Statement::Assign { .. }]) => "wire",
-            Some(_) => "reg",
-        }
+        if self.drivers.get(&id).is_none_or(|driver| self.is_expression(driver)) { "wire" } else { "reg" }
     }
 
     /// Splits each pin that is two words wide.
@@ -233,8 +233,8 @@ impl Module {
                     _ if self.nets.all[id].is_left_out() => {
                         return Err(format!("`{}` is not assigned on every path", self.nets.all[id].name));
                     }
-                    Some(source) => source.clone(),
-                    None if atom.is_input() => self.nets.read_whole(id),
+                    Some(source) => self.nets.all[*source].name.clone(),
+                    None if atom.is_input() => self.nets.read_whole(id).text(&self.nets),
                     None => self.nets.all[id].name.clone(),
                 });
             }
@@ -247,7 +247,8 @@ impl Module {
     fn combinational(&self) -> String {
         let mut out = String::from(if self.drivers.is_empty() { "" } else { "\n" });
         for (id, driver) in &self.drivers {
-            if let [Statement::Assign { value, .. }] = driver.as_slice() {
+            if self.is_expression(driver) {
+                let value = statement::as_expression(driver, &self.nets, "");
                 out += &format!("  assign {} = {value};\n", self.nets.all[*id].name);
             } else {
                 out += "  always @* begin\n";
@@ -259,14 +260,14 @@ impl Module {
     }
 
     fn sequential(&self, instance: &Instance) -> Result<String, String> {
-        let mut domains: BTreeMap<&String, Vec<NetId>> = BTreeMap::new();
+        let mut domains: BTreeMap<NetId, Vec<NetId>> = BTreeMap::new();
         for child in instance.children.iter().filter(|child| child.as_register().is_some()) {
-            let clock = &self.aliases[&self.nets.find(&format!("{}$clock", child.name))?];
+            let clock = self.aliases[&self.nets.find(&format!("{}$clock", child.name))?];
             domains.entry(clock).or_default().push(self.nets.find(&child.name)?);
         }
         let mut out = String::new();
         for (clock, registers) in domains {
-            out += &format!("\n  always @(posedge {clock}) begin\n");
+            out += &format!("\n  always @(posedge {}) begin\n", self.nets.all[clock].name);
             let code = statement::project(&self.code, &|target| registers.contains(&target));
             statement::print(&mut out, &code, &self.nets, "<=", 2);
             out += "  end\n";
@@ -297,9 +298,4 @@ impl Module {
         }
         if pieces.is_empty() { String::new() } else { format!("\n  wire unused = &{{1'b0, {}}};\n", pieces.join(", ")) }
     }
-}
-
-/// Whether `value` is one whole signal.
-fn is_plain(value: &str) -> bool {
-    value.trim_matches('`').parse::<NetId>().is_ok()
 }

@@ -7,6 +7,7 @@ use crate::prelude::AtomKind;
 
 use super::instance::{Atom, Instance};
 use super::names::verilog_name;
+use super::term::Term;
 use crate::primitives::SECOND_WORD;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -162,35 +163,13 @@ impl Nets {
         new
     }
 
-    /// Marks bits as read, and returns a placeholder that [`Self::resolve`] turns into the name.
-    pub fn read(&mut self, id: NetId, bits: Range<usize>) -> String {
-        let net = &mut self.all[id];
-        net.bits_read[bits.clone()].fill(true);
-        match bits.len() {
-            whole if whole == net.width => format!("`{id}`"),
-            1 => format!("`{id}`[{}]", bits.start),
-            _ => format!("`{id}`[{}:{}]", bits.end - 1, bits.start),
-        }
+    /// Marks bits as read.
+    pub fn read(&mut self, net: NetId, bits: Range<usize>) -> Term {
+        self.all[net].bits_read[bits.clone()].fill(true);
+        Term::Bits { net, low: bits.start, width: bits.len() }
     }
 
-    pub fn read_whole(&mut self, id: NetId) -> String {
+    pub fn read_whole(&mut self, id: NetId) -> Term {
         self.read(id, 0..self.all[id].width)
-    }
-
-    /// Marks as read only the bits that `text` reads. An assignment that a later one overrides is not in it.
-    pub fn count_reads_in(&mut self, text: &str) {
-        self.all.iter_mut().for_each(|net| net.bits_read.fill(false));
-        let mut pieces = text.split('`').skip(1);
-        while let (Some(Ok(id)), Some(after)) = (pieces.next().map(str::parse::<NetId>), pieces.next()) {
-            let select = after.strip_prefix('[').and_then(|rest| rest.split(']').next()).unwrap_or_default();
-            let ends: Vec<usize> = select.split(':').filter_map(|end| end.parse().ok()).collect();
-            let high = ends.first().map_or(self.all[id].width, |high| high + 1);
-            self.all[id].bits_read[ends.last().copied().unwrap_or(0)..high].fill(true);
-        }
-    }
-
-    pub fn resolve(&self, text: &str) -> String {
-        let name = |piece: &str| piece.parse().map(|id: NetId| self.all[id].name.as_str()).unwrap_or_default();
-        text.split('`').enumerate().map(|(at, piece)| if at % 2 == 1 { name(piece) } else { piece }).collect()
     }
 }

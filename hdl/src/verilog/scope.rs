@@ -4,6 +4,7 @@ use evalexpr::{ContextWithMutableVariables, HashMapContext};
 
 use super::nets::{NetId, Nets, Role};
 use super::statement::Statement;
+use super::term::Term;
 
 pub(super) struct Kernel {
     pub nets: Nets,
@@ -14,7 +15,7 @@ pub(super) struct Kernel {
 }
 
 impl Kernel {
-    pub fn temporary(&mut self, value: String, width: usize) -> NetId {
+    pub fn temporary(&mut self, value: Term, width: usize) -> NetId {
         let target = self.nets.add("term", width, Role::Wire);
         self.preamble.push(Statement::Assign { target, value });
         target

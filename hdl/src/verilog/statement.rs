@@ -1,22 +1,23 @@
-//! Kernel statements whose expressions are already Verilog text.
+//! Kernel statements whose expressions have their widths.
 
 use super::nets::{NetId, Nets};
+use super::term::{Read, Term};
 
 #[derive(Clone)]
 pub(super) enum Statement {
     Assign {
         target: NetId,
-        value: String,
+        value: Term,
     },
     If {
-        test: String,
+        test: Term,
         then: Vec<Statement>,
         otherwise: Vec<Statement>,
     },
-    /// The last arm is labelled `default`.
+    /// The last arm has no label.
     Case {
-        subject: String,
-        arms: Vec<(String, Vec<Statement>)>,
+        subject: Term,
+        arms: Vec<(Option<Term>, Vec<Statement>)>,
     },
 }
 
@@ -54,19 +55,34 @@ pub(super) fn assignments(block: &[Statement]) -> usize {
     block.iter().map(count).sum()
 }
 
-/// One net's statements as a conditional expression, given the value they start from.
-///
-/// A net whose tests are constants needs one: an `always @*` that reads no signal never runs.
-pub(super) fn as_expression(block: &[Statement], start: &str) -> String {
-    block.iter().fold(start.to_owned(), |before, statement| match statement {
-        Statement::Assign { value, .. } => value.clone(),
-        Statement::If { test, then, otherwise } => {
-            format!("({test}) ? ({}) : ({})", as_expression(then, &before), as_expression(otherwise, &before))
+/// The bits that `block` reads. With `only_live`, it is one net's, and what a later statement overrides does not count.
+pub(super) fn reads(block: &[Statement], only_live: bool) -> Vec<Read> {
+    let first = block.iter().rposition(|statement| only_live && always_assigns(std::slice::from_ref(statement)));
+    let one = |statement: &Statement| match statement {
+        Statement::Assign { value, .. } => value.reads(),
+        Statement::If { test, then, otherwise } => [test.reads(), reads(then, only_live), reads(otherwise, only_live)].concat(),
+        Statement::Case { subject, arms } => {
+            let arm = |(label, body): &(Option<Term>, Vec<_>)| [label.as_ref().map(Term::reads).unwrap_or_default(), reads(body, only_live)].concat();
+            subject.reads().into_iter().chain(arms.iter().flat_map(arm)).collect()
         }
-        Statement::Case { subject, arms } => arms.iter().rev().fold(before.clone(), |rest, (label, body)| {
-            let value = as_expression(body, &before);
-            if label == "default" { value } else { format!("(({subject}) == {label}) ? ({value}) : ({rest})") }
-        }),
+    };
+    block[first.unwrap_or(0)..].iter().flat_map(one).collect()
+}
+
+/// One net's statements as a conditional expression, given the value they start from.
+pub(super) fn as_expression(block: &[Statement], nets: &Nets, start: &str) -> String {
+    block.iter().fold(start.to_owned(), |before, statement| {
+        let value = |body| as_expression(body, nets, &before);
+        match statement {
+            Statement::Assign { value, .. } => value.text(nets),
+            Statement::If { test, then, otherwise } => {
+                format!("({}) ? ({}) : ({})", test.text(nets), value(then), value(otherwise))
+            }
+            Statement::Case { subject, arms } => arms.iter().rev().fold(before.clone(), |rest, (label, body)| {
+                let Some(label) = label else { return value(body) };
+                format!("(({}) == {}) ? ({}) : ({rest})", subject.operand(nets), label.text(nets), value(body))
+            }),
+        }
     })
 }
 
@@ -76,14 +92,14 @@ pub(super) fn print(out: &mut String, block: &[Statement], nets: &Nets, operator
     for statement in block {
         match statement {
             Statement::Assign { target, value } => {
-                *out += &format!("{pad}{} {operator} {value};\n", nets.all[*target].name);
+                *out += &format!("{pad}{} {operator} {};\n", nets.all[*target].name, value.text(nets));
             }
             Statement::If { test, then, otherwise } => {
-                *out += &format!("{pad}if ({test}) begin\n");
+                *out += &format!("{pad}if ({}) begin\n", test.text(nets));
                 print(out, then, nets, operator, depth + 1);
                 let mut rest = otherwise;
                 while let [Statement::If { test, then, otherwise }] = rest.as_slice() {
-                    *out += &format!("{pad}end else if ({test}) begin\n");
+                    *out += &format!("{pad}end else if ({}) begin\n", test.text(nets));
                     print(out, then, nets, operator, depth + 1);
                     rest = otherwise;
                 }
@@ -94,9 +110,9 @@ pub(super) fn print(out: &mut String, block: &[Statement], nets: &Nets, operator
                 *out += &format!("{pad}end\n");
             }
             Statement::Case { subject, arms } => {
-                *out += &format!("{pad}case ({subject})\n");
+                *out += &format!("{pad}case ({})\n", subject.operand(nets));
                 for (label, body) in arms {
-                    *out += &format!("{pad}  {label}: begin\n");
+                    *out += &format!("{pad}  {}: begin\n", label.as_ref().map_or("default".into(), |it| it.text(nets)));
                     print(out, body, nets, operator, depth + 2);
                     *out += &format!("{pad}  end\n");
                 }
