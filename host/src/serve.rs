@@ -68,7 +68,7 @@ impl Server {
     /// Listens on `address`, powers the board up, and waits for its link. Port 0 picks a free port.
     ///
     /// # Errors
-    /// If the address cannot be used.
+    /// If the address cannot be used, or the board's model cannot be built.
     pub fn bind(address: impl ToSocketAddrs) -> io::Result<Self> {
         Self::bind_board(address, None, None)
     }
@@ -76,12 +76,13 @@ impl Server {
     /// The same, for a Versa if there is a `fibre`, and round the user's engine if there is a `twin`.
     ///
     /// # Errors
-    /// If the address cannot be used.
+    /// If the address cannot be used, or the board's model cannot be built.
     pub fn bind_board(address: impl ToSocketAddrs, fibre: Option<Loop>, twin: Option<Twin>) -> io::Result<Self> {
         let listener = TcpListener::bind(address)?;
         listener.set_nonblocking(true)?;
         let address = listener.local_addr()?;
-        let mut board = SerialBoard::start(fibre, twin.map(|Twin(model, guard)| (model, guard)));
+        let mut board =
+            SerialBoard::try_start(fibre, twin.map(|Twin(model, guard)| (model, guard))).map_err(io::Error::other)?;
         board.set_leaping(true);
         Ok(Self { listener, address, board, client: None, last_heard: Instant::now() })
     }

@@ -27,9 +27,12 @@ pub enum SimError {
     /// This port's node can go no further, for the reason given.
     #[error("{1}")]
     NodeFailed(usize, String),
-    /// The build linked no model of this name.
+    /// There is no model of this name.
     #[error("this build has no model named {0}")]
     MissingModel(&'static str),
+    /// A model is built when it is first used, and that has failed.
+    #[error("cannot build the simulator's model")]
+    Build(#[from] verilator_sys::BuildError),
     /// A model lacks a pin.
     #[error(transparent)]
     Pin(#[from] verilator_sys::PinError),

@@ -1,7 +1,7 @@
 //! Our Verilated node, behind typed pins.
 
 use bbcredit_hdl::Width;
-use verilator_sys::{Blueprint, Input, Model, Output, PinError};
+use verilator_sys::{Blueprint, Form, Input, Model, Output, PinError};
 
 use crate::leap::Dozing;
 use crate::mac_pins::MacPins;
@@ -171,7 +171,7 @@ impl Streams {
 }
 
 pub(crate) fn instantiate(name: &'static str) -> Result<Model, SimError> {
-    Ok(Blueprint::linked(name).ok_or(SimError::MissingModel(name))?.instantiate())
+    Ok(Blueprint::of(name, Form::chosen())?.instantiate())
 }
 
 /// Which build of the node a port is.
@@ -194,7 +194,7 @@ pub enum NodeKind {
 }
 
 impl NodeKind {
-    /// The name of its linked model.
+    /// The name of its model.
     pub fn model(self) -> &'static str {
         match self {
             Self::Plain => "node",
@@ -214,7 +214,7 @@ impl NodeKind {
     /// Its gateware, for a model that is compiled at run time.
     #[doc(hidden)]
     pub fn block(self) -> Box<dyn bbcredit_hdl::prelude::Block> {
-        verilator_sys::block(self.model()).expect("every kind is linked")
+        verilator_sys::block(self.model()).expect("every kind has a model")
     }
 }
 
@@ -240,7 +240,7 @@ impl Gateware {
     /// A node just out of reset.
     ///
     /// # Errors
-    /// If the build lacks the model or one of its pins.
+    /// If its model cannot be built.
     pub fn new(kind: NodeKind) -> Result<Self, SimError> {
         Self::of(instantiate(kind.model())?, kind)
     }
@@ -273,10 +273,6 @@ impl Gateware {
     #[doc(hidden)]
     pub fn model(&mut self) -> &mut Model {
         self.dozing.disturb()
-    }
-
-    pub(crate) fn keep_falling_edges(&mut self) {
-        self.dozing.keep_falling_edges();
     }
 
     fn high(&self, pin: Output<u8>) -> bool {
@@ -407,6 +403,10 @@ impl Node for Gateware {
         let (since_edge, words) = (cycles + self.half() as u64, u64::from(self.words_per_clock()));
         self.dozing.rest(since_edge / words);
         self.first = (since_edge % words == 1).then_some(self.received[0]);
+    }
+
+    fn verilated(&self) -> Option<&Model> {
+        Some(self.dozing.model())
     }
 
     fn leapt(&self) -> u64 {

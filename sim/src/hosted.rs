@@ -66,8 +66,7 @@ impl Hosted {
     pub fn new(model: Model, guard: Guard, kind: NodeKind, is_guest_port: bool) -> Result<Self, SimError> {
         let onlooker =
             is_guest_port.then(|| model.output("traffic_busy")).transpose()?.map(|busy| (Box::default(), busy));
-        let mut gateware = Gateware::of(model, kind)?;
-        gateware.keep_falling_edges();
+        let gateware = Gateware::of(model, kind)?;
         Ok(Self { gateware, guard, onlooker, asked: 0, dumped_at: None })
     }
 }

@@ -69,5 +69,6 @@ pub use switch::{Blocked, Route};
 pub use tally::{Delivered, Tally};
 pub use timeline::{Event, Level, Signal, Slice, Timeline};
 pub use trace::{Mark, Trace};
+pub use verilator_sys::{Form, on_build};
 pub use wave::{WaveFormat, Waveform};
 pub use word::Word;

@@ -89,6 +89,12 @@ pub trait Node: Send {
         Vec::new()
     }
 
+    /// Its model, for a profile of the gateware.
+    #[doc(hidden)]
+    fn verilated(&self) -> Option<&verilator_sys::Model> {
+        None
+    }
+
     /// VCD text of its inner signals: at first a header and every value, and later what has changed.
     fn dump(&mut self) -> &[u8] {
         &[]

@@ -5,10 +5,11 @@ mod optics;
 use std::collections::VecDeque;
 
 use bbcredit_hdl::board::VirtualBoard;
-use verilator_sys::{Blueprint, Input, Model, Output};
+use verilator_sys::{Input, Model, Output};
 
-use crate::Guard;
+use crate::gateware::instantiate;
 use crate::leap::Dozing;
+use crate::{Guard, SimError};
 
 pub use optics::Loop;
 use optics::Optics;
@@ -51,17 +52,28 @@ impl SerialBoard {
         Self::start(Some(fibre), None)
     }
 
-    /// The name of the linked model, and its gateware: a Versa's if there is a `fibre`.
+    /// The name of the model, and its gateware: a Versa's if there is a `fibre`.
     #[doc(hidden)]
     pub fn design(fibre: Option<Loop>) -> (&'static str, impl FnOnce() -> Box<dyn bbcredit_hdl::prelude::Block>) {
         let name = if fibre.is_some() { "virtual_versa" } else { "virtual_board" };
-        (name, || verilator_sys::block(name).expect("the build links this model"))
+        (name, || verilator_sys::block(name).expect("it is in the table"))
     }
 
-    /// Either board. A fresh `hosting` model of it, which holds a guest, takes the linked one's place and never sleeps.
+    /// Either board. A fresh `hosting` model of it, which holds a guest, takes the usual one's place and never sleeps.
+    ///
+    /// # Panics
+    /// Where [`try_start`](Self::try_start) fails.
     pub fn start(fibre: Option<Loop>, hosting: Option<(Model, Guard)>) -> Self {
-        let linked = || Blueprint::linked(Self::design(fibre).0).expect("the build links this model").instantiate();
-        let (model, guard) = hosting.map_or_else(|| (linked(), None), |(model, guard)| (model, Some(guard)));
+        Self::try_start(fibre, hosting).expect("the board's model builds")
+    }
+
+    /// The same.
+    ///
+    /// # Errors
+    /// If the board's model cannot be built.
+    pub fn try_start(fibre: Option<Loop>, hosting: Option<(Model, Guard)>) -> Result<Self, SimError> {
+        let (model, guard) = hosting.unzip();
+        let model = model.map_or_else(|| instantiate(Self::design(fibre).0), Ok)?;
         let (pin, when_up) = if fibre.is_some() { ("link_up", 1) } else { ("leds", LINK_LEDS) };
         let leds: Output<u8> = model.output(pin).expect(PINS);
         let clock = model.input("clock").expect(PINS);
@@ -78,16 +90,19 @@ impl SerialBoard {
             arriving: None,
             quiet_cycles: 0,
         };
-        if board.guard.is_some() {
-            board.dozing.keep_falling_edges();
-        }
         for _ in (0..POWER_UP_CYCLES + 12 * fibre.map_or(0, |fibre| fibre.words as u64)).step_by(1024) {
             board.run(1024);
             if board.dozing.model().read(leds) & when_up == when_up || board.failure().is_some() {
                 break;
             }
         }
-        board
+        Ok(board)
+    }
+
+    /// Its model, for a profile of the gateware.
+    #[doc(hidden)]
+    pub fn model(&self) -> &Model {
+        self.dozing.model()
     }
 
     /// Queues bytes for the board's UART.

@@ -261,6 +261,12 @@ impl Station {
         &mut *self.node
     }
 
+    /// The models of its node and of its line code, for a profile of the gateware.
+    #[doc(hidden)]
+    pub fn models(&self) -> [Option<&verilator_sys::Model>; 2] {
+        [self.node.verilated(), self.coder.as_ref().map(|coder| coder.dozing.model())]
+    }
+
     /// The digest of what the port has sent.
     pub fn trace(&self) -> &Trace {
         &self.trace

@@ -3,10 +3,12 @@
 mod bench;
 mod dist;
 mod mutate;
+mod profile;
 mod prove;
 mod reachability;
 #[cfg(test)]
 mod rules;
+mod sleep_proof;
 mod support;
 mod tables;
 
@@ -17,6 +19,7 @@ use clap::Parser;
 enum Task {
     Bench(bench::Args),
     Dist(dist::Args),
+    Profile(profile::Args),
     Prove(prove::Args),
     Mutate(mutate::Args),
     Tables(tables::Args),
@@ -26,6 +29,7 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Dist(args) => dist::build(&args),
         Task::Bench(args) => bench::run(&args),
+        Task::Profile(args) => profile::run(&args),
         Task::Prove(args) => prove::run(&args),
         Task::Mutate(args) => mutate::run(&args),
         Task::Tables(args) => tables::run(&args),

@@ -15,8 +15,8 @@ use bbcredit_hdl::{Core, CreditEngine, Port};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use crate::reachability;
 use crate::support::{self, attempt, in_parallel, repo_root, work_folder};
+use crate::{reachability, sleep_proof};
 
 /// A search that finds nothing grows steeply dearer with depth.
 const MUTANT_SEARCH_DEPTH: u32 = 10;
@@ -126,24 +126,31 @@ impl Fault {
     }
 }
 
+type Job<'a> = Box<dyn Fn() -> Result<String> + Sync + 'a>;
+
 pub fn run(args: &Args) -> Result<()> {
     let (proofs, faults) = (proofs()?, read_list::<Fault>("internals/faults.toml", "fault")?);
-    let mut steps = Vec::new();
+    let mut steps: Vec<(&str, Job)> = Vec::new();
+    for name in sleep_proof::NAMES.into_iter().filter(|name| name.contains(&args.filter)) {
+        steps.push((name, Box::new(|| sleep_proof::prove(name))));
+    }
     for proof in proofs.iter().filter(|proof| proof.name.contains(&args.filter)) {
         let own: Vec<_> = faults.iter().filter(|fault| fault.proof == proof.name).map(Step::Break).collect();
         ensure!(!own.is_empty(), "no fault shows that the proof {} can fail", proof.name);
-        steps.extend([Step::Prove, Step::Cover].into_iter().chain(own).map(|step| (proof, step)));
+        for step in [Step::Prove, Step::Cover].into_iter().chain(own) {
+            steps.push((&proof.name, Box::new(move || proof.take(&step))));
+        }
     }
     ensure!(!steps.is_empty(), "no proof's name contains {:?}", args.filter);
 
-    let passed = in_parallel(&steps, args.jobs, |(proof, step)| {
+    let passed = in_parallel(&steps, args.jobs, |(name, step)| {
         let started = Instant::now();
-        let outcome = proof.take(step);
+        let outcome = step();
         let (word, text) = match &outcome {
             Ok(text) => ("ok", text.clone()),
             Err(error) => ("FAILED", format!("{error:#}")),
         };
-        println!("{word:6} {:22} {:5.1} s  {text}", proof.name, started.elapsed().as_secs_f64());
+        println!("{word:6} {name:22} {:5.1} s  {text}", started.elapsed().as_secs_f64());
         Ok(outcome.is_ok())
     })?;
     let failures = passed.iter().filter(|passed| !**passed).count();
@@ -272,10 +279,10 @@ fn with_goal(model: &str, top: &str, number: &str) -> Result<String> {
         .replace(&transition, &format!("{transition} (|{top}_history| state)")))
 }
 
-struct Answer {
+pub struct Answer {
     log: String,
     /// Assertions that failed, or covers that were not reached.
-    failed: Vec<String>,
+    pub failed: Vec<String>,
 }
 
 impl Answer {
@@ -285,7 +292,7 @@ impl Answer {
     }
 }
 
-fn solve(folder: &Path, depth: u32, mode: &[&str]) -> Result<Answer> {
+pub fn solve(folder: &Path, depth: u32, mode: &[&str]) -> Result<Answer> {
     let mut solver = Command::new("yosys-smtbmc");
     solver.current_dir(folder).args(["-s", "yices", "--unroll", "--noprogress", "--dump-vcd", "trace.vcd"]);
     let (succeeded, log) = attempt(solver.args(mode).args(["-t", &depth.to_string(), "model.smt2"]))?;

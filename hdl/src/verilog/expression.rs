@@ -101,7 +101,8 @@ impl Kernel {
             Value::Computed { width: own, .. } if offset == 0 && own == width => Ok(value),
             // With no name, a bit is worked out only in the branch that needs it.
             Value::Computed { term, width: own } if width == 1 && offset < own => {
-                let mask = Term::binary(Term::Literal { value: 1, width: own }, VerilogOp::Shl, Term::Places(offset as u128));
+                let mask =
+                    Term::binary(Term::Literal { value: 1, width: own }, VerilogOp::Shl, Term::Places(offset as u128));
                 let term = Term::Unary(VerilogOpUnary::Any, Term::binary(term, VerilogOp::BitAnd, mask).into());
                 Ok(Value::Computed { term, width })
             }
@@ -127,7 +128,10 @@ impl Kernel {
         let (base, offset, bit) = (self.evaluate(base)?, self.evaluate(offset)?, self.evaluate(bit)?);
         let (base, width) = self.natural(base)?;
         let (offset, bit) = (self.shift_amount(offset)?, self.sized(bit, width)?);
-        Ok(Value::Computed { term: Term::WithBit { base: base.into(), offset: offset.into(), bit: bit.into(), width }, width })
+        Ok(Value::Computed {
+            term: Term::WithBit { base: base.into(), offset: offset.into(), bit: bit.into(), width },
+            width,
+        })
     }
 
     fn shift_amount(&mut self, amount: Value) -> Result<Term, String> {

@@ -136,8 +136,7 @@ impl Kernel {
         let mut arms = Vec::new();
         for (at, case) in cases.cases.iter().enumerate() {
             // Rust checked that the match is exhaustive, so its last arm takes whatever is left.
-            let label =
-                if at + 1 == cases.cases.len() { None } else { Some(self.label(&case.condition, width)?) };
+            let label = if at + 1 == cases.cases.len() { None } else { Some(self.label(&case.condition, width)?) };
             arms.push((label, self.block(&case.block)?));
         }
         Ok(Statement::Case { subject, arms })

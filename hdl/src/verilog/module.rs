@@ -174,7 +174,9 @@ impl Module {
     /// reads no signal never runs.
     fn is_expression(&self, driver: &[Statement]) -> bool {
         statement::assignments(driver) <= 2
-            || statement::reads(driver, false).iter().all(|read| matches!(self.nets.all[read.0].role, Role::Constant(_)))
+            || statement::reads(driver, false)
+                .iter()
+                .all(|read| matches!(self.nets.all[read.0].role, Role::Constant(_)))
     }
 
     fn kind(&self, id: NetId) -> &'static str {

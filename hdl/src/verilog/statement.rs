@@ -60,9 +60,13 @@ pub(super) fn reads(block: &[Statement], only_live: bool) -> Vec<Read> {
     let first = block.iter().rposition(|statement| only_live && always_assigns(std::slice::from_ref(statement)));
     let one = |statement: &Statement| match statement {
         Statement::Assign { value, .. } => value.reads(),
-        Statement::If { test, then, otherwise } => [test.reads(), reads(then, only_live), reads(otherwise, only_live)].concat(),
+        Statement::If { test, then, otherwise } => {
+            [test.reads(), reads(then, only_live), reads(otherwise, only_live)].concat()
+        }
         Statement::Case { subject, arms } => {
-            let arm = |(label, body): &(Option<Term>, Vec<_>)| [label.as_ref().map(Term::reads).unwrap_or_default(), reads(body, only_live)].concat();
+            let arm = |(label, body): &(Option<Term>, Vec<_>)| {
+                [label.as_ref().map(Term::reads).unwrap_or_default(), reads(body, only_live)].concat()
+            };
             subject.reads().into_iter().chain(arms.iter().flat_map(arm)).collect()
         }
     };

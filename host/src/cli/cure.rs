@@ -7,11 +7,16 @@ use bbcredit::transport::TransportError;
 
 use super::Status;
 
+const INSTALL: &str = "install Verilator 5 and a C++ compiler, as with `sudo apt-get install verilator g++`";
 const LOAD: &str = "load a bitstream built by this version of `bbcredit bitstream`";
 const VIRTUAL: &str = "or start a virtual board with `bbcredit serve`, and add --device tcp:127.0.0.1:7878";
 
 /// The exit status and the advice, if `error` came from a device, its driver, an output or the user's RTL.
 pub(super) fn of(error: &anyhow::Error) -> Option<(Status, Vec<String>)> {
+    #[cfg(feature = "sim")]
+    if let Some(status) = error.chain().find_map(unbuilt_model) {
+        return Some(status);
+    }
     if let Some(error) = error.chain().find_map(TransportError::inside) {
         return Some((Status::Unavailable, for_transport(error).iter().map(|&line| line.into()).collect()));
     }
@@ -31,6 +36,13 @@ pub(super) fn of(error: &anyhow::Error) -> Option<(Status, Vec<String>)> {
         _ => error.help(),
     };
     Some((status, help.into_iter().collect()))
+}
+
+#[cfg(feature = "sim")]
+fn unbuilt_model(error: &(dyn std::error::Error + 'static)) -> Option<(Status, Vec<String>)> {
+    let is_missing = matches!(error.downcast_ref::<BuildError>()?, BuildError::ToolMissing(_));
+    let help = [INSTALL, "or use the release archive, whose binary has the models built in"];
+    Some((Status::Unavailable, help.into_iter().filter(|_| is_missing).map(String::from).collect()))
 }
 
 pub(super) fn for_transport(error: &TransportError) -> &'static [&'static str] {
@@ -76,10 +88,7 @@ pub(super) fn for_rtl(error: &RtlError) -> (Status, Vec<String>) {
             }
             (Status::BadInput, help)
         }
-        RtlError::Build(BuildError::ToolMissing(_)) => one(
-            Status::Unavailable,
-            "install Verilator 5 and a C++ compiler, as with `sudo apt-get install verilator g++`",
-        ),
+        RtlError::Build(BuildError::ToolMissing(_)) => one(Status::Unavailable, INSTALL),
         RtlError::Build(BuildError::Undefined(_)) => {
             one(Status::BadInput, "name the C or C++ file that does, beside the Verilog")
         }

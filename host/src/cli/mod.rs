@@ -134,6 +134,8 @@ pub(crate) fn main() -> ExitCode {
         Command::Serve(_) => {}
         _ => signals::tidy_before_ending(),
     }
+    #[cfg(feature = "sim")]
+    bbcredit_sim::on_build(|name| eprintln!("Building the simulator's model {name}. That takes some seconds, once."));
     let _reserved = cli.json.then(|| Destination::open("-".as_ref(), Kind::Edited, &[]));
     let status = flow::check(&matches).and_then(|()| dispatch(cli.command, &out)).unwrap_or_else(Failure::report);
     ExitCode::from(status as u8)

@@ -8,11 +8,11 @@ use std::time::SystemTime;
 
 use bbcredit_hdl::guest::{GUEST_MODULE, Guest, GuestEngine};
 use bbcredit_hdl::prelude::Block;
-use bbcredit_hdl::verilog::{Design, ExportError, export, export_hosting};
+use bbcredit_hdl::verilog::{self, Design, ExportError, export, export_hosting};
 use engine_bench::Terms;
-use verilator::{Pin, Sources, Verilator, WatchedLibrary};
+use verilator::{Pin, Sources, Verilator, WatchedLibrary, user_folder};
 
-use super::{Role, Rtl, RtlError, Source, cache_folder};
+use super::{Role, Rtl, RtlError, Source};
 
 /// Of our own signals, Verilator then keeps only those that the logic needs.
 const GUEST_SIGNALS_ONLY: &str = "`verilator_config\ntracing_off -scope \"*\"\ntracing_on -scope \"*.bbcredit_rtl.*\"\ntracing_on -scope \"clock\"\n";
@@ -42,13 +42,12 @@ fn loaded(
 fn exported(
     verilator: &Verilator,
     key: impl Hash,
-    export: impl FnOnce() -> Result<Design, ExportError>,
+    export: impl FnOnce() -> Result<(String, Vec<verilog::Pin>), ExportError>,
 ) -> Result<(String, Vec<Pin>), RtlError> {
-    let program = std::env::current_exe()?.metadata()?;
-    let text = verilator.remember("gateware", (program.modified()?, program.len(), key), || {
-        let design = export().map_err(io::Error::other)?;
-        let pins: Vec<_> = design.pins.iter().map(|pin| (&pin.name, pin.width, pin.is_input)).collect();
-        Ok(serde_json::to_string(&(&design.source, pins))?)
+    let text = verilator.remember("gateware", key, || {
+        let (source, pins) = export().map_err(io::Error::other)?;
+        let pins: Vec<_> = pins.iter().map(|pin| (&pin.name, pin.width, pin.is_input)).collect();
+        Ok(serde_json::to_string(&(source, pins))?)
     })?;
     let (source, pins): (_, Vec<(String, _, _)>) = serde_json::from_str(&text).map_err(io::Error::from)?;
     Ok((source, pins.iter().map(|(name, width, is_input)| Pin::new(name, *width, *is_input)).collect()))
@@ -58,9 +57,9 @@ fn exported(
 pub(crate) fn in_view(name: &str, block: impl FnOnce() -> Box<dyn Block>) -> Result<WatchedLibrary, RtlError> {
     static LIBRARIES: Libraries = Mutex::new(BTreeMap::new());
     loaded(&LIBRARIES, (name, true), || {
-        let (cache, _scratch) = cache_folder()?;
+        let (cache, _scratch) = user_folder()?;
         let verilator = Verilator::find(&cache)?;
-        let (verilog, pins) = exported(&verilator, name, || export(&*block(), name))?;
+        let (verilog, pins) = exported(&verilator, name, || export(&*block(), name).map(|it| (it.source, it.pins)))?;
         let mut sources = Sources::single(name, &verilog);
         sources.arguments = ["--timescale", "1ns/1ns"].map(String::from).into();
         Ok(verilator.load_watched(&sources, &pins, true)?)
@@ -91,6 +90,7 @@ impl Rtl {
 
     /// A model of `block`, with this design at each port that is `chosen`. Its waveform has the design's signals, and
     /// with `in_view` ours too.
+    #[cfg(feature = "sim")]
     pub(crate) fn model_in(
         &self,
         name: &str,
@@ -100,9 +100,20 @@ impl Rtl {
     ) -> Result<WatchedLibrary, RtlError> {
         loaded(&self.libraries, (name, in_view), || {
             let (top, guest) = (format!("bbcredit_{name}"), self.guest()?);
-            let export = || export_hosting(&*block(), &top, guest, &|port| chosen[port]);
-            let (verilog, pins) = exported(&self.verilator, (&top, guest, chosen), export)?;
+            use bbcredit_sim::Form;
+            use skipping::{Drive, Profile};
+            let skips = !in_view && Form::chosen() == Form::Skipping;
+            let export = || {
+                if !skips {
+                    return export_hosting(&*block(), &top, guest, &|port| chosen[port]).map(|it| (it.source, it.pins));
+                }
+                let netlist = verilog::flatten(&*block(), Some((guest, chosen)))?;
+                let design = skipping::skipping(&netlist, &Profile::of_model(name), &top, Drive::Clock);
+                Ok((design.source, design.pins))
+            };
+            let (verilog, pins) = exported(&self.verilator, (&top, guest, chosen, skips), export)?;
             let mut sources = Sources { top, ..self.sources.clone() };
+            sources.arguments.extend(skipping::VERILATOR_ARGUMENTS.iter().filter(|_| skips).map(ToString::to_string));
             sources.files.splice(0..0, (!in_view).then(|| ("view.vlt".into(), GUEST_SIGNALS_ONLY.into())));
             sources.files.push(("ours.v".into(), format!("`timescale 1ns/1ps\n{verilog}")));
             self.verilator.load_watched(&sources, &pins, true).map_err(|error| self.files.with_whole_names(error))

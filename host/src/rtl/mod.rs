@@ -14,12 +14,11 @@ mod synthesis;
 mod wiring;
 mod wrapper;
 
-use std::env;
 use std::path::PathBuf;
 
 use engine_bench::{Rule, Terms};
 use tempfile::TempDir;
-use verilator::{Pin, Sources, Verilator, WatchedLibrary};
+use verilator::{Pin, Sources, Verilator, WatchedLibrary, user_folder};
 
 pub use error::{Misfit, Remedy, RtlError};
 #[cfg(feature = "sim")]
@@ -57,7 +56,7 @@ impl Rtl {
     fn read_any(source: &Source, any_depth: bool) -> Result<Self, RtlError> {
         source.validate()?;
         let files = Files::of(source)?;
-        let (cache, scratch) = cache_folder()?;
+        let (cache, scratch) = user_folder()?;
         let verilator = Verilator::find(&cache)?;
         let purpose = Purpose::Simulation { assertions: !source.no_assertions };
         let (mut texts, inputs) = files.flatten(&verilator, purpose)?;
@@ -68,13 +67,19 @@ impl Rtl {
         arguments.extend((!source.no_assertions).then(|| "--assert".into()));
         arguments.extend(files.arguments.iter().cloned());
         let parameters = source::parameters(&files.parameters)?;
-        let mut alone = Sources { top: source.top.clone(), files: texts.clone(), arguments: arguments.clone() };
+        let mut alone = Sources {
+            top: source.top.clone(),
+            files: texts.clone(),
+            arguments: arguments.clone(),
+            ..Sources::default()
+        };
         alone.arguments.extend(parameters.iter().map(|(name, value)| format!("-G{name}={value}")));
         let ports = verilator.ports(&alone).map_err(|error| files.with_whole_names(error))?;
 
         let wiring = Wiring::of(&ports, source, any_depth || source.credits.is_some())?;
         texts.push(("bbcredit_rtl.sv".into(), wrapper::verilog(&source.top, &parameters, &wiring)));
-        let sources = Sources { top: engine_bench::ENGINE_MODULE.into(), files: texts, arguments };
+        let sources =
+            Sources { top: engine_bench::ENGINE_MODULE.into(), files: texts, arguments, ..Sources::default() };
         let rtl = Self {
             source: source.clone(),
             files,
@@ -142,18 +147,5 @@ impl Rtl {
         let mut sources = Sources { top: top.into(), ..self.sources.clone() };
         sources.files.push((format!("{top}.sv"), format!("`timescale 1ns/1ps\n{verilog}")));
         self.verilator.load_watched(&sources, pins, false).map_err(|error| self.files.with_whole_names(error))
-    }
-}
-
-/// The user's cache folder or, if none can be written to, a temporary one.
-fn cache_folder() -> Result<(PathBuf, Option<TempDir>), BuildError> {
-    let variable = |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
-    let folder = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
-    let is_usable =
-        |folder: &PathBuf| std::fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder)).is_ok();
-    let folder = env::var_os("BBCREDIT_CACHE").map(PathBuf::from).or(folder.map(|folder| folder.join("bbcredit")));
-    match folder.map(|folder| folder.join("models")).filter(is_usable) {
-        Some(folder) => Ok((folder, None)),
-        None => Ok(tempfile::tempdir().map(|scratch| (scratch.path().into(), Some(scratch)))?),
     }
 }

@@ -3,7 +3,7 @@
 use bbcredit_hdl::bridge::packet::{DELIMITER, ESCAPE, ESCAPED_DELIMITER, ESCAPED_ESCAPE, MAX_REPLY_LINE_BYTES};
 
 /// `body` with its CRC, escaped, between two delimiters.
-pub(super) fn frame(body: &[u8]) -> Vec<u8> {
+pub fn frame(body: &[u8]) -> Vec<u8> {
     let mut line = vec![DELIMITER];
     for byte in body.iter().copied().chain(crc32fast::hash(body).to_le_bytes()) {
         match byte {

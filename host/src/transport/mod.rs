@@ -23,5 +23,7 @@ pub use address::{AddressError, DeviceAddress};
 pub use board::{Board, BoardBus, open};
 pub use connection::UartStatistics;
 pub use error::{TransportError, UsbError};
+#[doc(hidden)]
+pub use framing::frame;
 pub use health::{BoardHealth, BoardInfo};
 pub use usb::{UsbDevice, usb_devices};

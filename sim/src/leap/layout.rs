@@ -31,8 +31,6 @@ const SWEPT: [&str; 7] = [
 const FRAME_STORE: [&str; 2] = ["u_buffer.u_store", "u_banks_"];
 /// A board's heartbeat and clock meters run on, but a host cannot see how far they have got.
 const UNSEEN: [&str; 4] = ["blinker", "leds", "u_tx_meter.", "u_rx_meter."];
-/// Verilator sets these before it reads them, in every cycle.
-const SCRATCH: [&str; 3] = ["__Vdly", "__Vtableidx", "IterCount"];
 
 /// A register that gains the same in every probe.
 pub(super) struct Gainer {
@@ -80,15 +78,13 @@ pub(super) fn least_common_multiple(a: u64, b: u64) -> u64 {
 impl Layout {
     /// Nothing, if the model's state cannot be listed.
     pub fn of(model: &Model) -> Option<Self> {
-        let name =
-            |variable: &Variable| Some(variable.name()).filter(|it| !SCRATCH.iter().any(|part| it.contains(part)));
-        let names: Vec<_> = model.variables().iter().map(|variable| name(variable).unwrap_or_default()).collect();
+        let names: Vec<_> = model.variables().iter().map(Variable::name).collect();
         let ending = |end: &'static str| {
             names.iter().enumerate().filter_map(move |(at, name)| Some((at, name.strip_suffix(end)?)))
         };
         let find = |path: &str, name: &str| names.iter().position(|it| it.strip_prefix(path) == Some(name));
         let mut layout = Self { tick_periods: ending("tick_period_value").map(|it| it.0).collect(), ..Self::default() };
-        let mut known = names.iter().map(String::is_empty).collect::<Vec<_>>();
+        let mut known = vec![false; names.len()];
 
         // The build keeps the `limit` pin of each `Timer`.
         for (limit, path) in ending(".limit") {

@@ -48,8 +48,6 @@ pub(crate) struct Dozing {
     model: Model,
     /// Pulsed in turn in each cycle.
     clocks: Vec<Input<u8>>,
-    /// Where Verilator remembers the level of the only clock.
-    last_level: Option<usize>,
     layout: Option<Layout>,
     state: State,
     until_probe: u64,
@@ -61,24 +59,8 @@ pub(crate) struct Dozing {
 impl Dozing {
     /// It simulates every cycle until [`set_leaping`](Self::set_leaping).
     pub fn new(model: Model, clocks: &[Input<u8>]) -> Self {
-        let mut levels = (0..model.variables().len()).filter(|&at| model.variables()[at].name().starts_with("__Vtrig"));
-        let last_level = levels.next().filter(|_| levels.next().is_none() && clocks.len() == 1);
         let (until_probe, patience) = (u64::MAX, PATIENCE.0);
-        Self {
-            model,
-            clocks: clocks.into(),
-            last_level,
-            layout: None,
-            state: State::Awake,
-            until_probe,
-            patience,
-            leapt: 0,
-        }
-    }
-
-    /// For a model with a guest, which may act on the falling edge or on the clock's level.
-    pub fn keep_falling_edges(&mut self) {
-        self.last_level = None;
+        Self { model, clocks: clocks.into(), layout: None, state: State::Awake, until_probe, patience, leapt: 0 }
     }
 
     pub fn set_leaping(&mut self, leaps: bool) {
@@ -138,14 +120,7 @@ impl Dozing {
 
     #[inline]
     fn simulate(&mut self) {
-        let Some(last_level) = self.last_level else {
-            return self.clocks.iter().for_each(|&clock| self.model.pulse(clock));
-        };
-        // No gateware acts on a falling edge, so there is no need to evaluate one.
-        self.model.write(self.clocks[0], 1);
-        self.model.settle();
-        self.model.write(self.clocks[0], 0);
-        self.model.clear(last_level);
+        self.clocks.iter().for_each(|&clock| self.model.pulse(clock));
     }
 
     #[inline(never)]
@@ -241,6 +216,7 @@ impl Dozing {
                 model.poke(bank.totals, low, total);
                 model.poke(bank.totals, low + 1, total >> 32);
             }
+            model.rouse();
             (debt, self.leapt) = (debt % period, self.leapt + periods * period);
         }
         self.layout = Some(layout);

@@ -5,6 +5,7 @@ use bbcredit_hdl::verilog::export;
 use verilator_sys::{Blueprint, Model};
 
 use super::{Dozing, Layout};
+use crate::gateware::instantiate;
 use crate::{Gateware, Node, NodeKind, Word};
 
 /// Rings once a `Timer` has run out, and then again after a wait that a plain register counts.
@@ -55,8 +56,7 @@ fn a_timer_that_the_leap_does_not_know_costs_speed_and_never_exactness() {
 }
 
 fn whole_state(model: &Model) -> Vec<(String, &[u8])> {
-    let all = model.variables().iter().enumerate().map(|(at, variable)| (variable.name(), model.bytes(at)));
-    all.filter(|(name, _)| !name.starts_with("__V")).collect()
+    model.variables().iter().enumerate().map(|(at, variable)| (variable.name(), model.bytes(at))).collect()
 }
 
 #[test]
@@ -93,7 +93,7 @@ fn after_a_leap_every_register_and_memory_is_as_if_each_cycle_had_run() {
 /// Whatever this lists keeps the virtual board from leaping: make it stand still, or name it in the layout.
 #[test]
 fn nothing_unknown_moves_on_an_idle_board() {
-    let mut board = Blueprint::linked("virtual_board").unwrap().instantiate();
+    let mut board = instantiate("virtual_board").unwrap();
     let (clock, layout) = (board.input("clock").unwrap(), Layout::of(&board).unwrap());
     board.set("uart_rx", 1).unwrap();
     let mut after = |cycles: u64| {
@@ -107,6 +107,6 @@ fn nothing_unknown_moves_on_an_idle_board() {
 
 #[test]
 fn a_probe_does_not_copy_the_frames() {
-    let node = Blueprint::linked("node").unwrap().instantiate();
+    let node = instantiate("node").unwrap();
     assert!(Layout::of(&node).unwrap().state(&node).len() < 1 << 18);
 }

@@ -23,7 +23,7 @@ fn framed(body: &[u8]) -> Vec<u8> {
     line
 }
 
-fn request(operation: u8, number: u16, address: u16, value: u32) -> Vec<u8> {
+pub fn request(operation: u8, number: u16, address: u16, value: u32) -> Vec<u8> {
     framed(&[&[operation][..], &number.to_le_bytes(), &address.to_le_bytes(), &value.to_le_bytes()].concat())
 }
 
@@ -33,7 +33,7 @@ fn reply(status: u8, number: u16, words: &[u32]) -> Vec<u8> {
 }
 
 /// The line's level in each cycle, for a bit time that need not be whole.
-fn levels(bytes: &[u8], cycles_per_bit: f64) -> Vec<bool> {
+pub fn levels(bytes: &[u8], cycles_per_bit: f64) -> Vec<bool> {
     let bits: Vec<_> =
         bytes.iter().flat_map(|&byte| (0..10).map(move |bit| (u16::from(byte) << 1 | 0x200) >> bit & 1 == 1)).collect();
     (0..).map_while(|cycle| bits.get((f64::from(cycle) / cycles_per_bit) as usize).copied()).collect()

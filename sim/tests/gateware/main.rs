@@ -15,4 +15,5 @@ mod node;
 mod pause;
 mod pool;
 mod port_reset;
+mod skipping;
 mod streams;

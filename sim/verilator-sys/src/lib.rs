@@ -1,36 +1,77 @@
 //! Verilated models of the bbcredit gateware.
 //!
-//! The build script links the models that the simulator runs, so a binary needs no Verilator.
-//! [`Blueprint::compile`] builds any other design at run time.
+//! A model that the simulator runs is built when it is first used, and kept in the user's cache folder. With the
+//! feature `linked` they are all built into the program, which then needs no Verilator.
+//! [`Blueprint::compile`] builds any other design.
 
-#![allow(unsafe_code, reason = "this crate names the linked C++")]
+#![cfg_attr(feature = "linked", allow(unsafe_code, reason = "this crate names the linked C++"))]
 
 mod models;
 mod sources;
 
+use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use bbcredit_hdl::verilog::Design;
-pub use models::block;
-use verilator::{Api, Library, Pin, Verilator};
-pub use verilator::{BuildError, Input, Model, Output, PinError, PinValue, Variable};
+pub use models::{NAMES, block};
+use skipping::Skipping;
+pub use sources::Form;
+use verilator::{Api, Library, Verilator};
+pub use verilator::{BuildError, Input, Model, Output, Pin, PinError, PinValue, Variable};
 
-/// A model's name, entry points, and each pin's name, width and whether it is an input.
-type Linked = (&'static str, &'static Api, &'static [(&'static str, usize, bool)]);
-
+#[cfg(feature = "linked")]
 include!(concat!(env!("OUT_DIR"), "/linked.rs"));
+#[cfg(not(feature = "linked"))]
+static LINKED: &[(&str, &Api)] = &[];
+
+static ON_BUILD: OnceLock<fn(&str)> = OnceLock::new();
+
+/// Has `tell` called with a model's name before that is built, which takes some seconds.
+pub fn on_build(tell: fn(&str)) {
+    ON_BUILD.get_or_init(|| tell);
+}
+
+impl Form {
+    /// Plain if the variable `BBCREDIT_PLAIN_VERILOG` is set to 1.
+    pub fn chosen() -> Self {
+        if std::env::var_os("BBCREDIT_PLAIN_VERILOG").is_some_and(|it| it == "1") {
+            Self::Plain
+        } else {
+            Self::Skipping
+        }
+    }
+}
 
 /// A compiled block of the gateware, from which any number of models are made.
 #[derive(Clone)]
 pub struct Blueprint(Library);
 
 impl Blueprint {
-    /// The linked model whose top module is `name`.
+    /// The model `name`, if it is built into the program.
     pub fn linked(name: &str) -> Option<Self> {
-        let (_, api, pins) = LINKED.iter().find(|(linked, ..)| *linked == name)?;
-        let pins = pins.iter().map(|&(name, width, is_input)| Pin::new(name, width, is_input)).collect();
-        // SAFETY: the build script wrote the table from the pins that it built each archive with.
-        Some(Self(unsafe { Library::linked(api, pins) }))
+        LINKED.iter().find(|(linked, _)| *linked == name).map(|(_, api)| Self(Library::linked(api)))
+    }
+
+    /// The model `name`, which is one of [`NAMES`]. Unless it is linked or has been built before, this needs Verilator
+    /// and a C++ compiler.
+    ///
+    /// # Errors
+    /// If a tool is missing or fails.
+    pub fn of(name: &'static str, form: Form) -> Result<Self, BuildError> {
+        type Slot = Arc<Mutex<Option<Blueprint>>>;
+        static LOADED: Mutex<BTreeMap<(&str, Form), Slot>> = Mutex::new(BTreeMap::new());
+        if let Some(linked) = Self::linked(name).filter(|_| form == Form::Skipping) {
+            return Ok(linked);
+        }
+        let slot = Arc::clone(LOADED.lock().unwrap_or_else(PoisonError::into_inner).entry((name, form)).or_default());
+        let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(loaded) = &*slot {
+            return Ok(loaded.clone());
+        }
+        let tell = || ON_BUILD.get().into_iter().for_each(|tell| tell(name));
+        let library = Verilator::load_own(name, form, || sources::of_model(name, form), tell)?;
+        Ok(slot.insert(Self(library)).clone())
     }
 
     /// Compiles and loads `design`. Needs Verilator and a C++ compiler.
@@ -41,18 +82,24 @@ impl Blueprint {
     /// # Errors
     /// If a tool is missing or rejects the design.
     pub fn compile(design: &Design, cache: &Path) -> Result<Self, BuildError> {
-        let (sources, pins) = sources::sources(design);
+        let (sources, pins) = sources::plain(design);
         Verilator::find(cache)?.load(&sources, &pins).map(Self)
+    }
+
+    /// The same, for a design in its skipping form.
+    #[doc(hidden)]
+    pub fn compile_skipping(design: &Skipping, cache: &Path) -> Result<Self, BuildError> {
+        let (sources, pins) = sources::skipping(design);
+        Verilator::find(cache)?.load(&sources, &pins).map(Self)
+    }
+
+    /// Its pins.
+    pub fn pins(&self) -> &[Pin] {
+        self.0.pins()
     }
 
     /// A new instance, with every input low.
     pub fn instantiate(&self) -> Model {
         self.0.instantiate()
     }
-}
-
-/// Where the build left the Verilog, headers and archive of a linked model, or of `verilated`. For benchmarks.
-#[doc(hidden)]
-pub fn build_folder(name: &str) -> Option<&'static Path> {
-    FOLDERS.iter().find(|(built, _)| *built == name).map(|(_, folder)| Path::new(folder))
 }

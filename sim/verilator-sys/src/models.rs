@@ -1,4 +1,4 @@
-//! The table of linked models. Single blocks are not here: tests compile those as they need them.
+//! The table of the simulator's models. Single blocks are not here: tests compile those as they need them.
 //!
 //! The build script includes this file too.
 
@@ -12,7 +12,7 @@ const NODE_BUFFERS: NonZeroU16 = NonZeroU16::new(8192).unwrap();
 /// Of the other nodes. Each is a model of its own, so that a port pays only for what it uses.
 const OPTION_BUFFERS: NonZeroU16 = NonZeroU16::new(512).unwrap();
 
-#[allow(dead_code, reason = "only the build script goes through them")]
+/// Every model.
 pub const NAMES: &[&str] = &[
     "node",
     "small_node",
@@ -27,7 +27,7 @@ pub const NAMES: &[&str] = &[
     "virtual_versa",
 ];
 
-/// The block of the linked model `name`.
+/// The block of the model `name`.
 pub fn block(name: &str) -> Option<Box<dyn Block>> {
     let mut node = NodeOptions::new(NODE_BUFFERS);
     node.fault_schedule_depth = 1024;

@@ -1,18 +1,18 @@
 //! From C++ to an archive or a shared library.
 
 use std::fmt::Write as _;
+use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, thread};
 
+use crate::cache::{Cache, this_program, user_folder};
 use crate::tools::run;
 use crate::variables::listing;
 use crate::{BuildError, Library, Pin, Sources, Verilator, WatchedLibrary};
 
-/// A cycle is one long function of byte-sized steps. These GCC passes make it slower: they keep values
-/// that then spill, copy branches, and pack bytes into vectors that the next cycle reads singly.
-const STRAIGHT_LINE_FLAGS: &str = "-fno-tree-vectorize -fno-tree-pre -fno-tree-fre -fno-tree-dominator-opts \
-    -fno-tree-sink -fno-tree-reassoc -fno-tree-ter -fno-gcse -fno-code-hoisting -fno-thread-jumps -fno-schedule-insns2";
+/// Vectorising packs bytes into words that the next cycle reads singly, which stalls the processor.
+const FASTEST: [&str; 3] = ["-O2", "-fno-tree-vectorize", "-fvisibility=hidden"];
 
 /// Most tests in hardware are of strobes. Laying their bodies aside makes a cycle a tenth quicker.
 const RARELY_TRUE: &str = "#define if(...) if (__builtin_expect(!!(__VA_ARGS__), 0))\n";
@@ -33,17 +33,8 @@ impl Verilator {
     /// If a tool fails or refuses the design.
     pub fn archive(&self, sources: &Sources, pins: &[Pin]) -> Result<PathBuf, BuildError> {
         self.cache.entry(&sources.top, ("archive", sources, pins), |folder| {
-            let (slow, fast): (Vec<_>, Vec<_>) =
-                sources.translate(folder)?.into_iter().partition(|file| file.contains("__Slow"));
-            self.compile(folder, "slow", &including(&slow), &["-Og"])?;
-            let text = format!("#include \"{}__Syms.h\"\n{RARELY_TRUE}{}", sources.class(), including(&fast));
-            self.compile(
-                folder,
-                "fast",
-                &(text + &listing(sources, folder)? + &shim(sources, pins)?),
-                &self.fastest(),
-            )?;
-            pack(folder, &sources.top, &["fast.o", "slow.o"])
+            self.compile_fastest(folder, sources, pins)?;
+            pack(folder, &sources.top, &["model.o", "slow.o"])
         })
     }
 
@@ -53,12 +44,12 @@ impl Verilator {
     /// If a tool fails.
     pub fn runtime_archive(&self) -> Result<PathBuf, BuildError> {
         self.cache.entry("verilated", "archive", |folder| {
-            self.compile(folder, "runtime", RUNTIME, &["-O2", "-fvisibility=hidden"])?;
+            self.compile(folder, "runtime", RUNTIME, &["-O1", "-fvisibility=hidden"])?;
             pack(folder, "verilated", &["runtime.o"])
         })
     }
 
-    /// Builds and loads a design that is trusted to keep running.
+    /// Builds and loads a design that is trusted to keep running. The build is quick, and the model less so.
     ///
     /// # Errors
     /// If a tool fails or refuses the design.
@@ -68,7 +59,48 @@ impl Verilator {
             self.compile(folder, "model", &text, &["-O1", "-fvisibility=hidden"])?;
             self.link(folder, &[self.runtime_archive()?.join("runtime.o")])
         })?;
-        Ok(Library::open(&folder.join("model.so"), &sources.top, pins)?)
+        Ok(Library::open(&folder.join("model.so"), &sources.top)?)
+    }
+
+    /// As [`load`](Self::load), for the fastest model of a design that this program makes itself.
+    ///
+    /// Once the program has built it, `key` finds it again, and neither `design` nor any tool is called.
+    /// `on_build` is called before a build.
+    ///
+    /// # Errors
+    /// If a tool is missing, fails or refuses the design.
+    pub fn load_own(
+        top: &str,
+        key: impl Hash,
+        design: impl FnOnce() -> (Sources, Vec<Pin>),
+        on_build: impl FnOnce(),
+    ) -> Result<Library, BuildError> {
+        let (cache, _scratch) = user_folder()?;
+        let found = Cache::open(&cache, this_program()?)?.entry(&format!("{top}-found"), key, |found| {
+            let verilator = Self::find(&cache)?;
+            let (sources, pins) = design();
+            let built = verilator.cache.entry(top, ("fastest", &sources, &pins), |folder| {
+                on_build();
+                let (runtime, model) =
+                    both(|| verilator.runtime_archive(), || verilator.compile_fastest(folder, &sources, &pins));
+                model.and(verilator.link(folder, &["slow.o".into(), runtime?.join("runtime.o")]))
+            })?;
+            Ok(fs::copy(built.join("model.so"), found.join("model.so")).map(drop)?)
+        })?;
+        Ok(Library::open(&found.join("model.so"), top)?)
+    }
+
+    /// Makes `model.o`, and `slow.o` of what runs only once.
+    fn compile_fastest(&self, folder: &Path, sources: &Sources, pins: &[Pin]) -> Result<(), BuildError> {
+        let (slow, fast): (Vec<_>, Vec<_>) =
+            sources.translate(folder)?.into_iter().partition(|file| file.contains("__Slow"));
+        let text = format!("#include \"{}__Syms.h\"\n{RARELY_TRUE}{}", sources.class(), including(&fast));
+        let text = text + &listing(sources, folder)? + &shim(sources, pins)?;
+        let (slow, fast) = both(
+            || self.compile(folder, "slow", &including(&slow), &["-Og", "-fvisibility=hidden"]),
+            || self.compile(folder, "model", &text, &FASTEST),
+        );
+        fast.and(slow)
     }
 
     /// Builds and loads a design that may do anything, with its delays and a waveform of its signals.
@@ -128,21 +160,16 @@ impl Verilator {
                 if fastest {
                     let is_seldom_run = |file: &String| file.contains("__Slow") || file.contains("__Trace");
                     let (slow, fast): (Vec<_>, Vec<_>) = files.into_iter().partition(is_seldom_run);
-                    thread::scope(|scope| {
-                        let slow = scope.spawn(|| compile("slow", &slow, "", &["-O0"]));
-                        compile("model", &fast, &shim, &self.fastest()).and(slow.join().expect("it does not panic"))
-                    })?;
+                    let (slow, fast) =
+                        both(|| compile("slow", &slow, "", &["-O0"]), || compile("model", &fast, &shim, &FASTEST));
+                    fast.and(slow)?;
                     objects.push("slow.o".into());
                 } else {
                     compile("model", &files, &shim, &["-O1"])?;
                 }
                 self.link(folder, &objects)
             })?;
-        Ok(WatchedLibrary::open(&folder.join("model.so"), &sources.top, pins)?)
-    }
-
-    fn fastest(&self) -> Vec<&'static str> {
-        STRAIGHT_LINE_FLAGS.split(' ').filter(|_| self.is_gcc).chain(["-O2"]).collect()
+        Ok(WatchedLibrary::open(&folder.join("model.so"), &sources.top)?)
     }
 
     /// Makes `folder/NAME.o` of `text`. Names are relative, so that a compiler cache knows the work again.
@@ -170,6 +197,14 @@ impl Verilator {
     }
 }
 
+/// Does two jobs at once.
+fn both<A: Send, B>(first: impl FnOnce() -> A + Send, second: impl FnOnce() -> B) -> (A, B) {
+    thread::scope(|scope| {
+        let (first, second) = (scope.spawn(first), second());
+        (first.join().expect("it does not panic"), second)
+    })
+}
+
 fn pack(folder: &Path, name: &str, objects: &[&str]) -> Result<(), BuildError> {
     let mut archiver = Command::new(env::var_os("AR").unwrap_or_else(|| "ar".into()));
     run(archiver.current_dir(folder).args(["crs", &format!("lib{name}.a")]).args(objects)).map(drop)
@@ -182,11 +217,15 @@ fn including(files: &[String]) -> String {
 
 fn shim(sources: &Sources, pins: &[Pin]) -> Result<String, BuildError> {
     let mut text = format!("#define MODEL {}\n#define API {}_api\n#define PINS", sources.class(), sources.top);
-    for Pin { name, width, .. } in pins {
+    for Pin { name, width, is_input } in pins {
         if *width > 64 {
             return Err(BuildError::PinTooWide(name.clone()));
         }
-        let _ = write!(text, " PIN({name}, {})", width.div_ceil(8).next_power_of_two());
+        let _ = write!(text, " PIN({name}, {}, {width}, {is_input})", width.div_ceil(8).next_power_of_two());
+    }
+    if !sources.called_clocks.is_empty() {
+        let clocks: String = sources.called_clocks.iter().map(|clock| format!(" CLOCK({clock})")).collect();
+        let _ = write!(text, "\n#define TOP_NAME \"{}\"\n#define CLOCKS{clocks}", sources.top);
     }
     Ok(format!("{text}\n{MODEL_SHIM}"))
 }

@@ -2,19 +2,48 @@
 
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
+use std::{env, io};
+
+use tempfile::TempDir;
 
 use crate::BuildError;
 
 /// How the products are made is an input too.
-const RECIPES: [&str; 4] =
-    [include_str!("build.rs"), include_str!("tools.rs"), include_str!("translate.rs"), include_str!("shim/model.h")];
+const RECIPES: [&str; 5] = [
+    include_str!("variables.rs"),
+    include_str!("build.rs"),
+    include_str!("tools.rs"),
+    include_str!("translate.rs"),
+    include_str!("shim/model.h"),
+];
 
 /// Of each name, this many builds are kept, and any that a running program may be about to load.
 const KEPT_BUILDS: usize = 8;
 const IN_USE_FOR: Duration = Duration::from_secs(3600);
+
+/// The user's cache folder or, if none can be written to, a temporary one.
+///
+/// # Errors
+/// If there is neither.
+pub fn user_folder() -> io::Result<(PathBuf, Option<TempDir>)> {
+    let variable = |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    let folder = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
+    let is_usable = |folder: &PathBuf| fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder)).is_ok();
+    let folder = env::var_os("BBCREDIT_CACHE").map(PathBuf::from).or(folder.map(|folder| folder.join("bbcredit")));
+    match folder.map(|folder| folder.join("models")).filter(is_usable) {
+        Some(folder) => Ok((folder, None)),
+        None => tempfile::tempdir().map(|scratch| (scratch.path().into(), Some(scratch))),
+    }
+}
+
+/// Differs for each build of the running program, since no tool can set a file's change time.
+pub(crate) fn this_program() -> io::Result<impl Hash> {
+    let file = env::current_exe()?.metadata()?;
+    Ok((file.dev(), file.ino(), file.ctime(), file.ctime_nsec(), file.len()))
+}
 
 pub(crate) struct Cache {
     folder: PathBuf,

@@ -17,6 +17,7 @@ mod translate;
 mod variables;
 mod watched;
 
+pub use cache::user_folder;
 pub use error::BuildError;
 pub use library::{Api, Library, Pin};
 pub use messages::Messages;

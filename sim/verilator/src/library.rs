@@ -1,6 +1,6 @@
 //! A compiled design, from which any number of models are made.
 
-use std::ffi::c_void;
+use std::ffi::{CStr, c_char, c_void};
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
@@ -14,12 +14,22 @@ pub struct Api {
     pub(crate) destroy: unsafe extern "C" fn(*mut c_void),
     pub(crate) settle: unsafe extern "C" fn(*mut c_void),
     pub(crate) pulse: unsafe extern "C" fn(*mut c_void, clock: *mut u8),
+    pub(crate) rouse: unsafe extern "C" fn(*mut c_void),
     pub(crate) root: unsafe extern "C" fn(*mut c_void) -> *mut u8,
     pub(crate) variables: *const Variable,
     pub(crate) variable_count: usize,
+    pins: *const ShimPin,
+    pin_count: usize,
 }
 
-// SAFETY: it is constant, as is the table that it points to.
+#[repr(C)]
+struct ShimPin {
+    name: *const c_char,
+    width: usize,
+    is_input: bool,
+}
+
+// SAFETY: it is constant, as are the tables that it points to.
 unsafe impl Sync for Api {}
 
 /// A port that a model exposes.
@@ -50,16 +60,23 @@ pub struct Library {
 
 impl Library {
     /// The design in an [archive](crate::Verilator::archive) that the program was linked with.
-    ///
-    /// # Safety
-    /// `pins` must be those that the archive was built with.
-    pub unsafe fn linked(api: &'static Api, pins: Vec<Pin>) -> Self {
-        Self { api, pins: pins.into() }
+    pub fn linked(api: &'static Api) -> Self {
+        // SAFETY: the shim's table has that many entries, each named by a literal, in code that is never unloaded.
+        let pins = unsafe {
+            let pin = |it: &ShimPin| Pin::new(&CStr::from_ptr(it.name).to_string_lossy(), it.width, it.is_input);
+            std::slice::from_raw_parts(api.pins, api.pin_count).iter().map(pin).collect()
+        };
+        Self { api, pins }
     }
 
-    pub(crate) fn open(file: &Path, top: &str, pins: &[Pin]) -> io::Result<Self> {
+    pub(crate) fn open(file: &Path, top: &str) -> io::Result<Self> {
         // SAFETY: the shim defines `TOP_api` with the layout of `Api`.
-        Ok(Self { api: unsafe { symbol(file, &format!("{top}_api"))? }, pins: pins.into() })
+        Ok(Self::linked(unsafe { symbol(file, &format!("{top}_api"))? }))
+    }
+
+    /// Its pins.
+    pub fn pins(&self) -> &[Pin] {
+        &self.pins
     }
 
     /// A new instance, with every input low.

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use std::{env, fs, io};
 
 use crate::BuildError;
-use crate::cache::Cache;
+use crate::cache::{Cache, this_program};
 
 /// Verilator can be sent into an endless loop too, by a constant function or a macro.
 const VERILATOR_CPU_SECONDS: u32 = 120;
@@ -53,7 +53,7 @@ impl Verilator {
         command
     }
 
-    /// The text that `make` gives, which is kept with the builds, under `name`, for as long as `inputs` stay the same.
+    /// The text that `make` gives, which is kept with the builds, under `name`, while this program and `inputs` stay the same.
     ///
     /// # Errors
     /// Those of `make`, or if the cache cannot be used.
@@ -63,7 +63,8 @@ impl Verilator {
         inputs: impl Hash,
         make: impl FnOnce() -> io::Result<String>,
     ) -> Result<String, BuildError> {
-        let folder = self.cache.entry(name, inputs, |folder| Ok(fs::write(folder.join("text"), make()?)?))?;
+        let folder =
+            self.cache.entry(name, (this_program()?, inputs), |folder| Ok(fs::write(folder.join("text"), make()?)?))?;
         Ok(fs::read_to_string(folder.join("text"))?)
     }
 

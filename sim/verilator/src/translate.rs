@@ -1,5 +1,6 @@
 //! From Verilog to C++.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
@@ -15,6 +16,11 @@ pub struct Sources {
     pub files: Vec<(String, String)>,
     /// Further arguments for Verilator.
     pub arguments: Vec<String>,
+    /// The clocks of a design that is driven by its exported tasks, and not by Verilator's scheduler. The tasks are
+    /// `TOP_on_CLOCK` for each clock, `TOP_settle` and `TOP_rouse`.
+    pub called_clocks: Vec<String>,
+    /// If there are any, only these variables of the top module are [listed](crate::Model::variables), each under its path.
+    pub paths: BTreeMap<String, String>,
 }
 
 /// Which way a port points.
@@ -42,7 +48,7 @@ pub struct Port {
 impl Sources {
     /// The design in `text`, as the one file `TOP.v`.
     pub fn single(top: &str, text: &str) -> Self {
-        Self { top: top.into(), files: vec![(format!("{top}.v"), text.into())], arguments: Vec::new() }
+        Self { top: top.into(), files: vec![(format!("{top}.v"), text.into())], ..Self::default() }
     }
 
     /// Whether a file of this name is for the C++ compiler.
@@ -116,7 +122,7 @@ fn port(line: &str) -> Option<Port> {
 }
 
 /// Verilator puts a prefix on words of C++, and writes `__0XX` for a byte that C++ does not allow.
-fn verilog_name(name: &str) -> String {
+pub(crate) fn verilog_name(name: &str) -> String {
     let mut rest = name.strip_prefix("__SYM__").unwrap_or(name);
     let mut plain = String::new();
     while let Some(first) = rest.chars().next() {

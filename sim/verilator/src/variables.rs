@@ -4,6 +4,7 @@ use std::ffi::{CStr, c_char};
 use std::fs;
 use std::path::Path;
 
+use crate::translate::verilog_name;
 use crate::{BuildError, Model, Sources};
 
 /// A register, a net that Verilator kept, a memory or a pin, as the shim lists it.
@@ -21,12 +22,10 @@ pub struct Variable {
 unsafe impl Sync for Variable {}
 
 impl Variable {
-    /// Its path below the top module, such as `u_timer.count`. Verilator's own begin with `__V`.
+    /// Its path below the top module, such as `u_timer.count`.
     pub fn name(&self) -> String {
         // SAFETY: the shim gives a string literal, in code that is never unloaded.
-        let name = unsafe { CStr::from_ptr(self.name) }.to_string_lossy();
-        let below_top = name.split_once("__DOT__").filter(|_| !name.starts_with("__V")).map_or(&*name, |it| it.1);
-        below_top.replace("__DOT__", ".")
+        unsafe { CStr::from_ptr(self.name) }.to_string_lossy().into()
     }
 
     /// Whether it is a port of the top module.
@@ -35,23 +34,37 @@ impl Variable {
     }
 }
 
-/// The shim's list for a translated design. It is empty unless all state is in the one class of the root.
+/// The shim's list for a translated design. It is empty if Verilator has kept a module as a class of its own.
 pub(crate) fn listing(sources: &Sources, folder: &Path) -> Result<String, BuildError> {
     let root = format!("{}___024root", sources.class());
     let header = fs::read_to_string(folder.join(format!("{root}.h")))?;
     let members = header.lines().map(str::trim).take_while(|line| !line.contains("INTERNAL VARIABLES"));
-    let members = members.filter(|line| line.ends_with(';') && !line.starts_with("class ") && *line != "};");
-    let listed: Option<String> = members.filter(|line| !line.starts_with("VlTriggerVec")).map(entry).collect();
-    Ok(format!("#include \"{root}.h\"\n#define ROOT {root}\n#define VARIABLES{}\n", listed.unwrap_or_default()))
+    let is_verilators = |line: &str| line.starts_with("class ") || line.contains(" __V") || line == "};";
+    let members = members.filter(|line| line.ends_with(';') && !is_verilators(line) && !header.contains("// CELLS"));
+    let mut listed = String::new();
+    for line in members {
+        // To leave one out would let the simulator leap over its changes.
+        let unknown = || BuildError::ToolFailed { tool: "verilator".into(), output: format!("unknown state: {line}") };
+        let (name, width, is_pin) = member(line).ok_or_else(unknown)?;
+        let below_top = name.split_once("__DOT__").map_or(name, |it| it.1).replace("__DOT__", ".");
+        let path = if is_pin || sources.paths.is_empty() {
+            Some(&below_top)
+        } else {
+            sources.paths.get(&verilog_name(&below_top))
+        };
+        let bytes = width.div_ceil(8).next_power_of_two().min(8);
+        listed.extend(path.map(|path| format!(" VARIABLE({path:?}, {name}, {bytes}, {width}, {is_pin})")));
+    }
+    Ok(format!("#include \"{root}.h\"\n#define ROOT {root}\n#define VARIABLES{listed}\n"))
 }
 
-/// Reads `VL_IN8(reset,0,0);`, `CData/*3:0*/ name;` or `VlUnpacked<IData/*31:0*/, 128> name;`.
-fn entry(line: &str) -> Option<String> {
+/// The name, the width and whether it is a pin, from `VL_IN8(reset,0,0);`, `CData/*3:0*/ name;` or
+/// `VlUnpacked<IData/*31:0*/, 128> name;`.
+fn member(line: &str) -> Option<(&str, u32, bool)> {
     let pin = line.strip_prefix("VL_").and_then(|rest| rest.split_once('(')?.1.split_once(','));
     let (name, bounds) =
         pin.or_else(|| Some((line.rsplit(' ').next()?.trim_end_matches(';'), line.split_once("/*")?.1)))?;
-    let width = bounds.split([',', ':']).next()?.parse::<u32>().ok()? + 1;
-    Some(format!(" VARIABLE({name}, {}, {width}, {})", width.div_ceil(8).next_power_of_two().min(8), pin.is_some()))
+    Some((name, bounds.split([',', ':']).next()?.parse::<u32>().ok()? + 1, pin.is_some()))
 }
 
 impl Model {
@@ -77,14 +90,13 @@ impl Model {
         u64::from_le_bytes(value)
     }
 
-    /// Zeroes its low byte, which is all of a single bit.
-    #[inline]
-    pub fn clear(&mut self, variable: usize) {
-        // SAFETY: as in `poke`. Every variable has a byte.
-        unsafe { self.root.add(self.variables()[variable].offset).write(0) }
+    /// Lets the design take in what has been [poked](Self::poke). It must come before the next clock edge.
+    pub fn rouse(&mut self) {
+        // SAFETY: the instance is live and came from the same shim.
+        unsafe { (self.api().rouse)(self.instance) }
     }
 
-    /// Sets it, less any bits above its width. Nothing that depends on it follows before the next clock edge.
+    /// Sets it, less any bits above its width.
     pub fn poke(&mut self, variable: usize, element: usize, value: u64) {
         let Variable { offset, bytes, element_bytes: size, width, .. } = self.variables()[variable];
         let value = (value & u64::MAX >> 64_u32.saturating_sub(width)).to_le_bytes();

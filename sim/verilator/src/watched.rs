@@ -62,10 +62,12 @@ pub struct WatchedLibrary {
 }
 
 impl WatchedLibrary {
-    pub(crate) fn open(file: &Path, top: &str, pins: &[Pin]) -> io::Result<Self> {
-        let pins = [pins, &CONTROLS.map(|(name, width, is_input)| Pin::new(name, width, is_input))].concat();
+    pub(crate) fn open(file: &Path, top: &str) -> io::Result<Self> {
+        let mut library = Library::open(file, top)?;
+        library.pins =
+            [library.pins(), &CONTROLS.map(|(name, width, is_input)| Pin::new(name, width, is_input))].concat().into();
         // SAFETY: `shim/watch.cpp` defines the function with this signature.
-        Ok(Self { library: Library::open(file, top, &pins)?, serve: unsafe { symbol(file, "watch_request")? } })
+        Ok(Self { library, serve: unsafe { symbol(file, "watch_request")? } })
     }
 
     /// A new instance, none of whose code has run yet, and its watch. Its assertions are off.

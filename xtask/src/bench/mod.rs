@@ -1,6 +1,5 @@
 //! `./dev bench`
 
-mod engines;
 mod gateware;
 mod harness;
 mod simulator;

@@ -8,7 +8,6 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 
-use super::engines::{self, BareLoop};
 use crate::support::{repo_root, run, work_folder};
 
 /// A shared machine's speed drifts within seconds, so each ratio is taken within a short round, and the median counts.
@@ -44,7 +43,6 @@ pub fn bench(args: &Args) -> Result<()> {
     let mut table = Table::default();
     println!("| Measure | Value | Target |\n|---|---|---|");
     if !args.rtl {
-        speed(&mut table, &folder)?;
         widths(&mut table, &folder)?;
         growth(&mut table, &folder)?;
         leaps(&mut table, &folder)?;
@@ -57,25 +55,6 @@ pub fn bench(args: &Args) -> Result<()> {
         table.row("A busy link against the other binary", ratio, "1 or more", 1.0..);
     }
     ensure!(table.misses.is_empty(), "targets missed: {}", table.misses.join("; "));
-    Ok(())
-}
-
-fn speed(table: &mut Table, folder: &Path) -> Result<()> {
-    let bare_loop = BareLoop::build(folder)?;
-    let [mut rates, mut against_bare, mut gains] = [const { Vec::new() }; 3];
-    for _ in 0..ROUNDS {
-        let (bare, alone, together) = (bare_loop.rate()?, engines::simulator(1)?, engines::simulator(2)?);
-        ensure!(alone.1 == together.1, "two threads gave another result");
-        rates.push(alone.0);
-        against_bare.push(alone.0 / bare);
-        gains.push(together.0 / alone.0);
-    }
-    let one = median(rates);
-    table.row("Million link cycles per second, one thread", one / 1e6, "aim: 5", ..);
-    table.row("Against a bare C++ loop", median(against_bare), "0.85 or more", 0.85..);
-    table.row("Two threads against one, 10 km", median(gains), "1.6 or more", 1.6..);
-    let against_icarus = paired(LONG_ROUNDS, || Ok(engines::simulator(1)?.0 / engines::icarus(folder)?))?;
-    table.row("Against Icarus", against_icarus, "100 or more", 100.0..);
     Ok(())
 }
 

@@ -49,7 +49,13 @@ impl Flattener<'_> {
         Ok(value)
     }
 
-    fn case(&mut self, at: usize, subject: &Term, arms: &[(Option<Term>, Vec<Statement>)], values: &[NodeId]) -> Outcome<NodeId> {
+    fn case(
+        &mut self,
+        at: usize,
+        subject: &Term,
+        arms: &[(Option<Term>, Vec<Statement>)],
+        values: &[NodeId],
+    ) -> Outcome<NodeId> {
         let mut labels = Vec::new();
         for label in arms.iter().filter_map(|(label, _)| label.as_ref()) {
             let node = self.term(at, label)?;
@@ -109,7 +115,9 @@ impl Flattener<'_> {
     }
 
     fn binary(&mut self, left: NodeId, operator: &VerilogOp, right: NodeId) -> NodeId {
-        use VerilogOp::{Add, BitAnd, BitOr, BitXor, Eq, Ge, Gt, Le, LogicalAnd, LogicalOr, Lt, Mul, Ne, Shl, Shr, Sub};
+        use VerilogOp::{
+            Add, BitAnd, BitOr, BitXor, Eq, Ge, Gt, Le, LogicalAnd, LogicalOr, Lt, Mul, Ne, Shl, Shr, Sub,
+        };
         let (left, right) = if matches!(operator, Gt | Le) { (right, left) } else { (left, right) };
         let plain = match operator {
             BitAnd | LogicalAnd => Operator::And,

@@ -70,7 +70,11 @@ pub(super) fn flatten(top: &Instance) -> Outcome<Netlist> {
         }
     }
     while let Some((at, net)) = flat.pending.pop() {
-        if scopes[at].nets.all[net].role == Role::Register { flat.update_register(at, net) } else { flat.update_template(at, net) }?;
+        if scopes[at].nets.all[net].role == Role::Register {
+            flat.update_register(at, net)
+        } else {
+            flat.update_template(at, net)
+        }?;
     }
     Ok(flat.netlist)
 }

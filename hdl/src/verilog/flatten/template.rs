@@ -15,7 +15,8 @@ fn literal(text: &str) -> Option<u128> {
 
 /// Each address and word of a `case`, whose default is zero.
 fn rows(text: &str) -> impl Iterator<Item = (u128, u128)> {
-    let row = |line: &str| Some((literal(line.split_once(':')?.0)?, literal(line.split_once('=')?.1.strip_suffix(';')?)?));
+    let row =
+        |line: &str| Some((literal(line.split_once(':')?.0)?, literal(line.split_once('=')?.1.strip_suffix(';')?)?));
     text.lines().filter_map(row)
 }
 
@@ -76,7 +77,9 @@ impl Flattener<'_> {
             let next = self.netlist.choice(reads, word, output);
             self.clock(at, clock, output, next)?;
         }
-        let (Op::Read, &[cells, _]) = (&self.netlist.nodes[word].op, &self.netlist.nodes[word].operands[..]) else { return Ok(()) };
+        let (Op::Read, &[cells, _]) = (&self.netlist.nodes[word].op, &self.netlist.nodes[word].operands[..]) else {
+            return Ok(());
+        };
         let Op::Signal(memory) = self.netlist.nodes[cells].op else { unreachable!("a read is of a memory") };
         let depth = self.netlist.signals[memory].depth.unwrap_or_default();
         let operands = [self.address(at, "write_address", depth)?, self.named(at, "write_data")?];

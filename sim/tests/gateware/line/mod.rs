@@ -13,7 +13,7 @@ mod wide;
 use bbcredit_hdl::protocol::{EOF_N, EOF_POSITIVE_FORM, EOFS, IDLE, NOS, R_RDY, SOF_I3};
 use bbcredit_hdl::{LineCode, Width};
 use fastrand::Rng;
-use verilator_sys::Blueprint;
+use verilator_sys::{Blueprint, Form};
 
 use crate::bench::Bench;
 use crate::equivalence::{assert_equivalent, chance};
@@ -58,8 +58,8 @@ fn line_code() -> Bench {
     lit("line_code")
 }
 
-fn lit(model: &str) -> Bench {
-    let mut bench = Bench { model: Blueprint::linked(model).unwrap().instantiate() };
+fn lit(model: &'static str) -> Bench {
+    let mut bench = Bench { model: Blueprint::of(model, Form::Plain).unwrap().instantiate() };
     bench.set("rx_signal", true);
     bench
 }
