@@ -49,6 +49,7 @@ pub struct BusCrossing {
     /// The read that goes before a write is under way.
     probing: DFF<Bit>,
     waiting: DFF<Bit>,
+    was_cold: DFF<Bit>,
     deadline: Deadline,
     done: DFF<Bit>,
     failed: DFF<Bit>,
@@ -71,14 +72,15 @@ impl Logic for BusCrossing {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, request, address, write_data, offers_write, is_write, probing, waiting);
-        dff_setup!(self, clock, done, failed, read_data);
+        dff_setup!(self, clock, was_cold, done, failed, read_data);
         dff_setup!(self, far_clock, answer, far_busy, reading, writing, taken_address, taken_data, reply_data);
         clock!(self, clock, answer_seen, deadline);
         clock!(self, far_clock, request_seen);
         self.request_seen.level.next = self.request.q.val();
         self.answer_seen.level.next = self.answer.q.val();
 
-        self.answered.next = (self.answer_seen.synchronized.val() == self.request.q.val()) & !self.cold.val();
+        self.was_cold.d.next = self.cold.val();
+        self.answered.next = (self.answer_seen.synchronized.val() == self.request.q.val()) & !self.was_cold.q.val();
         self.deadline.waiting.next = self.waiting.q.val() & !self.answered.val();
         self.started.next = self.near.read.val() | self.near.write.val();
         self.done.d.next = false;
@@ -101,13 +103,17 @@ impl Logic for BusCrossing {
             } else if self.answered.val() {
                 self.waiting.d.next = false;
                 self.done.d.next = true;
-                self.read_data.d.next = self.reply_data.q.val();
-            } else if self.started.val() | self.deadline.passed.val() | self.cold.val() {
+            } else if self.started.val() | self.deadline.passed.val() | self.was_cold.q.val() {
                 self.waiting.d.next = false;
                 self.done.d.next = true;
                 self.failed.d.next =
-                    self.started.val() | self.cold.val() | self.probing.q.val() | !self.is_write.q.val();
-                self.read_data.d.next = self.no_answer.val();
+                    self.started.val() | self.was_cold.q.val() | self.probing.q.val() | !self.is_write.q.val();
+            }
+        }
+        if self.started.val() | self.waiting.q.val() {
+            self.read_data.d.next = self.no_answer.val();
+            if self.answered.val() {
+                self.read_data.d.next = self.reply_data.q.val();
             }
         }
 
