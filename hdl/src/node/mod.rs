@@ -220,7 +220,7 @@ impl Logic for Node {
         self.services.enabled.next = self.registers.answer_requests.val().any();
         self.services.link_up.next = self.port.status.link_up.val();
         self.services.ours.credits.next = self.port.status.agreed_rx_credits.val();
-        self.services.ours.bb_sc_n.next = 0.into();
+        self.services.ours.bb_sc_n.next = self.port.notices.plogi_bb_sc_n.val();
         self.services.ours.data_field_size.next = self.port.data_field_size.val();
         self.services.ours.port_name.next = self.port.port_name.val();
         self.services.ours.node_name.next = self.port.node_name.val();

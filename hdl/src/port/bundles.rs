@@ -69,6 +69,10 @@ bundles! {
         bb_scs: Bit,
         /// Strobe: a BB_SCr.
         bb_scr: Bit,
+        /// Strobe: a BB_SCs has been kept from the engine.
+        false_bb_scs: Bit,
+        /// Strobe: a BB_SCr has.
+        false_bb_scr: Bit,
         /// The accept that ended a login on the live link has not earned its R_RDY yet.
         accept_unanswered: Bit,
     }

@@ -168,6 +168,10 @@ impl Logic for Port {
         Arrival::join(&mut self.framing.arrival, &mut self.control.arrival);
         Departure::join(&mut self.framing.departure, &mut self.control.departure);
         FrameOut::join(&mut self.framing.frame, &mut self.control.received);
+        for i in 0..self.s_axis.tdata.words() {
+            self.control.user_word.next = self.flow.to_line.tdata[i].val();
+        }
+        self.control.user_ends.next = self.flow.to_line.tlast.val() | !self.flow.to_line.tvalid.val();
         Balance::join(&mut self.flow.balance, &mut self.control.balance);
         FlowEvents::join(&mut self.flow.events, &mut self.control.flow_events);
 
@@ -189,6 +193,7 @@ impl Logic for Port {
         PortSettings::link(&mut self.setting, &mut self.flow.common.setting);
         Agreement::join(&mut self.control.agreement, &mut self.flow.common.agreement);
         Arrival::join(&mut self.framing.arrival, &mut self.flow.arrival);
+        self.flow.damaged.next = self.framing.damaged.val();
         Departure::join(&mut self.framing.departure, &mut self.flow.departure);
         FrameOut::join(&mut self.control.for_user, &mut self.flow.frame);
         self.flow.cut_through.next = self.control.cut_through.val();
@@ -230,6 +235,7 @@ impl Logic for Port {
         self.status.login_reject.next = self.control.login_reject.val();
         for i in 0..self.notices.len() {
             self.notices[i].bb_sc_refused.next = self.control.bb_sc_refused.val();
+            self.notices[i].plogi_bb_sc_n.next = self.control.plogi_bb_sc_n.val();
             self.notices[i].credit_loss.next = self.flow.events.credit_loss.val();
             self.notices[i].overrun.next = self.flow.events.overruns.val();
         }

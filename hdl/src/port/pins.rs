@@ -59,6 +59,8 @@ pub struct PortStatus {
 #[derive(LogicInterface, Default)]
 pub(crate) struct Notices {
     pub bb_sc_refused: Signal<Out, Bit>,
+    /// What a PLOGI or its accept should offer.
+    pub plogi_bb_sc_n: Signal<Out, Bits<4>>,
     /// Strobe: the counter of that name is stepping.
     pub credit_loss: Signal<Out, Bit>,
     /// Likewise.

@@ -50,7 +50,7 @@ macro_rules! with_counters {
                 2 bb_scr_actions: 1, 7;
                 /// Credits put back for those R_RDYs.
                 3 bb_scr_credits_restored: 15, 17;
-                /// Surplus R_RDYs and provably false checkpoints.
+                /// Surplus R_RDYs and false checkpoints.
                 4 credit_excess: 2, 8;
                 /// Sound frames that found no free buffer.
                 5 overruns: 1, 5 / 4;

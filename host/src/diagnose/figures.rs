@@ -82,7 +82,7 @@ figures! {
         bb_scr_actions,
         /// Credits put back for those R_RDYs.
         bb_scr_credits_restored,
-        /// Surplus R_RDYs and provably false checkpoints.
+        /// Surplus R_RDYs and false checkpoints.
         credit_excess,
         /// Frames that found no buffer.
         overruns,

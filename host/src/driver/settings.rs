@@ -107,7 +107,7 @@ port_settings! {
     reset_on_credit_loss: bool,
     /// Resets the link on an overrun.
     reset_on_overrun: bool,
-    /// Resets the link on a provably false checkpoint.
+    /// Resets the link on a false checkpoint.
     reset_on_false_checkpoint: bool,
     /// Resets the link on request.
     reset_on_request: bool,

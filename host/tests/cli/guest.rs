@@ -35,6 +35,11 @@ fn rules_broken(report: &Value) -> Vec<&str> {
 }
 
 #[test]
+fn a_surplus_rrdy_costs_an_engine_that_believes_every_checkpoint_no_frame() {
+    with_example("run tests/scenarios/recovery/surplus-makes-no-credit.toml --rtl-on all").exits(0).prints("1 passed");
+}
+
+#[test]
 fn a_correct_engine_gives_the_frames_recoveries_and_throughput_of_ours() {
     for traffic in [
         "--frames 200 --duplex --credits 8 --distance 5km --fault rrdy-lost@5,6,21 --fault sof-lost@9 --fault crc@40",

@@ -13,6 +13,11 @@ impl Monitor {
         self.extra_latency = latency.max(1);
     }
 
+    /// Allows for a whole port of another make, which need not guard its engine against false checkpoints.
+    pub fn allow_guest_port(&mut self) {
+        self.is_foreign = true;
+    }
+
     pub(super) fn is_guests(&self) -> bool {
         self.extra_latency > 0
     }

@@ -5,6 +5,7 @@
 //! range. Without doubtful claims each range is a single number.
 
 use super::PortStatus;
+use super::damage::Damage;
 use super::login::Terms;
 use super::violation::{LATENCY, Log, Rule};
 
@@ -29,6 +30,7 @@ impl Bounds {
 struct Period {
     sent: u32,
     received: u32,
+    damage: Damage,
 }
 
 impl Period {
@@ -58,11 +60,31 @@ impl Period {
         self.sent = 0;
     }
 
-    /// How many the arriving checkpoint says were lost.
-    fn receive_checkpoint(&mut self, terms: &Terms) -> u32 {
-        let received = std::mem::take(&mut self.received);
-        terms.period().map_or(0, |period| received.wrapping_neg() % period)
+    /// How many the arriving checkpoint restores. More than a period before it is a surplus, and restores none,
+    /// unless damage accounts for its claim and for a lost checkpoint too.
+    fn receive_checkpoint(&mut self, terms: &Terms, now: u64, refusal: &mut Refusal) -> u32 {
+        const MOST_EXPLAINED: u32 = 127;
+        let Some(period) = terms.period() else { return 0 };
+        let (claim, damage) = (self.received.wrapping_neg() % period, self.damage.close(now));
+        // A claim of just the most is refused if the word that brought it there came in the cycle before.
+        if self.received > period && claim > 0 && (*damage.start() <= claim || claim >= MOST_EXPLAINED) {
+            let is_sure = *damage.end() <= claim || claim > MOST_EXPLAINED;
+            *refusal = (*refusal).max(if is_sure { Refusal::Sure } else { Refusal::Possible });
+            return 0;
+        }
+        self.received = 0;
+        claim
     }
+}
+
+/// Whether our port has kept a checkpoint from its engine, in order of growing doubt.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Refusal {
+    #[default]
+    Never,
+    Sure,
+    /// The wire cannot tell, so the port's account may have parted from ours.
+    Possible,
 }
 
 /// After a login on the live link, the peer may or may not count the accept's R_RDY toward its first BB_SCr.
@@ -97,6 +119,7 @@ pub(super) struct Ledger {
     /// Frames that, if sent before `doubt_ends`, may yet make a refused claim good.
     shortfall: u32,
     doubt_ends: u64,
+    pub refusal: Refusal,
 }
 
 impl Ledger {
@@ -185,6 +208,11 @@ impl Ledger {
         self.held.most = self.held.most.max(self.held.least);
     }
 
+    pub fn damage_received(&mut self, now: u64) {
+        self.frames.damage.note(now);
+        self.rrdys.damage.note(now);
+    }
+
     pub fn packet_read(&mut self) {
         self.held.take(1);
     }
@@ -220,7 +248,7 @@ impl Ledger {
     }
 
     fn restore(&mut self, terms: &Terms, now: u64, acts_by: u64) {
-        let lost = self.rrdys.receive_checkpoint(terms);
+        let lost = self.rrdys.receive_checkpoint(terms, now, &mut self.refusal);
         self.claim(lost, now, acts_by);
     }
 
@@ -238,10 +266,10 @@ impl Ledger {
         self.doubt_ends = acts_by;
     }
 
-    pub fn bb_scs_received(&mut self, terms: &Terms) {
+    pub fn bb_scs_received(&mut self, terms: &Terms, now: u64) {
         /// R_RDYs that can leave before the port acts, each making room for one more lost frame.
         const MEANWHILE: u32 = LATENCY as u32 / 3;
-        let lost = self.frames.receive_checkpoint(terms);
+        let lost = self.frames.receive_checkpoint(terms, now, &mut self.refusal);
         if lost <= terms.rx_credits.saturating_sub(self.unanswered.most) {
             self.unanswered.add(lost);
         } else if lost <= terms.rx_credits.saturating_sub(self.unanswered.least.saturating_sub(MEANWHILE)) {

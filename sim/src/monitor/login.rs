@@ -10,16 +10,22 @@ struct Offer {
     data_field: usize,
     /// It has credits, and returns them with R_RDY.
     usable: bool,
+    of_fabric: bool,
+}
+
+fn agreed_bb_sc_n(ours: u32, theirs: u32) -> u32 {
+    if ours > 0 && theirs > 0 { ours.max(theirs) } else { 0 }
 }
 
 #[derive(Clone, Copy, Debug)]
 enum Kind {
     Request(Offer),
+    Plogi(Offer),
     Accept(Offer),
     Reject,
 }
 
-/// An ELP, a FLOGI, or what may be a reply to one.
+/// An ELP, a FLOGI, a PLOGI, or what may be a reply to one.
 #[derive(Clone, Copy, Debug)]
 struct LoginFrame {
     kind: Kind,
@@ -46,10 +52,12 @@ impl LoginFrame {
                 (0, 0, 0, false)
             };
             let (credits, data_field) = (credits.min(0xFFFF), size as usize & 0xFFC);
-            Some(Offer { credits, bb_sc_n, data_field, usable: uses_rrdy && credits > 0 })
+            let of_fabric = !between_switches && field(8)? & 0x1000 != 0;
+            Some(Offer { credits, bb_sc_n, data_field, usable: uses_rrdy && credits > 0, of_fabric })
         };
         let (kind, address) = match (frame[8], routing, command) {
             (0x22, 0x02, 0x10) | (0x01, 0x22, 0x04) => (Kind::Request(offer()?), 1),
+            (0x01, 0x22, 0x03) => (Kind::Plogi(offer()?), 1),
             (0x22, 0x03, 0x02) | (0x01, 0x23, 0x02) => (Kind::Accept(offer()?), 5),
             (0x22, 0x03, 0x01) | (0x01, 0x23, 0x01) => (Kind::Reject, 5),
             _ => return None,
@@ -68,7 +76,7 @@ pub(super) fn may_be_login(frame: &[u8]) -> bool {
 pub(crate) fn advertised_credits(frame: &[u8]) -> Option<u32> {
     match LoginFrame::read(frame)?.kind {
         Kind::Request(offer) | Kind::Accept(offer) => Some(offer.credits),
-        Kind::Reject => None,
+        Kind::Plogi(_) | Kind::Reject => None,
     }
 }
 
@@ -88,11 +96,10 @@ impl Terms {
         Self { tx_credits: 1, rx_credits: 1, bb_sc_n: 0, tx_data_field: MAX_DATA_FIELD, rx_data_field: MAX_DATA_FIELD };
 
     fn agreed(ours: Offer, theirs: Offer) -> Self {
-        let both_recover = ours.bb_sc_n > 0 && theirs.bb_sc_n > 0;
         Self {
             tx_credits: theirs.credits,
             rx_credits: ours.credits,
-            bb_sc_n: if both_recover { ours.bb_sc_n.max(theirs.bb_sc_n) } else { 0 },
+            bb_sc_n: agreed_bb_sc_n(ours.bb_sc_n, theirs.bb_sc_n),
             tx_data_field: theirs.data_field.min(MAX_DATA_FIELD),
             rx_data_field: ours.data_field.min(MAX_DATA_FIELD),
         }
@@ -119,6 +126,9 @@ pub(super) struct Login {
     requests: Vec<(Offer, u32)>,
     /// When a received frame last changed `agreed`.
     changed_at: Option<u64>,
+    on_fabric: bool,
+    /// The BB_SC_N and OX_ID of the open PLOGI that the port received, and of that which it sent.
+    plogis: [Option<(u32, u32)>; 2],
 }
 
 impl Login {
@@ -164,6 +174,7 @@ impl Login {
             }
             (Kind::Accept(theirs), Some((ours, _))) if frame.between_switches == self.is_e_port => {
                 self.unanswered -= 1;
+                self.on_fabric = theirs.of_fabric;
                 if !theirs.usable {
                     return;
                 }
@@ -173,6 +184,23 @@ impl Login {
             _ => return,
         };
         (self.agreed, self.in_doubt, self.changed_at) = (agreed, !sure, Some(now));
+    }
+
+    /// Takes a sound frame of either direction. Off a fabric, a PLOGI and its accept settle BB_SC_N.
+    pub fn overhear(&mut self, frame: &[u8], sent: bool) {
+        let recovers = self.asked.is_some_and(|(ours, _)| ours.bb_sc_n > 0) && !self.is_e_port && !self.on_fabric;
+        let Some((frame, agreed)) = LoginFrame::read(frame).zip(self.agreed.as_mut()).filter(|_| recovers) else {
+            return;
+        };
+        let mut answered = || self.plogis[usize::from(!sent)].take_if(|plogi| plogi.1 == frame.ox_id);
+        match frame.kind {
+            Kind::Plogi(offer) => self.plogis[usize::from(sent)] = Some((offer.bb_sc_n, frame.ox_id)),
+            Kind::Accept(offer) => {
+                agreed.bb_sc_n = answered().map_or(agreed.bb_sc_n, |(asked, _)| agreed_bb_sc_n(asked, offer.bb_sc_n));
+            }
+            Kind::Reject => _ = answered(),
+            Kind::Request(_) => {}
+        }
     }
 
     /// The link has left the active state. Only a port that is logged in has any reason of its own to reset it, so

@@ -4,6 +4,7 @@
 //! that really reached it. So a fault, and whatever a right port does about it, is no violation.
 
 mod accounts;
+mod damage;
 mod framing;
 mod guest;
 mod handshake;
@@ -26,7 +27,7 @@ use accounts::Lanes;
 pub use framing::Usage;
 use framing::{Body, Framing, MAX_DATA_FIELD};
 use handshake::Handshake;
-use ledger::{Fate, Ledger};
+use ledger::{Fate, Ledger, Refusal};
 pub(crate) use login::advertised_credits;
 use login::{Login, Terms, may_be_login};
 use pause::PauseLedger;
@@ -171,6 +172,16 @@ impl Returns {
     }
 }
 
+/// What the last audit found.
+#[derive(Clone, Copy)]
+struct Suspicion {
+    rule: Rule,
+    ledger: Ledger,
+    /// How many in a row have found it.
+    audits: u32,
+    reported: bool,
+}
+
 /// Judges one port, cycle by cycle.
 pub struct Monitor {
     /// What the wire cannot tell it. Changes of the terms count from the next time that the link comes up.
@@ -191,8 +202,9 @@ pub struct Monitor {
     pause: Option<Box<PauseLedger>>,
     returns: Returns,
     extra_latency: u32,
-    /// What the last audit found, and whether that has been reported.
-    suspicion: Option<(Rule, Ledger, bool)>,
+    /// The port is not ours, and may believe a checkpoint that ours refuses.
+    is_foreign: bool,
+    suspicion: Option<Suspicion>,
 }
 
 impl Default for Monitor {
@@ -214,6 +226,7 @@ impl Default for Monitor {
             pause: None,
             returns: Returns::default(),
             extra_latency: 0,
+            is_foreign: false,
             suspicion: None,
         }
     }
@@ -315,7 +328,8 @@ impl Monitor {
                 self.handshake.fill_received();
                 self.try_come_up();
             }
-            Meaning::Data | Meaning::Eof { .. } | Meaning::Invalid => {}
+            Meaning::Invalid => self.ledger.damage_received(now),
+            Meaning::Data | Meaning::Eof { .. } => {}
             _ if !self.handshake.is_active() => {
                 self.handshake.traffic_received();
                 // If the handshake ends in doubt, the port may have taken this frame.
@@ -345,6 +359,7 @@ impl Monitor {
                     Meaning::VcRdy(lane) if self.lanes.is_some() => {
                         self.ledger_of(lane.into()).rrdy_received(&terms, now, acts_by);
                     }
+                    Meaning::VcRdy(_) => self.ledger.damage_received(now),
                     Meaning::Rrdy
                         if !self.uses_lanes() || self.logs_in_again() || self.ledger_of(0).awaits_accept() =>
                     {
@@ -353,8 +368,9 @@ impl Monitor {
                     _ => {}
                 }
             }
-            Meaning::BbScs => self.ledger.bb_scs_received(&terms),
+            Meaning::BbScs => self.ledger.bb_scs_received(&terms, now),
         }
+        self.handshake.in_doubt |= self.ledger.refusal > if self.is_foreign { Refusal::Never } else { Refusal::Sure };
     }
 
     /// The terms in force are those of a login that the peer has since asked to replace.
@@ -366,6 +382,7 @@ impl Monitor {
         let Arrival { lane, has_room, cut_through, .. } = self.arrival;
         let fate = match self.arriving.sound().filter(|_| good) {
             Some(frame) if may_be_login(frame) => {
+                self.login.overhear(frame, false);
                 if self.settings.logs_in && self.handshake.is_active() {
                     self.login.received(frame, self.logged_in, self.handshake.counts(), self.log.now);
                 }
@@ -429,7 +446,10 @@ impl Monitor {
             if !self.logged_in && self.handshake.counts() {
                 self.log.report(Rule::Login, format_args!("a user's frame went out, and no login was seen"));
             }
-        } else if self.login.sent(frame) && self.handshake.is_active() {
+            return;
+        }
+        self.login.overhear(frame, true);
+        if self.login.sent(frame) && self.handshake.is_active() {
             // Counts can start on the live link only with nothing under way but the accept itself.
             let (outstanding, unanswered) = self.ledger_of(0).balance();
             self.handshake.in_doubt |= outstanding > 1 || unanswered > 0;
@@ -508,14 +528,17 @@ impl Monitor {
         } else {
             status.link_up.then_some(Rule::Login)
         };
-        self.suspicion = found.map(|rule| match self.suspicion {
-            Some((before, ledger, reported)) if (before, ledger) == (rule, self.ledger) => {
-                if !reported {
-                    self.ledger.report_unsettled(rule, status, &self.terms, &mut self.log);
-                }
-                (rule, ledger, true)
+        self.suspicion = found.map(|rule| {
+            let before = self.suspicion.filter(|it| (it.rule, it.ledger) == (rule, self.ledger));
+            let mut now = before.unwrap_or(Suspicion { rule, ledger: self.ledger, audits: 0, reported: false });
+            now.audits = now.audits.saturating_add(1);
+            // A port's pins trail the wire as its link comes up, and lead it as the link goes down.
+            // Two audits in a row can meet those two moments.
+            if !now.reported && now.audits >= if status.link_up { 2 } else { 3 } {
+                self.ledger.report_unsettled(rule, status, &self.terms, &mut self.log);
+                now.reported = true;
             }
-            _ => (rule, self.ledger, false),
+            now
         });
     }
 }

@@ -157,6 +157,29 @@ fn a_provably_false_checkpoint_restores_nothing() {
 }
 
 #[test]
+fn a_surplus_makes_no_credit_at_a_checkpoint_unless_damage_explains_it() {
+    let three_come_back = |damaged: usize| {
+        let sent = Script::up(8, 1).send(&"F ...... F .. BB_SCs ... ".repeat(2));
+        let noise = [Word::new(0xBC, true), Word::named("IDLE"), Word::named("IDLE")].repeat(damaged);
+        sent.receive("R_RDY ..").receive_words(noise).receive("R_RDY .. R_RDY .. BB_SCr")
+    };
+    for (damaged, right, wrong) in [(0, 7, 8), (1, 7, 8), (2, 8, 7)] {
+        three_come_back(damaged).idle(right).breaks(&[]);
+        three_come_back(damaged).idle(wrong).breaks(&[Rule::CreditCount]);
+    }
+    let three_frames = || Script::up(8, 1).owing(3).receive(".. BB_SCs").send("R_RDY .. R_RDY .. BB_SCr .. R_RDY ..");
+    three_frames().idle(8).breaks(&[]);
+    three_frames().send("R_RDY").breaks(&[Rule::UnearnedRrdy]);
+}
+
+#[test]
+fn a_port_may_show_no_credit_as_its_link_comes_up_and_goes_down_but_not_throughout() {
+    let down = || Script::up(4, 0).with(|status| (status.link_up, status.tx_credit_remaining) = (false, 0));
+    down().send(&".".repeat(130)).send("LR LR LR").breaks(&[]);
+    down().idle(0).breaks(&[Rule::CreditCount]);
+}
+
+#[test]
 fn an_rrdy_must_be_earned() {
     Script::up(4, 0).owing(1).send("R_RDY .. R_RDY").breaks(&[Rule::UnearnedRrdy]);
     Script::up(4, 1).owing(1).receive(".. BB_SCs").send("R_RDY .. R_RDY .. BB_SCr").idle(4).breaks(&[]);

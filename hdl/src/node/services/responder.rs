@@ -19,7 +19,7 @@ const PLOGI_ACCEPT: u64 = 5 * SLOT;
 fn templates() -> [Vec<u64>; 6] {
     let (unaddressed, not_supported) = ([0, 0], rejection(0x0B, 0));
     let (increasing_offset, sequences_and_categories) = (0x8000_0000, 0x00FF_001F);
-    let common = [increasing_offset | SIZE, sequences_and_categories, E_D_TOV_MS];
+    let common = [increasing_offset | SIZE_UNDER_N, sequences_and_categories, E_D_TOV_MS];
     let class = [CLASS_VALID_IN_ORDER, SIZE, 0x00FF_0000, 0x0001_0000];
     [
         acknowledgement(SOF_F, unaddressed, EOF_T),

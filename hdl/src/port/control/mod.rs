@@ -38,6 +38,10 @@ pub(super) struct Control {
     pub departure: DepartureIn,
     pub received: FrameIn,
     pub for_user: FrameOut,
+    /// The last word of the user's beat that is going out.
+    pub user_word: Signal<In, Bits<32>>,
+    /// The user's frame ends with that beat, or stalls.
+    pub user_ends: Signal<In, Bit>,
     /// The frame that starts in the next cycle may be delivered before it has ended.
     pub cut_through: Signal<Out, Bit>,
     pub login_frame: LoginFrame,
@@ -55,6 +59,8 @@ pub(super) struct Control {
     pub login_reject: Signal<Out, Bits<16>>,
     pub bb_sc_refused: Signal<Out, Bit>,
     pub port_address: Signal<Out, Bits<24>>,
+    /// What a PLOGI or its accept should offer.
+    pub plogi_bb_sc_n: Signal<Out, Bits<4>>,
     link: Link,
     login: Login,
     terms: Terms,
@@ -140,6 +146,8 @@ impl Logic for Control {
         self.terms.agreed.next = self.login.agreed.val();
         self.terms.bb_sc_refused.next = self.login.bb_sc_refused.val();
         self.terms.login_skipped.next = self.login.skipped.val();
+        self.terms.plogi_settled.next = self.login.plogi_settled.val();
+        self.terms.plogi_bb_sc_n.next = self.login.plogi_bb_sc_n.val();
         self.terms.peer_credits.next = self.login.peer_credits.val();
         self.terms.peer_bb_sc_n.next = self.login.peer_bb_sc_n.val();
         self.terms.peer_data_field_size.next = self.login.peer_data_field_size.val();
@@ -166,6 +174,11 @@ impl Logic for Control {
         LoginFrame::link(&mut self.login_frame, &mut self.login.sending);
         self.login.grant.next = self.login_grant.val();
         self.login.began.next = self.departure.sof.val() & self.departure.of_login.val();
+        self.login.user_began.next = self.departure.sof.val() & !self.departure.of_login.val();
+        self.login.user_word.next = self.user_word.val();
+        self.login.user_ends.next = self.user_ends.val();
+        self.login.counts_restart.next = self.terms.counts_restart.val();
+        self.login.false_checkpoint.next = self.causes.false_checkpoint.val();
 
         for i in 0..self.received.data.words() {
             self.for_user.data[i].next = self.received.data[i].val();
@@ -205,5 +218,9 @@ impl Logic for Control {
         self.login_reject.next = self.login.reject.val();
         self.bb_sc_refused.next = self.login.bb_sc_refused.val();
         self.port_address.next = self.login.address.val();
+        self.plogi_bb_sc_n.next = 0.into();
+        if self.login.point_to_point.val() {
+            self.plogi_bb_sc_n.next = self.terms.offered_bb_sc_n.val();
+        }
     }
 }

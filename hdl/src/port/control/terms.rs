@@ -31,6 +31,11 @@ pub(super) struct Terms {
     pub peer_credits: Signal<In, Bits<16>>,
     pub peer_bb_sc_n: Signal<In, Bits<4>>,
     pub peer_data_field_size: Signal<In, Bits<12>>,
+    /// Strobe: a PLOGI and its accept have agreed on `plogi_bb_sc_n`.
+    pub plogi_settled: Signal<In, Bit>,
+    pub plogi_bb_sc_n: Signal<In, Bits<4>>,
+    /// Strobe, a cycle later: recovery was on or now is, so both ends must count afresh.
+    pub counts_restart: Signal<Out, Bit>,
     pub changed: Signal<Out, Bit>,
     pub mode: Signal<Out, Bits<3>>,
     pub offered_credits: Signal<Out, Bits<16>>,
@@ -64,6 +69,8 @@ pub(super) struct Terms {
     rx_in_force: DFF<Bits<16>>,
     n_in_force: DFF<Bits<4>>,
     words_in_force: DFF<Bits<10>>,
+    resettled: DFF<Bit>,
+    resettles: Signal<Local, Bit>,
 }
 
 impl Logic for Terms {
@@ -72,7 +79,7 @@ impl Logic for Terms {
         dff_setup!(self, clock, adopting, kept_mode, kept_rx_credits, kept_tx_credits, kept_n, kept_words);
         dff_setup!(self, clock, rx_differs, tx_differs, rest_differs, too_many_credits, too_many_words, advertised);
         dff_setup!(self, clock, accepted_words, offered_n, peer_n_wins, recovers, peer_is_smaller);
-        dff_setup!(self, clock, tx_in_force, rx_in_force, n_in_force, words_in_force);
+        dff_setup!(self, clock, tx_in_force, rx_in_force, n_in_force, words_in_force, resettled);
         self.adopting.d.next = self.reset.val() | self.link_offline.val();
         if self.adopting.q.val() {
             self.kept_mode.d.next = self.wanted_mode.val();
@@ -115,6 +122,8 @@ impl Logic for Terms {
         self.peer_n_wins.d.next = self.peer_bb_sc_n.val() > self.offered_n.q.val();
         self.recovers.d.next = self.offered_n.q.val().any() & self.peer_bb_sc_n.val().any();
         self.peer_is_smaller.d.next = self.peer_data_field_size.val() < 2112;
+        self.resettles.next = self.plogi_settled.val() & self.offered_n.q.val().any();
+        self.resettled.d.next = self.resettles.val() & (self.n_in_force.q.val().any() | self.plogi_bb_sc_n.val().any());
         self.rx_in_force.d.next = self.advertised.q.val();
         if self.login_skipped.val() {
             self.tx_in_force.d.next = self.kept_tx_credits.q.val();
@@ -137,8 +146,11 @@ impl Logic for Terms {
             if self.peer_is_smaller.q.val() {
                 self.words_in_force.d.next = self.peer_data_field_size.val().get_bits::<10>(2);
             }
+        } else if self.resettles.val() {
+            self.n_in_force.d.next = self.plogi_bb_sc_n.val();
         }
 
+        self.counts_restart.next = self.resettled.q.val();
         self.changed.next =
             self.rx_differs.q.val() | self.tx_differs.q.val() | self.rest_differs.q.val() | self.renamed.q.val();
         self.mode.next = self.kept_mode.q.val();

@@ -169,8 +169,8 @@ impl Logic for Lane {
         self.events.bb_scr_actions.next = self.engine.bb_scr_action.val();
         self.events.bb_scr_credits_restored.next = self.engine.bb_scr_credits_restored.val();
         self.events.surplus_rrdy.next = self.engine.surplus_rrdy.val();
-        self.events.false_bb_scs.next = self.engine.false_bb_scs.val();
-        self.events.false_bb_scr.next = self.engine.false_bb_scr.val();
+        self.events.false_bb_scs.next = self.engine.false_bb_scs.val() | self.received.false_bb_scs.val();
+        self.events.false_bb_scr.next = self.engine.false_bb_scr.val() | self.received.false_bb_scr.val();
         self.events.overruns.next = self.buffer.overrun.val();
         self.events.frames_delivered.next = self.buffer.delivered.val();
         self.events.timeout_discards.next = self.departure.discarded.val();

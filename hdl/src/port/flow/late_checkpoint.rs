@@ -1,7 +1,6 @@
 use crate::prelude::*;
 
 use crate::Width;
-use crate::primitives::Const;
 
 /// Keeps the R_RDY that answers our accept from the engine, whose counts start after that frame.
 ///
@@ -15,19 +14,17 @@ pub(super) struct LateCheckpoint {
     pub restart: Signal<In, Bit>,
     /// With `restart`: an accept is going out.
     pub live: Signal<In, Bit>,
-    pub bb_sc_n: Signal<In, Bits<4>>,
+    /// The next `rrdy_out` completes a period.
+    pub one_short: Signal<In, Bit>,
     pub rrdy_in: Signal<In, Bit>,
     pub bb_scr_in: Signal<In, Bit>,
     pub rrdy_out: Signal<Out, Bit>,
     pub bb_scr_out: Signal<Out, Bit>,
     pub accept_unanswered: Signal<Out, Bit>,
-    all_ones: Const<15, 0x7FFF>,
     wide: Wide,
     awaiting: DFF<Bit>,
     /// The first BB_SCr is yet to come.
     unsure: DFF<Bit>,
-    period_mask: DFF<Bits<15>>,
-    count: DFF<Bits<15>>,
     defers: DFF<Bit>,
     deferred: DFF<Bit>,
     released: DFF<Bit>,
@@ -44,7 +41,7 @@ impl LateCheckpoint {
 impl Logic for LateCheckpoint {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, awaiting, unsure, period_mask, count, defers, deferred, released, postponed);
+        dff_setup!(self, clock, awaiting, unsure, defers, deferred, released, postponed);
         self.rrdy_out.next = self.rrdy_in.val() & !self.awaiting.q.val();
         if self.wide.val() {
             self.postponed.d.next = self.rrdy_in.val() & (self.released.q.val() | self.postponed.q.val());
@@ -62,20 +59,12 @@ impl Logic for LateCheckpoint {
             self.unsure.d.next = false;
             self.deferred.d.next = self.defers.q.val();
         }
-        if self.unsure.q.val() {
-            self.count.d.next = self.count.q.val() + self.rrdy_out.val();
-            self.defers.d.next = (self.count.q.val() & self.period_mask.q.val()).any();
-            if self.wide.val() {
-                if self.rrdy_out.val() {
-                    self.defers.d.next = !(self.count.q.val() | !self.period_mask.q.val()).all();
-                }
-            }
+        if self.unsure.q.val() & self.rrdy_out.val() {
+            self.defers.d.next = !self.one_short.val();
         }
         if self.restart.val() {
-            self.period_mask.d.next = !(self.all_ones.val() << bit_cast::<15, 4>(self.bb_sc_n.val()));
             self.awaiting.d.next = self.live.val();
             self.unsure.d.next = self.live.val();
-            self.count.d.next = 0.into();
             self.defers.d.next = false;
             self.deferred.d.next = false;
         }

@@ -1,5 +1,6 @@
 //! Credit and the receive buffers that it stands for.
 
+mod checkpoint_guard;
 mod common;
 mod congestion;
 mod forecast;
@@ -50,6 +51,8 @@ pub(super) struct Flow {
     pub clock: Signal<In, Clock>,
     pub common: Common,
     pub arrival: ArrivalIn,
+    /// Strobe: a word could not be read.
+    pub damaged: Signal<In, Bit>,
     pub frame: FrameIn,
     /// The frame that starts in the next cycle may be delivered before it has ended.
     pub cut_through: Signal<In, Bit>,
@@ -147,6 +150,7 @@ impl Logic for Flow {
         self.returns.bb_sc_n.next = self.common.agreement.bb_sc_n.val();
         self.returns.by_lane.next = self.offer.by_lane.val() & self.common.agreement.logged_in.val();
         ArrivalIn::link(&mut self.arrival, &mut self.returns.arrival);
+        self.returns.damaged.next = self.damaged.val();
         for i in 0..self.return_delay.len() {
             self.returns.delay[i].next = self.return_delay[i].val();
         }

@@ -36,6 +36,8 @@ pub(super) struct Framing {
     pub line_rx: LineRx,
     pub permit: PermitIn,
     pub arrival: Arrival,
+    /// Strobe: a word was invalid, or there is no sync.
+    pub damaged: Signal<Out, Bit>,
     pub frame: FrameOut,
     pub user: StreamIn,
     pub login: LoginFrameIn,
@@ -61,6 +63,7 @@ impl Framing {
             line_rx: width.into(),
             permit: PermitIn::default(),
             arrival: width.into(),
+            damaged: Signal::default(),
             frame: width.into(),
             user: width.into(),
             login: width.into(),
@@ -103,7 +106,9 @@ impl Logic for Framing {
 
         self.events.frames_in.next = self.deframer.frame.first.val();
         self.events.frames_out.next = self.scheduler.slot.first.val();
+        self.damaged.next = !self.receiver.arrival.in_sync.val();
         for i in 0..self.events.words_in.words() {
+            self.damaged.next = self.damaged.val() | self.receiver.invalid[i].val();
             self.events.words_in[i].next = self.deframer.counted[i].val();
             self.events.words_out[i].next = self.encoder.counted[i].val();
             self.events.invalid_words[i].next = self.receiver.invalid[i].val();

@@ -86,7 +86,7 @@ register_table! {
         0x4C reset_on_credit_loss: 1 = 1;
         /// 1 resets the link on an overrun.
         0x4D reset_on_overrun: 1 = 1;
-        /// 1 resets the link on a provably false checkpoint.
+        /// 1 resets the link on a false checkpoint.
         0x4E reset_on_false_checkpoint: 1 = 1;
         /// 1 lets the `link_reset` command act.
         0x4F reset_on_request: 1 = 1;
@@ -94,7 +94,7 @@ register_table! {
         0x50 tick_period: 20 = 4250;
         /// R_T_TOV in ticks. As for the timers below, 0 means never.
         0x51 r_t_tov: 24 = 100 * MILLISECOND;
-        /// Ticks for which OLS is sent before the peer is heard. 0 is no wait.
+        /// Ticks for which OLS is sent before the peer is heard, or NOS after the line is lost in a handshake. 0 is no wait.
         0x52 ols_time: 24 = 5 * MILLISECOND;
         /// Ticks for which a link reset waits for the receive buffer to empty.
         0x53 drain_timeout: 24 = 90 * MILLISECOND;

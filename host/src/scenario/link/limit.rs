@@ -2,7 +2,7 @@
 
 use bbcredit_hdl::registers::counters as c;
 
-use crate::driver::{FaultKind, LoginMode, PortSettings, Snapshot};
+use crate::driver::{LoginMode, PortSettings, Snapshot};
 use crate::scenario::Limit;
 use crate::scenario::plan::{Plan, PlannedFlow};
 use crate::scenario::record::{Record, Seen};
@@ -112,21 +112,6 @@ impl Direction<'_> {
         self.recovered() + if own.link_up { missing.into() } else { 0 }
     }
 
-    /// Credits granted for which no frame was ever sent. A checkpoint takes a surplus for a loss of nearly a period.
-    fn false_credits(&self) -> Option<u64> {
-        let struck = |wanted: &[FaultKind]| -> u64 {
-            let strikes = self.record.strikes[self.flow.source()].iter();
-            strikes.filter(|(kind, _)| wanted.contains(kind)).map(|&(_, count)| u64::from(count)).sum()
-        };
-        // Whatever is really lost arrives as an invalid word.
-        let spoiled = self.sender.get(c::INVALID_WORDS) + self.receiver.get(c::INVALID_WORDS);
-        let could_be_lost = spoiled.saturating_sub(struck(&[FaultKind::BbScrLost, FaultKind::BbScsLost]));
-        let could_be_lost = could_be_lost.max(struck(&[FaultKind::RrdyLost, FaultKind::SofLost]));
-        let is_plain = self.plan.events.iter().all(|event| event.action.is_none());
-        let excess = self.recovered().checked_sub(could_be_lost).filter(|&excess| excess > 0 && is_plain)?;
-        Some(excess + struck(&[FaultKind::RrdyExtra]))
-    }
-
     /// The idle time, shared among its causes.
     fn losses(&self, span: f64, explained: &Explained) -> [(Limit, f64); 6] {
         let (sender, port, idle) = (self.sender, self.flow.source(), span * (1.0 - self.share));
@@ -207,15 +192,16 @@ impl Direction<'_> {
             }
         };
         let overrun = if receiver.get(c::OVERRUNS) > 0 { format!(", and {to} was overrun") } else { String::new() };
-        let mut repaired = match self.false_credits() {
-            Some(count) => format!(
-                " {from} was granted {}, of which BB_SC put back {recovered} as if lost{overrun}.",
-                counted(count, "false credit")
-            ),
-            None if limit == Limit::LostCredits || recovered == 0 => String::new(),
-            None if overrun.is_empty() => format!(" BB_SC recovered {}.", counted(recovered, "lost credit")),
-            None => format!(" BB_SC put back {}{overrun}.", counted(recovered, "credit")),
+        let mut repaired = if limit == Limit::LostCredits || recovered == 0 {
+            String::new()
+        } else if overrun.is_empty() {
+            format!(" BB_SC recovered {}.", counted(recovered, "lost credit"))
+        } else {
+            format!(" BB_SC put back {}{overrun}.", counted(recovered, "credit"))
         };
+        if let refused @ 1.. = self.sender.get(c::CREDIT_EXCESS) {
+            repaired += &format!(" {from} refused {} of credit that was not owed.", counted(refused, "claim"));
+        }
         if limit != Limit::LostCredits && lost > recovered && self.record.stall.is_none() {
             repaired += &format!(" It ended short of {}.", counted(lost - recovered, "credit"));
         }

@@ -121,9 +121,12 @@ impl Guests {
 
     /// Tells a port's monitor what its guest may do that ours does not.
     pub fn brief(&self, port: usize, monitor: &mut Monitor) {
-        let Some((_, terms)) = self.at(port) else { return };
+        let Some((rtl, terms)) = self.at(port) else { return };
         self.waived.iter().for_each(|&rule| monitor.waive(rule));
         monitor.allow_guest(terms.latency);
+        if rtl.role() == Role::Port {
+            monitor.allow_guest_port();
+        }
     }
 }
 

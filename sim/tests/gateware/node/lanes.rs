@@ -110,3 +110,25 @@ fn a_lane_that_loses_all_its_credit_is_cured_by_a_link_reset() {
     assert_eq!(lanes.rig.counters(A, [count::CREDIT_LOSS, count::LINK_RESETS, count::FRAMES_OUT]), [1, 1, 20]);
     lanes.rig.assert_all_credit_home();
 }
+
+#[test]
+fn a_frame_that_ends_or_stalls_at_any_word_is_answered_on_the_lane_that_paid() {
+    let mut lanes = Lanes::new();
+    let rig = &mut lanes.rig;
+    rig.use_streams(A);
+    let mut sent = 0;
+    for (tag, cut) in (0..8).flat_map(|tag| (1..7).map(move |cut| (tag, cut))) {
+        let words = frame(12, tag);
+        rig.ends[A].offer(&words[..=cut]);
+        rig.ends[A].offer(&words);
+        let stall_at = rig.ends[A].outbox.len() - words.len() + cut;
+        (0..=tag).for_each(|_| rig.ends[A].outbox.insert(stall_at, None));
+        rig.ends[A].offer(&words);
+        rig.run(300);
+        sent += 3;
+        assert_eq!(rig.ends[B].count_sent(vc_rdy(0)), sent, "cut at word {cut}");
+    }
+    assert_eq!(rig.counters(B, [count::ABORTED_IN, count::FRAMES_DELIVERED]), [2 * 48, 48]);
+    assert_eq!(rig.counters(A, [count::CREDIT_EXCESS, count::TIMEOUT_DISCARDS]), [0; 2]);
+    rig.assert_all_credit_home();
+}

@@ -2,7 +2,7 @@
 
 use bbcredit_hdl::protocol::{ARB_FF, IDLE, LR, LRR, NOS, OLS};
 use bbcredit_hdl::registers::LinkState::{Active, Lf1, Lf2, Lr1, Lr2, Lr3, Ol1, Ol2, Ol3};
-use bbcredit_hdl::registers::{FailureCause, LinkState, counters as count, node as reg};
+use bbcredit_hdl::registers::{Code, FailureCause, LinkState, LoginMode, counters as count, node as reg};
 
 use super::rig::{A, B, CYCLES_PER_TICK, Rig, Word};
 
@@ -120,6 +120,43 @@ fn ol1_is_deaf_for_the_ols_time() {
     rig.write(A, reg::ONLINE, 1);
     let cycles = rig.run_until(2000, |rig| rig.state(A) == Lr2);
     assert!((1600..1650).contains(&cycles), "{cycles}");
+}
+
+#[test]
+fn a_port_that_loses_the_line_in_a_handshake_is_deaf_for_the_ols_time() {
+    let mut rig = Rig::scripted_and_up(&[]);
+    for (state, deaf) in [(Active, false), (Lr1, true), (Lr2, true), (Lr3, true), (Lf1, true), (Ol2, true)] {
+        rig.write(A, reg::OLS_TIME, 10);
+        enter(&mut rig, state);
+        rig.write(A, reg::OLS_TIME, 200);
+        rig.hear(Word::Dark, 5);
+        rig.hear(Word::Set(OLS), 20);
+        let cycles = rig.run_until(2000, |rig| rig.state(A) == Ol2);
+        assert!(if deaf { (1550..1650).contains(&cycles) } else { cycles < 30 }, "{state:?}: {cycles}");
+    }
+}
+
+#[test]
+fn two_glitches_at_any_spacing_let_nothing_of_one_link_into_the_next() {
+    const DELAY: u32 = 150;
+    let mut rig = Rig::pair(DELAY as usize);
+    rig.write_all(reg::OLS_TIME, 2 * DELAY / CYCLES_PER_TICK + 10);
+    rig.write(A, reg::LOGIN_MODE, LoginMode::FPort.code());
+    rig.write(B, reg::LOGIN_MODE, LoginMode::NPort.code());
+    rig.bring_up();
+    rig.generate(A, 0, 9..=9);
+    for spacing in (20..8 * DELAY).step_by(37) {
+        for wait in [spacing, 24 * DELAY] {
+            rig.ends[A].inbound.extend([Word::Dark; 5]);
+            rig.run(DELAY.min(wait));
+            rig.ends[B].inbound.extend([Word::Dark; 5]);
+            rig.run(wait.saturating_sub(DELAY));
+        }
+        assert!(rig.is_up(), "{spacing}");
+        for end in [A, B] {
+            assert_eq!(rig.counters(end, [count::CREDIT_EXCESS, count::PROTOCOL_ERRORS]), [0; 2], "{spacing}");
+        }
+    }
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The whole node, in the model that the simulator links.
 
+mod checkpoints;
 mod congestion;
 mod counters;
 mod end_to_end;

@@ -219,8 +219,9 @@ fn frames_are_taken_from_the_earliest_legal_word() {
     for (role, opening_idles, delay) in ROLES.into_iter().flat_map(|role| [(role, 6, 1), (role, 7, 1), (role, 6, 40)]) {
         let manner = Manner { opening_idles, ..Manner::default() };
         let mut bench = Bench::new(role, Habits::default(), manner, delay).up();
+        let resets = bench.peer.link.resets_heard;
         bench.rig.write(A, reg::LINK_RESET, 0);
-        bench.run_until(500, |bench| bench.peer.link.resets_heard > u32::from(role != Adapter));
+        bench.run_until(500, |bench| bench.peer.link.resets_heard > resets);
         bench.queue_data(9);
         bench = bench.up();
         bench.assert_carries_frames();
@@ -322,7 +323,8 @@ fn a_repeated_login_is_answered_and_its_terms_taken_whatever_is_under_way() {
         let mut bench = Bench::new(role, Habits::default(), Manner { holds_for: 60, ..Manner::default() }, 30).up();
         bench.rig.write(A, reg::CUT_THROUGH, cut_through);
         bench.rig.write(A, reg::DRAIN_RATE, reg::FULL_DRAIN_RATE / 2);
-        let resets = bench.peer.link.resets_heard;
+        // Point to point another PLOGI follows, whose accept restarts the counts.
+        let resets = bench.peer.link.resets_heard + u32::from(role == PointToPoint);
         bench.rig.generate(A, 30, 9..=20);
         bench.queue_data(10);
         bench.peer.habits.offer.credits = 2;
@@ -360,6 +362,56 @@ fn a_point_to_point_adapter_is_served_whether_or_not_it_saw_our_flogi() {
         assert_eq!((accept.accepts(), accept.source(), accept.payload().len()), (true, ADAPTERS_PEER, 29));
     }
     judged(&benches, &[]);
+}
+
+#[test]
+fn off_a_fabric_the_peers_plogi_and_our_accept_settle_bb_sc_n() {
+    for (in_flogi, in_plogi, agreed) in [(0, 3, 3), (0, 1, 2), (4, 2, 2), (2, 2, 2), (2, 0, 0), (0, 0, 0)] {
+        for (misses, delay) in [(0, 1), (0, 60), (1, 15)] {
+            let offer = Offer { credits: 5, bb_sc_n: in_flogi };
+            let habits = Habits { offer, plogi_bb_sc_n: in_plogi, misses, ..Habits::default() };
+            let mut bench = carried(PointToPoint, habits, Manner::default(), delay);
+            let accept = bench.peer.heard.iter().find(|frame| frame.destination() == ADAPTER).unwrap();
+            assert_eq!([accept.offer().bb_sc_n, bench.pin("agreed_bb_sc_n")], [2, agreed], "{in_flogi} {in_plogi}");
+            if agreed > 0 {
+                bench.peer.link.manner.loses_rrdy = Some(45);
+                bench.assert_carries_frames();
+                assert_eq!(bench.rig.counter(A, count::BB_SCR_CREDITS_RESTORED), 1);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_users_plogi_and_its_accept_settle_it_too_but_not_on_a_fabric() {
+    for (role, in_plogi, in_accept, agreed) in
+        [(PointToPoint, 3, 1, 3), (PointToPoint, 1, 4, 4), (PointToPoint, 3, 0, 0), (FPort, 3, 4, 2)]
+    {
+        let mut bench = Bench::of(role, Habits { awaits_plogi: true, plogi_bb_sc_n: in_accept, ..Habits::default() });
+        bench.rig.use_streams(A);
+        bench = bench.up();
+        let payload = |command, bb_sc_n| service_parameters(command, Offer { credits: 6, bb_sc_n }, 0x8000);
+        let plogi = Frame::request(SOF_I3, ADAPTER, ASSIGNED, 0x1234, &payload(PLOGI, in_plogi));
+        bench.rig.ends[A].offer(&plogi.on_the_line().into_iter().map(u32::swap_bytes).collect::<Vec<_>>());
+        // Neither the accept of another exchange nor, on a fabric, that of this one settles anything.
+        let other = Frame::request(SOF_I3, ADAPTER, ASSIGNED, 0x1235, &[]).reply(&payload(ACCEPT, 7));
+        bench.run(50);
+        bench.peer.link.queue.push_back(other);
+        bench.settle();
+        bench.peer.link.queue.push_back(plogi.reply(&payload(ACCEPT, 7)));
+        bench.settle();
+        assert_eq!((bench.pin("agreed_bb_sc_n"), bench.rig.is_up()), (agreed, true), "{role:?}");
+        assert_eq!(bench.rig.network.ports()[A].monitor().violations(), []);
+    }
+}
+
+#[test]
+fn an_rrdy_that_is_swallowed_without_a_trace_is_recovered() {
+    for role in ROLES {
+        let manner = Manner { loses_rrdy: Some(20), loses_silently: true, ..Manner::default() };
+        let mut bench = carried(role, Habits::default(), manner, 20);
+        assert_eq!(bench.rig.counters(A, [count::BB_SCR_CREDITS_RESTORED, count::INVALID_WORDS]), [1, 0]);
+    }
 }
 
 #[test]
@@ -506,4 +558,7 @@ also_at_64_bits!(
     a_class_2_flogi_is_acknowledged_and_answered_in_its_class,
     switches_of_every_habit_still_log_in,
     a_node_echoes_and_rejects_what_nobody_will_serve,
+    off_a_fabric_the_peers_plogi_and_our_accept_settle_bb_sc_n,
+    a_users_plogi_and_its_accept_settle_it_too_but_not_on_a_fabric,
+    an_rrdy_that_is_swallowed_without_a_trace_is_recovered,
 );

@@ -58,7 +58,8 @@ fn a_rough_line_gives_the_same_counts_and_frames_at_both_widths() {
                 (reg::DATA_FIELD_SIZE, 4 * data_words),
                 (reg::CUT_THROUGH, cut_through),
                 (reg::RX_CREDITS, 2000),
-                (reg::BB_SC_N, 2),
+                // No period overflows: what that earns turns on a count of damage, which is coarser at 64 bits.
+                (reg::BB_SC_N, 4),
                 (reg::RESET_ON_FALSE_CHECKPOINT, 0),
             ]);
             rig.play(&line);

@@ -100,7 +100,7 @@ impl Logic for Link {
 
         if !self.states.holding.val() {
             self.time_limit.d.next = self.r_t_tov.val();
-        } else if self.is_offline.q.val() {
+        } else if self.is_down.q.val() {
             self.time_limit.d.next = self.ols_time.val();
         } else {
             self.time_limit.d.next = self.drain_timeout.val();

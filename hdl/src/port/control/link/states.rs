@@ -7,7 +7,10 @@ use crate::registers::LinkState;
 /// A state lasts until its word has been on the line for 16 cycles. Meanwhile the rules, which take
 /// three cycles, catch up with it. OL1, LR2 and LR3 begin by `holding`: OL1 is deaf until its time is
 /// up, and the other two go on sending their old word until the receive buffer is empty.
-/// A loss of the line, however short, is remembered until it has been acted on. Reset enters OL1.
+///
+/// A loss of the line, however short, is remembered until it has been acted on. If it comes in a handshake, answers
+/// to that may still be on the fibre, and would end the next one too soon. So LF2 or OL3 is then deaf at first, like OL1.
+/// Reset enters OL1.
 #[derive(LogicBlock, Default)]
 pub(super) struct States {
     pub clock: Signal<In, Clock>,
@@ -63,6 +66,8 @@ pub(super) struct States {
     to_active: DFF<Bit>,
     to_lr1: DFF<Bit>,
     let_go: DFF<Bit>,
+    /// The line was lost in a handshake.
+    cut_short: DFF<Bit>,
     target: DFF<LinkState>,
     target_holds: DFF<Bit>,
     target_is_active: DFF<Bit>,
@@ -89,7 +94,7 @@ impl Logic for States {
             target_holds,
             moving
         );
-        dff_setup!(self, clock, was_lost, in_active, target_is_active);
+        dff_setup!(self, clock, was_lost, cut_short, in_active, target_is_active);
         self.line_lost.next = self.lost.val() | self.was_lost.q.val();
         self.was_lost.d.next = self.line_lost.val() & self.fails_when_lost.q.val() & !self.reset.val();
 
@@ -101,7 +106,7 @@ impl Logic for States {
             if !self.line_quiet.val() {
                 self.dwell.d.next = 0.into();
             }
-            self.deaf.d.next = (self.current.q.val() == LinkState::Ol1) & self.held.q.val();
+            self.deaf.d.next = self.held.q.val() & !self.resetting.val();
             self.fails_in_time.d.next = self.resetting.val() | (self.current.q.val() == LinkState::Lf1);
             self.fails_when_lost.d.next = self.resetting.val()
                 | (self.current.q.val() == LinkState::Lf1)
@@ -133,9 +138,11 @@ impl Logic for States {
         self.to_lr2.d.next = self.heard.val().get_bit(3) & self.answers_lr.q.val();
         self.to_lr3.d.next = self.heard.val().get_bit(4) & self.answers_lrr.q.val();
         self.to_lr1.d.next = self.start_reset.val();
+        self.cut_short.d.next = self.line_lost.val() & !self.in_active.q.val();
         self.let_go.d.next = self.held.q.val() & self.buffer_empty.val();
         if self.deaf.q.val() {
-            self.to_ol1.d.next = false;
+            self.to_ol1.d.next = self.go_offline.val() & !self.gives_up.q.val();
+            self.to_lf2.d.next = false;
             self.to_ol3.d.next = false;
             self.to_lf1.d.next = false;
             self.to_ol2.d.next = false;
@@ -151,8 +158,10 @@ impl Logic for States {
             self.target_holds.d.next = true;
         } else if self.to_lf2.q.val() {
             self.target.d.next = LinkState::Lf2;
+            self.target_holds.d.next = self.cut_short.q.val();
         } else if self.to_ol3.q.val() {
             self.target.d.next = LinkState::Ol3;
+            self.target_holds.d.next = self.cut_short.q.val();
         } else if self.let_go.q.val() {
             self.target.d.next = self.current.q.val();
         } else if self.to_lf1.q.val() {

@@ -45,6 +45,10 @@ pub(super) struct Exchange {
     pub expired: Signal<In, Bit>,
     /// A frame has been owed for R_T_TOV.
     pub overdue: Signal<In, Bit>,
+    /// Strobe: the checkpoint counts must start afresh.
+    pub counts_restart: Signal<In, Bit>,
+    /// Strobe: a false checkpoint is about to reset the link, which must cost no frame.
+    pub false_checkpoint: Signal<In, Bit>,
     /// The next ten are the outbox's.
     pub debts: Signal<In, Bits<4>>,
     pub busy: Signal<In, Bit>,
@@ -239,6 +243,7 @@ impl Logic for Exchange {
         // that we count and the peer may not.
         if self.accepted.val()
             | self.overdue.val()
+            | self.counts_restart.val()
             | (!self.is_e_port.val()
                 & ((self.is_accept.val() & self.busy.val() & self.frame_arrived.val())
                     | (self.reloads.q.val() & self.frame_arrived.val())
@@ -255,7 +260,10 @@ impl Logic for Exchange {
             & !self.busy.val()
             & (!self.debts.val().any() | self.stuck.val() | self.reloads.q.val());
         self.lingers.d.next = !self.link_interrupted.val()
-            & (self.lingers.q.val() | (self.resets.q.val() & self.is_logged_in.q.val() & self.link_open.val()));
+            & (self.lingers.q.val()
+                | ((self.resets.q.val() | self.false_checkpoint.val())
+                    & self.is_logged_in.q.val()
+                    & self.link_open.val()));
         self.timing.d.next = self.link_open.val()
             & !self.is_logged_in.q.val()
             & (self.asks.val() | self.was_asked.q.val())

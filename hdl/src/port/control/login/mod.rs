@@ -5,7 +5,9 @@ mod exchange;
 mod frames;
 mod outbox;
 mod outcome;
+mod overheard;
 mod parser;
+mod plogi;
 
 use crate::prelude::*;
 
@@ -20,6 +22,7 @@ use exchange::Exchange;
 use outbox::Outbox;
 use outcome::Outcome;
 use parser::Parser;
+use plogi::Plogi;
 
 /// Exchanges login frames on an open link, and takes them out from among the user's.
 ///
@@ -56,6 +59,19 @@ pub(super) struct Login {
     pub grant: Signal<In, Bit>,
     /// Strobe: the SOF of `sending` is going out.
     pub began: Signal<In, Bit>,
+    /// Strobe: that of a user's frame is, whose words the next two follow.
+    pub user_began: Signal<In, Bit>,
+    pub user_word: Signal<In, Bits<32>>,
+    pub user_ends: Signal<In, Bit>,
+    /// The port is logged in as an N port, and not to a fabric.
+    pub point_to_point: Signal<Out, Bit>,
+    /// Strobe: a PLOGI and its accept have agreed on `plogi_bb_sc_n`.
+    pub plogi_settled: Signal<Out, Bit>,
+    pub plogi_bb_sc_n: Signal<Out, Bits<4>>,
+    /// Strobe: that needs a link reset.
+    pub counts_restart: Signal<In, Bit>,
+    /// Strobe: a false checkpoint is about to reset the link.
+    pub false_checkpoint: Signal<In, Bit>,
     pub start_reset: Signal<Out, Bit>,
     pub start_again: Signal<Out, Bit>,
     pub done: Signal<Out, Bit>,
@@ -87,6 +103,7 @@ pub(super) struct Login {
     exchange: Exchange,
     outbox: Outbox,
     outcome: Outcome,
+    plogi: Plogi,
     timer: Timer,
     e_port: DFF<Bit>,
     f_port: DFF<Bit>,
@@ -96,6 +113,7 @@ pub(super) struct Login {
     blames_bb_sc: DFF<Bit>,
     sends: DFF<Bit>,
     on_fabric: DFF<Bit>,
+    direct: DFF<Bit>,
     takes_address: DFF<Bit>,
     /// An accept that goes as the link closes outlives its debt, and still binds us to the terms.
     binding: DFF<Bit>,
@@ -118,6 +136,7 @@ impl Login {
             classifier: Classifier::new(width),
             exchange: Exchange::new(width),
             outbox: Outbox::new(width),
+            plogi: Plogi::new(width),
             ..Self::default()
         }
     }
@@ -127,8 +146,8 @@ impl Logic for Login {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, e_port, f_port, asks, skips, no_credits, blames_bb_sc, sends, on_fabric);
-        dff_setup!(self, clock, takes_address, binding, assigned, admits);
-        clock!(self, clock, parser, classifier, exchange, outbox, outcome, timer);
+        dff_setup!(self, clock, direct, takes_address, binding, assigned, admits);
+        clock!(self, clock, parser, classifier, exchange, outbox, outcome, plogi, timer);
         self.e_port.d.next = self.mode.val() == self.e_mode.val();
         self.f_port.d.next = self.mode.val() == self.f_mode.val();
         self.asks.d.next = (self.mode.val() == self.e_mode.val())
@@ -192,6 +211,8 @@ impl Logic for Login {
         self.exchange.credit_home.next = self.credit_home.val();
         self.exchange.expired.next = self.timer.expired.val();
         self.exchange.overdue.next = self.overdue.val();
+        self.exchange.counts_restart.next = self.counts_restart.val();
+        self.exchange.false_checkpoint.next = self.false_checkpoint.val();
         self.exchange.debts.next = self.outbox.debts.val();
         self.exchange.busy.next = self.outbox.busy.val();
         self.exchange.began.next = self.began.val();
@@ -239,6 +260,17 @@ impl Logic for Login {
         if self.link_broken.val() {
             self.on_fabric.d.next = false;
         }
+
+        self.direct.d.next =
+            self.asks.q.val() & !self.e_port.q.val() & self.exchange.agreed.val() & !self.on_fabric.q.val();
+        self.plogi.point_to_point.next = self.direct.q.val();
+        FrameIn::link(&mut self.frame, &mut self.plogi.arriving);
+        self.plogi.leaving_word.next = self.user_word.val();
+        self.plogi.leaving_first.next = self.user_began.val();
+        self.plogi.leaving_last.next = self.user_ends.val();
+        self.point_to_point.next = self.direct.q.val();
+        self.plogi_settled.next = self.plogi.settled.val();
+        self.plogi_bb_sc_n.next = self.plogi.bb_sc_n.val();
 
         self.offered.next = self.classifier.found.request.val() | self.classifier.found.accept.val();
         self.outcome.reset.next = self.reset.val();

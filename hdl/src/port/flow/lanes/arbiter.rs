@@ -5,6 +5,9 @@ use crate::interfaces::{StreamIn, StreamOut};
 /// Gives the line to each lane in turn that has both a frame and a credit, and drops frames that
 /// have waited too long. It writes the lane's number into the low two bits of CS_CTL.
 ///
+/// The peer answers on the lane that it reads there. So a frame that ends or stalls before CS_CTL is safely out is
+/// padded to five words: the last two become the CRC and the EOFa.
+///
 /// Latency: 1 cycle to pick a lane, which then keeps the line for a frame. Reset abandons a frame.
 #[derive(LogicBlock, Default)]
 pub(super) struct Arbiter {
@@ -23,8 +26,10 @@ pub(super) struct Arbiter {
     pub chosen: Signal<Out, Bits<4>>,
     lane: DFF<Bits<2>>,
     locked: DFF<Bit>,
-    /// Words of the frame that have gone, up to 3.
-    place: DFF<Bits<2>>,
+    /// Fills with ones as the frame's first words go.
+    place: DFF<Bits<4>>,
+    /// The frame's source has no more part in it.
+    padding: DFF<Bit>,
     waiting: DFF<Bits<4>>,
     dropping: DFF<Bits<4>>,
     began_dropping: DFF<Bits<4>>,
@@ -35,6 +40,9 @@ pub(super) struct Arbiter {
     candidates: Signal<Local, Bits<4>>,
     moving: Signal<Local, Bits<4>>,
     drops: Signal<Local, Bits<4>>,
+    in_header: Signal<Local, Bit>,
+    stalls: Signal<Local, Bit>,
+    ends: Signal<Local, Bit>,
 }
 
 impl Arbiter {
@@ -46,10 +54,10 @@ impl Arbiter {
 impl Logic for Arbiter {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, lane, locked, place, waiting, dropping, began_dropping);
+        dff_setup!(self, clock, lane, locked, place, padding, waiting, dropping, began_dropping);
         self.chosen.next = bit_cast::<4, 1>(self.locked.q.val().into()) << bit_cast::<4, 2>(self.lane.q.val());
         self.moving.next = self.dropping.q.val();
-        if self.stream.tready.val() {
+        if self.stream.tready.val() & !self.padding.q.val() {
             self.moving.next = self.dropping.q.val() | self.chosen.val();
         }
         self.valid.next = 0.into();
@@ -65,11 +73,14 @@ impl Logic for Arbiter {
                 self.stream.tuser.next = self.sources[i].tuser.val();
             }
         }
-        if self.place.q.val() == 2 {
+        if self.place.q.val().get_bits::<2>(1) == 1 {
             self.stream.tdata.next = ((self.stream.tdata.val() >> 2) << 2) | bit_cast::<32, 2>(self.lane.q.val());
         }
-        self.stream.tvalid.next = (self.valid.val() & self.chosen.val()).any();
-        self.stream.tlast.next = (self.last.val() & self.chosen.val()).any();
+        self.in_header.next = self.place.q.val().get_bit(0) & !self.place.q.val().get_bit(3);
+        self.stalls.next = !(self.valid.val() & self.chosen.val()).any();
+        self.ends.next = (self.last.val() & self.chosen.val()).any();
+        self.stream.tvalid.next = !self.stalls.val() | self.in_header.val() | self.padding.q.val();
+        self.stream.tlast.next = (self.ends.val() | self.padding.q.val()) & !self.in_header.val();
 
         self.eligible.next = self.valid.val() & self.allowed.val() & !self.dropping.q.val();
         self.later.next = self.eligible.val() & (bits::<4>(0b1110) << bit_cast::<4, 2>(self.lane.q.val()));
@@ -78,7 +89,6 @@ impl Logic for Arbiter {
             self.candidates.next = self.later.val();
         }
         if !self.locked.q.val() {
-            self.place.d.next = 0.into();
             self.locked.d.next = self.eligible.val().any();
             for i in 0..4 {
                 if self.candidates.val().get_bit(3 - i) {
@@ -86,8 +96,12 @@ impl Logic for Arbiter {
                 }
             }
         } else if self.stream.tready.val() & self.stream.tvalid.val() {
-            self.place.d.next = self.place.q.val() + !self.place.q.val().all();
-            self.locked.d.next = !self.stream.tlast.val();
+            self.place.d.next = (self.place.q.val() << 1) | 1;
+            self.padding.d.next = self.in_header.val() & (self.padding.q.val() | self.stalls.val() | self.ends.val());
+            if self.stream.tlast.val() {
+                self.place.d.next = 0.into();
+                self.locked.d.next = false;
+            }
         }
 
         self.waiting.d.next = self.valid.val() & !self.moving.val();
@@ -97,8 +111,13 @@ impl Logic for Arbiter {
             & !self.chosen.val()
             & !self.dropping.q.val();
         self.began_dropping.d.next = self.drops.val();
+        if self.in_header.val() & self.stream.tready.val() & self.stalls.val() & !self.padding.q.val() {
+            self.drops.next = self.drops.val() | self.chosen.val();
+        }
         self.dropping.d.next = self.drops.val() | (self.dropping.q.val() & !self.last.val());
         if self.reset.val() {
+            self.place.d.next = 0.into();
+            self.padding.d.next = false;
             self.locked.d.next = false;
             self.dropping.d.next = 0.into();
             self.waiting.d.next = 0.into();

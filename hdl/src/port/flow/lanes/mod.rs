@@ -182,6 +182,8 @@ impl Logic for Lanes {
             self.lanes[i].received.lane.next = 0.into();
             self.lanes[i].received.bb_scs.next = false;
             self.lanes[i].received.bb_scr.next = false;
+            self.lanes[i].received.false_bb_scs.next = false;
+            self.lanes[i].received.false_bb_scr.next = false;
             self.lanes[i].received.accept_unanswered.next = self.received.accept_unanswered.val();
             self.lanes[i].departure.sof.next = self.departure.sof.val() & self.charged.val().get_bit(i);
             self.lanes[i].departure.rrdy.next = self.departure.rrdy.val() & (self.served.val().index() == i);

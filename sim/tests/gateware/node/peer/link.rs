@@ -41,6 +41,8 @@ pub struct Manner {
     pub sends_checkpoints: bool,
     /// The R_RDY that it damages, counted from login.
     pub loses_rrdy: Option<u32>,
+    /// That R_RDY goes as fill, as if a box on the line had swallowed it.
+    pub loses_silently: bool,
 }
 
 impl Default for Manner {
@@ -52,6 +54,7 @@ impl Default for Manner {
             answers_lr_after: 0,
             sends_checkpoints: true,
             loses_rrdy: None,
+            loses_silently: false,
         }
     }
 }
@@ -77,6 +80,8 @@ pub struct Link {
     pub times_down: u32,
     /// The port's offer and ours, once there is a login.
     pub terms: Option<(Offer, Offer)>,
+    /// It has yet to learn whether recovery is on, and passes over checkpoints.
+    pub undecided: bool,
     state: State,
     now: u64,
     run: (u32, u32),
@@ -100,6 +105,7 @@ impl Link {
             resets_heard: 0,
             times_down: 0,
             terms: None,
+            undecided: false,
             state: State::Sending(NOS),
             now: 0,
             run: (0, 0),
@@ -125,6 +131,13 @@ impl Link {
     pub fn reload(&mut self, counts_login_rrdy: bool) {
         let held = self.counts.held.iter().map(|&(until, _)| (until, counts_login_rrdy)).collect();
         self.counts = Counts { held, ..Counts::default() };
+        self.restart_checkpoints();
+    }
+
+    /// Takes up the terms, and leaves the credit that is under way as it is.
+    pub fn restart_checkpoints(&mut self) {
+        let counts = &mut self.counts;
+        (counts.frames_out, counts.rrdys_out, counts.frames_in, counts.rrdys_in) = (0, 0, 0, 0);
         self.limits = self.terms.map_or((1, 1, None), |(theirs, ours)| {
             let recovers = theirs.bb_sc_n > 0 && ours.bb_sc_n > 0;
             (theirs.credits, ours.credits, recovers.then(|| 1 << theirs.bb_sc_n.max(ours.bb_sc_n)))
@@ -178,7 +191,7 @@ impl Link {
     fn count(&mut self, set: u32) -> Option<Event> {
         let (counts, (_, buffers, period)) = (&mut self.counts, self.limits);
         let mut check = |count: &mut u32, name| {
-            if period != Some(std::mem::take(count)) {
+            if period != Some(std::mem::take(count)) && !self.undecided {
                 self.complaints.push(format!("a {name} is out of step"));
             }
         };
@@ -243,7 +256,8 @@ impl Link {
         } else if let Some((_, counted)) = counts.held.pop_front_if(|(until, _)| *until <= self.now) {
             counts.rrdys_out += u32::from(counted);
             counts.all_rrdys_out += 1;
-            if self.terms.is_some() && self.manner.loses_rrdy == Some(counts.all_rrdys_out) { R_RDY ^ 1 } else { R_RDY }
+            let lost = if self.manner.loses_silently { self.manner.fill } else { R_RDY ^ 1 };
+            if self.terms.is_some() && self.manner.loses_rrdy == Some(counts.all_rrdys_out) { lost } else { R_RDY }
         } else if let Some(frame) = self.queue.pop_front_if(|_| gap_due == 0 && counts.outstanding < credits) {
             (counts.outstanding, counts.frames_out) = (counts.outstanding + 1, counts.frames_out + 1);
             let (sof, words) = (frame.sof, frame.on_the_line().split_off(1).into());

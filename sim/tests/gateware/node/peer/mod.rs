@@ -49,6 +49,10 @@ pub struct Habits {
     pub sof: u32,
     pub resets: Resets,
     pub counts_login_rrdy: bool,
+    /// What it offers in a PLOGI, or in the accept of one. Older adapters offer none.
+    pub plogi_bb_sc_n: u32,
+    /// Point to point, it leaves the PLOGI to the port.
+    pub awaits_plogi: bool,
     /// Words beyond the usual payload of an accept.
     pub padding: usize,
     /// Payloads to send in place of its own.
@@ -71,6 +75,8 @@ impl Default for Habits {
             sof: SOF_I3,
             resets: Resets::Never,
             counts_login_rrdy: false,
+            plogi_bb_sc_n: 2,
+            awaits_plogi: false,
             padding: 0,
             recorded_request: None,
             recorded_accept: None,
@@ -86,6 +92,8 @@ pub struct Peer {
     pub heard: Vec<Frame>,
     /// The OX_ID and offer of its open request.
     request: Option<(u32, Offer)>,
+    /// The OX_ID of its open PLOGI to the port.
+    plogi: Option<u32>,
     exchanges: u32,
     /// What the accept that it is about to send will agree.
     accepting: Option<(Offer, Offer)>,
@@ -101,6 +109,7 @@ impl Peer {
             link,
             heard: Vec::new(),
             request: None,
+            plogi: None,
             exchanges: 0x200,
             accepting: None,
             resets_when_quiet: false,
@@ -162,7 +171,10 @@ impl Peer {
             Event::Sent(frame) => {
                 if frame.accepts() && self.accepting.is_some() {
                     self.link.terms = self.accepting.take();
-                    if self.role == Role::FPort {
+                    if frame.source() == ADAPTER {
+                        self.link.undecided = false;
+                        self.link.restart_checkpoints();
+                    } else if self.role == Role::FPort {
                         self.link.reload(true);
                         self.resets_when_quiet = self.habits.resets == Resets::AfterAccept;
                     }
@@ -179,6 +191,14 @@ impl Peer {
                     self.answer(&frame);
                 } else if let Some((_, ours)) = self.request.take_if(|it| frame.is_reply() && frame.ox_id() == it.0) {
                     frame.accepts().then(|| self.accepted(&frame, ours));
+                } else if self.role == Role::PointToPoint && frame.asks(PLOGI) {
+                    self.accepting = self.after_plogi(&frame);
+                    self.link.queue.push_back(frame.reply(&self.port_parameters(ACCEPT)));
+                } else if self.plogi.take_if(|ox_id| frame.is_reply() && frame.ox_id() == *ox_id).is_some() {
+                    if frame.accepts() {
+                        (self.link.terms, self.link.undecided) = (self.after_plogi(&frame), false);
+                        self.link.restart_checkpoints();
+                    }
                 } else if self.role == Role::FPort && frame.source() != ASSIGNED {
                     self.link.complaints.push(format!("a frame came from {:06X}", frame.source()));
                 }
@@ -222,12 +242,27 @@ impl Peer {
             return;
         }
         self.link.reload(self.habits.counts_login_rrdy);
-        let plogi = service_parameters(PLOGI, Offer { bb_sc_n: 0, ..ours }, 0x8000);
+        let plogi = self.port_parameters(PLOGI);
         if self.role == Role::Adapter {
             self.ask(SOF_I3, FABRIC_CONTROLLER, accept.destination(), &[0x6200_0000, 3]);
             self.ask(SOF_I3, NAME_SERVER, accept.destination(), &plogi);
         } else {
-            self.ask(SOF_I3, ADAPTERS_PEER, ADAPTER, &plogi);
+            // Recovery waits for the PLOGI and its accept.
+            (self.link.terms, self.link.undecided) = (Some((accept.offer(), Offer { bb_sc_n: 0, ..ours })), true);
+            self.link.restart_checkpoints();
+            if !self.habits.awaits_plogi {
+                self.plogi = Some(self.ask(SOF_I3, ADAPTERS_PEER, ADAPTER, &plogi));
+            }
         }
+    }
+
+    fn port_parameters(&self, command: u32) -> Vec<u32> {
+        service_parameters(command, Offer { bb_sc_n: self.habits.plogi_bb_sc_n, ..self.habits.offer }, 0x8000)
+    }
+
+    /// The terms, with BB_SC_N from the port's PLOGI or accept and from ours.
+    fn after_plogi(&self, ports: &Frame) -> Option<(Offer, Offer)> {
+        let (theirs, ours) = self.link.terms?;
+        Some((Offer { bb_sc_n: ports.offer().bb_sc_n, ..theirs }, Offer { bb_sc_n: self.habits.plogi_bb_sc_n, ..ours }))
     }
 }
