@@ -93,7 +93,8 @@ pub(crate) struct HostedEngine {
 }
 
 impl HostedEngine {
-    pub fn new(guest: GuestEngine) -> Self {
+    /// In a port whose return delay holds `delayed` words.
+    pub fn new(guest: GuestEngine, delayed: usize) -> Self {
         Self {
             clock: Signal::default(),
             reset: Signal::default(),
@@ -130,7 +131,7 @@ impl HostedEngine {
             transmits: Constant::new(guest.transmits),
             receives: Constant::new(guest.receives),
             drops: Constant::new(guest.drops),
-            intake: Intake::default(),
+            intake: Intake::new(delayed),
             guest: Socket::default(),
             hold_off: HoldOff::default(),
             shadow: CreditEngine::default(),

@@ -1,11 +1,13 @@
 use crate::prelude::*;
 
 use super::backlog::Backlog;
+use super::return_queue::ReturnQueue;
 
 /// Gives a guest engine its reset, its settings and what arrives, on the terms that `bbcredit check` keeps.
 ///
 /// The port's reset may be short, and its settings may change during it. The guest's lasts `latency` + 1 cycles
-/// or more with the settings steady, and what arrives meanwhile waits.
+/// or more with the settings steady, and what arrives meanwhile waits. A return delay can let an R_RDY out beside a
+/// frame. The guest hears one word at a time, so the frame then goes first.
 /// Latency: 2 cycles for a word, which gives a guest with none of its own the timing of our engine.
 #[derive(LogicBlock, Default)]
 pub(super) struct Intake {
@@ -30,8 +32,9 @@ pub(super) struct Intake {
     pub guest_dropped: Signal<Out, Bit>,
     /// The guest is out of reset, and so is the port.
     pub running: Signal<Out, Bit>,
-    is_checkpoint: Backlog,
-    is_for_receiver: Backlog,
+    /// A one for each BB_SCs, and a zero for each frame.
+    arrivals: Backlog,
+    returns: ReturnQueue,
     was_reset: DFF<Bit>,
     resetting: DFF<Bit>,
     reset_left: DFF<Bits<7>>,
@@ -39,21 +42,26 @@ pub(super) struct Intake {
     strobes: DFF<Bits<4>>,
     /// Keeps the words three cycles apart, and the first from coming too soon after the reset.
     pause: DFF<Bits<7>>,
-    /// Words are still coming out that arrived during the guest's reset.
+    /// A frame may have been kept waiting.
     behind: DFF<Bit>,
-    waiting_buffers: DFF<Bits<7>>,
-    push: Signal<Local, Bit>,
-    pop: Signal<Local, Bit>,
-    kind: Signal<Local, Bits<4>>,
+    waiting_buffers: DFF<Bits<16>>,
+    may_tell: Signal<Local, Bit>,
     tells_freed: Signal<Local, Bit>,
     tells_dropped: Signal<Local, Bit>,
+}
+
+impl Intake {
+    /// Behind a return delay that holds this many words.
+    pub fn new(delayed: usize) -> Self {
+        Self { returns: ReturnQueue::new(delayed), ..Self::default() }
+    }
 }
 
 impl Logic for Intake {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, was_reset, resetting, reset_left, held, strobes, pause, behind, waiting_buffers);
-        clock!(self, clock, is_checkpoint, is_for_receiver);
+        clock!(self, clock, arrivals, returns);
         self.was_reset.d.next = self.reset.val();
         self.resetting.d.next = self.reset.val() | self.reset_left.q.val().any();
         if self.reset.val() & (!self.was_reset.q.val() | (self.settings.val() != self.held.q.val())) {
@@ -66,41 +74,42 @@ impl Logic for Intake {
         }
         self.running.next = !self.reset.val() & !self.resetting.q.val() & !self.reset_left.q.val().any();
 
-        self.push.next = (self.frame.val() | self.rrdy.val() | self.bb_scs.val() | self.bb_scr.val())
-            & !self.is_checkpoint.full.val();
-        self.pop.next = self.is_checkpoint.any.val() & self.running.val() & !self.pause.q.val().any();
-        self.is_checkpoint.reset.next = self.reset.val();
-        self.is_checkpoint.push.next = self.push.val();
-        self.is_checkpoint.newest.next = self.bb_scs.val() | self.bb_scr.val();
-        self.is_checkpoint.pop.next = self.pop.val();
-        self.is_for_receiver.reset.next = self.reset.val();
-        self.is_for_receiver.push.next = self.push.val();
-        self.is_for_receiver.newest.next = self.frame.val() | self.bb_scs.val();
-        self.is_for_receiver.pop.next = self.pop.val();
+        self.may_tell.next = self.running.val() & !self.pause.q.val().any();
+        self.arrivals.reset.next = self.reset.val();
+        self.arrivals.push.next = (self.frame.val() | self.bb_scs.val()) & !self.arrivals.full.val();
+        self.arrivals.newest.next = self.bb_scs.val();
+        self.arrivals.pop.next = self.may_tell.val() & self.arrivals.any.val();
+        self.returns.reset.next = self.reset.val();
+        self.returns.rrdy.next = self.rrdy.val();
+        self.returns.bb_scr.next = self.bb_scr.val();
+        self.returns.pop.next = self.may_tell.val() & !self.arrivals.any.val() & self.returns.any.val();
 
-        self.kind.next = bit_cast::<4, 1>(self.pop.val().into());
-        if self.is_for_receiver.oldest.val() {
-            self.kind.next = self.kind.val() << 1;
+        self.strobes.d.next = 0.into();
+        if self.arrivals.pop.val() & self.arrivals.oldest.val() {
+            self.strobes.d.next = 8.into();
+        } else if self.arrivals.pop.val() {
+            self.strobes.d.next = 2.into();
+        } else if self.returns.pop.val() & self.returns.oldest_is_bb_scr.val() {
+            self.strobes.d.next = 4.into();
+        } else if self.returns.pop.val() {
+            self.strobes.d.next = 1.into();
         }
-        if self.is_checkpoint.oldest.val() {
-            self.kind.next = self.kind.val() << 2;
-        }
-        self.strobes.d.next = self.kind.val();
         if !self.running.val() {
             self.pause.d.next = self.latency.val() + 8;
-        } else if self.pop.val() {
+        } else if self.arrivals.pop.val() | self.returns.pop.val() {
             self.pause.d.next = 2.into();
         } else if self.pause.q.val().any() {
             self.pause.d.next = self.pause.q.val() - 1;
         }
 
         // A buffer must not be freed before its frame has come.
-        self.behind.d.next = !self.running.val() | (self.behind.q.val() & self.is_checkpoint.any.val());
+        self.behind.d.next =
+            !self.running.val() | (self.arrivals.any.val() & (self.behind.q.val() | !self.may_tell.val()));
         self.tells_freed.next = !self.behind.q.val() & (self.freed.val() | self.waiting_buffers.q.val().any());
         self.tells_dropped.next = !self.behind.q.val() & self.dropped.val() & self.takes_drops.val();
         self.waiting_buffers.d.next =
             self.waiting_buffers.q.val() + self.freed.val() + (self.dropped.val() & !self.tells_dropped.val())
-                - bit_cast::<7, 1>(self.tells_freed.val().into());
+                - bit_cast::<16, 1>(self.tells_freed.val().into());
         if self.reset.val() {
             self.waiting_buffers.d.next = 0.into();
         }

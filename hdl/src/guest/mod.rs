@@ -7,6 +7,7 @@ mod backlog;
 mod engine;
 mod hold_off;
 mod intake;
+mod return_queue;
 
 pub(crate) use engine::HostedEngine;
 

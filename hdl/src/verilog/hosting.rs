@@ -16,12 +16,25 @@ impl Instance {
             match guest {
                 _ if !is_chosen(number) => {}
                 Guest::Port => port.become_guest(),
-                Guest::Engine(guest) => port.each_with(&["frame_allowed", "tx_credit_exhausted"], &mut |engine| {
-                    *engine = Self::of(&HostedEngine::new(guest), &engine.name);
-                }),
+                Guest::Engine(guest) => {
+                    let delayed = port.delayed_returns();
+                    port.each_with(&["frame_allowed", "tx_credit_exhausted"], &mut |engine| {
+                        *engine = Self::of(&HostedEngine::new(guest, delayed), &engine.name);
+                    });
+                }
             }
             number += 1;
         });
+    }
+
+    /// The words that a port's return delay can hold.
+    fn delayed_returns(&mut self) -> usize {
+        let mut words = 0;
+        self.each_with(&["delay", "rrdy_in", "rrdy_out"], &mut |delay| {
+            let limit = delay.atoms.iter().find(|atom| atom.name == "nearly_full");
+            words = limit.and_then(|atom| usize::from_str_radix(&atom.digits, 16).ok()).expect("a delay has a limit");
+        });
+        words
     }
 
     /// Visits the outermost instances that have all these pins.

@@ -67,6 +67,30 @@ fn a_correct_engine_gives_the_frames_recoveries_and_throughput_of_ours() {
 }
 
 #[test]
+fn an_engine_hears_every_word_that_a_return_delay_lets_out_beside_a_frame() {
+    let folder = tempfile::tempdir().unwrap();
+    // The last case lets over a thousand out at once, while frames fill the line.
+    let burst = "events = [{ at = '50us', port = 'a', set.return_delay = '0s' }]";
+    for (credits, bb_sc_n, delay, frames, bytes, more) in [
+        (8, 0, "3us", 200, "36-100", ""),
+        (8, 0, "1us", 200, "36-100", "expect.a.utilization = { min = 0.85 }"),
+        (16, 2, "3us", 600, "36-100", "ports.a.drain = '80%'"),
+        (2000, 1, "1ms", 2500, "36", burst),
+    ] {
+        let flow = format!("{{ frames = {frames}, frame_bytes = '{bytes}' }}");
+        let sound =
+            format!("sink_good_frames = {frames}, tx_credit_remaining = {credits}, overruns = 0, link_resets = 0");
+        let scenario = format!(
+            "version = 1\nlink = {{ speed = '1G', distance = '0m', patience = '2ms' }}\ntraffic = {{ a = {flow}, b = {flow} }}
+             ports.all = {{ credits = {credits}, bb_sc_n = {bb_sc_n} }}\nports.a.return_delay = '{delay}'\n{more}\n{}",
+            sound.split(", ").chain(["bb_scr_actions = 0"]).map(|it| format!("expect.a.{it}\nexpect.b.{it}\n")).collect::<String>()
+        );
+        fs::write(folder.path().join(format!("{credits}-{delay}.toml")), scenario).unwrap();
+    }
+    with_example(&format!("run {}", folder.path().display())).exits(0).prints("4 passed");
+}
+
+#[test]
 fn it_serves_in_scenarios_fabrics_sweeps_and_searches() {
     let scenarios = "tests/scenarios/credit/duplex-line-rate.toml tests/scenarios/link/reset-in-traffic.toml";
     with_example(&format!("run {scenarios} tests/scenarios/fabric/victim.toml --rtl-on all"))

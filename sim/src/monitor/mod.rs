@@ -160,7 +160,9 @@ struct Returns {
 impl Returns {
     fn arrived(&mut self, now: u64, delay: u32, latency: u64) -> u64 {
         self.last_arrival = now;
-        self.acts_by = self.acts_by.max(now + latency + u64::from(delay.max(self.delays[0]).max(self.delays[1])));
+        let due = now + latency + u64::from(delay.max(self.delays[0]).max(self.delays[1]));
+        // Behind one with a longer delay, returns leave three clock cycles apart, which are up to six words.
+        self.acts_by = if due < self.acts_by { self.acts_by + 6 } else { due };
         self.acts_by
     }
 
