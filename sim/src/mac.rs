@@ -1,4 +1,6 @@
 //! A model of an Ethernet MAC, between 64-bit streams and the words of XGMII. It adds no delay of its own.
+//!
+//! It stores nothing, so a gap in a frame puts idle words on the line, and the frame arrives as bad.
 
 use std::collections::VecDeque;
 
@@ -93,5 +95,21 @@ impl Mac {
     /// The beat for this clock cycle.
     pub fn deliver(&mut self) -> Option<MacBeat> {
         self.arrived.pop_front()
+    }
+}
+
+#[test]
+fn a_gap_of_one_cycle_aborts_the_frame() {
+    for gap_before in [None, Some(1), Some(7)] {
+        let (mut mac, mut beat, mut gap, mut ends) = (Mac::default(), 0, gap_before, Vec::new());
+        for _ in 0..20 {
+            if mac.is_ready() && beat < 8 && gap.take_if(|&mut at| at == beat).is_none() {
+                mac.send(MacBeat { last: beat == 7, ..MacBeat::default() });
+                beat += 1;
+            }
+            [mac.transmit(), mac.transmit()].into_iter().for_each(|word| mac.receive(word.1));
+            ends.extend(mac.deliver().filter(|it| it.last).map(|it| it.bad));
+        }
+        assert_eq!(ends, [gap_before.is_some()]);
     }
 }

@@ -9,7 +9,7 @@ use std::time::Instant;
 use anyhow::{Context, Result, bail, ensure};
 use bbcredit_hdl::buffer::ReceiveBuffer;
 use bbcredit_hdl::crossing::AsyncFifo;
-use bbcredit_hdl::pause::{BUFFER_BYTES, Gauge};
+use bbcredit_hdl::pause::{BUFFER_BYTES, Gauge, Transmitter};
 use bbcredit_hdl::verilog::{Design, export};
 use bbcredit_hdl::{Core, CreditEngine, Port};
 use serde::Deserialize;
@@ -58,6 +58,8 @@ pub enum Block {
     Core,
     Fifo,
     Gauge,
+    /// For frames of up to this many words.
+    Transmitter(usize),
 }
 
 impl Block {
@@ -69,6 +71,7 @@ impl Block {
             Self::Core => export(&Core::new(NonZero::<u16>::MIN), "core")?,
             Self::Fifo => export(&AsyncFifo::<3>::default(), "fifo")?,
             Self::Gauge => export(&Gauge::new(*BUFFER_BYTES.end() as usize), "gauge")?,
+            Self::Transmitter(words) => export(&Transmitter::new(words), "transmitter")?,
         })
     }
 }

@@ -242,7 +242,11 @@ impl Logic for PauseNode {
         self.generator.min_words.next = self.instruments.traffic_min_words.val();
         self.generator.max_words.next = self.instruments.traffic_max_words.val();
         self.generator.peer_data_words.next = self.data_words.val();
+        // The generator counts on a port to keep each frame waiting for four words, and this one takes it at once.
         self.generator.gap.next = self.instruments.traffic_gap.val();
+        if !self.instruments.traffic_gap.val().get_bits::<22>(2).all() {
+            self.generator.gap.next = self.instruments.traffic_gap.val() + 4;
+        }
         self.generator.seed.next = self.instruments.traffic_seed.val();
         self.generator.source.next = self.instruments.traffic_source.val();
         self.generator.destination.next = self.instruments.traffic_destination.val();

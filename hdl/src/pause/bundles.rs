@@ -45,6 +45,15 @@ bundles! {
         forget: Bit,
     }
 
+    /// The pause frame that the gauge asks for. All but `due` hold from the cycle after it starts until the next does.
+    #[join = "NoticeIn"]
+    struct Notice {
+        due: Bit,
+        is_xoff: Bit,
+        quanta: Bits<16>,
+        priority: Bits<3>,
+    }
+
     /// An FCoE frame from the beat of its SOF on. It moves when the sender is ready.
     #[join = "BodyIn"]
     struct Body {

@@ -1,8 +1,10 @@
 use crate::prelude::*;
 
 use super::bundles::{HeardIn, Incoming};
-use super::ethernet::{EOFS, FCOE_TYPE, SOFS, VLAN_TYPE};
+use super::ethernet::{DROP_ELIGIBLE, EOFS, FCOE_TYPE, SOFS, VLAN_TYPE};
 use super::lookup::Lookup;
+use super::pins::PauseSettings;
+use super::tag::Tag;
 use crate::Width;
 use crate::primitives::{Const, Crc};
 use crate::protocol::{EOF_N, EOF_T, MAX_FRAME_WORDS, MIN_FRAME_WORDS};
@@ -22,19 +24,22 @@ pub(super) struct Flaws {
     pub aborted_in: Signal<Out, Bit>,
 }
 
-/// Takes the Fibre Channel frame out of each tagged FCoE frame, and judges it. Other frames pass unseen.
+/// Takes the Fibre Channel frame out of each FCoE frame of the port's VLAN and priority, and judges it. Other
+/// frames pass unseen, since no XOFF would stop them.
 ///
 /// A frame that is too long is cut short. Latency: 1 cycle. Reset forgets the frame.
 #[derive(LogicBlock)]
 pub(super) struct Decapsulator {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
+    pub setting: PauseSettings,
     pub heard: HeardIn,
     pub frame: Incoming,
     pub low: Signal<Out, Bits<32>>,
     pub high: Signal<Out, Bits<32>>,
     pub flaws: Flaws,
     vlan_type: Const<16, VLAN_TYPE>,
+    drop_eligible: Const<16, DROP_ELIGIBLE>,
     fcoe_type: Const<16, FCOE_TYPE>,
     eof_n: Const<32, { EOF_N as u64 }>,
     eof_t: Const<32, { EOF_T as u64 }>,
@@ -42,8 +47,9 @@ pub(super) struct Decapsulator {
     longest: Const<9, { last_beat(MAX_FRAME_WORDS) }>,
     sof: Lookup<8, 32>,
     eof: Lookup<8, 32>,
+    tag: Tag,
     crc: Crc,
-    /// So far, the frame is FCoE.
+    /// So far, the frame is FCoE, and the port's own.
     matches: DFF<Bit>,
     /// Its SOF has gone by.
     in_body: DFF<Bit>,
@@ -73,12 +79,14 @@ impl Default for Decapsulator {
         Self {
             clock: Signal::default(),
             reset: Signal::default(),
+            setting: PauseSettings::default(),
             heard: HeardIn::default(),
             frame: Incoming::default(),
             low: Signal::default(),
             high: Signal::default(),
             flaws: Flaws::default(),
             vlan_type: Const,
+            drop_eligible: Const,
             fcoe_type: Const,
             eof_n: Const,
             eof_t: Const,
@@ -86,6 +94,7 @@ impl Default for Decapsulator {
             longest: Const,
             sof: Lookup::to_word(SOFS),
             eof: Lookup::to_word(EOFS),
+            tag: Tag::default(),
             crc: Crc::stalling(Width::Bits64),
             matches: DFF::default(),
             in_body: DFF::default(),
@@ -116,6 +125,8 @@ impl Logic for Decapsulator {
         dff_setup!(self, clock, matches, in_body, starts, carried, spills, is_long, is_short, is_undelimited);
         dff_setup!(self, clock, is_aborted, is_damaged, out_low, out_high, valid, first, last, half, judging, sound);
         clock!(self, clock, crc);
+        self.tag.vlan.next = self.setting.vlan.val();
+        self.tag.priority.next = self.setting.priority.val();
         self.crc.hold[0].next = self.in_body.q.val() & !self.heard.valid.val();
         self.crc.start[0].next = false;
         self.crc.start[1].next = !self.in_body.q.val();
@@ -160,7 +171,8 @@ impl Logic for Decapsulator {
             }
         } else if self.heard.valid.val() {
             if self.heard.index.val() == 1 {
-                self.matches.d.next = self.heard.high.val().get_bits::<16>(0) == self.vlan_type.val();
+                self.matches.d.next = (self.heard.high.val().get_bits::<16>(0) == self.vlan_type.val())
+                    & ((self.heard.high.val().get_bits::<16>(16) & !self.drop_eligible.val()) == self.tag.field.val());
             } else if self.heard.index.val() == 2 {
                 // The version, in the high half of the next byte, is 0.
                 self.matches.d.next = self.matches.q.val()

@@ -11,6 +11,7 @@ use crate::primitives::{Const, Crc};
 ///
 /// The words move up by one, the delimiters become codes, and the word before the EOF becomes the CRC. A frame
 /// that is flagged, or has an unknown delimiter, ends with EOFa. Latency: 3 cycles. Reset forgets the frame.
+/// The caller must leave no gap in a frame.
 #[derive(LogicBlock)]
 pub(super) struct Encapsulator {
     pub clock: Signal<In, Clock>,
@@ -39,7 +40,6 @@ pub(super) struct Encapsulator {
     crc_is_low: DFF<Bits<3>>,
     crc_is_high: DFF<Bits<3>>,
     eof_is_low: DFF<Bits<3>>,
-    is_fed: Signal<Local, Bit>,
     has_room: Signal<Local, Bit>,
     takes: Signal<Local, Bit>,
     ends_low: Signal<Local, Bit>,
@@ -73,7 +73,6 @@ impl Default for Encapsulator {
             crc_is_low: DFF::default(),
             crc_is_high: DFF::default(),
             eof_is_low: DFF::default(),
-            is_fed: Signal::default(),
             has_room: Signal::default(),
             takes: Signal::default(),
             ends_low: Signal::default(),
@@ -93,8 +92,6 @@ impl Logic for Encapsulator {
             dff_setup!(self, clock, low[i], high[i]);
         }
         clock!(self, clock, crc);
-        // A gap in mid-frame stops every stage, so that the CRC never sees it.
-        self.is_fed.next = !self.in_frame.q.val() | self.user.tvalid.val();
         self.has_room.next = !self.valid.q.val().get_bit(2) | self.ready.val();
         self.user.tready.next = self.has_room.val() & !self.spills.q.val();
         self.takes.next = self.user.tvalid.val() & !self.spills.q.val();
@@ -113,13 +110,13 @@ impl Logic for Encapsulator {
             self.eof_word.next = self.abort_code.val();
         }
 
-        self.crc.hold[0].next = !(self.has_room.val() & self.is_fed.val());
+        self.crc.hold[0].next = !self.has_room.val();
         self.crc.start[0].next = false;
         self.crc.start[1].next = self.starts.q.val();
         self.crc.word[0].next = self.low[0].q.val();
         self.crc.word[1].next = self.high[0].q.val();
         self.gave_up.d.next = false;
-        if self.has_room.val() & self.is_fed.val() {
+        if self.has_room.val() {
             self.valid.d.next =
                 (self.valid.q.val() << 1) | bit_cast::<3, 1>((self.takes.val() | self.spills.q.val()).into());
             self.crc_is_low.d.next = (self.crc_is_low.q.val() << 1) | bit_cast::<3, 1>(self.ends_low.val().into());
@@ -173,7 +170,7 @@ impl Logic for Encapsulator {
             self.body.data.next =
                 (bit_cast::<64, 32>(!self.crc.state[1].val()) << 32) | bit_cast::<64, 32>(self.low[2].q.val());
         }
-        self.body.valid.next = self.valid.q.val().get_bit(2) & self.is_fed.val();
+        self.body.valid.next = self.valid.q.val().get_bit(2);
         self.body.last.next = self.crc_is_low.q.val().get_bit(2) | self.eof_is_low.q.val().get_bit(2);
         self.body.half.next = self.eof_is_low.q.val().get_bit(2);
         self.body.coming.next = self.valid.q.val().any();

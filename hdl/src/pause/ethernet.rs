@@ -8,6 +8,8 @@ pub const OVERHEAD_BYTES: u32 = 8 + 28 + 4 + 12;
 pub const FULL_FRAME_BYTES: u32 = 4 * fc::MAX_FRAME_WORDS as u32 + OVERHEAD_BYTES;
 
 pub(super) const VLAN_TYPE: u64 = u16::from_le_bytes([0x81, 0x00]) as u64;
+/// The bit of a VLAN tag that lets a switch drop the frame first.
+pub(super) const DROP_ELIGIBLE: u64 = 0x10;
 pub(super) const FCOE_TYPE: u64 = u16::from_le_bytes([0x89, 0x06]) as u64;
 /// The type of a MAC control frame, and the opcode of a priority pause.
 pub(super) const PAUSE_TYPE: u64 = u32::from_le_bytes([0x88, 0x08, 0x01, 0x01]) as u64;

@@ -1,14 +1,15 @@
 use crate::prelude::*;
 
-use super::bundles::{Admission, IncomingIn};
-use super::ethernet::OVERHEAD_BYTES;
+use super::bundles::{Admission, IncomingIn, Notice};
+use super::ethernet::{FULL_FRAME_BYTES, OVERHEAD_BYTES};
 use super::pins::PauseSettings;
-use crate::primitives::{Const, Timer, constant};
+use crate::primitives::{Const, Timer, constant, mask_for};
 
 /// Keeps the buffer's level, drops a frame that does not fit, and asks for XOFF and XON.
 ///
 /// A frame counts for all the bytes that it took of the line, so the level rises no faster than time passes,
-/// whatever the frames' size. Latency: 3 cycles from a beat to `pause_due`. Reset empties it.
+/// whatever the frames' size. The settings may change at any time.
+/// Latency: 3 cycles from a beat to `notice.due`. Reset empties it.
 #[derive(LogicBlock)]
 pub struct Gauge {
     pub(super) clock: Signal<In, Clock>,
@@ -18,31 +19,38 @@ pub struct Gauge {
     pub(super) admission: Admission,
     /// What the user has just read, with the overhead if that ended a frame.
     pub(super) freed: Signal<In, Bits<6>>,
-    pub(super) pause_due: Signal<Out, Bit>,
+    pub(super) notice: Notice,
     /// Strobe: a pause frame starts.
     pub(super) pause_starts: Signal<In, Bit>,
-    /// The last one was an XOFF.
-    pub(super) holding_peer: Signal<Out, Bit>,
     /// Strobe: a sound frame is dropped.
     pub(super) overrun: Signal<Out, Bit>,
     /// The level two cycles ago, or at the last time that it fitted.
     pub(super) buffered: Signal<Out, Bits<25>>,
     built: Constant<Bits<25>>,
+    level_mask: Constant<Bits<25>>,
     overhead: Const<12, { OVERHEAD_BYTES as u64 }>,
     refresh: Timer,
     level: DFF<Bits<25>>,
     /// The part of it that is the arriving frame's.
     partial: DFF<Bits<12>>,
+    /// The buffer's size when the level was last below the pause threshold. What is on its way counts on that room.
+    promised: DFF<Bits<25>>,
     over: DFF<Bit>,
     spoiled: DFF<Bit>,
     ended: DFF<Bits<2>>,
     high: DFF<Bit>,
     low: DFF<Bit>,
     congested: DFF<Bit>,
+    /// The last pause frame was an XOFF, with this time and for this priority.
     told: DFF<Bit>,
+    told_quanta: DFF<Bits<16>>,
+    told_priority: DFF<Bits<3>>,
+    priority_changed: DFF<Bit>,
     earlier: DFF<Bits<25>>,
     fitted: DFF<Bits<25>>,
     has_room: Signal<Local, Bit>,
+    is_high: Signal<Local, Bit>,
+    change: Signal<Local, Bits<25>>,
     gain: Signal<Local, Bits<12>>,
 }
 
@@ -56,16 +64,17 @@ impl Gauge {
             frame: IncomingIn::default(),
             admission: Admission::default(),
             freed: Signal::default(),
-            pause_due: Signal::default(),
+            notice: Notice::default(),
             pause_starts: Signal::default(),
-            holding_peer: Signal::default(),
             overrun: Signal::default(),
             buffered: Signal::default(),
             built: constant(bytes),
+            level_mask: mask_for(bytes + FULL_FRAME_BYTES as usize),
             overhead: Const,
             refresh: Timer::default(),
             level: DFF::default(),
             partial: DFF::default(),
+            promised: DFF::default(),
             over: DFF::default(),
             spoiled: DFF::default(),
             ended: DFF::default(),
@@ -73,9 +82,14 @@ impl Gauge {
             low: DFF::default(),
             congested: DFF::default(),
             told: DFF::default(),
+            told_quanta: DFF::default(),
+            told_priority: DFF::default(),
+            priority_changed: DFF::default(),
             earlier: DFF::default(),
             fitted: DFF::default(),
             has_room: Signal::default(),
+            is_high: Signal::default(),
+            change: Signal::default(),
             gain: Signal::default(),
         }
     }
@@ -84,11 +98,13 @@ impl Gauge {
 impl Logic for Gauge {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, level, partial, over, spoiled, ended, high, low, congested, told, earlier, fitted);
+        dff_setup!(self, clock, level, partial, over, spoiled, ended, high, low, congested, earlier, fitted);
+        dff_setup!(self, clock, promised, told, told_quanta, told_priority, priority_changed);
         clock!(self, clock, refresh);
         // `over` comes two beats late. The memory has room for those, since it stores no overhead.
-        self.over.d.next =
-            (self.level.q.val() > self.setting.buffer_bytes.val()) | (self.level.q.val() > self.built.val());
+        self.over.d.next = ((self.level.q.val() > self.setting.buffer_bytes.val())
+            & (self.level.q.val() > self.promised.q.val()))
+            | (self.level.q.val() > self.built.val());
         self.has_room.next = !self.over.q.val() & !self.spoiled.q.val();
         self.ended.d.next = (self.ended.q.val() << 1) | bit_cast::<2, 1>(self.frame.last.val().into());
         self.admission.write.next = self.frame.valid.val() & self.has_room.val();
@@ -105,12 +121,14 @@ impl Logic for Gauge {
             self.gain.next = 8.into();
         }
         self.partial.d.next = self.partial.q.val() + self.gain.val();
-        self.level.d.next =
-            self.level.q.val() + bit_cast::<25, 12>(self.gain.val()) - bit_cast::<25, 6>(self.freed.val());
+        // One sum serves both ways, since a number's complement and 1 more is its negative.
+        self.change.next = bit_cast::<25, 12>(self.gain.val());
         if self.admission.forget.val() {
-            self.level.d.next =
-                self.level.q.val() - bit_cast::<25, 12>(self.partial.q.val()) - bit_cast::<25, 6>(self.freed.val());
+            self.change.next = !bit_cast::<25, 12>(self.partial.q.val());
         }
+        self.level.d.next = (self.level.q.val() + self.change.val() + self.admission.forget.val()
+            - bit_cast::<25, 6>(self.freed.val()))
+            & self.level_mask.val();
         if self.over.q.val() & (self.frame.valid.val() | self.partial.q.val().any()) {
             self.spoiled.d.next = true;
         }
@@ -119,17 +137,25 @@ impl Logic for Gauge {
             self.spoiled.d.next = false;
         }
 
-        self.high.d.next = self.level.q.val() >= self.setting.pause_threshold.val();
+        self.is_high.next = self.level.q.val() >= self.setting.pause_threshold.val();
+        self.high.d.next = self.is_high.val();
+        if !self.is_high.val() | self.reset.val() {
+            self.promised.d.next = self.setting.buffer_bytes.val();
+        }
         self.low.d.next = self.level.q.val() <= self.setting.resume_threshold.val();
         self.congested.d.next = self.high.q.val() | (self.congested.q.val() & !self.low.q.val());
-        // Half of the time in an XOFF, at eight cycles to a quantum.
+        // Half of the time in the XOFF that is in force, at eight cycles to a quantum.
         self.refresh.tick.next = true;
         self.refresh.run.next = self.told.q.val() & !self.pause_starts.val();
-        self.refresh.limit.next = bit_cast::<24, 16>(self.setting.pause_quanta.val()) << 2;
-        self.pause_due.next =
-            (self.congested.q.val() != self.told.q.val()) | (self.told.q.val() & self.refresh.reached.val());
+        self.refresh.limit.next = bit_cast::<24, 16>(self.told_quanta.q.val()) << 2;
+        self.priority_changed.d.next = self.setting.priority.val() != self.told_priority.q.val();
+        self.notice.due.next = (self.congested.q.val() != self.told.q.val())
+            | (self.told.q.val() & (self.refresh.reached.val() | self.priority_changed.q.val()));
         if self.pause_starts.val() {
             self.told.d.next = self.congested.q.val();
+            self.told_quanta.d.next = self.setting.pause_quanta.val();
+            self.told_priority.d.next = self.setting.priority.val();
+            self.priority_changed.d.next = false;
         }
 
         self.earlier.d.next = self.level.q.val();
@@ -146,7 +172,9 @@ impl Logic for Gauge {
             self.congested.d.next = false;
             self.told.d.next = false;
         }
-        self.holding_peer.next = self.told.q.val();
+        self.notice.is_xoff.next = self.told.q.val();
+        self.notice.quanta.next = self.told_quanta.q.val();
+        self.notice.priority.next = self.told_priority.q.val();
         self.buffered.next = self.fitted.q.val();
     }
 }

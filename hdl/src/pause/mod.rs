@@ -8,24 +8,28 @@ mod gauge;
 mod listener;
 mod lookup;
 mod obedience;
+mod outbox;
 mod pins;
 mod ring;
 mod sender;
+mod tag;
+mod tally;
+mod transmitter;
 
 use crate::prelude::*;
 
 use crate::Width;
 use crate::interfaces::{CounterAccess, StreamIn, StreamOut};
 use crate::primitives::Ticker;
-use bundles::{Admission, Body, Heard, Incoming};
+use crate::protocol::MAX_FRAME_WORDS;
+use bundles::{Admission, Heard, Incoming, Notice};
 use decapsulator::Decapsulator;
-use encapsulator::Encapsulator;
 pub use gauge::Gauge;
 use listener::Listener;
 use obedience::Obedience;
 pub use pins::{MacRx, MacTx, PauseSettings, PauseStatus};
 use ring::Ring;
-use sender::Sender;
+pub use transmitter::Transmitter;
 
 mod counting {
     use crate::interfaces::CounterAccess;
@@ -42,8 +46,8 @@ pub const BUFFER_BYTES: std::ops::RangeInclusive<u32> = ethernet::FULL_FRAME_BYT
 ///
 /// It has priority flow control for one lossless priority. It sends XOFF when its buffer reaches the pause
 /// threshold, repeats it, and sends XON at the resume threshold. It offers the MAC no new frame from 4 cycles after
-/// the last beat of the peer's XOFF. A gap in a frame on `s_axis` reaches the MAC, and most MACs abort the frame.
-/// Reset empties the buffer, clears the counters and forgets the frames under way, so reset the other ends of the
+/// the last beat of the peer's XOFF. A frame leaves once it is whole, so `s_axis` may stall at any time.
+/// Reset empties the buffers, clears the counters and forgets the frames under way, so reset the other ends of the
 /// streams with it. Hold it for 10 cycles, with the settings steady.
 #[derive(LogicBlock)]
 pub struct PausePort {
@@ -53,7 +57,7 @@ pub struct PausePort {
     pub reset: Signal<In, Bit>,
     /// FCoE and pause frames to the MAC.
     pub mac_tx: MacTx,
-    /// Frames from the MAC. All but tagged FCoE frames and priority pause frames are ignored.
+    /// Frames from the MAC. All but pause frames and the FCoE frames of its VLAN and priority are ignored.
     pub mac_rx: MacRx,
     /// Frames to send, SOF through EOF. The word before the EOF is replaced by the CRC.
     pub s_axis: StreamIn,
@@ -67,8 +71,7 @@ pub struct PausePort {
     pub counters: CounterAccess,
     /// Strobe: 2.5 us have passed.
     pub tick: Signal<Out, Bit>,
-    encapsulator: Encapsulator,
-    sender: Sender,
+    transmitter: Transmitter,
     listener: Listener,
     obedience: Obedience,
     decapsulator: Decapsulator,
@@ -97,8 +100,7 @@ impl PausePort {
             status: PauseStatus::default(),
             counters: CounterAccess::default(),
             tick: Signal::default(),
-            encapsulator: Encapsulator::default(),
-            sender: Sender::default(),
+            transmitter: Transmitter::new(MAX_FRAME_WORDS),
             listener: Listener::default(),
             obedience: Obedience::default(),
             decapsulator: Decapsulator::default(),
@@ -118,21 +120,17 @@ impl Logic for PausePort {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, pause_started, peak);
-        clock!(self, clock, encapsulator, sender, listener, obedience, decapsulator, gauge, ring);
+        clock!(self, clock, transmitter, listener, obedience, decapsulator, gauge, ring);
         clock!(self, clock, ticker, tx_wait, rx_wait, bank);
 
         // Frames out.
-        self.encapsulator.reset.next = self.reset.val();
-        StreamIn::link(&mut self.s_axis, &mut self.encapsulator.user);
-        Body::join(&mut self.encapsulator.body, &mut self.sender.body);
-        self.sender.reset.next = self.reset.val();
-        PauseSettings::link(&mut self.setting, &mut self.sender.setting);
-        self.sender.paused.next = self.obedience.paused.val();
-        self.sender.timed_out.next = self.obedience.timed_out.val();
-        self.sender.pause_due.next = self.gauge.pause_due.val();
-        self.sender.is_xoff.next = self.gauge.holding_peer.val();
-        self.encapsulator.ready.next = self.sender.ready.val();
-        MacTx::link(&mut self.mac_tx, &mut self.sender.mac);
+        self.transmitter.reset.next = self.reset.val();
+        PauseSettings::link(&mut self.setting, &mut self.transmitter.setting);
+        StreamIn::link(&mut self.s_axis, &mut self.transmitter.user);
+        self.transmitter.paused.next = self.obedience.paused.val();
+        self.transmitter.timed_out.next = self.obedience.timed_out.val();
+        Notice::join(&mut self.gauge.notice, &mut self.transmitter.notice);
+        MacTx::link(&mut self.mac_tx, &mut self.transmitter.mac);
 
         // Frames in.
         self.listener.reset.next = self.reset.val();
@@ -142,14 +140,16 @@ impl Logic for PausePort {
         PauseSettings::link(&mut self.setting, &mut self.obedience.setting);
         Heard::join(&mut self.listener.heard, &mut self.obedience.heard);
         self.decapsulator.reset.next = self.reset.val();
+        PauseSettings::link(&mut self.setting, &mut self.decapsulator.setting);
         Heard::join(&mut self.listener.heard, &mut self.decapsulator.heard);
         self.gauge.reset.next = self.reset.val();
         PauseSettings::link(&mut self.setting, &mut self.gauge.setting);
         Incoming::join(&mut self.decapsulator.frame, &mut self.gauge.frame);
         self.gauge.freed.next = self.ring.freed.val();
-        self.gauge.pause_starts.next = self.sender.pause_starts.val();
+        self.gauge.pause_starts.next = self.transmitter.pause_starts.val();
         self.ring.reset.next = self.reset.val();
-        Incoming::join(&mut self.decapsulator.frame, &mut self.ring.frame);
+        self.ring.last.next = self.decapsulator.frame.last.val();
+        self.ring.half.next = self.decapsulator.frame.half.val();
         self.ring.low.next = self.decapsulator.low.val();
         self.ring.high.next = self.decapsulator.high.val();
         Admission::join(&mut self.gauge.admission, &mut self.ring.admission);
@@ -164,13 +164,13 @@ impl Logic for PausePort {
         self.tx_wait.run.next = self.obedience.paused.val();
         self.tx_wait.period.next = self.setting.tick_period.val();
         self.rx_wait.restart.next = self.bank.cleared.val();
-        self.rx_wait.run.next = self.gauge.holding_peer.val();
+        self.rx_wait.run.next = self.gauge.notice.is_xoff.val();
         self.rx_wait.period.next = self.setting.tick_period.val();
 
         // Counters.
         self.bank.reset.next = self.reset.val();
         CounterAccess::link(&mut self.counters, &mut self.bank.access);
-        self.pause_started.d.next = self.sender.pause_starts.val();
+        self.pause_started.d.next = self.transmitter.pause_starts.val();
         self.bank.events.elapsed_ticks.next = self.ticker.tick.val().into();
         self.bank.events.elapsed_cycles.next = 1.into();
         self.bank.events.frames_in.next = self.decapsulator.frame.first.val().into();
@@ -180,8 +180,8 @@ impl Logic for PausePort {
         } else if self.decapsulator.frame.valid.val() {
             self.bank.events.bytes_in.next = 8.into();
         }
-        self.bank.events.frames_out.next = self.sender.sent_frame.val().into();
-        self.bank.events.bytes_out.next = self.sender.sent_bytes.val();
+        self.bank.events.frames_out.next = self.transmitter.counts.frames_out.val().into();
+        self.bank.events.bytes_out.next = self.transmitter.counts.bytes_out.val();
         self.bank.events.txwait_ticks.next = self.tx_wait.tick.val().into();
         self.bank.events.rxwait_ticks.next = self.rx_wait.tick.val().into();
         self.bank.events.overruns.next = self.gauge.overrun.val().into();
@@ -191,13 +191,13 @@ impl Logic for PausePort {
         self.bank.events.too_short.next = self.decapsulator.flaws.too_short.val().into();
         self.bank.events.unterminated.next = self.decapsulator.flaws.unterminated.val().into();
         self.bank.events.aborted_in.next = self.decapsulator.flaws.aborted_in.val().into();
-        self.bank.events.aborted_out.next = self.encapsulator.aborted.val().into();
-        self.bank.events.timeout_discards.next = self.sender.discarded.val().into();
+        self.bank.events.aborted_out.next = self.transmitter.counts.aborted_out.val().into();
+        self.bank.events.timeout_discards.next = self.transmitter.counts.timeout_discards.val().into();
         self.bank.events.pause_timeouts.next = self.obedience.times_out.val().into();
         self.bank.events.pause_frames_in.next = self.obedience.pause_frame.val().into();
         self.bank.events.xoff_in.next = (self.obedience.pause_frame.val() & self.obedience.is_xoff.val()).into();
         self.bank.events.pause_frames_out.next = self.pause_started.q.val().into();
-        self.bank.events.xoff_out.next = (self.pause_started.q.val() & self.gauge.holding_peer.val()).into();
+        self.bank.events.xoff_out.next = (self.pause_started.q.val() & self.gauge.notice.is_xoff.val()).into();
 
         if self.bank.cleared.val() {
             self.peak.d.next = 0.into();
@@ -207,7 +207,7 @@ impl Logic for PausePort {
         self.status.buffered_bytes.next = self.gauge.buffered.val();
         self.status.peak_buffered_bytes.next = self.peak.q.val();
         self.status.paused.next = self.obedience.paused.val();
-        self.status.holding_peer.next = self.gauge.holding_peer.val();
-        self.status.frame_waiting.next = self.sender.frame_waiting.val();
+        self.status.holding_peer.next = self.gauge.notice.is_xoff.val();
+        self.status.frame_waiting.next = self.transmitter.frame_waiting.val();
     }
 }

@@ -41,11 +41,12 @@ pub struct PauseSettings {
     pub own_address: Signal<In, Bits<48>>,
     /// The destination of FCoE frames.
     pub peer_address: Signal<In, Bits<48>>,
-    /// Their VLAN.
+    /// The VLAN of FCoE frames, both ways.
     pub vlan: Signal<In, Bits<12>>,
-    /// The lossless priority, usually 3.
+    /// The lossless priority, usually 3. Frames of any other are ignored.
     pub priority: Signal<In, Bits<3>>,
     /// A frame that would take the level above this, or above the size built, is dropped.
+    /// A lower value waits until the level is below the pause threshold.
     pub buffer_bytes: Signal<In, Bits<25>>,
     /// XOFF is sent when the level reaches this.
     pub pause_threshold: Signal<In, Bits<25>>,

@@ -1,6 +1,6 @@
 use crate::prelude::*;
 
-use super::bundles::{AdmissionIn, IncomingIn};
+use super::bundles::AdmissionIn;
 use super::ethernet::OVERHEAD_BYTES;
 use crate::Width;
 use crate::interfaces::StreamOut;
@@ -32,16 +32,18 @@ impl Logic for Successor {
     }
 }
 
-/// Stores frames end to end, and gives the user those that were kept. The caller must never fill it.
+/// Stores frames end to end, and gives out those that were kept, with no gap in any. The caller must never fill it.
 ///
 /// Latency: 3 cycles from `keep` to the frame's first beat. Reset empties it.
 #[derive(LogicBlock)]
 pub(super) struct Ring {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
-    pub frame: IncomingIn,
     pub low: Signal<In, Bits<32>>,
     pub high: Signal<In, Bits<32>>,
+    pub last: Signal<In, Bit>,
+    /// With `last`: only `low` counts.
+    pub half: Signal<In, Bit>,
     pub admission: AdmissionIn,
     pub stream: StreamOut,
     /// What the user read in the last cycle, with the overhead if that ended a frame.
@@ -75,9 +77,10 @@ impl Ring {
         Self {
             clock: Signal::default(),
             reset: Signal::default(),
-            frame: IncomingIn::default(),
             low: Signal::default(),
             high: Signal::default(),
+            last: Signal::default(),
+            half: Signal::default(),
             admission: AdmissionIn::default(),
             stream: StreamOut::of(Width::Bits64),
             freed: Signal::default(),
@@ -125,8 +128,8 @@ impl Logic for Ring {
             self.tail.d.next = self.next_tail.q.val();
             self.next_tail.d.next = self.after_next.following.val();
         }
-        self.banks[0].write_data.next = bit_cast::<33, 32>(self.low.val()).replace_bit(32, self.frame.last.val());
-        self.banks[1].write_data.next = bit_cast::<33, 32>(self.high.val()).replace_bit(32, self.frame.half.val());
+        self.banks[0].write_data.next = bit_cast::<33, 32>(self.low.val()).replace_bit(32, self.last.val());
+        self.banks[1].write_data.next = bit_cast::<33, 32>(self.high.val()).replace_bit(32, self.half.val());
         for i in 0..2 {
             dff_setup!(self, clock, beat[i]);
             self.banks[i].clock.next = self.clock.val();

@@ -1,8 +1,9 @@
 use crate::prelude::*;
 
-use super::bundles::BodyIn;
+use super::bundles::{BodyIn, NoticeIn};
 use super::ethernet::{FCOE_TYPE, FIRST_TIME_FIELD, PAUSE_ADDRESS, PAUSE_TYPE, VLAN_TYPE};
 use super::pins::{MacTx, PauseSettings};
+use super::tag::Tag;
 use crate::primitives::Const;
 
 /// Puts the first byte of a MAC address in bits 7:0. Latency: none.
@@ -37,13 +38,10 @@ pub(super) struct Sender {
     pub paused: Signal<In, Bit>,
     /// Frames are to be dropped.
     pub timed_out: Signal<In, Bit>,
-    pub pause_due: Signal<In, Bit>,
+    pub notice: NoticeIn,
     /// Strobe: a pause frame starts.
     pub pause_starts: Signal<Out, Bit>,
-    /// From the cycle after that: it is an XOFF.
-    pub is_xoff: Signal<In, Bit>,
     pub mac: MacTx,
-    pub frame_waiting: Signal<Out, Bit>,
     /// Strobe: an FCoE frame has started.
     pub sent_frame: Signal<Out, Bit>,
     /// Of its SOF through EOF, in this cycle.
@@ -57,6 +55,7 @@ pub(super) struct Sender {
     first_time_field: Const<5, FIRST_TIME_FIELD>,
     own: WireOrder,
     peer: WireOrder,
+    tag: Tag,
     in_pause: DFF<Bit>,
     in_header: DFF<Bit>,
     in_body: DFF<Bit>,
@@ -74,7 +73,6 @@ pub(super) struct Sender {
     gave_up: DFF<Bit>,
     loads: Signal<Local, Bit>,
     is_idle: Signal<Local, Bit>,
-    tag: Signal<Local, Bits<16>>,
     times: Signal<Local, Bits<64>>,
 }
 
@@ -85,13 +83,12 @@ impl Logic for Sender {
         dff_setup!(self, clock, data, valid, last, half, started, bytes, gave_up);
         self.own.written.next = self.setting.own_address.val();
         self.peer.written.next = self.setting.peer_address.val();
-        self.tag.next = (bit_cast::<16, 8>(self.setting.vlan.val().get_bits::<8>(0)) << 8)
-            | (bit_cast::<16, 3>(self.setting.priority.val()) << 5)
-            | bit_cast::<16, 4>(self.setting.vlan.val().get_bits::<4>(8));
-        self.time_field.d.next = self.first_time_field.val() + bit_cast::<5, 3>(self.setting.priority.val());
+        self.tag.vlan.next = self.setting.vlan.val();
+        self.tag.priority.next = self.setting.priority.val();
+        self.time_field.d.next = self.first_time_field.val() + bit_cast::<5, 3>(self.notice.priority.val());
         self.time.d.next = 0.into();
-        if self.is_xoff.val() {
-            self.time.d.next = (self.setting.pause_quanta.val() << 8) | (self.setting.pause_quanta.val() >> 8);
+        if self.notice.is_xoff.val() {
+            self.time.d.next = (self.notice.quanta.val() << 8) | (self.notice.quanta.val() >> 8);
         }
         self.times.next = 0.into();
         if self.index.q.val() == self.time_field.q.val().get_bits::<3>(2) {
@@ -101,7 +98,7 @@ impl Logic for Sender {
 
         self.loads.next = !self.valid.q.val() | self.mac.tready.val();
         self.is_idle.next = !(self.in_pause.q.val() | self.in_header.q.val() | self.in_body.q.val());
-        self.pause_starts.next = self.loads.val() & self.is_idle.val() & self.pause_due.val();
+        self.pause_starts.next = self.loads.val() & self.is_idle.val() & self.notice.due.val();
         self.ready.next = self.loads.val() & self.in_body.q.val();
         self.started.d.next = false;
         self.bytes.d.next = 0.into();
@@ -130,7 +127,7 @@ impl Logic for Sender {
                 if self.index.q.val().get_bit(0) {
                     self.data.d.next = (self.own.sent.val() >> 16)
                         | (self.vlan_type.val() << 32)
-                        | (bit_cast::<64, 16>(self.tag.val()) << 48);
+                        | (bit_cast::<64, 16>(self.tag.field.val()) << 48);
                 }
                 self.in_header.d.next = self.index.q.val().get_bit(0);
                 self.in_body.d.next = !self.index.q.val().get_bit(0);
@@ -140,7 +137,7 @@ impl Logic for Sender {
                     self.data.d.next = (self.own.sent.val() >> 16) | (self.pause_type.val() << 32);
                 } else if self.index.q.val() == 2 {
                     self.data.d.next = self.times.val()
-                        | (bit_cast::<64, 1>(true.into()) << (bit_cast::<4, 3>(self.setting.priority.val()) | 8));
+                        | (bit_cast::<64, 1>(true.into()) << (bit_cast::<4, 3>(self.notice.priority.val()) | 8));
                 }
                 self.last.d.next = self.index.q.val().all();
                 self.half.d.next = self.index.q.val().all();
@@ -149,7 +146,7 @@ impl Logic for Sender {
                 self.index.d.next = 1.into();
                 self.data.d.next = self.peer.sent.val() | (self.own.sent.val() << 48);
                 self.dropping.d.next = self.paused.val();
-                if self.pause_due.val() {
+                if self.notice.due.val() {
                     self.data.d.next = self.pause_address.val() | (self.own.sent.val() << 48);
                     self.in_pause.d.next = true;
                 } else {
@@ -175,7 +172,6 @@ impl Logic for Sender {
         }
         self.mac.tvalid.next = self.valid.q.val();
         self.mac.tlast.next = self.last.q.val();
-        self.frame_waiting.next = self.body.coming.val() & !self.in_header.q.val() & !self.in_body.q.val();
         self.sent_frame.next = self.started.q.val();
         self.sent_bytes.next = self.bytes.q.val();
         self.discarded.next = self.gave_up.q.val();

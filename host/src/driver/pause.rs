@@ -97,13 +97,16 @@ pub struct PauseReport {
 
 impl PortSettings {
     /// The writes for a pause port's own settings, but for its time-out.
+    ///
+    /// The pause threshold goes first. A smaller buffer would otherwise take hold at once, under the old threshold.
     pub(super) fn pause_writes(&self) -> Result<[(Register, Option<u32>); 4], DriverError> {
         let (least, most) = BUFFER_BYTES.into_inner();
         let write =
             |register: Register, value, low, high| within(register.name, value, low, high).map(|it| (register, it));
+        let buffer = write(registers::BUFFER_BYTES, self.buffer_bytes, least, most)?;
         let writes = [
-            write(registers::BUFFER_BYTES, self.buffer_bytes, least, most)?,
             write(registers::PAUSE_THRESHOLD, self.pause_threshold, 1, most)?,
+            buffer,
             write(registers::RESUME_THRESHOLD, self.resume_threshold, 0, most)?,
             write(registers::PAUSE_QUANTA, self.pause_quanta, LEAST_QUANTA, registers::PAUSE_QUANTA.max())?,
         ];

@@ -59,6 +59,8 @@ struct Source {
     frames: VecDeque<(Vec<u8>, bool)>,
     sent: usize,
     is_offering: bool,
+    /// It offers nothing from this byte of its last frame on.
+    stalls_at: Option<usize>,
 }
 
 /// Frames from one of its outputs, with the cycle at which each was first offered.
@@ -113,7 +115,8 @@ impl Rig {
     fn step(&mut self) {
         let (bench, mut is_willing) = (&mut self.bench, || chance(&mut self.random, self.eagerness));
         for (name, source) in [("s_axis", &mut self.user), ("mac_rx", &mut self.line)] {
-            source.is_offering = !source.frames.is_empty() && (source.is_offering || is_willing());
+            let stalls = source.frames.len() == 1 && source.stalls_at == Some(source.sent);
+            source.is_offering = !source.frames.is_empty() && !stalls && (source.is_offering || is_willing());
             bench.set(&format!("{name}_tvalid"), source.is_offering);
             if let Some((frame, bad)) = source.frames.front().filter(|_| source.is_offering) {
                 let rest = &frame[source.sent..];
@@ -128,7 +131,11 @@ impl Rig {
             [("mac_tx", &mut self.sent, is_willing()), ("m_axis", &mut self.delivered, self.reads && is_willing())];
         outputs.iter().for_each(|(name, _, ready)| bench.set(&format!("{name}_tready"), *ready));
         bench.model.settle();
-        for (name, taken, ready) in outputs.into_iter().filter(|it| bench.is_high(&format!("{}_tvalid", it.0))) {
+        for (name, taken, ready) in outputs {
+            if !bench.is_high(&format!("{name}_tvalid")) {
+                assert!(taken.current.is_empty(), "a gap on {name} in cycle {}: a MAC aborts the frame", self.cycle);
+                continue;
+            }
             let get = |pin| bench.get(&format!("{name}_{pin}"));
             taken.starts.resize(taken.frames.len() + 1, self.cycle);
             if ready {
@@ -176,7 +183,7 @@ impl Rig {
 
 #[test]
 fn frames_of_every_shape_cross_both_ways_whoever_stalls() {
-    for eagerness in [100, 60] {
+    for eagerness in [100, 60, 40] {
         let mut rig = Rig::new();
         rig.eagerness = eagerness;
         let sizes = (36..=100).step_by(4).chain([2140, 2144, 2148, 36, 40, 36, 1000, 2148, 2148, 44]).enumerate();
@@ -207,7 +214,7 @@ fn a_known_frame_comes_out_byte_for_byte() {
     let mut rig = Rig::new();
     let header = "C0FFFFFD 00FFFFFD 00E90000 00000000 003A003A 00000001";
     rig.user.frames.push_back((hex(&format!("BCB55858 {header} 00000000 BC957575")), false));
-    rig.run(20);
+    rig.run(30);
     let zeros = "00".repeat(13);
     let wanted = format!("020000000002 020000000001 8100 6064 8906 {zeros} 28 {header} 1623676F 42000000");
     assert_eq!(rig.sent.frames, [hex(&wanted)]);
@@ -228,6 +235,105 @@ fn a_flagged_or_undelimited_packet_ends_with_eofa() {
     assert!(aborted.iter().all(|frame| frame.ends_with(&[0x50, 0, 0, 0])));
     assert_eq!(*good, encapsulated(&of_bytes(36, 2)));
     assert_eq!(rig.counts([c::ABORTED_OUT]), [12]);
+}
+
+#[test]
+fn a_packet_that_is_too_short_or_too_long_ends_with_eofa_within_the_longest_frame() {
+    let mut rig = Rig::new();
+    let sizes = [12, 28, 32, 2152, 2156, 2160, 9000];
+    for bytes in sizes {
+        rig.user.frames.extend([bytes, 2148].map(|bytes| (of_bytes(bytes, 1), false)));
+    }
+    rig.run(6000);
+    assert_eq!(rig.sent.frames.len(), 2 * sizes.len());
+    for (pair, bytes) in rig.sent.frames.chunks(2).zip(sizes) {
+        assert_eq!(
+            pair,
+            [frame(SOF_I3, &vec![1; bytes.min(2148) - 12], EOF_A), of_bytes(2148, 1)].map(|it| encapsulated(&it))
+        );
+    }
+    assert_eq!(rig.counts([c::ABORTED_OUT]), [sizes.len() as u64]);
+}
+
+#[test]
+fn a_source_that_stalls_or_never_ends_its_packet_holds_up_neither_the_frame_before_nor_an_xoff() {
+    for (bytes, stalls_at) in [(400, Some(8)), (400, Some(16)), (400, Some(392)), (2148, Some(2144)), (40_000, None)] {
+        let mut rig = Rig::new();
+        rig.set("pause_threshold", 50);
+        (rig.reads, rig.user.stalls_at) = (false, stalls_at);
+        rig.user.frames.extend([100, bytes].map(|bytes| (of_bytes(bytes, 1), false)));
+        rig.run(600);
+        rig.hear(encapsulated(&of_bytes(36, 1)), false);
+        rig.run(15);
+        assert_eq!(rig.sent.frames[0], encapsulated(&of_bytes(100, 1)));
+        assert_eq!(rig.sent.frames.last(), Some(&pause_frame(3, 0xFFFF)));
+        assert_eq!(rig.bench.is_high("status_frame_waiting"), stalls_at.is_some());
+        if rig.user.stalls_at.take().is_some() {
+            rig.run(400);
+            assert_eq!(rig.sent.frames[2..], [encapsulated(&of_bytes(bytes, 1))]);
+        }
+    }
+}
+
+#[test]
+fn only_frames_of_its_own_vlan_and_priority_are_taken() {
+    for (priority, vlan) in [(3, 100), (5, 0xABC)] {
+        let mut rig = Rig::new();
+        rig.set("priority", priority);
+        rig.set("vlan", vlan);
+        // Each bit of the tag is wrong in turn. Bit 12 only says that a switch may drop the frame, and 16 is no bit.
+        for bit in 0..=16 {
+            let mut frame = encapsulated(&of_bytes(36, bit));
+            frame[14..16].copy_from_slice(&(((priority << 13 | vlan) ^ 1 << bit) as u16).to_be_bytes());
+            rig.hear(frame, false);
+        }
+        assert_eq!(rig.counts([c::FRAMES_IN]), [2]);
+        assert_eq!(rig.delivered.frames, [of_bytes(36, 12), of_bytes(36, 16)]);
+    }
+}
+
+#[test]
+fn an_xoff_is_repeated_by_its_own_time_and_at_once_for_a_new_priority() {
+    // Each change comes in every cycle of an XOFF, and after it.
+    for after in 0..16 {
+        let mut rig = Rig::new();
+        [("pause_threshold", 50), ("pause_quanta", 128)].into_iter().for_each(|(name, value)| rig.set(name, value));
+        rig.reads = false;
+        rig.hear(encapsulated(&of_bytes(36, 1)), false);
+        while !rig.bench.is_high("status_holding_peer") {
+            rig.step();
+        }
+        rig.run(after);
+        rig.set("pause_quanta", 0xFFFF);
+        rig.run(4 * 128 + 20);
+        assert_eq!(rig.sent.frames, [pause_frame(3, 128), pause_frame(3, 0xFFFF)]);
+        rig.set("priority", 6);
+        rig.run(after + 2);
+        rig.set("priority", 1);
+        rig.run(30);
+        assert_eq!(rig.sent.frames[2..], [pause_frame(6, 0xFFFF), pause_frame(1, 0xFFFF)]);
+    }
+}
+
+#[test]
+fn a_smaller_buffer_waits_until_the_level_is_below_the_pause_threshold_and_a_larger_one_does_not() {
+    let mut rig = Rig::new();
+    let kept = |rig: &mut Rig, frames| {
+        (0..frames).for_each(|_| rig.hear(encapsulated(&of_bytes(948, 1)), false));
+        rig.run(8);
+        rig.bench.get("status_buffered_bytes") / 1000
+    };
+    [("buffer_bytes", 6000), ("pause_threshold", 4000)].into_iter().for_each(|(name, value)| rig.set(name, value));
+    rig.reads = false;
+    assert_eq!(kept(&mut rig, 3), 3);
+    [("buffer_bytes", 3000), ("pause_threshold", 1000)].into_iter().for_each(|(name, value)| rig.set(name, value));
+    assert_eq!(kept(&mut rig, 4), 6);
+    rig.reads = true;
+    rig.run(800);
+    rig.reads = false;
+    assert_eq!(kept(&mut rig, 4), 3);
+    rig.set("buffer_bytes", 5000);
+    assert_eq!(kept(&mut rig, 4), 5);
 }
 
 #[test]
@@ -307,7 +413,10 @@ fn xoff_goes_at_the_pause_threshold_is_repeated_and_xon_goes_at_the_resume_thres
             .into_iter()
             .for_each(|(setting, value)| rig.set(setting, value));
         rig.reads = false;
-        [144, 148].into_iter().for_each(|bytes| rig.hear(encapsulated(&of_bytes(bytes, 1)), false));
+        for mut frame in [144, 148].map(|bytes| encapsulated(&of_bytes(bytes, 1))) {
+            frame[14] = (priority as u8) << 5;
+            rig.hear(frame, false);
+        }
         rig.run(50);
         assert_eq!((rig.sent.frames.len(), rig.bench.get("status_buffered_bytes")), (0, 396));
         rig.set("pause_threshold", 396);
@@ -337,7 +446,7 @@ fn no_frame_starts_from_four_cycles_after_an_xoff_until_its_time_is_over() {
         let (mut rig, priority) = (Rig::new(), phase as usize % 8);
         rig.set("priority", priority as u64);
         rig.user.frames.extend(vec![(of_bytes(36, 1), false); 40]);
-        rig.run(20 + phase / 2 + phase % 2 * 5);
+        rig.run(28 + phase / 2 + phase % 2 * 5);
         rig.hear(pause_frame(priority, 0x0102), false);
         let heard = rig.cycle - 1;
         rig.run(8 * 0x0102 + 500);
@@ -385,12 +494,13 @@ fn a_paused_port_still_sends_xoff_and_drops_frames_only_from_the_time_out_to_the
     rig.user.frames.extend([36, 40, 2148].map(|bytes| (of_bytes(bytes, 1), false)));
     rig.hear(encapsulated(&of_bytes(36, 1)), false);
     rig.run(19 * TICK_CYCLES - 12);
-    assert!(rig.user.frames.len() == 3 && rig.bench.is_high("status_frame_waiting"));
+    assert!(rig.sent.frames.len() == 1 && rig.bench.is_high("status_frame_waiting"));
     rig.run(400);
-    assert!(rig.user.frames.is_empty());
+    assert!(!rig.bench.is_high("status_frame_waiting"));
     rig.hear(pause_frame(3, 0), false);
     rig.run(4);
     rig.user.frames.push_back((of_bytes(44, 2), false));
+    rig.run(20);
     assert_eq!(rig.counts([c::PAUSE_TIMEOUTS, c::TIMEOUT_DISCARDS, c::FRAMES_OUT, c::BYTES_OUT]), [1, 3, 1, 44]);
     assert_eq!(rig.sent.frames, [pause_frame(3, 0xFFFF), encapsulated(&of_bytes(44, 2))]);
 }
@@ -401,7 +511,7 @@ fn the_verilog_does_what_the_rust_does() {
     let drive = |port: &mut PausePort, random: &mut Rng, cycle: usize| {
         port.reset.next = cycle < 10;
         let setting = &mut port.setting;
-        (setting.own_address.next, setting.vlan.next) = (0x0123_4567_89AB.into(), 0xABC.into());
+        (setting.own_address.next, setting.vlan.next) = (0x0123_4567_89AB.into(), 100.into());
         (setting.priority.next, setting.buffer_bytes.next) = (3.into(), 500.into());
         (setting.pause_threshold.next, setting.resume_threshold.next) = (300.into(), 100.into());
         (setting.pause_quanta.next, setting.pause_timeout.next) = (9.into(), 3.into());

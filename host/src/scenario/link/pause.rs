@@ -53,8 +53,8 @@ fn deliveries(plan: &Plan, flow: &PlannedFlow, record: &Record) -> Option<(f64, 
     let seen = record.last.ports[flow.destination].delivered.values().next()?;
     let busy = seen.cycles + seen.frames * (u64::from(OVERHEAD_BYTES) / 4 - GAP_WORDS as u64);
     let arrives = record.opening.cycle + plan.speed.cycles(flow.shape.start + plan.cable(0).distance.one_way());
-    // A frame is stored whole before it is read.
-    Some((busy as f64, seen.last.saturating_sub(arrives + busy / seen.frames).max(busy) as f64))
+    // A frame is stored whole before it is sent, and again before it is read.
+    Some((busy as f64, seen.last.saturating_sub(arrives + (seen.cycles + busy) / seen.frames).max(busy) as f64))
 }
 
 /// The share of line rate at which a flow's frames were delivered.
