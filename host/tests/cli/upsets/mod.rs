@@ -1,0 +1,83 @@
+//! Random runs of cable pulls, resets, changes of settings and faults. Each must end with the link whole.
+
+mod credit;
+mod pause;
+mod timeline;
+
+use std::ops::Range;
+
+use bbcredit::driver::{Code, FaultKind};
+use fastrand::Rng;
+
+use crate::check::finish;
+use crate::support::{bbcredit, command, repo_root};
+
+const SEEDS: u64 = 128;
+const LONG_SEEDS: u64 = 5000;
+
+fn pick<T: Copy>(random: &mut Rng, choices: &[T]) -> T {
+    choices[random.usize(..choices.len())]
+}
+
+/// The text of the scenario with this seed. Of eight, one is a fabric and one is under pause.
+pub fn scenario(seed: u64) -> String {
+    let make = match seed % 8 {
+        7 => credit::fabric,
+        3 => pause::link,
+        _ => credit::link,
+    };
+    format!("version = 1\nseed = {}\n{}", seed + 1, make(&mut Rng::with_seed(seed)))
+}
+
+/// The files of a failed run stay where the message says.
+fn assert_survived(seeds: Range<u64>) {
+    let folder = format!("{}/upsets-{}", env!("CARGO_TARGET_TMPDIR"), seeds.start);
+    std::fs::remove_dir_all(&folder).ok();
+    std::fs::create_dir_all(&folder).unwrap();
+    seeds.clone().for_each(|seed| std::fs::write(format!("{folder}/{seed}.toml"), scenario(seed)).unwrap());
+    let report = finish(command().env("BBCREDIT_CACHE", env!("CARGO_TARGET_TMPDIR")).args(["run", &folder, "--json"]));
+    let report = report.json();
+    let runs = report["scenarios"].as_array().unwrap();
+    let failed = runs.iter().filter(|run| run["status"] != "passed");
+    assert_eq!(failed.map(|run| format!("{}: {}", run["file"], run["reason"])).collect::<Vec<_>>(), [""; 0]);
+    assert_eq!(runs.len(), seeds.count());
+}
+
+#[test]
+fn random_runs_end_with_the_link_whole() {
+    assert_survived(0..SEEDS);
+}
+
+#[test]
+#[ignore = "long"]
+fn many_more_random_runs_end_with_the_link_whole() {
+    assert_survived(SEEDS..SEEDS + LONG_SEEDS);
+}
+
+#[test]
+fn the_runs_reach_every_option_and_every_fault() {
+    let texts: Vec<_> = (0..SEEDS).map(scenario).collect();
+    for words in [
+        &["width = 64", "ppm"][..],
+        &["width = 64", "faults"],
+        &["scrambling = true"],
+        &["ber = 1e"],
+        &["set.pause_quanta"],
+        &["set.bb_sc_n"],
+        &["[rtl]", "set.return_delay"],
+        &["switches", "faults"],
+        &["lanes = 2", "pull-cable", "cut_through = true"],
+    ] {
+        assert!(texts.iter().any(|text| words.iter().all(|word| text.contains(word))), "{words:?}");
+    }
+    for (_, name, _) in FaultKind::ALL {
+        assert!(texts.iter().any(|text| text.contains(&format!("{name}@"))), "{name}");
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn shared_upsets_that_once_went_wrong_pass() {
+    assert!(repo_root().join("../shared/faults/link").is_dir());
+    bbcredit("run ../shared/faults/link ../shared/faults/return-delay-on-lanes.toml").exits(0).prints(" 0 skipped");
+}
