@@ -128,7 +128,7 @@ impl Streams {
     }
 
     /// What `m_axis` shows, valid or not.
-    #[inline]
+    #[inline(always)]
     fn shown(&self, model: &Model) -> Transfer {
         let (last, bad) = (model.read(self.pins.m_axis_tlast) != 0, model.read(self.pins.m_axis_tuser) != 0);
         let word = |half, is_final| Beat {
@@ -257,7 +257,7 @@ impl Gateware {
         model.write(pins.reset, 0);
         Ok(Self {
             line: Line::find(&model, kind)?,
-            dozing: Dozing::new(model, &[pins.clock]),
+            dozing: Dozing::new(model, pins.clock, None),
             vigil: 0,
             pins,
             streams,
@@ -275,17 +275,20 @@ impl Gateware {
         self.dozing.disturb()
     }
 
+    #[inline]
     fn high(&self, pin: Output<u8>) -> bool {
         self.dozing.model().read(pin) != 0
     }
 
     /// The half of the outputs that belongs to this cycle.
+    #[inline]
     fn half(&self) -> usize {
         self.first.is_some().into()
     }
 }
 
 impl Node for Gateware {
+    #[inline(always)]
     fn step(&mut self, word: Word) {
         let received = match (self.width, self.first.take()) {
             (Width::Bits32, _) => [word; 2],
@@ -295,10 +298,12 @@ impl Node for Gateware {
         match &mut self.line {
             Line::Mac(mac) => mac.clock(&mut self.dozing, received, self.vigil),
             Line::Words { pins, rx_data, .. } => {
-                if received != self.received {
+                if received[0] != self.received[0] || received[1] != self.received[1] {
                     let model = self.dozing.disturb_for(self.vigil);
-                    rx_data.write(model, received.map(Word::data));
-                    if received.map(Word::flags) != self.received.map(Word::flags) {
+                    rx_data.write(model, [received[0].data(), received[1].data()]);
+                    if received[0].flags() != self.received[0].flags()
+                        || received[1].flags() != self.received[1].flags()
+                    {
                         let each =
                             |flag: fn(Word) -> bool| u8::from(flag(received[0])) | u8::from(flag(received[1])) << 1;
                         model.write(pins.line_rx_control, each(Word::is_control));
@@ -319,6 +324,7 @@ impl Node for Gateware {
         }
     }
 
+    #[inline(always)]
     fn words(&self) -> (Word, Word) {
         let (model, half) = (self.dozing.model(), self.half());
         let word =
@@ -374,9 +380,10 @@ impl Node for Gateware {
         self.read_ahead
     }
 
+    #[inline(always)]
     fn sink_beat(&self) -> Option<Beat> {
         let (first, second) = self.high(self.pins.sink_beat).then(|| self.streams[0].shown(self.dozing.model()))?;
-        [Some(first), second][self.half()]
+        if self.first.is_some() { second } else { Some(first) }
     }
 
     fn request(&mut self, offset: u16, value: Option<u32>) {
@@ -403,6 +410,10 @@ impl Node for Gateware {
         let (since_edge, words) = (cycles + self.half() as u64, u64::from(self.words_per_clock()));
         self.dozing.rest(since_edge / words);
         self.first = (since_edge % words == 1).then_some(self.received[0]);
+    }
+
+    fn as_gateware(&mut self) -> Option<&mut Gateware> {
+        Some(self)
     }
 
     fn verilated(&self) -> Option<&Model> {

@@ -170,7 +170,7 @@ impl LineCoder {
         // Where the deserializer happens to cut the stream.
         let (arriving, lag) = (BitQueue { bits: 0, length: random.u64(0..raw_bits) }, random.u32(0..MILLION));
         let noise = Noise { random, rate: 0.0, clean_bits: u64::MAX };
-        let (dozing, counts) = (Dozing::new(model, &[pins.rx_clock, pins.clock]), LineCounts::default());
+        let (dozing, counts) = (Dozing::new(model, pins.clock, Some(pins.rx_clock)), LineCounts::default());
         let ends = Ends { pins, tx_data, rx_data };
         Ok(Self { dozing, ends, code, slot_bits, raw_bits, noise, arriving, slow_ppm, lag, counts })
     }

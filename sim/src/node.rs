@@ -1,7 +1,7 @@
 //! Whatever stands at the end of a fibre.
 
-use crate::Word;
 use crate::monitor::PortStatus;
+use crate::{Gateware, Word};
 
 /// One word of an AXI4-Stream.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -87,6 +87,12 @@ pub trait Node: Send {
     /// Each kind of line that it has printed since the last call, and how often.
     fn take_printed(&mut self) -> Vec<(String, u64)> {
         Vec::new()
+    }
+
+    /// Itself, if it is our gateware, which a station runs with no call between them.
+    #[doc(hidden)]
+    fn as_gateware(&mut self) -> Option<&mut Gateware> {
+        None
     }
 
     /// Its model, for a profile of the gateware.

@@ -81,7 +81,7 @@ impl SerialBoard {
             to_board: model.input("uart_rx").expect(PINS),
             from_board: model.output("uart_tx").expect(PINS),
             optics: fibre.map(|fibre| Optics::new(&model, fibre)),
-            dozing: Dozing::new(model, &[clock]),
+            dozing: Dozing::new(model, clock, None),
             guard,
             level: 0,
             input: VecDeque::new(),

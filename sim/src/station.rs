@@ -42,8 +42,6 @@ pub struct Station {
     next_glance: u64,
     /// The port's own word, and the cycle at which that last changed.
     stirred: (Word, u64),
-    /// Its last few own words. Unless a fault strikes, the line carries one of them.
-    recent: [Word; 4],
     first_strike: Option<u64>,
     attachments: Option<Box<Attachments>>,
     /// Those that the waveform has yet to take.
@@ -55,9 +53,20 @@ pub struct Station {
     received: Word,
 }
 
+/// Keeps a node's place while that runs.
+struct Away;
+
+impl Node for Away {
+    fn step(&mut self, _: Word) {}
+
+    fn words(&self) -> (Word, Word) {
+        (Word::DARK, Word::DARK)
+    }
+}
+
 /// Lets the monitor see each packet that leaves the stream.
 fn exchange(
-    node: &mut dyn Node,
+    node: &mut (impl Node + ?Sized),
     monitor: &mut Monitor,
     lane: usize,
     offer: Option<Beat>,
@@ -98,7 +107,6 @@ impl Station {
             tally: Tally::default(),
             next_glance: 0,
             stirred: (Word::DARK, 0),
-            recent: Default::default(),
             first_strike: None,
             attachments: has_lanes.then(Box::default),
             samples: Vec::new(),
@@ -112,30 +120,47 @@ impl Station {
     /// The caller has made sure that the fibre holds the words for these cycles.
     pub(crate) fn run(&mut self, cycles: Range<u64>, records: bool) {
         self.cycle = cycles.end;
-        for cycle in cycles {
-            self.step(cycle);
-            if cycle == self.next_glance {
-                self.next_glance += GLANCE_CYCLES;
-                self.tally.glance(self.node.status(), GLANCE_CYCLES);
-            }
-            if records {
+        if records {
+            for cycle in cycles {
+                self.run(cycle..cycle + 1, false);
                 let sample = self.sample();
                 self.samples.push(sample);
+            }
+            return;
+        }
+        let mut node = std::mem::replace(&mut self.node, Box::new(Away));
+        let is_bare = self.coder.is_none() && self.attachments.is_none();
+        match node.as_gateware() {
+            Some(ours) if is_bare => self.run_with::<true>(ours, cycles),
+            Some(ours) => self.run_with::<false>(ours, cycles),
+            None => self.run_with::<false>(&mut *node, cycles),
+        }
+        self.node = node;
+    }
+
+    /// A cycle takes so little time that a call, or a test for what a `BARE` station lacks, would show.
+    #[inline(never)]
+    fn run_with<const BARE: bool>(&mut self, node: &mut (impl Node + ?Sized), cycles: Range<u64>) {
+        for cycle in cycles {
+            self.step::<BARE>(node, cycle);
+            if cycle == self.next_glance {
+                self.next_glance += GLANCE_CYCLES;
+                self.tally.glance(node.status(), GLANCE_CYCLES);
             }
         }
     }
 
-    #[inline]
-    fn step(&mut self, cycle: u64) {
+    #[inline(always)]
+    fn step<const BARE: bool>(&mut self, node: &mut (impl Node + ?Sized), cycle: u64) {
         let slot = self.incoming.receive() & self.plugged;
-        let (node, mut received, mut code) = (&mut *self.node, Word::from_bits(slot), None);
-        if let Some(coder) = &mut self.coder {
+        let (mut received, mut code) = (Word::from_bits(slot), None);
+        if let Some(coder) = self.coder.as_mut().filter(|_| !BARE) {
             let Some(step) = coder.step(slot, node.words().1) else {
                 return self.outgoing.send(NO_EDGE & self.plugged);
             };
             (received, code) = (step.0, Some(step.1));
         }
-        if let Some(streams) = self.attachments.as_mut().and_then(|it| it.streams.as_mut()) {
+        if let Some(streams) = self.attachments.as_mut().filter(|_| !BARE).and_then(|it| it.streams.as_mut()) {
             streams.drive(|offer, ready| exchange(node, &mut self.monitor, 0, offer, ready), cycle);
         }
 
@@ -145,12 +170,12 @@ impl Station {
         self.outgoing.send(code.unwrap_or(sent.to_bits()) & self.plugged);
         self.monitor.observe(cycle, tapped, received, || node.status());
         self.trace.add(cycle, if sent == self.usual_fill { Word::IDLE } else { sent });
+        // Unless a fault strikes, the line carries one of the port's last few words.
+        if sent != self.stirred.0 && !self.monitor.saw_lately(sent) {
+            self.first_strike.get_or_insert(cycle);
+        }
         if tapped != self.stirred.0 {
             self.stirred = (tapped, cycle);
-        }
-        self.recent = [tapped, self.recent[0], self.recent[1], self.recent[2]];
-        if !self.recent.contains(&sent) {
-            self.first_strike.get_or_insert(cycle);
         }
 
         let sunk = node.sink_beat();
@@ -158,7 +183,7 @@ impl Station {
             self.monitor.packet_read(0);
         }
 
-        let Some(attached) = &mut self.attachments else { return };
+        let Some(attached) = self.attachments.as_mut().filter(|_| !BARE) else { return };
         self.monitor.follow_lanes();
         if let Some(wire) = &mut attached.wire {
             wire.add_word(cycle, sent);

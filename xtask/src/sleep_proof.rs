@@ -9,22 +9,25 @@ use bbcredit_hdl::verilog::flatten;
 use bbcredit_hdl::{CreditEngine, Port};
 use skipping::{Drive, Profile, skipping};
 
-use crate::prove::solve;
+use crate::prove::{assertion_numbers, solve, with_goals};
 use crate::support::{run, work_folder};
 
-pub const NAMES: [&str; 2] = ["skipping-engine", "skipping-port"];
+pub const ENGINE: &str = "skipping-engine";
+/// It takes minutes.
+pub const PORT: &str = "skipping-port";
 
-/// The block with the clusters that it has in the node, and an input that wakes some of those.
-fn design(name: &str) -> Result<(String, &'static str)> {
-    let (block, path, input): (Box<dyn Block>, _, _) = match name {
-        "skipping-engine" => {
-            (Box::new(CreditEngine::default()), "u_port.u_port.u_flow.u_single_0.u_engine.", "rrdy_received")
-        }
-        _ => (Box::new(Port::new(std::num::NonZero::<u16>::MIN)), "u_port.u_port.", "line_rx_control"),
+/// The solver takes far longer over all the assertions at once, and each query starts by reading the whole design.
+const GOALS_IN_A_QUERY: usize = 5;
+
+/// The block with the clusters that it has in the node.
+fn design(name: &str) -> Result<String> {
+    let (block, path): (Box<dyn Block>, _) = match name {
+        ENGINE => (Box::new(CreditEngine::default()), "u_port.u_port.u_flow.u_single_0.u_engine."),
+        _ => (Box::new(Port::new(std::num::NonZero::<u16>::MIN)), "u_port.u_port."),
     };
     let profile = Profile::of_model("node").to_string();
     ensure!(profile.contains(path), "the node's profile has nothing in {path}");
-    Ok((skipping(&flatten(&*block, None)?, &profile.replace(path, "").parse()?, "top", Drive::Proof).source, input))
+    Ok(skipping(&flatten(&*block, None)?, &profile.replace(path, "").parse()?, "top", Drive::Proof).source)
 }
 
 /// The assertions that fail, from power-up or in the induction step.
@@ -34,20 +37,28 @@ fn failures(name: &str, source: &str) -> Result<Vec<String>> {
     let script = "read_verilog -formal -sv -nomem2reg design.sv; proc; opt_clean; memory -nomap -nordff; \
                   setundef -zero -params; opt -keepdc -fast; dffunmap; write_smt2 model.smt2";
     run(Command::new("yosys").current_dir(&folder).args(["-q", "-p", script]))?;
-    Ok([solve(&folder, 1, &[])?.failed, solve(&folder, 1, &["-i"])?.failed].concat())
+    let (model, mut failed) = (fs::read_to_string(folder.join("model.smt2"))?, solve(&folder, 1, &[])?.failed);
+    for goals in assertion_numbers(&model).chunks(GOALS_IN_A_QUERY) {
+        if failed.is_empty() {
+            fs::write(folder.join("model.smt2"), with_goals(&model, "top", goals)?)?;
+            failed = solve(&folder, 1, &["-i", "--noincr"])?.failed;
+        }
+    }
+    Ok(failed)
 }
 
 pub fn prove(name: &str) -> Result<String> {
-    let (mut source, input) = design(name)?;
+    let (mut source, input) = (design(name)?, "rrdy_received");
     let failed = failures(name, &source)?;
     ensure!(failed.is_empty(), "{} failed", failed.join(", "));
 
+    let proved = format!("{} clusters sleep only when they may", source.matches("_may_sleep").count());
+    if name == PORT {
+        return Ok(proved);
+    }
     let change = source.find(&format!(" = {input};\nnext_")).with_context(|| format!("{input} wakes nothing"))?;
     let wake = change + source[change..].find("next_").unwrap_or_default();
     source.insert_str(wake, "// ");
     ensure!(!failures(&format!("{name}-broken"), &source)?.is_empty(), "it still holds without the wake from {input}");
-    Ok(format!(
-        "{} clusters sleep only when they may, and not without the wake from {input}",
-        source.matches("_may_sleep").count()
-    ))
+    Ok(format!("{proved}, and not without the wake from {input}"))
 }

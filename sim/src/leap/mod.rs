@@ -46,8 +46,9 @@ enum State {
 /// A model that skips the cycles in which nothing can happen to it.
 pub(crate) struct Dozing {
     model: Model,
-    /// Pulsed in turn in each cycle.
-    clocks: Vec<Input<u8>>,
+    clock: Input<u8>,
+    /// Pulsed before it in each cycle.
+    earlier_clock: Option<Input<u8>>,
     layout: Option<Layout>,
     state: State,
     until_probe: u64,
@@ -58,9 +59,9 @@ pub(crate) struct Dozing {
 
 impl Dozing {
     /// It simulates every cycle until [`set_leaping`](Self::set_leaping).
-    pub fn new(model: Model, clocks: &[Input<u8>]) -> Self {
+    pub fn new(model: Model, clock: Input<u8>, earlier_clock: Option<Input<u8>>) -> Self {
         let (until_probe, patience) = (u64::MAX, PATIENCE.0);
-        Self { model, clocks: clocks.into(), layout: None, state: State::Awake, until_probe, patience, leapt: 0 }
+        Self { model, clock, earlier_clock, layout: None, state: State::Awake, until_probe, patience, leapt: 0 }
     }
 
     pub fn set_leaping(&mut self, leaps: bool) {
@@ -120,7 +121,8 @@ impl Dozing {
 
     #[inline]
     fn simulate(&mut self) {
-        self.clocks.iter().for_each(|&clock| self.model.pulse(clock));
+        self.earlier_clock.inspect(|&clock| self.model.pulse(clock));
+        self.model.pulse(self.clock);
     }
 
     #[inline(never)]

@@ -40,7 +40,7 @@ fn a_timer_that_the_leap_does_not_know_costs_speed_and_never_exactness() {
         let mut model = blueprint.instantiate();
         model.set("limit", 1_000_003).unwrap();
         let (clock, rings) = (model.input("clock").unwrap(), model.output::<u8>("rings").unwrap());
-        let mut alarm = Dozing::new(model, &[clock]);
+        let mut alarm = Dozing::new(model, clock, None);
         alarm.set_leaping(leaps);
         // When it rings, and how much has been leapt by then.
         [1, 3].map(|rung| {

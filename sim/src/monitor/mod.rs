@@ -240,7 +240,7 @@ impl Monitor {
     }
 
     /// Takes one cycle of the port. `status` is seldom called.
-    #[inline]
+    #[inline(always)]
     pub fn observe(&mut self, cycle: u64, sent: Word, received: Word, status: impl Fn() -> PortStatus) {
         self.log.remember(Moment { cycle, sent, received });
         if let Some(pause) = &mut self.pause {
@@ -260,6 +260,12 @@ impl Monitor {
         if self.log.now.is_multiple_of(AUDIT_INTERVAL) {
             self.audit(&status());
         }
+    }
+
+    /// Whether this is one of the port's last four words.
+    #[inline]
+    pub(crate) fn saw_lately(&self, word: Word) -> bool {
+        (0..4).any(|age| self.log.earlier(age).sent == word)
     }
 
     /// Tells it that the last word of a packet has been taken from this lane's stream.

@@ -103,18 +103,24 @@ impl Log {
         self.now += 1;
         self.history[self.now as usize % HISTORY] = moment;
         if self.now <= self.collect_until {
-            self.collect(moment);
+            self.collect();
         }
     }
 
     #[cold]
-    fn collect(&mut self, moment: Moment) {
+    fn collect(&mut self) {
+        let moment = self.last();
         let recent = self.kept.iter_mut().filter(|violation| moment.cycle <= violation.cycle + AFTER as u64);
         recent.for_each(|violation| violation.words.push(moment));
     }
 
     pub fn last(&self) -> Moment {
-        self.history[self.now as usize % HISTORY]
+        self.earlier(0)
+    }
+
+    #[inline]
+    pub fn earlier(&self, age: usize) -> Moment {
+        self.history[(self.now as usize).wrapping_sub(age) % HISTORY]
     }
 
     pub fn cycle(&self) -> u64 {

@@ -11,8 +11,8 @@ use crate::tools::run;
 use crate::variables::listing;
 use crate::{BuildError, Library, Pin, Sources, Verilator, WatchedLibrary};
 
-/// Vectorising packs bytes into words that the next cycle reads singly, which stalls the processor.
-const FASTEST: [&str; 3] = ["-O2", "-fno-tree-vectorize", "-fvisibility=hidden"];
+/// A cycle is short steps on bytes. Higher levels make it no faster, and take half as long again to compile.
+const OPTIMISED: [&str; 2] = ["-O1", "-fvisibility=hidden"];
 
 /// Most tests in hardware are of strobes. Laying their bodies aside makes a cycle a tenth quicker.
 const RARELY_TRUE: &str = "#define if(...) if (__builtin_expect(!!(__VA_ARGS__), 0))\n";
@@ -44,7 +44,7 @@ impl Verilator {
     /// If a tool fails.
     pub fn runtime_archive(&self) -> Result<PathBuf, BuildError> {
         self.cache.entry("verilated", "archive", |folder| {
-            self.compile(folder, "runtime", RUNTIME, &["-O1", "-fvisibility=hidden"])?;
+            self.compile(folder, "runtime", RUNTIME, &OPTIMISED)?;
             pack(folder, "verilated", &["runtime.o"])
         })
     }
@@ -56,7 +56,7 @@ impl Verilator {
     pub fn load(&self, sources: &Sources, pins: &[Pin]) -> Result<Library, BuildError> {
         let folder = self.cache.entry(&sources.top, ("library", sources, pins), |folder| {
             let text = including(&sources.translate(folder)?) + &listing(sources, folder)? + &shim(sources, pins)?;
-            self.compile(folder, "model", &text, &["-O1", "-fvisibility=hidden"])?;
+            self.compile(folder, "model", &text, &OPTIMISED)?;
             self.link(folder, &[self.runtime_archive()?.join("runtime.o")])
         })?;
         Ok(Library::open(&folder.join("model.so"), &sources.top)?)
@@ -98,7 +98,7 @@ impl Verilator {
         let text = text + &listing(sources, folder)? + &shim(sources, pins)?;
         let (slow, fast) = both(
             || self.compile(folder, "slow", &including(&slow), &["-Og", "-fvisibility=hidden"]),
-            || self.compile(folder, "model", &text, &FASTEST),
+            || self.compile(folder, "model", &text, &OPTIMISED),
         );
         fast.and(slow)
     }
@@ -161,7 +161,7 @@ impl Verilator {
                     let is_seldom_run = |file: &String| file.contains("__Slow") || file.contains("__Trace");
                     let (slow, fast): (Vec<_>, Vec<_>) = files.into_iter().partition(is_seldom_run);
                     let (slow, fast) =
-                        both(|| compile("slow", &slow, "", &["-O0"]), || compile("model", &fast, &shim, &FASTEST));
+                        both(|| compile("slow", &slow, "", &["-O0"]), || compile("model", &fast, &shim, &OPTIMISED));
                     fast.and(slow)?;
                     objects.push("slow.o".into());
                 } else {

@@ -6,6 +6,9 @@ use std::marker::PhantomData;
 
 use crate::Library;
 
+/// Of each size.
+const MOST_PINS: usize = 1 << u8::BITS;
+
 /// A pin that is not there as asked for.
 #[derive(Debug, thiserror::Error)]
 #[error("the model has no {wanted} named {name}")]
@@ -32,14 +35,14 @@ pin_values!(u8, u16, u32, u64);
 /// A quick handle on an input. It serves every model of the same design.
 #[derive(Clone, Copy, Debug)]
 pub struct Input<T> {
-    index: usize,
+    index: u8,
     mask: T,
 }
 
 /// A quick handle on a pin to read. It serves every model of the same design.
 #[derive(Clone, Copy, Debug)]
 pub struct Output<T> {
-    index: usize,
+    index: u8,
     value: PhantomData<T>,
 }
 
@@ -48,10 +51,13 @@ pub struct Model {
     pub(crate) library: Library,
     pub(crate) instance: *mut c_void,
     pub(crate) root: *mut u8,
-    /// Pin addresses, apart by size, so that no handle can reach past a pin's storage.
-    addresses: [Vec<*mut c_void>; 4],
+    pulse: unsafe extern "C" fn(*mut c_void, clock: *mut u8),
+    /// Pin addresses, apart by size, so that no handle can reach past a pin's storage. Every index has one, so none needs a check.
+    addresses: Box<[[*mut c_void; MOST_PINS]; 4]>,
+    /// Where those point that are no pin's.
+    _spare: Vec<u64>,
     /// Each pin's place in the library, and in its list of addresses.
-    places: HashMap<String, (usize, usize)>,
+    places: HashMap<String, (usize, u8)>,
 }
 
 // SAFETY: an instance has its own Verilator context and shares no state with any other.
@@ -66,15 +72,17 @@ impl Model {
         let mut pins = vec![std::ptr::null_mut(); library.pins.len()];
         // SAFETY: the shim writes one address per pin of the library.
         let instance = unsafe { (library.api.create)(pins.as_mut_ptr()) };
-        let (mut addresses, mut places) = (<[Vec<_>; 4]>::default(), HashMap::new());
+        let (mut spare, mut counts, mut places) = (vec![0_u64], [0; 4], HashMap::new());
+        let mut addresses = Box::new([[spare.as_mut_ptr().cast(); MOST_PINS]; 4]);
         for (at, (shape, address)) in library.pins.iter().zip(pins).enumerate() {
-            let list = &mut addresses[size_class(shape.width)];
-            places.insert(shape.name.clone(), (at, list.len()));
-            list.push(address);
+            let class = size_class(shape.width);
+            addresses[class][counts[class]] = address;
+            places.insert(shape.name.clone(), (at, counts[class] as u8));
+            counts[class] += 1;
         }
         // SAFETY: the instance is live and came from the same shim.
         let root = unsafe { (library.api.root)(instance) };
-        Self { library, instance, root, addresses, places }
+        Self { pulse: library.api.pulse, library, instance, root, addresses, _spare: spare, places }
     }
 
     #[inline]
@@ -82,7 +90,7 @@ impl Model {
         self.library.api
     }
 
-    fn place<T>(&self, name: &str, must_be_input: bool) -> Result<(usize, usize), PinError> {
+    fn place<T>(&self, name: &str, must_be_input: bool) -> Result<(u8, usize), PinError> {
         let bits = 8 * size_of::<T>();
         let found = self.places.get(name).map(|&(at, index)| (&self.library.pins[at], index));
         let fits =
@@ -112,8 +120,8 @@ impl Model {
     }
 
     #[inline]
-    fn address<T: PinValue>(&self, index: usize) -> *mut T {
-        self.addresses[size_of::<T>().ilog2() as usize][index].cast()
+    fn address<T: PinValue>(&self, index: u8) -> *mut T {
+        self.addresses[size_of::<T>().ilog2() as usize][usize::from(index)].cast()
     }
 
     /// Drives an input. Bits above its width are dropped.
@@ -141,7 +149,7 @@ impl Model {
     #[inline]
     pub fn pulse(&mut self, clock: Input<u8>) {
         // SAFETY: as in `settle` and `write`.
-        unsafe { (self.library.api.pulse)(self.instance, self.address(clock.index)) }
+        unsafe { (self.pulse)(self.instance, self.address(clock.index)) }
     }
 
     fn size_class_of(&self, name: &str) -> usize {

@@ -24,6 +24,8 @@ pub fn run(args: &Args) -> Result<()> {
     match &args.only {
         Some(Part::Gateware(args)) => gateware::run(args),
         Some(Part::Simulator(args)) => simulator::bench(args),
-        None => simulator::bench(&simulator::Args::default()).and(gateware::run(&gateware::Args::default())),
+        None => {
+            simulator::bench(&clap::Parser::parse_from(["simulator"])).and(gateware::run(&gateware::Args::default()))
+        }
     }
 }

@@ -146,8 +146,18 @@ fn link(kind: NodeKind, scrambles: Option<bool>) -> Result<Vec<Trace>> {
 /// Traces of a board whose host keeps reading it.
 fn board(fibre: Option<Loop>) -> Result<Vec<Trace>> {
     let (mut board, mut traces) = (SerialBoard::try_start(fibre, None)?, Vec::new());
+    // A write with the number of the last would be taken for a retry.
+    let number = std::cell::Cell::new(0_u16);
     let ask = |board: &mut SerialBoard, operation, address: u16, value: u32| {
-        board.send(&frame(&[&[operation, 0, 0][..], &address.to_le_bytes(), &value.to_le_bytes()].concat()));
+        board.send(&frame(
+            &[
+                &[operation][..],
+                &number.replace(number.get() + 1).to_le_bytes(),
+                &address.to_le_bytes(),
+                &value.to_le_bytes(),
+            ]
+            .concat(),
+        ));
     };
     let set = |board: &mut SerialBoard, port: u16, settings: Settings| {
         for (register, value) in settings {

@@ -56,13 +56,16 @@ struct Latch {
     value: NodeId,
 }
 
+/// Variables, each with its value.
+type Named = Vec<(String, NodeId)>;
+
 struct Module<'a> {
     plan: &'a Plan,
     drive: Drive,
     tables: Tables,
     latches: Vec<Latch>,
     /// Outputs that follow an input within the cycle, and what guests are given.
-    following: Vec<(String, NodeId)>,
+    following: Named,
     /// The latches that those read.
     at_hand: HashMap<NodeId, String>,
     /// The registers that have a copy.
@@ -110,7 +113,7 @@ pub(crate) fn module(plan: &mut Plan, name: &str, drive: Drive) -> Skipping {
 }
 
 /// Splits what is seen from outside into values of the state alone, and what inputs add to those.
-fn outputs(plan: &Plan, state: &FixedBitSet) -> (Vec<Latch>, Vec<(String, NodeId)>, HashMap<NodeId, String>) {
+fn outputs(plan: &Plan, state: &FixedBitSet) -> (Vec<Latch>, Named, HashMap<NodeId, String>) {
     let (logic, graph) = (&plan.logic, &plan.logic.graph);
     let is_latched = |id: NodeId| graph.support(id).is_subset(state);
     let pins = logic.pins.iter().filter(|pin| !pin.0.is_input).map(|(pin, value)| (pin.name.clone(), *value));

@@ -92,7 +92,7 @@ impl Cluster {
 
 /// The clusters of one clock.
 pub(super) fn agglomerate(logic: &Logic, activity: &Activity, clock: usize) -> Vec<Cluster> {
-    let costs = Costs { entry: knob("ENTRY", 8.0), rousing: knob("ROUSE", 30.0), being: knob("BEING", 0.02) };
+    let costs = Costs { entry: knob("ENTRY", 20.0), rousing: knob("ROUSE", 60.0), being: knob("BEING", 0.02) };
     // A design of several ports has as many words of wake bits.
     let members: Vec<_> = (0..logic.states.len()).filter(|&member| logic.states[member].clock == clock).collect();
     let most = (knob("MOST", 64.0) as usize) * members.len().div_ceil(1500);
