@@ -12,6 +12,7 @@ pub enum Width {
 
 impl Width {
     /// Words in a cycle.
+    #[inline]
     pub const fn words(self) -> usize {
         match self {
             Self::Bits32 => 1,

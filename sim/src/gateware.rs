@@ -296,7 +296,7 @@ impl Node for Gateware {
             (Width::Bits64, None) => return self.first = Some(word),
         };
         match &mut self.line {
-            Line::Mac(mac) => mac.clock(&mut self.dozing, received, self.vigil),
+            Line::Mac(mac) => mac.clock(&mut self.dozing, received[0], received[1], self.vigil),
             Line::Words { pins, rx_data, .. } => {
                 if received[0] != self.received[0] || received[1] != self.received[1] {
                     let model = self.dozing.disturb_for(self.vigil);

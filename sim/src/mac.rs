@@ -19,80 +19,141 @@ pub(crate) struct MacBeat {
     pub bad: bool,
 }
 
+/// A frame's FCS, summed many words at a time, which is far quicker than word by word.
+struct Fcs {
+    sum: crc32fast::Hasher,
+    words: [[u8; 4]; 256],
+    count: usize,
+}
+
+impl Default for Fcs {
+    fn default() -> Self {
+        Self { sum: crc32fast::Hasher::new(), words: [[0; 4]; 256], count: 0 }
+    }
+}
+
+impl Fcs {
+    #[inline]
+    fn add(&mut self, word: u32) {
+        if self.count >= self.words.len() {
+            self.flush();
+        }
+        self.words[self.count] = word.to_le_bytes();
+        self.count += 1;
+    }
+
+    fn flush(&mut self) {
+        self.sum.update(self.words[..std::mem::take(&mut self.count)].as_flattened());
+    }
+
+    /// Ends the frame.
+    fn take(&mut self) -> u32 {
+        self.flush();
+        std::mem::take(&mut self.sum).finalize()
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Receiving {
+    #[default]
+    Nothing,
+    Preamble,
+    /// With this many words that are not yet in a beat. The last may be the FCS.
+    Frame(usize),
+}
+
 #[derive(Default)]
 pub(crate) struct Mac {
     /// Each word as it is meant, and as the line carries it.
     outgoing: VecDeque<(Word, Word)>,
-    sending: Option<crc32fast::Hasher>,
-    /// Words that have arrived and are not yet in a beat. The last may be the FCS.
-    unsorted: VecDeque<u32>,
-    /// With whether the preamble has passed.
-    receiving: Option<(crc32fast::Hasher, bool)>,
+    is_sending: bool,
+    sent: Fcs,
+    receiving: Receiving,
+    unsorted: [u32; 3],
+    received: Fcs,
     arrived: VecDeque<MacBeat>,
 }
 
 impl Mac {
     pub fn is_idle(&self) -> bool {
-        self.outgoing.is_empty() && self.arrived.is_empty() && self.receiving.is_none()
+        self.outgoing.is_empty() && self.arrived.is_empty() && self.receiving == Receiving::Nothing
     }
 
     /// Whether it needs a beat in this clock cycle, to keep the line busy.
+    #[inline]
     pub fn is_ready(&self) -> bool {
         self.outgoing.len() < 2
     }
 
+    #[inline]
     pub fn send(&mut self, beat: MacBeat) {
-        let (mut fcs, whole) = (self.sending.take(), |word| (word, word));
-        if fcs.is_none() {
+        let whole = |word| (word, word);
+        if !std::mem::replace(&mut self.is_sending, !beat.last) {
             self.outgoing.extend([Word::START, Word::new(PREAMBLE, false)].map(whole));
         }
-        let words = [(beat.data as u32, false), ((beat.data >> 32) as u32, beat.bad)];
-        for (word, is_damaged) in words.into_iter().take(if beat.half { 1 } else { 2 }) {
-            fcs.get_or_insert_default().update(&word.to_le_bytes());
-            self.outgoing.push_back((Word::new(word, false), Word::new(word ^ u32::from(is_damaged), false)));
+        self.send_word(beat.data as u32, false);
+        if !beat.half {
+            self.send_word((beat.data >> 32) as u32, beat.bad);
         }
-        if let Some(fcs) = fcs.take_if(|_| beat.last) {
-            let fcs = Word::new(fcs.finalize(), false);
+        if beat.last {
+            let fcs = Word::new(self.sent.take(), false);
             self.outgoing.extend([fcs, Word::TERMINATE, Word::ETHERNET_IDLE, Word::ETHERNET_IDLE].map(whole));
         }
-        self.sending = fcs;
+    }
+
+    #[inline(always)]
+    fn send_word(&mut self, word: u32, is_damaged: bool) {
+        self.sent.add(word);
+        self.outgoing.push_back((Word::new(word, false), Word::new(word ^ u32::from(is_damaged), false)));
     }
 
     /// The next word as it is meant, and as the line carries it.
+    #[inline]
     pub fn transmit(&mut self) -> (Word, Word) {
         self.outgoing.pop_front().unwrap_or((Word::ETHERNET_IDLE, Word::ETHERNET_IDLE))
     }
 
+    #[inline(always)]
     pub fn receive(&mut self, word: Word) {
-        match &mut self.receiving {
-            None => self.receiving = (word == Word::START).then(Default::default),
-            Some((_, in_frame @ false)) if word.is_data() => *in_frame = true,
-            Some(_) if word.is_data() => {
-                self.unsorted.push_back(word.data());
-                if self.unsorted.len() == 4 {
-                    let beat = self.sort(2);
-                    self.arrived.push_back(beat);
-                }
+        self.receiving = match self.receiving {
+            Receiving::Nothing if word == Word::START => Receiving::Preamble,
+            Receiving::Nothing => return,
+            Receiving::Preamble if word.is_data() => Receiving::Frame(0),
+            Receiving::Frame(3) if word.is_data() => {
+                let beat = self.sort(2);
+                self.arrived.push_back(beat);
+                (self.unsorted[0], self.unsorted[1]) = (self.unsorted[2], word.data());
+                Receiving::Frame(2)
             }
-            Some(_) => {
-                let fcs = self.unsorted.pop_back();
-                let beat = self.sort(self.unsorted.len());
-                let is_right = self.receiving.take().map(|(sum, _)| sum.finalize()) == fcs;
-                self.arrived.push_back(MacBeat { last: true, bad: !is_right || word != Word::TERMINATE, ..beat });
+            Receiving::Frame(held) if word.is_data() => {
+                self.unsorted[held] = word.data();
+                Receiving::Frame(held + 1)
             }
-        }
+            Receiving::Frame(held) => self.end(held, word),
+            Receiving::Preamble => self.end(0, word),
+        };
     }
 
+    #[inline(never)]
+    fn end(&mut self, held: usize, ending: Word) -> Receiving {
+        let beat = self.sort(held.saturating_sub(1));
+        let is_right = self.unsorted[..held].last() == Some(&self.received.take());
+        self.arrived.push_back(MacBeat { last: true, bad: !is_right || ending != Word::TERMINATE, ..beat });
+        Receiving::Nothing
+    }
+
+    #[inline(always)]
     fn sort(&mut self, words: usize) -> MacBeat {
         let mut beat = MacBeat { half: words < 2, ..MacBeat::default() };
-        for (at, word) in self.unsorted.drain(..words).enumerate() {
-            self.receiving.iter_mut().for_each(|(sum, _)| sum.update(&word.to_le_bytes()));
+        for (at, &word) in self.unsorted[..words].iter().enumerate() {
+            self.received.add(word);
             beat.data |= u64::from(word) << (32 * at);
         }
         beat
     }
 
     /// The beat for this clock cycle.
+    #[inline]
     pub fn deliver(&mut self) -> Option<MacBeat> {
         self.arrived.pop_front()
     }

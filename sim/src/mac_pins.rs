@@ -51,9 +51,10 @@ impl MacPins {
     }
 
     /// One clock cycle of the node and its MAC. After a beat has arrived, the node stays awake for `vigil`.
-    pub fn clock(&mut self, dozing: &mut Dozing, received: [Word; 2], vigil: u64) {
+    pub fn clock(&mut self, dozing: &mut Dozing, first: Word, second: Word, vigil: u64) {
         let Self { pins, mac, .. } = self;
-        received.into_iter().for_each(|word| mac.receive(word));
+        mac.receive(first);
+        mac.receive(second);
         let arriving = mac.deliver();
         if std::mem::replace(&mut self.is_delivering, arriving.is_some()) || arriving.is_some() {
             let (model, beat) = (dozing.disturb_for(vigil), arriving.unwrap_or_default());

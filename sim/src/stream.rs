@@ -25,16 +25,20 @@ impl Frame {
 
     /// Its bytes in wire order.
     pub fn bytes(&self) -> Vec<u8> {
-        self.words.iter().flat_map(|word| word.to_le_bytes()).collect()
+        in_wire_order(&self.words)
     }
 
     /// If it is a whole Ethernet frame off the wire: its bytes between the preamble and the FCS, and whether that is right.
     pub fn ethernet(&self) -> Option<(Vec<u8>, bool)> {
         let [start, _, words @ .., fcs, _] = &self.words[..] else { return None };
-        let bytes: Vec<_> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+        let bytes = in_wire_order(words);
         let is_right = crc32fast::hash(&bytes) == *fcs;
         (*start == Word::START.data() && !self.bad).then_some((bytes, is_right))
     }
+}
+
+fn in_wire_order(words: &[u32]) -> Vec<u8> {
+    words.iter().map(|word| word.to_le_bytes()).collect::<Vec<_>>().into_flattened()
 }
 
 /// Gathers words into frames.
@@ -57,7 +61,17 @@ impl FrameLog {
         }
     }
 
+    #[inline]
     pub fn add_word(&mut self, cycle: u64, word: Word) {
+        match self.current.is_empty() {
+            false if word.is_data() => self.current.push(word.data()),
+            true if word == Word::ETHERNET_IDLE => {}
+            _ => self.add_other(cycle, word),
+        }
+    }
+
+    #[inline(never)]
+    fn add_other(&mut self, cycle: u64, word: Word) {
         let meaning = word.meaning();
         if !self.current.is_empty() {
             match meaning {

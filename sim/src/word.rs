@@ -175,6 +175,7 @@ impl Word {
         Self(bits)
     }
 
+    #[inline(always)]
     fn decode(self) -> (&'static str, Meaning) {
         if !self.has_signal() {
             ("dark", Meaning::Dark)
@@ -195,6 +196,7 @@ impl Word {
         }
     }
 
+    #[inline]
     pub(crate) fn meaning(self) -> Meaning {
         self.decode().1
     }

@@ -9,7 +9,7 @@ mod layout;
 #[cfg(test)]
 mod tests;
 
-use verilator_sys::{Input, Model};
+use verilator_sys::{Held, Input, Model};
 
 use layout::{Layout, SWEEP_CYCLES, least_common_multiple};
 
@@ -21,7 +21,7 @@ const BANK_STAGES: u64 = 5;
 struct Probe {
     cycles: u64,
     left: u64,
-    pins: Vec<u64>,
+    pins: Held,
     /// What each bank's counters have handed to their totals, in order.
     rolled: Vec<u64>,
     /// The state, and the gainers' and counters' values, after each span.
@@ -146,17 +146,21 @@ impl Dozing {
     /// Takes the probe on by the cycle just simulated. Gives nothing if it fails.
     fn probe(&mut self) -> Option<()> {
         let (model, layout) = (&self.model, self.layout.as_ref()?);
-        let pins = || layout.pins.iter().map(|&pin| model.peek(pin, 0));
         let counters = || layout.banks.iter().flat_map(|bank| bank.counters.iter().map(move |it| (bank, it.0)));
         let State::Probing(probe) = &mut self.state else {
             let (cycles, rolled) = (layout.probe_cycles(model), vec![0; counters().count()]);
             // The first span only shows cheaply that the pins hold.
             let left = 2 * SWEEP_CYCLES;
-            self.state =
-                State::Probing(Box::new(Probe { cycles, left, pins: pins().collect(), rolled, ends: Vec::new() }));
+            self.state = State::Probing(Box::new(Probe {
+                cycles,
+                left,
+                pins: model.hold(layout.pins.iter().copied()),
+                rolled,
+                ends: Vec::new(),
+            }));
             return Some(());
         };
-        pins().eq(probe.pins.iter().copied()).then_some(())?;
+        model.holds(&probe.pins).then_some(())?;
         let rolls = |bank: &layout::Bank| model.peek(bank.roll, 0) == 1;
         if layout.banks.iter().any(rolls) {
             let rolling = counters().zip(&mut probe.rolled).filter(|((bank, _), _)| rolls(bank));

@@ -3,8 +3,8 @@
 use super::framing::{Framing, MAX_DATA_FIELD, RESIDUE};
 use super::violation::{Log, Rule};
 use super::{AUDIT_INTERVAL, MonitorSettings, PortStatus};
+use crate::Word;
 use crate::stream::FrameLog;
-use crate::{Frame, Word};
 
 /// 6144 bit times, which are 614.4 ns at 10 Gb/s.
 const RESPONSE_WORDS: u64 = 192;
@@ -40,6 +40,7 @@ pub(super) struct PauseLedger {
 }
 
 impl PauseLedger {
+    #[inline(always)]
     pub fn observe(
         &mut self,
         settings: &MonitorSettings,
@@ -49,10 +50,8 @@ impl PauseLedger {
     ) {
         let (moment, now) = (log.last(), log.now);
         self.arriving.add_word(now, moment.received);
-        if let Some(words) = self.arriving.frames.pop().and_then(|it| pause_words(&it.ethernet().filter(|it| it.1)?.0))
-        {
-            let from = if now < self.paused.end { self.paused.start } else { now + RESPONSE_WORDS };
-            self.paused = from..now + words;
+        if !self.arriving.frames.is_empty() {
+            self.frame_arrived(now);
         }
 
         if moment.sent == Word::START {
@@ -65,19 +64,29 @@ impl PauseLedger {
             }
         }
         self.sending.add_word(now, moment.sent);
-        if let Some(frame) = self.sending.frames.pop() {
+        if !self.sending.frames.is_empty() {
             if framing.body.open {
                 framing.close(log, GAP_WORDS);
             }
-            self.frame_sent(&frame, log);
+            self.frame_sent(log);
         }
         if now.is_multiple_of(AUDIT_INTERVAL) {
             self.audit(settings, status(), log);
         }
     }
 
-    fn frame_sent(&mut self, frame: &Frame, log: &mut Log) {
-        let Some((bytes, _)) = frame.ethernet() else {
+    #[inline(never)]
+    fn frame_arrived(&mut self, now: u64) {
+        if let Some(words) = self.arriving.frames.pop().and_then(|it| pause_words(&it.ethernet().filter(|it| it.1)?.0))
+        {
+            let from = if now < self.paused.end { self.paused.start } else { now + RESPONSE_WORDS };
+            self.paused = from..now + words;
+        }
+    }
+
+    #[inline(never)]
+    fn frame_sent(&mut self, log: &mut Log) {
+        let Some((bytes, _)) = self.sending.frames.pop().and_then(|frame| frame.ethernet()) else {
             return log.report(Rule::Encapsulation, format_args!("a frame broke off"));
         };
         if let Some(words) = pause_words(&bytes) {
@@ -106,6 +115,7 @@ impl PauseLedger {
     }
 
     /// Reports, once, what stays wrong for longer than a port may take.
+    #[inline(never)]
     fn audit(&mut self, settings: &MonitorSettings, status: PortStatus, log: &mut Log) {
         let (now, own) = (log.now, status.pause.unwrap_or_default());
         let (level, holds) = (own.buffered_bytes, now < self.holds_until);

@@ -18,7 +18,7 @@ pub use models::{NAMES, block};
 use skipping::Skipping;
 pub use sources::Form;
 use verilator::{Api, Library, Verilator};
-pub use verilator::{BuildError, Input, Model, Output, Pin, PinError, PinValue, Variable};
+pub use verilator::{BuildError, Held, Input, Model, Output, Pin, PinError, PinValue, Variable};
 
 #[cfg(feature = "linked")]
 include!(concat!(env!("OUT_DIR"), "/linked.rs"));

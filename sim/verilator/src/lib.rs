@@ -24,5 +24,5 @@ pub use messages::Messages;
 pub use model::{Input, Model, Output, PinError, PinValue};
 pub use tools::Verilator;
 pub use translate::{Direction, Port, Sources};
-pub use variables::Variable;
+pub use variables::{Held, Variable};
 pub use watched::{Halt, Watch, WatchedLibrary};

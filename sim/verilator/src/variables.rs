@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use crate::translate::verilog_name;
-use crate::{BuildError, Model, Sources};
+use crate::{Api, BuildError, Model, Sources};
 
 /// A register, a net that Verilator kept, a memory or a pin, as the shim lists it.
 #[repr(C)]
@@ -20,6 +20,12 @@ pub struct Variable {
 
 // SAFETY: it is constant, and its name is a literal.
 unsafe impl Sync for Variable {}
+
+/// The values that some variables had.
+pub struct Held {
+    api: &'static Api,
+    bytes: Vec<(usize, u8)>,
+}
 
 impl Variable {
     /// Its path below the top module, such as `u_timer.count`.
@@ -77,6 +83,7 @@ impl Model {
     }
 
     /// A variable's storage.
+    #[inline]
     pub fn bytes(&self, variable: usize) -> &[u8] {
         let Variable { offset, bytes, .. } = self.variables()[variable];
         // SAFETY: those bytes are integers inside the live root, which changes only through `&mut self`.
@@ -84,10 +91,24 @@ impl Model {
     }
 
     /// Its value, with `element` 0, or one word of a memory.
+    #[inline]
     pub fn peek(&self, variable: usize, element: usize) -> u64 {
-        let (size, mut value) = (self.variables()[variable].element_bytes, [0; 8]);
-        value[..size].copy_from_slice(&self.bytes(variable)[element * size..][..size]);
-        u64::from_le_bytes(value)
+        let size = self.variables()[variable].element_bytes;
+        self.bytes(variable)[element * size..][..size].iter().rev().fold(0, |high, &byte| high << 8 | u64::from(byte))
+    }
+
+    /// Notes what these variables are now.
+    pub fn hold(&self, variables: impl IntoIterator<Item = usize>) -> Held {
+        let bytes = |variable: usize| (self.variables()[variable].offset..).zip(self.bytes(variable).iter().copied());
+        Held { api: self.api(), bytes: variables.into_iter().flat_map(bytes).collect() }
+    }
+
+    /// Whether they are still so. It is quick enough to ask in every cycle.
+    #[inline]
+    pub fn holds(&self, held: &Held) -> bool {
+        // SAFETY: the offsets are those of variables of this design.
+        std::ptr::eq(held.api, self.api())
+            && held.bytes.iter().all(|&(offset, byte)| unsafe { self.root.add(offset).read() } == byte)
     }
 
     /// Lets the design take in what has been [poked](Self::poke). It must come before the next clock edge.
