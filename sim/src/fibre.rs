@@ -35,16 +35,22 @@ pub(crate) fn fibre(delay: u64) -> (FibreEnd, FibreEnd) {
 impl FibreEnd {
     #[inline]
     fn next_slot(&mut self) -> &AtomicU64 {
-        if self.at >= self.ring.len() {
-            self.at = 0;
+        if let Some(slot) = self.ring.get(self.at) {
+            self.at += 1;
+            return slot;
         }
-        self.at += 1;
-        &self.ring[self.at - 1]
+        std::hint::cold_path();
+        self.at = 1;
+        &self.ring[0]
     }
 
     #[inline]
     pub fn send(&mut self, bits: u64) {
-        self.run = (bits, if bits == self.run.0 { self.run.1 + 1 } else { 1 });
+        if bits == self.run.0 {
+            self.run.1 += 1;
+        } else {
+            self.run = (bits, 1);
+        }
         self.next_slot().store(bits, Ordering::Relaxed);
     }
 

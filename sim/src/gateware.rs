@@ -280,21 +280,9 @@ impl Gateware {
         self.dozing.model().read(pin) != 0
     }
 
-    /// The half of the outputs that belongs to this cycle.
-    #[inline]
-    fn half(&self) -> usize {
-        self.first.is_some().into()
-    }
-}
-
-impl Node for Gateware {
+    /// An edge, at which these words arrive.
     #[inline(always)]
-    fn step(&mut self, word: Word) {
-        let received = match (self.width, self.first.take()) {
-            (Width::Bits32, _) => [word; 2],
-            (Width::Bits64, Some(first)) => [first, word],
-            (Width::Bits64, None) => return self.first = Some(word),
-        };
+    fn clock(&mut self, received: [Word; 2]) {
         match &mut self.line {
             Line::Mac(mac) => mac.clock(&mut self.dozing, received[0], received[1], self.vigil),
             Line::Words { pins, rx_data, .. } => {
@@ -321,6 +309,27 @@ impl Node for Gateware {
             let model = self.dozing.disturb();
             model.write(self.pins.bus_read, 0);
             model.write(self.pins.bus_write, 0);
+        }
+    }
+
+    /// The half of the outputs that belongs to this cycle.
+    #[inline]
+    fn half(&self) -> usize {
+        self.first.is_some().into()
+    }
+}
+
+impl Node for Gateware {
+    #[inline(always)]
+    fn step(&mut self, word: Word) {
+        // Each call is compiled for its own case.
+        match self.first {
+            None if self.width == Width::Bits32 => self.clock([word; 2]),
+            None => self.first = Some(word),
+            Some(first) => {
+                self.first = None;
+                self.clock([first, word]);
+            }
         }
     }
 

@@ -2,8 +2,6 @@
 //!
 //! It stores nothing, so a gap in a frame puts idle words on the line, and the frame arrives as bad.
 
-use std::collections::VecDeque;
-
 use crate::Word;
 
 const PREAMBLE: u32 = u32::from_le_bytes([0x55, 0x55, 0x55, 0xD5]);
@@ -17,6 +15,35 @@ pub(crate) struct MacBeat {
     pub half: bool,
     /// Going out: the line damages this beat. Coming in, with `last`: the frame is bad.
     pub bad: bool,
+}
+
+/// More than can wait: a beat with its preamble and ending, behind one word.
+const QUEUE_PLACES: usize = 16;
+
+/// A queue that never grows, and so takes a third of the instructions of the library's.
+#[derive(Default)]
+struct Queue<T> {
+    places: [T; QUEUE_PLACES],
+    pushed: usize,
+    popped: usize,
+}
+
+impl<T: Copy> Queue<T> {
+    fn len(&self) -> usize {
+        self.pushed - self.popped
+    }
+
+    fn push(&mut self, item: T) {
+        self.places[self.pushed % QUEUE_PLACES] = item;
+        self.pushed += 1;
+    }
+
+    fn pop(&mut self) -> Option<T> {
+        (self.pushed != self.popped).then(|| {
+            self.popped += 1;
+            self.places[(self.popped - 1) % QUEUE_PLACES]
+        })
+    }
 }
 
 /// A frame's FCS, summed many words at a time, which is far quicker than word by word.
@@ -42,6 +69,7 @@ impl Fcs {
         self.count += 1;
     }
 
+    #[cold]
     fn flush(&mut self) {
         self.sum.update(self.words[..std::mem::take(&mut self.count)].as_flattened());
     }
@@ -65,18 +93,18 @@ enum Receiving {
 #[derive(Default)]
 pub(crate) struct Mac {
     /// Each word as it is meant, and as the line carries it.
-    outgoing: VecDeque<(Word, Word)>,
+    outgoing: Queue<(Word, Word)>,
     is_sending: bool,
     sent: Fcs,
     receiving: Receiving,
     unsorted: [u32; 3],
     received: Fcs,
-    arrived: VecDeque<MacBeat>,
+    arrived: Queue<MacBeat>,
 }
 
 impl Mac {
     pub fn is_idle(&self) -> bool {
-        self.outgoing.is_empty() && self.arrived.is_empty() && self.receiving == Receiving::Nothing
+        self.outgoing.len() + self.arrived.len() == 0 && self.receiving == Receiving::Nothing
     }
 
     /// Whether it needs a beat in this clock cycle, to keep the line busy.
@@ -85,11 +113,10 @@ impl Mac {
         self.outgoing.len() < 2
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn send(&mut self, beat: MacBeat) {
-        let whole = |word| (word, word);
         if !std::mem::replace(&mut self.is_sending, !beat.last) {
-            self.outgoing.extend([Word::START, Word::new(PREAMBLE, false)].map(whole));
+            self.send_whole(&[Word::START, Word::new(PREAMBLE, false)]);
         }
         self.send_word(beat.data as u32, false);
         if !beat.half {
@@ -97,20 +124,25 @@ impl Mac {
         }
         if beat.last {
             let fcs = Word::new(self.sent.take(), false);
-            self.outgoing.extend([fcs, Word::TERMINATE, Word::ETHERNET_IDLE, Word::ETHERNET_IDLE].map(whole));
+            self.send_whole(&[fcs, Word::TERMINATE, Word::ETHERNET_IDLE, Word::ETHERNET_IDLE]);
         }
+    }
+
+    #[cold]
+    fn send_whole(&mut self, words: &[Word]) {
+        words.iter().for_each(|&word| self.outgoing.push((word, word)));
     }
 
     #[inline(always)]
     fn send_word(&mut self, word: u32, is_damaged: bool) {
         self.sent.add(word);
-        self.outgoing.push_back((Word::new(word, false), Word::new(word ^ u32::from(is_damaged), false)));
+        self.outgoing.push((Word::new(word, false), Word::new(word ^ u32::from(is_damaged), false)));
     }
 
     /// The next word as it is meant, and as the line carries it.
     #[inline]
     pub fn transmit(&mut self) -> (Word, Word) {
-        self.outgoing.pop_front().unwrap_or((Word::ETHERNET_IDLE, Word::ETHERNET_IDLE))
+        self.outgoing.pop().unwrap_or((Word::ETHERNET_IDLE, Word::ETHERNET_IDLE))
     }
 
     #[inline(always)]
@@ -121,7 +153,7 @@ impl Mac {
             Receiving::Preamble if word.is_data() => Receiving::Frame(0),
             Receiving::Frame(3) if word.is_data() => {
                 let beat = self.sort(2);
-                self.arrived.push_back(beat);
+                self.arrived.push(beat);
                 (self.unsorted[0], self.unsorted[1]) = (self.unsorted[2], word.data());
                 Receiving::Frame(2)
             }
@@ -138,7 +170,7 @@ impl Mac {
     fn end(&mut self, held: usize, ending: Word) -> Receiving {
         let beat = self.sort(held.saturating_sub(1));
         let is_right = self.unsorted[..held].last() == Some(&self.received.take());
-        self.arrived.push_back(MacBeat { last: true, bad: !is_right || ending != Word::TERMINATE, ..beat });
+        self.arrived.push(MacBeat { last: true, bad: !is_right || ending != Word::TERMINATE, ..beat });
         Receiving::Nothing
     }
 
@@ -155,7 +187,7 @@ impl Mac {
     /// The beat for this clock cycle.
     #[inline]
     pub fn deliver(&mut self) -> Option<MacBeat> {
-        self.arrived.pop_front()
+        self.arrived.pop()
     }
 }
 

@@ -33,8 +33,9 @@ pins!(Pins {
 pub(crate) struct MacPins {
     pins: Pins,
     mac: Mac,
-    /// What `mac_rx_tvalid` and `mac_tx_tready` hold.
-    is_delivering: bool,
+    /// What `mac_rx` holds beside its data, while it is valid.
+    marks: Option<(bool, bool, bool)>,
+    /// What `mac_tx_tready` holds.
     is_ready: bool,
     /// This clock cycle's two words, each as it is meant and as the line carries it.
     pub words: [(Word, Word); 2],
@@ -43,7 +44,7 @@ pub(crate) struct MacPins {
 impl MacPins {
     pub fn find(model: &Model) -> Result<Self, PinError> {
         let (pins, words) = (Pins::find(model, "")?, [(Word::ETHERNET_IDLE, Word::ETHERNET_IDLE); 2]);
-        Ok(Self { pins, mac: Mac::default(), is_delivering: false, is_ready: false, words })
+        Ok(Self { pins, mac: Mac::default(), marks: None, is_ready: false, words })
     }
 
     pub fn is_idle(&self) -> bool {
@@ -51,15 +52,19 @@ impl MacPins {
     }
 
     /// One clock cycle of the node and its MAC. After a beat has arrived, the node stays awake for `vigil`.
+    #[inline(always)]
     pub fn clock(&mut self, dozing: &mut Dozing, first: Word, second: Word, vigil: u64) {
         let Self { pins, mac, .. } = self;
         mac.receive(first);
         mac.receive(second);
         let arriving = mac.deliver();
-        if std::mem::replace(&mut self.is_delivering, arriving.is_some()) || arriving.is_some() {
+        let marks = arriving.map(|beat| (beat.half, beat.last, beat.bad));
+        if let Some(beat) = arriving {
+            dozing.disturb_for(vigil).write(pins.mac_rx_tdata, beat.data);
+        }
+        if std::mem::replace(&mut self.marks, marks) != marks {
             let (model, beat) = (dozing.disturb_for(vigil), arriving.unwrap_or_default());
             model.write(pins.mac_rx_tvalid, arriving.is_some().into());
-            model.write(pins.mac_rx_tdata, beat.data);
             model.write(pins.mac_rx_tkeep, if beat.half { 0x0F } else { 0xFF });
             model.write(pins.mac_rx_tlast, beat.last.into());
             model.write(pins.mac_rx_tuser, beat.bad.into());

@@ -171,7 +171,7 @@ impl Station {
         self.monitor.observe(cycle, tapped, received, || node.status());
         self.trace.add(cycle, if sent == self.usual_fill { Word::IDLE } else { sent });
         // Unless a fault strikes, the line carries one of the port's last few words.
-        if sent != self.stirred.0 && !self.monitor.saw_lately(sent) {
+        if sent != tapped && sent != self.stirred.0 && !self.monitor.saw_lately(sent) {
             self.first_strike.get_or_insert(cycle);
         }
         if tapped != self.stirred.0 {

@@ -61,13 +61,19 @@ impl FrameLog {
         }
     }
 
+    /// Says whether that has ended a frame.
     #[inline]
-    pub fn add_word(&mut self, cycle: u64, word: Word) {
+    pub fn add_word(&mut self, cycle: u64, word: Word) -> bool {
         match self.current.is_empty() {
             false if word.is_data() => self.current.push(word.data()),
             true if word == Word::ETHERNET_IDLE => {}
-            _ => self.add_other(cycle, word),
+            _ => {
+                let before = self.frames.len();
+                self.add_other(cycle, word);
+                return self.frames.len() > before;
+            }
         }
+        false
     }
 
     #[inline(never)]

@@ -61,12 +61,20 @@ impl Tally {
         self.buffers += cycles * u64::from(status.buffers_used);
     }
 
+    #[inline]
     pub(crate) fn add_beat(&mut self, cycle: u64, beat: Beat) {
         if let Some(word) = self.header.get_mut(self.words) {
             *word = beat.data;
         }
         self.words += 1;
-        if beat.last && !beat.bad {
+        if beat.last {
+            self.end_frame(cycle, beat.bad);
+        }
+    }
+
+    #[inline(never)]
+    fn end_frame(&mut self, cycle: u64, is_bad: bool) {
+        if !is_bad {
             let seen = self.delivered.entry(self.header[SOURCE_WORD].swap_bytes() & 0xFF_FFFF).or_default();
             seen.frames += 1;
             seen.cycles += (self.words + GAP_WORDS) as u64;
@@ -77,6 +85,6 @@ impl Tally {
             }
             seen.next_serial = self.header[SERIAL_WORD].wrapping_add(1);
         }
-        self.words *= usize::from(!beat.last);
+        self.words = 0;
     }
 }

@@ -85,7 +85,6 @@ fn a_simulation_reads_the_same_as_text_and_as_json_and_two_stay_apart() {
 }
 
 #[test]
-#[ignore = "long"]
 fn a_boards_output_and_its_logs_are_diagnosed_with_no_flags() {
     let (board, folder) = (Served::start(), tempfile::tempdir().unwrap());
     board.run("set --credits 2").exits(0);

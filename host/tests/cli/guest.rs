@@ -154,7 +154,6 @@ fn a_rule_of_the_users_own_is_a_violation_until_waived_and_a_halt_is_reported() 
 }
 
 #[test]
-#[ignore = "long"]
 fn the_monitor_catches_the_examples_bugs() {
     for (bug, flags, rule) in [
         ("STUCK_AT_ZERO", "--frames 40 --credits 4 --login none", "credit-count"),
@@ -167,7 +166,6 @@ fn the_monitor_catches_the_examples_bugs() {
 }
 
 #[test]
-#[ignore = "long"]
 fn the_slowest_engine_that_passes_the_check_fits() {
     let late = "reg [62:0] allowed, due;
         always @(posedge clock) {allowed, due} <= {allowed[61:0], credit != 0, due[61:0], owed != 0};
@@ -188,7 +186,6 @@ fn the_slowest_engine_that_passes_the_check_fits() {
 }
 
 #[test]
-#[ignore = "long"]
 fn our_own_signals_are_in_view_on_request() {
     let folder = tempfile::tempdir().unwrap();
     let line = "sim --frames 2 --distance 0m --json";
@@ -212,7 +209,6 @@ fn a_whole_port_faces_ours_through_login_a_reset_and_faults() {
 }
 
 #[test]
-#[ignore = "long"]
 fn a_virtual_board_runs_the_engine() {
     let mut serve = command();
     serve.args(["serve", "--listen", "127.0.0.1:0", "--rtl", EXAMPLE, "--top", "credit_engine", "--rtl-on", "all"]);

@@ -107,7 +107,6 @@ fn a_sweep_shows_a_leak_as_a_stall_or_as_one_to_come() {
 }
 
 #[test]
-#[ignore = "long"]
 fn the_virtual_board_waits_out_a_true_timer() {
     let text =
         "link = { distance = '1km', patience = '2s' }\nports.all = { credits = 4, congestion_drop_timeout = '0s' }

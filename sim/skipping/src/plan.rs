@@ -12,7 +12,7 @@ use crate::logic::{Logic, State};
 use crate::profile::{Part, Profile, split};
 
 /// Clusters in a wake word.
-const WORD_BITS: usize = 64;
+pub(crate) const WORD_BITS: usize = 64;
 
 #[derive(Default)]
 pub(crate) struct Cluster {
@@ -35,7 +35,6 @@ pub(crate) type Wakes = BTreeMap<(usize, bool), u64>;
 
 pub(crate) struct Plan {
     pub logic: Logic,
-    pub rates: Vec<f64>,
     pub clusters: Vec<Cluster>,
     /// Each clock, and its clusters by number.
     pub domains: BTreeMap<usize, Vec<Part<usize>>>,
@@ -52,7 +51,7 @@ impl Plan {
             logic.signals.iter().map(|it| profile.rates.get(&it.name).copied().unwrap_or(0.0)).collect();
         logic.make_lazy(&rates);
         let wakes = vec![Wakes::new(); logic.signals.len()];
-        let mut plan = Self { logic, rates, clusters: Vec::new(), domains: BTreeMap::new(), words: Vec::new(), wakes };
+        let mut plan = Self { logic, clusters: Vec::new(), domains: BTreeMap::new(), words: Vec::new(), wakes };
         plan.gather(profile);
         for clock in plan.domains.keys().copied().collect::<Vec<_>>() {
             let order = plan.order(clock);

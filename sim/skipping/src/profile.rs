@@ -166,3 +166,13 @@ impl Profile {
         Some(())
     }
 }
+
+#[test]
+fn a_kept_profile_is_written_as_it_was_read() {
+    let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/profiles")).unwrap();
+    for file in folder.map(|entry| entry.unwrap().path()) {
+        let profile = Profile::of_model(file.file_stem().unwrap().to_str().unwrap());
+        assert_eq!(profile.to_string(), std::fs::read_to_string(&file).unwrap(), "{}", file.display());
+    }
+    assert!("{\ncluster 0.5 a\n".parse::<Profile>().is_err());
+}

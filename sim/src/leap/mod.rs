@@ -88,7 +88,7 @@ impl Dozing {
         if !matches!(self.state, State::Awake) {
             self.wake();
         }
-        self.until_probe = self.until_probe.max(cycles).max(PATIENCE.0);
+        self.until_probe = self.until_probe.max(cycles.max(PATIENCE.0));
         &mut self.model
     }
 

@@ -32,7 +32,15 @@ impl Monitor {
     }
 
     /// Charges each frame to its lane. It stands apart from `observe` so that a plain port pays nothing.
+    #[inline]
     pub(crate) fn follow_lanes(&mut self) {
+        if self.lanes.is_some() {
+            self.charge_lanes();
+        }
+    }
+
+    #[inline(never)]
+    fn charge_lanes(&mut self) {
         let Some(lanes) = self.lanes.as_mut().filter(|_| self.handshake.counts() && self.logged_in) else { return };
         let (moment, now) = (self.log.last(), self.log.now);
         let lane = |shows: &mut Option<u64>, word: Word| {

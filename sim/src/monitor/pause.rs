@@ -49,22 +49,13 @@ impl PauseLedger {
         status: impl Fn() -> PortStatus,
     ) {
         let (moment, now) = (log.last(), log.now);
-        self.arriving.add_word(now, moment.received);
-        if !self.arriving.frames.is_empty() {
+        if self.arriving.add_word(now, moment.received) {
             self.frame_arrived(now);
         }
-
-        if moment.sent == Word::START {
-            (self.started, self.started_paused) = (now, self.paused.contains(&now));
-        } else if now == self.started + TYPE_WORD && moment.sent.data().to_le_bytes()[..2] == [0x81, 0] {
-            framing.open(log.cycle() - TYPE_WORD);
-            if self.started_paused {
-                let late = self.started + RESPONSE_WORDS - self.paused.start;
-                log.report(Rule::PauseIgnored, format_args!("a frame started {late} words after an XOFF arrived"));
-            }
+        if now == self.started + TYPE_WORD || moment.sent == Word::START {
+            self.frame_starting(framing, log);
         }
-        self.sending.add_word(now, moment.sent);
-        if !self.sending.frames.is_empty() {
+        if self.sending.add_word(now, moment.sent) {
             if framing.body.open {
                 framing.close(log, GAP_WORDS);
             }
@@ -72,6 +63,20 @@ impl PauseLedger {
         }
         if now.is_multiple_of(AUDIT_INTERVAL) {
             self.audit(settings, status(), log);
+        }
+    }
+
+    #[cold]
+    fn frame_starting(&mut self, framing: &mut Framing, log: &mut Log) {
+        let (sent, now) = (log.last().sent, log.now);
+        if sent == Word::START {
+            (self.started, self.started_paused) = (now, self.paused.contains(&now));
+        } else if sent.data().to_le_bytes()[..2] == [0x81, 0] {
+            framing.open(log.cycle() - TYPE_WORD);
+            if self.started_paused {
+                let late = self.started + RESPONSE_WORDS - self.paused.start;
+                log.report(Rule::PauseIgnored, format_args!("a frame started {late} words after an XOFF arrived"));
+            }
         }
     }
 

@@ -387,7 +387,6 @@ fn a_dead_line_clock_and_a_partial_write_give_errors() {
 }
 
 #[test]
-#[ignore = "long"]
 fn the_streams_do_the_same_at_64_bits() {
     WIDTH.set(Width::Bits64);
     a_source_may_stall_in_mid_frame_and_lose_nothing_at_any_clock_ratio();

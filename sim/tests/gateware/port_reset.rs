@@ -112,7 +112,6 @@ fn a_reset_in_mid_frame_marks_no_damaged_frame_as_good() {
 }
 
 #[test]
-#[ignore = "long"]
 fn reset_does_the_same_at_64_bits() {
     WIDTH.set(Width::Bits64);
     reset_alone_is_enough_after_a_random_power_up();

@@ -11,8 +11,9 @@ use crate::tools::run;
 use crate::variables::listing;
 use crate::{BuildError, Library, Pin, Sources, Verilator, WatchedLibrary};
 
-/// A cycle is short steps on bytes. Higher levels make it no faster, and take half as long again to compile.
-const OPTIMISED: [&str; 2] = ["-O1", "-fvisibility=hidden"];
+const QUICK_TO_BUILD: [&str; 2] = ["-O1", "-fvisibility=hidden"];
+/// Vectorising packs bytes into words that the next cycle reads singly, which stalls the processor.
+const FASTEST: [&str; 3] = ["-O2", "-fno-tree-vectorize", "-fvisibility=hidden"];
 
 /// Most tests in hardware are of strobes. Laying their bodies aside makes a cycle a tenth quicker.
 const RARELY_TRUE: &str = "#define if(...) if (__builtin_expect(!!(__VA_ARGS__), 0))\n";
@@ -44,7 +45,7 @@ impl Verilator {
     /// If a tool fails.
     pub fn runtime_archive(&self) -> Result<PathBuf, BuildError> {
         self.cache.entry("verilated", "archive", |folder| {
-            self.compile(folder, "runtime", RUNTIME, &OPTIMISED)?;
+            self.compile(folder, "runtime", RUNTIME, &QUICK_TO_BUILD)?;
             pack(folder, "verilated", &["runtime.o"])
         })
     }
@@ -56,7 +57,7 @@ impl Verilator {
     pub fn load(&self, sources: &Sources, pins: &[Pin]) -> Result<Library, BuildError> {
         let folder = self.cache.entry(&sources.top, ("library", sources, pins), |folder| {
             let text = including(&sources.translate(folder)?) + &listing(sources, folder)? + &shim(sources, pins)?;
-            self.compile(folder, "model", &text, &OPTIMISED)?;
+            self.compile(folder, "model", &text, &QUICK_TO_BUILD)?;
             self.link(folder, &[self.runtime_archive()?.join("runtime.o")])
         })?;
         Ok(Library::open(&folder.join("model.so"), &sources.top)?)
@@ -98,21 +99,21 @@ impl Verilator {
         let text = text + &listing(sources, folder)? + &shim(sources, pins)?;
         let (slow, fast) = both(
             || self.compile(folder, "slow", &including(&slow), &["-Og", "-fvisibility=hidden"]),
-            || self.compile(folder, "model", &text, &OPTIMISED),
+            || self.compile(folder, "model", &text, &FASTEST),
         );
         fast.and(slow)
     }
 
     /// Builds and loads a design that may do anything, with its delays and a waveform of its signals.
-    /// With `fastest`, the build takes longer and the model runs as an [archive](Self::archive)'s does.
+    /// With `is_large`, what seldom runs is compiled apart, on another core.
     ///
     /// # Errors
     /// If a tool fails or refuses the design.
-    pub fn load_watched(&self, sources: &Sources, pins: &[Pin], fastest: bool) -> Result<WatchedLibrary, BuildError> {
+    pub fn load_watched(&self, sources: &Sources, pins: &[Pin], is_large: bool) -> Result<WatchedLibrary, BuildError> {
         let mut sources = sources.clone();
         sources.arguments.splice(0..0, ["--trace", "--timing"].map(String::from));
         let folder =
-            self.cache.entry(&sources.top, ("watched", &sources, pins, fastest, WATCH_HEADER, WATCH), |folder| {
+            self.cache.entry(&sources.top, ("watched", &sources, pins, is_large, WATCH_HEADER, WATCH), |folder| {
                 let files = sources.translate(folder)?;
                 let needs = fs::read_to_string(folder.join(sources.class() + "_classes.mk"))?;
                 let timed = needs.contains("verilated_timing");
@@ -157,11 +158,13 @@ impl Verilator {
                     self.compile(folder, name, &text, &[&flags, effort].concat()).map_err(BuildError::blame_design)
                 };
                 let shim = shim(&sources, pins)?;
-                if fastest {
+                if is_large {
                     let is_seldom_run = |file: &String| file.contains("__Slow") || file.contains("__Trace");
                     let (slow, fast): (Vec<_>, Vec<_>) = files.into_iter().partition(is_seldom_run);
-                    let (slow, fast) =
-                        both(|| compile("slow", &slow, "", &["-O0"]), || compile("model", &fast, &shim, &OPTIMISED));
+                    let (slow, fast) = both(
+                        || compile("slow", &slow, "", &["-O0"]),
+                        || compile("model", &fast, &shim, &QUICK_TO_BUILD),
+                    );
                     fast.and(slow)?;
                     objects.push("slow.o".into());
                 } else {

@@ -43,7 +43,7 @@ const SMALL: Settings = &[(TRAFFIC_MIN_WORDS, 9), (TRAFFIC_MAX_WORDS, 30), START
 const PHASES: [Phase; 6] = [
     ([FULL, &[]], [4400, 4400]),
     ([MIXED, MIXED], [5000, 0]),
-    ([SMALL, SMALL], [800, 0]),
+    ([SMALL, SMALL], [1400, 0]),
     ([FULL, &[STOP, (DRAIN_RATE, 25_000)]], [600, 600]),
     ([&[], &[(DRAIN_RATE, 0)]], [1200, 1200]),
     ([&[STOP], &[(DRAIN_RATE, FULL_DRAIN_RATE)]], [0, 0]),

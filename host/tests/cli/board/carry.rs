@@ -102,7 +102,6 @@ fn no_counter_tears_while_traffic_runs_across_a_32_bit_carry() {
 }
 
 #[test]
-#[ignore = "long"]
 #[should_panic(expected = "counted")]
 fn a_snapshot_that_does_not_hold_still_is_caught() {
     assert_whole_across_the_carry(Looped::new(|source| source.replace("copying[3]", "1'b1")));

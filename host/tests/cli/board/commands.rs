@@ -88,7 +88,6 @@ fn credits_fibre_length_return_delay_and_drain_set_the_frame_rate() {
 }
 
 #[test]
-#[ignore = "long"]
 fn the_link_can_be_reset_darkened_and_restarted() {
     let board = Served::start();
     assert_eq!(board.json("set --link-reset")["ports"]["a"]["reset_cause"], "request");
@@ -122,7 +121,6 @@ fn one_port_can_take_the_others_spare_buffers_as_extended_credits() {
 }
 
 #[test]
-#[ignore = "long"]
 fn banks_are_released_before_they_are_taken_whichever_port_grows() {
     let (board, folder) = (Served::start(), tempfile::tempdir().unwrap());
     for (small, large) in [("a", "b"), ("b", "a")] {

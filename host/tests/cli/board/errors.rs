@@ -82,7 +82,6 @@ fn a_server_that_has_gone_is_named_with_its_cure() {
 }
 
 #[test]
-#[ignore = "long"]
 fn a_board_that_another_program_keeps_is_busy_and_its_port_is_taken() {
     let board = Served::start();
     let _holder = transport::open(&board.device.parse().unwrap()).unwrap();

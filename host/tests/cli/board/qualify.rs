@@ -40,7 +40,6 @@ fn a_loop_is_measured_and_passes_and_the_board_is_left_as_it_was() {
 }
 
 #[test]
-#[ignore = "long"]
 fn a_noisy_loop_fails_and_so_does_one_beyond_a_limit() {
     let flags = "qualify --json --frame-bytes 2148 --duration 2ms";
     let failed = |board: Served, more: &str| {
@@ -55,7 +54,6 @@ fn a_noisy_loop_fails_and_so_does_one_beyond_a_limit() {
 
 #[test]
 #[cfg(unix)]
-#[ignore = "long"]
 fn ctrl_c_puts_the_settings_back() {
     use std::io::{BufRead, BufReader};
     let board = Served::start();
@@ -71,7 +69,6 @@ fn ctrl_c_puts_the_settings_back() {
 }
 
 #[test]
-#[ignore = "long"]
 fn swapped_polarity_keeps_the_link_down_until_it_is_inverted() {
     let board = Served::versa("--distance 2km --swap-polarity");
     board.run("show").prints("Port a is down");

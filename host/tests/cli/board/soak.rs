@@ -51,7 +51,6 @@ fn a_log_with_fewer_columns_is_carried_on() {
 }
 
 #[test]
-#[ignore = "long"]
 fn a_return_delay_counts_as_distance_and_is_refused_if_it_cannot_be_held() {
     let board = Served::start();
     board.run("set --port a --return-delay 400us --traffic on").exits(0);
@@ -64,7 +63,6 @@ fn a_return_delay_counts_as_distance_and_is_refused_if_it_cannot_be_held() {
 }
 
 #[test]
-#[ignore = "long"]
 fn a_change_that_is_refused_at_any_point_leaves_every_setting() {
     let board = Served::start();
     board.run("set --port a --credits 8 --bb-sc-n 3").exits(0);

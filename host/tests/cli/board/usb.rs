@@ -100,7 +100,6 @@ fn counters_are_right_through_an_ft2232h_with_replies_across_512_byte_packets() 
 }
 
 #[test]
-#[ignore = "long"]
 fn counters_are_right_through_a_full_speed_ft2232h_and_then_with_split_transfers() {
     let mut usb = Usb::with("ft2232h 64 V001");
     usb.run("show").exits(0).prints("Port b is up");
@@ -130,7 +129,6 @@ fn silence_a_stalled_chip_and_garbage_each_end_in_a_message() {
 }
 
 #[test]
-#[ignore = "long"]
 fn no_board_and_a_busy_one_each_have_their_message() {
     let mut usb = Usb::with("ft231x 64 K001");
     usb.tell("held 1");

@@ -24,7 +24,6 @@ fn a_bug_that_no_trial_meets_is_refuted_with_a_waveform() {
 }
 
 #[test]
-#[ignore = "long"]
 fn a_bug_beyond_the_provers_reach_gives_a_depth_and_no_proof() {
     let late = "reg [39:0] age = 0; always @(posedge clock) age <= age + 1; assign rrdy_due = owed != 0 || &age;";
     let source = STARTER.replace("assign rrdy_due      = owed != 0;", late);
@@ -33,7 +32,6 @@ fn a_bug_beyond_the_provers_reach_gives_a_depth_and_no_proof() {
 }
 
 #[test]
-#[ignore = "long"]
 fn the_prover_refutes_the_examples_bugs_and_not_the_example() {
     let prove = |more: &str| {
         let line = format!("--top credit_engine {QUICK} --max-latency 1 --prove --json {more}");
@@ -57,7 +55,6 @@ fn the_prover_refutes_the_examples_bugs_and_not_the_example() {
 }
 
 #[test]
-#[ignore = "long"]
 fn behind_a_gated_clock_a_bug_is_refuted_and_a_right_engine_is_not() {
     let right = include_str!("../../../../tests/fixtures/engines/async_gated_clock.v");
     let wrong = right.replace("frame_sent || rrdy_received;", "frame_sent || rrdy_received && next != 5;");

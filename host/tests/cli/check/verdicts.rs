@@ -16,7 +16,6 @@ fn our_engine_and_the_example_pass_every_rule_at_full_size_and_meet_every_situat
 }
 
 #[test]
-#[ignore = "long"]
 fn each_bug_in_the_example_fails_its_rule_and_no_other() {
     let (source, table) =
         (example(), fs::read_to_string(repo_root().join("examples/credit-engine/README.md")).unwrap());
@@ -64,13 +63,11 @@ fn each_wrong_fixture_fails() {
 }
 
 #[test]
-#[ignore = "long"]
 fn each_fixture_gives_the_result_on_its_first_line() {
     check_fixtures(|_| Some(""));
 }
 
 #[test]
-#[ignore = "long"]
 fn bugs_in_far_corners_fail_the_rule_that_they_break() {
     let restore = "if (bb_scr_received) next_credit";
     let earn = "if (bb_scs_received) next_owed";
@@ -117,7 +114,6 @@ fn an_assertion_of_the_designs_own_fails_one_rule_which_may_be_waived() {
 }
 
 #[test]
-#[ignore = "long"]
 fn a_reset_that_comes_through_a_synchronizer_is_no_fault() {
     let late = "reg [2:0] stages = 0; always @(posedge clock) stages <= {stages[1:0], pin}; wire reset = stages[2];\n  wire returned";
     let source = STARTER

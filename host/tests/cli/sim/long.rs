@@ -34,7 +34,6 @@ fn the_link_comes_up_with_its_true_timers() {
 }
 
 #[test]
-#[ignore = "long"]
 fn lost_sync_fails_the_link_after_100_ms() {
     assert_passes(
         "link = { speed = '1G', true_timers = true }

@@ -68,7 +68,6 @@ fn throughput_follows_the_law_on_long_links() {
 }
 
 #[test]
-#[ignore = "long"]
 fn throughput_follows_the_law_at_every_speed_over_100_km() {
     for gfc in [1, 2, 4, 8, 16, 32, 64] {
         assert_all_follow_the_law(&[(gfc, 100_000, 2148, 32 * gfc), (gfc, 100_000, 36, 4095)]);

@@ -12,8 +12,8 @@ use fastrand::Rng;
 use crate::check::finish;
 use crate::support::{bbcredit, command, repo_root};
 
-const SEEDS: u64 = 128;
-const LONG_SEEDS: u64 = 5000;
+const SEEDS: u64 = 1000;
+const LONG_SEEDS: u64 = 20_000;
 
 fn pick<T: Copy>(random: &mut Rng, choices: &[T]) -> T {
     choices[random.usize(..choices.len())]

@@ -12,8 +12,6 @@ use crate::plan::{Cluster, Plan, Wakes};
 
 /// An arm of more operations than this is worth a branch.
 const SHORT_ARM: usize = 4;
-/// A register that changes in more than this share of cycles wakes its readers with no branch.
-const BRANCHLESS: f64 = 0.01;
 
 /// One task's statements and local variables.
 pub(super) struct Task<'a> {
@@ -36,13 +34,12 @@ impl Task<'_> {
         name
     }
 
-    /// Sets wake bits for the next edge, or with `only` those that are also set in that.
-    pub fn wake(&mut self, wakes: &Wakes, only: Option<&str>) {
+    /// Sets wake bits for the next edge.
+    pub fn wake(&mut self, wakes: &Wakes) {
         for (&(word, is_soft), mask) in wakes {
             let place = if self.plan.words[word] == self.clock { "next" } else { "skip" };
             let name = format!("{place}_{}{word}", if is_soft { "soft" } else { "wake" });
-            let mask = only.map_or(format!("64'h{mask:x}"), |only| format!("({only} & 64'h{mask:x})"));
-            self.line(format_args!("{name} = {name} | {mask};"));
+            self.line(format_args!("{name} = {name} | 64'h{mask:x};"));
         }
     }
 
@@ -101,7 +98,7 @@ impl<'a, 'b> Body<'a, 'b> {
         body.store_all(&updates);
         for (at, wakes) in pools.iter().enumerate() {
             body.task.line(format_args!("if (moved{at} != 64'h0) begin"));
-            body.task.wake(wakes, None);
+            body.task.wake(wakes);
             body.task.line("end");
         }
     }
@@ -159,7 +156,7 @@ impl<'a, 'b> Body<'a, 'b> {
                 self.task.line(format_args!("armed{word} = armed{word} | 64'h{bit:x};"));
             }
             if self.cluster.polled[signal] && !std::mem::replace(&mut self.scope.is_polling, true) {
-                self.task.wake(&[((word, false), bit)].into(), None);
+                self.task.wake(&[((word, false), bit)].into());
             }
         }
         let name = variable(&self.task.plan.logic, signal);
@@ -282,7 +279,7 @@ impl<'a, 'b> Body<'a, 'b> {
         if node.op == Op::Write {
             let (address, word) = (self.expression(node.operands[0]), self.expression(node.operands[1]));
             self.task.line(format_args!("{name}[{address}] = {word};"));
-            return self.task.wake(wakes, None);
+            return self.task.wake(wakes);
         }
         let value = if wakes.is_empty() || node.operands.is_empty() { self.expression(next) } else { self.atom(next) };
         let pool = self.cluster.pools.iter().position(|pool| pool[signal] && width <= 64);
@@ -292,14 +289,9 @@ impl<'a, 'b> Body<'a, 'b> {
                 "moved{at} = moved{at} | {{{}{value} ^ {name}}};",
                 if width < 64 { format!("{}'h0, ", 64 - width) } else { String::new() }
             )),
-            None if plan.rates[signal] > BRANCHLESS => {
-                let changed = self.temporary(64);
-                self.task.line(format_args!("{changed} = 64'h0 - {{63'h0, {value} != {name}}};"));
-                self.task.wake(wakes, Some(&changed));
-            }
             None => {
                 self.task.line(format_args!("if ({value} != {name}) begin\n{name} = {value};"));
-                self.task.wake(wakes, None);
+                self.task.wake(wakes);
                 return self.task.line("end");
             }
         }

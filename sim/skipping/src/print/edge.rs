@@ -42,7 +42,7 @@ impl Module<'_> {
         for (signal, last, wakes) in self.watched(clock) {
             let name = variable(&plan.logic, signal);
             task.line(format_args!("if ({name} != {last}) begin\n{last} = {name};"));
-            task.wake(&wakes, None);
+            task.wake(&wakes);
             task.line("end");
         }
         for word in &words {

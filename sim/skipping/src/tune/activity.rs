@@ -4,10 +4,13 @@ use std::collections::{BTreeMap, HashMap};
 
 use bbcredit_hdl::verilog::netlist::{NodeId, Op};
 
+use super::Trace;
 use super::cycles::Cycles;
-use super::{Trace, knob};
 use crate::graph::arm_for;
 use crate::logic::{Logic, State};
+
+/// The cost of assigning a register and looking for a change.
+const STORE: f64 = 2.0;
 
 /// What a register's next state does.
 pub(super) struct Reader {
@@ -116,7 +119,7 @@ fn reader(logic: &Logic, state: &State, taken: &HashMap<NodeId, Vec<Cycles>>, wo
         }
     }
     // Past every node, so that no two registers share it.
-    reader.work.insert(graph.len() + state.signal, 0.05 + knob("STORE", 2.0) * stores.share());
+    reader.work.insert(graph.len() + state.signal, 0.05 + STORE * stores.share());
     for shown in logic.shown().filter(|&shown| graph.support(shown)[state.signal]) {
         reader.work.extend(graph.cone([shown]).into_iter().map(|id| (graph.len() + logic.signals.len() + id, 1.0)));
     }

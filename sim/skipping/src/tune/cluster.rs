@@ -2,14 +2,23 @@
 
 use std::collections::BTreeMap;
 
+use super::HOT;
 use super::activity::Activity;
 use super::cycles::{Cycles, measure};
-use super::knob;
 use crate::logic::Logic;
+use crate::plan::WORD_BITS;
 use crate::profile::split;
 
 /// A cluster that runs in more than this share of cycles may as well run in all.
 const ALWAYS: f64 = 0.9;
+/// The cost of running a cluster at all.
+pub(super) const ENTRY: f64 = 20.0;
+/// That of a spell awake, whose start and end mislead the processor.
+const ROUSING: f64 = 60.0;
+/// That of there being one more cluster.
+const BEING: f64 = 0.02;
+/// A little more than one node has, so that each port of a design gets a word of wake bits.
+const REGISTERS_IN_A_WORD: usize = 1500;
 
 #[derive(Clone)]
 pub(super) struct Cluster {
@@ -26,16 +35,8 @@ pub(super) struct Cluster {
 }
 
 /// Whether a register that reads `signal` in these cycles is better woken by it only after it has.
-pub(super) fn is_soft(logic: &Logic, activity: &Activity, signal: usize, read: &Cycles, hot: f64) -> bool {
-    activity.rates[signal] > hot && read.share() < 0.9 && !logic.is_memory(signal)
-}
-
-struct Costs {
-    /// In operations: of running a cluster at all, and of a run of cycles awake, whose start and end mislead the processor.
-    entry: f64,
-    rousing: f64,
-    /// Of each cluster that there is.
-    being: f64,
+pub(super) fn is_soft(logic: &Logic, activity: &Activity, signal: usize, read: &Cycles) -> bool {
+    activity.rates[signal] > HOT && read.share() < 0.9 && !logic.is_memory(signal)
 }
 
 impl Cluster {
@@ -43,7 +44,7 @@ impl Cluster {
         let (reader, [mut hard, mut soft, mut armed]) =
             (&activity.readers[member], [(); 3].map(|()| Cycles::none(activity.words)));
         for (&signal, read) in &reader.reads {
-            if is_soft(logic, activity, signal, read, knob("HOT", 0.02)) {
+            if is_soft(logic, activity, signal, read) {
                 soft |= &activity.changes[signal];
                 armed |= &read.later();
             } else {
@@ -55,7 +56,7 @@ impl Cluster {
     }
 
     pub fn always_runs(&self) -> bool {
-        self.awake.share() > knob("ALWAYS", ALWAYS)
+        self.awake.share() > ALWAYS
     }
 
     pub fn weight(&self) -> f64 {
@@ -63,7 +64,7 @@ impl Cluster {
     }
 
     /// The operations in a mean cycle, if it were one with `other`.
-    fn cost_with(&self, other: &Self, costs: &Costs) -> f64 {
+    fn cost_with(&self, other: &Self) -> f64 {
         let [hard, soft, armed] = [(&self.hard, &other.hard), (&self.soft, &other.soft), (&self.armed, &other.armed)]
             .map(|(own, other)| own.0.iter().zip(&other.0).map(|(own, other)| own | other));
         let (awake, rousings) = measure(hard.zip(soft).zip(armed).map(|((hard, soft), armed)| hard | soft & armed));
@@ -73,7 +74,7 @@ impl Cluster {
             work += theirs.next_if(|it| it.0 == id).map_or(weight, |it| (weight - it.1).max(0.0));
         }
         // Whatever no trace woke is still woken now and then.
-        (awake + 2e-4) * (work + costs.entry) + rousings * costs.rousing + costs.being + 1e-7 * work * work
+        (awake + 2e-4) * (work + ENTRY) + rousings * ROUSING + BEING + 1e-7 * work * work
     }
 
     fn join(&mut self, other: Self) {
@@ -92,17 +93,15 @@ impl Cluster {
 
 /// The clusters of one clock.
 pub(super) fn agglomerate(logic: &Logic, activity: &Activity, clock: usize) -> Vec<Cluster> {
-    let costs = Costs { entry: knob("ENTRY", 20.0), rousing: knob("ROUSE", 60.0), being: knob("BEING", 0.02) };
-    // A design of several ports has as many words of wake bits.
     let members: Vec<_> = (0..logic.states.len()).filter(|&member| logic.states[member].clock == clock).collect();
-    let most = (knob("MOST", 64.0) as usize) * members.len().div_ceil(1500);
+    let most = WORD_BITS * members.len().div_ceil(REGISTERS_IN_A_WORD);
     let module = |member: usize| split(&logic.signals[logic.states[member].signal].name).0;
-    let alone = |cluster: Cluster| Some((cluster.cost_with(&cluster, &costs), cluster));
+    let alone = |cluster: Cluster| Some((cluster.cost_with(&cluster), cluster));
     let mut all: Vec<_> = members.iter().map(|&member| alone(Cluster::of(logic, activity, member))).collect();
     let price = |all: &[Option<(f64, Cluster)>], first: usize, second: usize| match (&all[first], &all[second]) {
         (Some((own, a)), Some((other, b))) if first != second => {
             let strangers = if module(a.members[0]) == module(b.members[0]) { 0.0 } else { 2e-3 };
-            a.cost_with(b, &costs) - own - other + strangers
+            a.cost_with(b) - own - other + strangers
         }
         _ => f64::INFINITY,
     };
@@ -133,13 +132,6 @@ pub(super) fn agglomerate(logic: &Logic, activity: &Activity, clock: usize) -> V
                 best[row] = cheapest(&prices[row]);
             }
         }
-    }
-    if knob("SHOW", 0.0) > 0.0 {
-        eprintln!(
-            "cost {:.1} in {} clusters",
-            all.iter().flatten().map(|it| it.0).sum::<f64>(),
-            all.iter().flatten().count()
-        );
     }
     all.into_iter().flatten().map(|it| it.1).collect()
 }

@@ -1,4 +1,6 @@
 //! Makes a profile from traces of a design at work.
+//!
+//! Costs are counted in operations in a mean cycle. Their constants were found by timing, and the speed is not sensitive to them.
 
 mod activity;
 mod cluster;
@@ -14,15 +16,13 @@ use crate::logic::Logic;
 use crate::profile::{self, Part, Profile};
 use activity::Activity;
 
+/// A signal is worth a soft wake or a poll if it changes in more than this share of cycles.
+const HOT: f64 = 0.2;
 /// Rates below this decide nothing.
 const LEAST_RATE: f64 = 0.002;
 
 /// The inputs and registers of a running model, by name, after each of some consecutive edges.
 pub type Trace = HashMap<String, Vec<u64>>;
-
-pub(crate) fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |it| it.parse().unwrap())
-}
 
 /// The profile with which `netlist` would run `traces` fastest, as far as a model of the costs can tell.
 pub fn tune(netlist: &Netlist, traces: &[Trace]) -> Profile {

@@ -7,10 +7,12 @@ use fixedbitset::FixedBitSet;
 use super::activity::Activity;
 use super::cluster::Cluster;
 use super::cycles::Cycles;
-use super::knob;
 use crate::logic::Logic;
 use crate::profile::Part;
 
+/// The cost of refreshing a copy, and of entering a group.
+const COPY: f64 = 6.0;
+const GUARD: f64 = 2.0;
 const TRIALS: usize = 20_000;
 /// A cluster that runs in a smaller share of cycles goes before all that run in more.
 const SELDOM: f64 = 0.15;
@@ -39,9 +41,8 @@ pub(super) fn order(logic: &Logic, activity: &Activity, clusters: Vec<Cluster>) 
     let reads: Vec<FixedBitSet> =
         clusters.iter().map(|it| logic.graph.support_of(states(it).iter().map(|it| it.next))).collect();
     // A copy is refreshed whenever its cluster has run. A memory can have none, and would drag its write along.
-    let copy = knob("COPY", 3.0);
     let prices = |cluster: &Cluster| {
-        let price = |signal| if logic.is_memory(signal) { 100.0 } else { copy * cluster.awake.share() + 0.004 };
+        let price = |signal| if logic.is_memory(signal) { 100.0 } else { COPY * cluster.awake.share() + 0.004 };
         states(cluster).iter().map(|state| (state.signal, price(state.signal))).collect::<Vec<_>>()
     };
     let prices: Vec<_> = clusters.iter().map(prices).collect();
@@ -85,7 +86,7 @@ pub(super) fn order(logic: &Logic, activity: &Activity, clusters: Vec<Cluster>) 
 
 /// The nest of tests that makes the fewest in a mean cycle.
 pub(super) fn nest(clusters: &[Cluster]) -> Vec<Part<usize>> {
-    let mut nester = Nester { shares: Vec::new(), best: HashMap::new(), guard: knob("GUARD", 2.0) };
+    let mut nester = Nester { shares: Vec::new(), best: HashMap::new() };
     for start in 0..clusters.len() {
         let union = |all: &mut Option<Cycles>, cluster: &Cluster| {
             let own = if cluster.always_runs() { &cluster.awake | &!&cluster.awake } else { cluster.awake.clone() };
@@ -100,7 +101,6 @@ struct Nester {
     /// For each first cluster and each length less one, the share of cycles in which one of those is awake.
     shares: Vec<Vec<f64>>,
     best: HashMap<(usize, usize), (f64, Part<usize>)>,
-    guard: f64,
 }
 
 impl Nester {
@@ -126,7 +126,7 @@ impl Nester {
                 (0.0, Part::One(start))
             } else {
                 let (price, parts) = self.split(start, end, share);
-                (price + self.guard * share, Part::Group(parts))
+                (price + GUARD * share, Part::Group(parts))
             };
             self.best.insert((start, end), part);
         }

@@ -2,11 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::HOT;
 use super::activity::Activity;
-use super::cluster::{Cluster, is_soft};
+use super::cluster::{Cluster, ENTRY, is_soft};
 use super::cycles::Cycles;
-use super::knob;
 use crate::logic::Logic;
+
+/// The needless work that is worth saving one comparison, by a poll and by a pool.
+const POLLING: f64 = 0.1;
+const POOLING: f64 = 1.5;
 
 /// As in the profile.
 #[derive(Default)]
@@ -22,7 +26,6 @@ type Woken = BTreeSet<(usize, bool)>;
 pub(super) fn refine(logic: &Logic, activity: &Activity, clusters: &[Cluster]) -> Vec<Refined> {
     let (mut all, mut armed) = (Vec::new(), Vec::new());
     let mut woken = vec![Woken::new(); logic.signals.len()];
-    let (hot, poll) = (knob("HOT", 0.02), knob("POLL", 0.1));
     for (at, cluster) in clusters.iter().enumerate() {
         let mut reads = BTreeMap::<usize, Cycles>::new();
         for (&signal, read) in cluster.members.iter().flat_map(|&member| &activity.readers[member].reads) {
@@ -32,10 +35,10 @@ pub(super) fn refine(logic: &Logic, activity: &Activity, clusters: &[Cluster]) -
         for (signal, read) in reads.into_iter().filter(|_| !cluster.always_runs()) {
             // Polling saves a comparison at each change, or for an input in each cycle.
             let saved = if logic.is_input(signal) { 1.0 } else { activity.rates[signal] };
-            let wasted = (&read.later() & &asleep).share() * (cluster.weight() + 20.0);
-            if saved > hot && wasted < poll * saved && !logic.is_memory(signal) {
+            let wasted = (&read.later() & &asleep).share() * (cluster.weight() + ENTRY);
+            if saved > HOT && wasted < POLLING * saved && !logic.is_memory(signal) {
                 refined.polled.push(signal);
-            } else if is_soft(logic, activity, signal, &read, hot) {
+            } else if is_soft(logic, activity, signal, &read) {
                 refined.soft.push(signal);
                 looks |= &read.later();
                 woken[signal].insert((at, true));
@@ -51,11 +54,10 @@ pub(super) fn refine(logic: &Logic, activity: &Activity, clusters: &[Cluster]) -
     let waste = |changes: &Cycles, woken: &Woken| -> f64 {
         let one = |&(at, is_soft): &(usize, bool)| {
             let needless = changes & &!&clusters[at].awake;
-            (if is_soft { &needless & &armed[at] } else { needless }).share() * (clusters[at].weight() + 20.0)
+            (if is_soft { &needless & &armed[at] } else { needless }).share() * (clusters[at].weight() + ENTRY)
         };
         woken.iter().map(one).sum()
     };
-    let pooling = knob("POOL", 3.0);
     for (cluster, refined) in clusters.iter().zip(&mut all) {
         let signals = cluster.members.iter().map(|&member| logic.states[member].signal);
         let is_busy =
@@ -71,7 +73,7 @@ pub(super) fn refine(logic: &Logic, activity: &Activity, clusters: &[Cluster]) -
                 waste(&changes, &whom) - waste(&pool.1, &pool.2)
             };
             let best = pools.iter().map(price).enumerate().min_by(|a, b| a.1.total_cmp(&b.1));
-            match best.filter(|it| it.1 < pooling * activity.rates[signal] * 0.5) {
+            match best.filter(|it| it.1 < POOLING * activity.rates[signal]) {
                 Some((at, _)) => {
                     (pools[at].1, pools[at].2) = grown(&pools[at]);
                     pools[at].0.push(signal);

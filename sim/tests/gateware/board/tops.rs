@@ -59,7 +59,6 @@ fn a_ulx3s_comes_up_alone_and_restores_three_lost_credits() {
 }
 
 #[test]
-#[ignore = "long"]
 fn a_longer_fibre_starves_a_ulx3s_of_credit() {
     let mut lab = ulx3s();
     (0..2).for_each(|port| lab.write(of_port(port, node::OLS_TIME), 10));
@@ -149,7 +148,6 @@ fn a_looped_versa_runs_at_2g() {
 }
 
 #[test]
-#[ignore = "long"]
 fn a_looped_versa_runs_at_4g() {
     looped_versa_carries_frames_and_survives_a_pulled_cable(VersaSpeed::Gfc4, 106_250);
 }
@@ -172,7 +170,6 @@ fn two_versas_200_ppm_apart_lose_no_frame() {
 }
 
 #[test]
-#[ignore = "long"]
 fn the_virtual_board_is_the_same_in_both_simulators() {
     // One read that spans the trace's last registers and a port's first.
     let body = [READ, 1, 0, 0xFF, 0x0F, 3, 0, 0, 0];

@@ -74,7 +74,6 @@ fn txwait_sums_short_waits_exactly_and_ignores_time_without_a_frame() {
 
 /// Runs at the default values of the timers. Only the tick is short.
 #[test]
-#[ignore = "long"]
 fn a_device_that_holds_each_rrdy_ages_frames_out_and_is_reset() {
     for (modes, reset_ms) in [([LoginMode::FPort, LoginMode::NPort], 1000), ([LoginMode::EPort; 2], 1500)] {
         let mut rig = Rig::pair(5);

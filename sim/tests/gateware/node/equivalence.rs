@@ -61,7 +61,6 @@ fn rust_and_verilog_agree() {
 }
 
 #[test]
-#[ignore = "long"]
 fn rust_and_verilog_agree_with_lanes_and_end_to_end_credit() {
     let mut options = NodeOptions::new(NonZeroU16::new(4).unwrap());
     (options.lanes, options.end_to_end) = (Some(LaneCount::Two), true);
@@ -69,7 +68,6 @@ fn rust_and_verilog_agree_with_lanes_and_end_to_end_credit() {
 }
 
 #[test]
-#[ignore = "long"]
 fn rust_and_verilog_agree_at_64_bits() {
     let mut options = NodeOptions::new(NonZeroU16::new(4).unwrap());
     options.width = Width::Bits64;

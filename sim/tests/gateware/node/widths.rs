@@ -163,7 +163,6 @@ fn small_and_large_frames_keep_line_rate_both_ways_at_any_phase() {
 }
 
 #[test]
-#[ignore = "long"]
 fn every_size_keeps_line_rate_both_ways() {
     assert_line_rate([NodeKind::Wide; 2], 20, 9..=537);
 }
