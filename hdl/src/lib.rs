@@ -37,6 +37,7 @@ pub mod primitives;
 pub mod protocol;
 pub mod registers;
 mod service;
+mod spec;
 pub mod verilog;
 mod width;
 
@@ -47,5 +48,6 @@ pub use line::{LineCode, LineCode64, TransceiverAdapter, TransceiverAdapter64};
 pub use node::PauseNode;
 pub use node::{Node, NodeOptions};
 pub use pause::{MacRx, MacTx, PausePort, PauseSettings, PauseStatus};
-pub use port::{LaneCount, LaneStreams, Port, PortSettings, PortStatus};
+pub use port::{LaneStreams, Port, PortSettings, PortStatus};
+pub use spec::{Demands, LaneCount, Layer, PortSpec, Refusal};
 pub use width::Width;

@@ -47,9 +47,9 @@ impl Twin {
     /// # Errors
     /// If the engine does not build or fit.
     pub fn build(source: &Source, fibre: Option<Loop>) -> Result<Self, RtlError> {
-        let (rtl, (name, block)) = (Rtl::for_link(source)?, SerialBoard::design(fibre));
+        let (rtl, recipe) = (Rtl::for_link(source)?, SerialBoard::design(fibre));
         let (terms, chosen) = (rtl.terms()?, rtl.board_ports(if fibre.is_some() { 1 } else { 2 })?);
-        let (model, watch) = rtl.model_in(name, block, &chosen, false)?.instantiate(terms.timeout);
+        let (model, watch) = rtl.model_in(recipe, &chosen, false)?.instantiate(terms.timeout);
         Ok(Self(model, Guard::new(watch, terms.assertions)))
     }
 }

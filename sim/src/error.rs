@@ -16,6 +16,9 @@ pub enum SimError {
     /// Extenders were put on a link that is not a plain one between two ports.
     #[error("extenders cannot carry lanes, the line code or a loopback")]
     Extenders,
+    /// There can be no such node.
+    #[error(transparent)]
+    Refused(#[from] bbcredit_hdl::Refusal),
     /// There is no such port, or its bus hung.
     #[error("register {offset:#05x} of port {port} did not answer")]
     NoAnswer {

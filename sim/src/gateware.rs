@@ -1,13 +1,13 @@
 //! Our Verilated node, behind typed pins.
 
-use bbcredit_hdl::Width;
-use verilator_sys::{Blueprint, Form, Input, Model, Output, PinError};
+use bbcredit_hdl::{Demands, LaneCount, Layer, PortSpec, Width};
+use verilator_sys::{Blueprint, Form, Input, Model, Output, PinError, Recipe};
 
 use crate::leap::Dozing;
 use crate::mac_pins::MacPins;
-use crate::monitor::{LANES, PortStatus};
+use crate::monitor::PortStatus;
 use crate::two_words::{StreamGear, Transfer, WordsIn, WordsOut};
-use crate::{Beat, Node, SimError, Word};
+use crate::{Beat, Node, NodeKind, SimError, Word};
 
 const RESET_CYCLES: usize = 16;
 
@@ -73,15 +73,15 @@ enum Line {
 }
 
 impl Line {
-    fn find(model: &Model, kind: NodeKind) -> Result<Self, PinError> {
-        Ok(match kind {
-            NodeKind::Pause => Self::Mac(Box::new(MacPins::find(model)?)),
-            _ => Self::Words {
-                pins: LinePins::find(model, "")?,
-                rx_data: WordsIn::find(model, "line_rx_data", kind.width())?,
-                tx_data: WordsOut::find(model, "line_tx_data", kind.width())?,
-                tap_data: WordsOut::find(model, "tap_data", kind.width())?,
-            },
+    fn find(model: &Model, PortSpec { pause, width, .. }: PortSpec) -> Result<Self, PinError> {
+        if pause {
+            return Ok(Self::Mac(Box::new(MacPins::find(model)?)));
+        }
+        Ok(Self::Words {
+            pins: LinePins::find(model, "")?,
+            rx_data: WordsIn::find(model, "line_rx_data", width)?,
+            tx_data: WordsOut::find(model, "line_tx_data", width)?,
+            tap_data: WordsOut::find(model, "tap_data", width)?,
         })
     }
 }
@@ -170,52 +170,8 @@ impl Streams {
     }
 }
 
-pub(crate) fn instantiate(name: &'static str) -> Result<Model, SimError> {
-    Ok(Blueprint::of(name, Form::chosen())?.instantiate())
-}
-
-/// Which build of the node a port is.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum NodeKind {
-    /// No build option, and 8192 buffers.
-    #[default]
-    Plain,
-    /// No build option, and 512 buffers. It acts as `Plain` does, in a sixteenth of the memory.
-    Small,
-    /// 64 bits wide, and 8192 buffers. It is clocked in every second cycle, so it can face a node of 32 bits.
-    Wide,
-    /// Four lanes of 512 buffers. Its peer must be one too.
-    Lanes,
-    /// Class 2 end-to-end credit, and 512 buffers.
-    EndToEnd,
-    /// The FCoE port on a model of a MAC, with 16 MiB. A cycle is still 32 bits. Its peer must be one too.
-    Pause,
-}
-
-impl NodeKind {
-    /// The name of its model.
-    pub fn model(self) -> &'static str {
-        match self {
-            Self::Plain => "node",
-            Self::Small => "small_node",
-            Self::Wide => "wide_node",
-            Self::Lanes => "lane_node",
-            Self::EndToEnd => "end_to_end_node",
-            Self::Pause => "pause_node",
-        }
-    }
-
-    /// Bits in a cycle of its own clock.
-    pub fn width(self) -> Width {
-        if matches!(self, Self::Wide | Self::Pause) { Width::Bits64 } else { Width::Bits32 }
-    }
-
-    /// Its gateware, for a model that is compiled at run time.
-    #[doc(hidden)]
-    pub fn block(self) -> Box<dyn bbcredit_hdl::prelude::Block> {
-        verilator_sys::block(self.model()).expect("every kind has a model")
-    }
+pub(crate) fn instantiate(recipe: Recipe) -> Result<Model, SimError> {
+    Ok(Blueprint::of(recipe, Form::chosen())?.instantiate())
 }
 
 /// Our port with its lab instruments and registers, in Verilator.
@@ -240,28 +196,29 @@ impl Gateware {
     /// A node just out of reset.
     ///
     /// # Errors
-    /// If its model cannot be built.
+    /// If there can be no such node, or its model cannot be built.
     pub fn new(kind: NodeKind) -> Result<Self, SimError> {
-        Self::of(instantiate(kind.model())?, kind)
+        kind.spec().check(Layer::Node, Demands::default())?;
+        Self::of(instantiate(kind.recipe())?, kind)
     }
 
     /// The same, from a fresh model with the pins of that kind.
     pub(crate) fn of(mut model: Model, kind: NodeKind) -> Result<Self, SimError> {
-        let lanes = if kind == NodeKind::Lanes { LANES } else { 1 };
+        let spec = kind.spec();
+        let (lanes, width) = (spec.lanes.map_or(1, LaneCount::get), spec.width);
         let prefixes = [String::new()].into_iter().chain((0..lanes - 1).map(|further| format!("lane_{further}_")));
-        let width = kind.width();
         let streams = prefixes.map(|prefix| Streams::find(&model, &prefix, width));
         let (streams, pins) = (streams.collect::<Result<_, PinError>>()?, Pins::find(&model, "")?);
         model.write(pins.reset, 1);
         (0..RESET_CYCLES).for_each(|_| model.pulse(pins.clock));
         model.write(pins.reset, 0);
         Ok(Self {
-            line: Line::find(&model, kind)?,
+            line: Line::find(&model, spec)?,
             dozing: Dozing::new(model, pins.clock, None),
             vigil: 0,
             pins,
             streams,
-            read_ahead: (kind == NodeKind::EndToEnd).into(),
+            read_ahead: spec.end_to_end.into(),
             width,
             received: [Word::DARK; 2],
             first: None,

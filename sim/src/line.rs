@@ -3,7 +3,7 @@
 //! A fibre slot holds one word time of the line: 40 bits or 33.
 
 use bbcredit_hdl::Width;
-use verilator_sys::{Input, Model, Output, PinError};
+use verilator_sys::{Input, Model, Output, PinError, Recipe};
 
 use crate::gateware::{instantiate, pins};
 use crate::leap::Dozing;
@@ -144,12 +144,12 @@ pub(crate) struct LineCoder {
 impl LineCoder {
     /// `scrambles` is 8GFC's frame scrambling, and means nothing at 64 bits.
     pub fn new(width: Width, scrambles: bool, slow_ppm: u32, seed: u64) -> Result<Self, SimError> {
-        let (name, slot_bits, raw_bits) = match width {
-            Width::Bits32 if scrambles => ("scrambling_line_code", 40, 40),
-            Width::Bits32 => ("line_code", 40, 40),
-            Width::Bits64 => ("line_code_64", 33, 64),
+        let (recipe, slot_bits, raw_bits) = match width {
+            Width::Bits32 if scrambles => (Recipe::ScramblingLineCode, 40, 40),
+            Width::Bits32 => (Recipe::LineCode, 40, 40),
+            Width::Bits64 => (Recipe::LineCode64, 33, 64),
         };
-        let mut model = instantiate(name)?;
+        let mut model = instantiate(recipe)?;
         let pins = Pins::find(&model, "")?;
         let code = match width {
             Width::Bits32 => Code::Words { given: (0, false, Word::DARK) },

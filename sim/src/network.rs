@@ -74,7 +74,8 @@ impl Network {
             if link.delay > Link::MAX_DELAY {
                 return Err(SimError::TooLong(link.delay));
             }
-            let is_plain = sides(link) == 2 && link.line_code.is_none() && !link.kinds.contains(&NodeKind::Lanes);
+            let has_lanes = link.kinds.iter().any(|kind| kind.spec().lanes.is_some());
+            let is_plain = sides(link) == 2 && link.line_code.is_none() && !has_lanes;
             if link.extender_buffers.is_some() && !is_plain {
                 return Err(SimError::Extenders);
             }

@@ -5,7 +5,7 @@ mod optics;
 use std::collections::VecDeque;
 
 use bbcredit_hdl::board::VirtualBoard;
-use verilator_sys::{Input, Model, Output};
+use verilator_sys::{Input, Model, Output, Recipe};
 
 use crate::gateware::instantiate;
 use crate::leap::Dozing;
@@ -52,11 +52,10 @@ impl SerialBoard {
         Self::start(Some(fibre), None)
     }
 
-    /// The name of the model, and its gateware: a Versa's if there is a `fibre`.
+    /// What its model is built from: a Versa if there is a `fibre`.
     #[doc(hidden)]
-    pub fn design(fibre: Option<Loop>) -> (&'static str, impl FnOnce() -> Box<dyn bbcredit_hdl::prelude::Block>) {
-        let name = if fibre.is_some() { "virtual_versa" } else { "virtual_board" };
-        (name, || verilator_sys::block(name).expect("it is in the table"))
+    pub fn design(fibre: Option<Loop>) -> Recipe {
+        if fibre.is_some() { Recipe::VirtualVersa } else { Recipe::VirtualBoard }
     }
 
     /// Either board. A fresh `hosting` model of it, which holds a guest, takes the usual one's place and never sleeps.
@@ -73,7 +72,7 @@ impl SerialBoard {
     /// If the board's model cannot be built.
     pub fn try_start(fibre: Option<Loop>, hosting: Option<(Model, Guard)>) -> Result<Self, SimError> {
         let (model, guard) = hosting.unzip();
-        let model = model.map_or_else(|| instantiate(Self::design(fibre).0), Ok)?;
+        let model = model.map_or_else(|| instantiate(Self::design(fibre)), Ok)?;
         let (pin, when_up) = if fibre.is_some() { ("link_up", 1) } else { ("leds", LINK_LEDS) };
         let leds: Output<u8> = model.output(pin).expect(PINS);
         let clock = model.input("clock").expect(PINS);

@@ -11,7 +11,7 @@ use crate::bridge::packet::BAUD;
 use crate::crossing::Synchronizer;
 use crate::interfaces::{BusInitiator, LineRxOut, LineTx};
 use crate::registers::board::BoardKind;
-use crate::{LineCode, Node, NodeOptions};
+use crate::{LineCode, Node, PortSpec};
 
 /// Cycles from the node's line, through `tx_bits` wired to `rx_bits`, back to the node.
 pub(super) const LINE_CODE_CYCLES: usize = 18;
@@ -110,7 +110,7 @@ impl LabPort {
         };
         Self {
             console: Console::new(identity),
-            rig: Rig::new(vec![Node::new(NodeOptions::new(options.buffers))], None, size),
+            rig: Rig::new(vec![Node::new(PortSpec::new(options.buffers))], None, size),
             clock: Default::default(),
             reset: Default::default(),
             uart_rx: Default::default(),

@@ -12,7 +12,7 @@ use crate::buffer::BufferPool;
 use crate::interfaces::{BusInitiator, LineRxOut, LineTx};
 use crate::primitives::Const;
 use crate::registers::board::{BoardKind, SerdesState};
-use crate::{Node, NodeOptions};
+use crate::{Node, PortSpec};
 
 const CLOCK_HZ: u32 = 25_000_000;
 
@@ -52,12 +52,12 @@ impl Ulx3sSize {
     }
 
     fn node(self) -> Node {
-        let mut options = NodeOptions::new(self.capacity().non_zero_buffers());
+        let mut options = PortSpec::new(self.capacity().non_zero_buffers());
         if self == Self::Lfe25 {
             // The schedules are made of LUTs, which this size is short of.
             options.fault_schedule_depth = 16;
         }
-        Node::pooled(options)
+        Node::new(PortSpec { pooled: true, ..options })
     }
 }
 

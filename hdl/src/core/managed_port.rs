@@ -1,13 +1,11 @@
-use std::num::NonZeroU16;
-
 use crate::prelude::*;
 
-use crate::Width;
 use crate::buffer::PoolInitiator;
 use crate::interfaces::{BusTarget, LineRx, LineTx, StreamIn, StreamOut};
-use crate::port::{Beyond, FlowKind, LaneStreams, Notices, Port, PortStatus};
+use crate::port::{Beyond, LaneStreams, Notices, Port, PortStatus};
 use crate::primitives::{Const, constant};
-use crate::registers::node::{Defaults, IDENTITY_VALUE, IS_WIDE, PortRegisters, VERSION_VALUE};
+use crate::registers::node::{IDENTITY_VALUE, IS_WIDE, PortRegisters, VERSION_VALUE};
+use crate::{Layer, PortSpec, Width};
 
 /// A port with its settings, status and counters behind the register bus.
 ///
@@ -51,14 +49,8 @@ pub(crate) struct ManagedPort {
 }
 
 impl ManagedPort {
-    pub fn new(
-        kind: FlowKind,
-        buffers: NonZeroU16,
-        delay_depth: Option<usize>,
-        width: Width,
-        defaults: Defaults,
-    ) -> Self {
-        let port = Port::behind_registers(kind, buffers, delay_depth, width);
+    pub fn new(layer: Layer, spec: PortSpec, delay_depth: Option<usize>) -> Self {
+        let (port, PortSpec { buffers, width, defaults, .. }) = (Port::within(layer, spec, delay_depth), spec);
         Self {
             clock: Signal::default(),
             reset: Signal::default(),

@@ -11,12 +11,11 @@ use std::num::NonZeroU16;
 
 use crate::prelude::*;
 
-use crate::Width;
 use crate::crossing::Synchronizer;
 use crate::interfaces::{AxiLiteTarget, BusInitiator, LineRx, LineTx, StreamIn, StreamOut};
-use crate::port::FlowKind;
 use crate::primitives::Const;
-use crate::registers::node::{Defaults, IS_CORE};
+use crate::registers::node::IS_CORE;
+use crate::{Demands, Layer, PortSpec, Refusal, Width};
 pub use axi_lite::AxiLiteBridge;
 use inbound::Inbound;
 use interrupts::Interrupts;
@@ -74,11 +73,19 @@ impl Core {
 
     /// The same, at either width.
     pub fn with_width(buffers: NonZeroU16, width: Width) -> Self {
-        Self::with_defaults(buffers, width, Defaults::TABLE)
+        Self::unchecked(PortSpec::new(buffers).at(width))
     }
 
-    /// The same, with the registers' defaults for another speed than 2GFC.
-    pub fn with_defaults(buffers: NonZeroU16, width: Width, defaults: Defaults) -> Self {
+    /// The core that `spec` describes.
+    ///
+    /// # Errors
+    /// If there can be no such core.
+    pub fn of(spec: PortSpec) -> Result<Self, Refusal> {
+        spec.check(Layer::Core, Demands::default()).map(|()| Self::unchecked(spec))
+    }
+
+    fn unchecked(spec: PortSpec) -> Self {
+        let width = spec.width;
         Self {
             clock: Signal::default(),
             reset: Signal::default(),
@@ -95,7 +102,7 @@ impl Core {
             capabilities: Const,
             resets: JointReset::default(),
             resetting: DFF::default(),
-            port: ManagedPort::new(FlowKind::HandsOver, buffers, None, width, defaults),
+            port: ManagedPort::new(Layer::Core, spec, None),
             interrupts: Interrupts::default(),
             outbound: Outbound::new(width),
             inbound: Inbound::new(width),

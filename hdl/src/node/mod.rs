@@ -10,18 +10,15 @@ mod services;
 mod sink;
 mod transport;
 
-use std::num::NonZeroU16;
-
 use crate::prelude::*;
 
-use crate::Width;
 use crate::buffer::PoolInitiator;
 use crate::core::ManagedPort;
 use crate::interfaces::{BusTarget, LineRx, LineTx, Payload, StreamIn, StreamOut};
-use crate::port::{FlowKind, LaneCount, LaneStreams, PortStatus};
+use crate::port::{LaneStreams, PortStatus};
 use crate::primitives::{Const, constant};
-use crate::registers::node::Defaults;
 use crate::registers::node::{HAS_END_TO_END, HAS_POOL, InstrumentRegisters, TRAFFIC_SOURCE};
+use crate::{Demands, Layer, PortSpec, Refusal};
 use drain::Drain;
 use generator::Generator;
 use injector::Injector;
@@ -33,40 +30,8 @@ use transport::Transport;
 /// What each word of a generated payload adds to the one before.
 const PATTERN_STEP: u64 = 0x9E37_79B9;
 
-/// How big a [`Node`] is built.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct NodeOptions {
-    /// Receive buffers.
-    pub buffers: NonZeroU16,
-    /// Occurrences that can be scheduled for each kind of fault. Rounded up to a power of two.
-    pub fault_schedule_depth: u16,
-    /// R_RDYs and checkpoints that the return delay can hold. Rounded up to a power of two.
-    pub return_delay_depth: u16,
-    /// Credit per lane, as in [`Port::with_lanes`](crate::Port::with_lanes). The generator and the sink are on lane 0.
-    pub lanes: Option<LaneCount>,
-    /// Class 2 end-to-end credit, with the registers of [`registers::end_to_end`](crate::registers::end_to_end).
-    pub end_to_end: bool,
-    /// Bits a cycle. Lanes and end-to-end credit need 32.
-    pub width: Width,
-    /// The registers' defaults that depend on the speed.
-    pub defaults: Defaults,
-}
-
-impl NodeOptions {
-    /// `buffers` buffers, with instruments small enough for an FPGA.
-    pub const fn new(buffers: NonZeroU16) -> Self {
-        Self {
-            buffers,
-            fault_schedule_depth: 32,
-            return_delay_depth: 512,
-            lanes: None,
-            end_to_end: false,
-            width: Width::Bits32,
-            defaults: Defaults::TABLE,
-        }
-    }
-}
+/// What a [`Node`] is built with.
+pub type NodeOptions = PortSpec;
 
 fn usable_depth(wanted: u16) -> usize {
     usize::from(wanted).clamp(16, 1 << 15).next_power_of_two()
@@ -121,30 +86,22 @@ pub struct Node {
 }
 
 impl Node {
-    /// A node of the given size.
+    /// The node that `spec` describes.
+    ///
+    /// # Errors
+    /// If there can be no such node.
+    pub fn of(spec: PortSpec) -> Result<Self, Refusal> {
+        spec.check(Layer::Node, Demands::default()).map(|()| Self::new(spec))
+    }
+
+    /// The same.
     ///
     /// # Panics
-    /// If it is 64 bits wide, and has lanes or end-to-end credit.
-    pub fn new(options: NodeOptions) -> Self {
-        let is_plain = options.lanes.is_none() && !options.end_to_end;
-        assert!(is_plain || options.width == Width::Bits32, "lanes and end-to-end credit need a width of 32 bits");
-        Self::of(options.lanes.map_or(FlowKind::Plain, FlowKind::Lanes), options)
-    }
-
-    /// A node whose buffers come from a pool of `options.buffers` in all. It faces only its like, so it has no responder.
-    pub(crate) fn pooled(options: NodeOptions) -> Self {
-        Self::of(FlowKind::Pooled, options)
-    }
-
-    fn of(kind: FlowKind, options: NodeOptions) -> Self {
+    /// Where [`of`](Self::of) fails.
+    pub fn new(options: PortSpec) -> Self {
+        assert_eq!(options.check(Layer::Node, Demands::default()), Ok(()));
         let width = options.width;
-        let port = ManagedPort::new(
-            kind,
-            options.buffers,
-            Some(usable_depth(options.return_delay_depth)),
-            width,
-            options.defaults,
-        );
+        let port = ManagedPort::new(Layer::Node, options, Some(usable_depth(options.return_delay_depth)));
         let capabilities = HAS_END_TO_END * u32::from(options.end_to_end) + HAS_POOL * port.pool.len() as u32;
         let schedule_depth = usable_depth(options.fault_schedule_depth);
         Self {
@@ -165,7 +122,8 @@ impl Node {
             fault_schedule_depth: constant(schedule_depth),
             capabilities: constant(capabilities as usize),
             registers: InstrumentRegisters::default(),
-            services: Services::new(port.pool.is_empty(), width),
+            // A node in a pool faces only its like, so it has no responder.
+            services: Services::new(!options.pooled, width),
             port,
             transport: Transport::new(options.end_to_end, width),
             generator: Generator::new(width),

@@ -12,18 +12,17 @@ use std::num::NonZeroU16;
 
 use crate::prelude::*;
 
-use crate::Width;
 use crate::buffer::{FrameOut, PoolInitiator};
 use crate::interfaces::{CounterAccess, LineRx, LineTx, StreamIn, StreamOut};
 use crate::primitives::{Ticker, WarmReset};
+use crate::{Demands, LaneCount, Layer, PortSpec, Refusal, Width};
 pub(crate) use bundles::bundles;
 use bundles::{
     Agreement, Arrival, Balance, Departure, FlowEvents, FramingEvents, LinkEvents, LoginFrame, Offer, Permit,
 };
 use control::Control;
 use flow::Flow;
-pub(crate) use flow::FlowKind;
-pub use flow::{LaneCount, LaneStreams};
+pub use flow::LaneStreams;
 use framing::Framing;
 pub(crate) use pins::{Beyond, Notices};
 pub use pins::{PortSettings, PortStatus};
@@ -89,29 +88,26 @@ impl Port {
 
     /// The same, at either width.
     pub fn with_width(buffers: NonZeroU16, width: Width) -> Self {
-        Self::of(FlowKind::Plain, buffers, None, width)
+        Self::within(Layer::Port, PortSpec::new(buffers).at(width), None)
     }
 
     /// A port that keeps credit per lane and returns it with VC_RDY. Each lane has `buffers` buffers and the
     /// login's full credit. It offers no BB_SC, and its peer must be built with the same lanes.
     pub fn with_lanes(buffers: NonZeroU16, lanes: LaneCount) -> Self {
-        Self::of(FlowKind::Lanes(lanes), buffers, None, Width::Bits32)
+        Self::within(Layer::Port, PortSpec { lanes: Some(lanes), ..PortSpec::new(buffers) }, None)
     }
 
-    /// A port to go behind registers. With `delay_depth` it has the lab's delay on returning credit,
-    /// with room for that many words.
-    pub(crate) fn behind_registers(
-        kind: FlowKind,
-        buffers: NonZeroU16,
-        delay_depth: Option<usize>,
-        width: Width,
-    ) -> Self {
-        Self { notices: vec![Notices::default()], ..Self::of(kind, buffers, delay_depth, width) }
+    /// The port that `spec` describes.
+    ///
+    /// # Errors
+    /// If there can be no such port.
+    pub fn of(spec: PortSpec) -> Result<Self, Refusal> {
+        spec.check(Layer::Port, Demands::default()).map(|()| Self::within(Layer::Port, spec, None))
     }
 
-    fn of(kind: FlowKind, buffers: NonZeroU16, delay_depth: Option<usize>, width: Width) -> Self {
-        let hands_over = matches!(kind, FlowKind::HandsOver);
-        let flow = Flow::new(kind, buffers.get().into(), delay_depth, width);
+    /// With `delay_depth` it has the lab's delay on returning credit, with room for that many words.
+    pub(crate) fn within(layer: Layer, spec: PortSpec, delay_depth: Option<usize>) -> Self {
+        let (flow, width, hands_over) = (Flow::new(spec, delay_depth), spec.width, layer == Layer::Core);
         Self {
             clock: Signal::default(),
             reset: Signal::default(),
@@ -127,12 +123,12 @@ impl Port {
             lane: flow.further.iter().map(|_| LaneStreams::default()).collect(),
             pool: flow.pool.iter().map(|_| PoolInitiator::default()).collect(),
             return_delay: flow.return_delay.iter().map(|_| Signal::default()).collect(),
-            notices: Vec::new(),
+            notices: (layer != Layer::Port).then(Notices::default).into_iter().collect(),
             beyond: hands_over.then(Beyond::default).into_iter().collect(),
             user_is_here: (!hands_over).then(|| Constant::new(true)).into_iter().collect(),
             resets: WarmReset::default(),
             ticker: Ticker::default(),
-            framing: Framing::new(kind.lanes(), width).into(),
+            framing: Framing::new(spec.lane_count(), width).into(),
             control: Control::new(width).into(),
             flow: flow.into(),
             stats: Stats::new(width).into(),

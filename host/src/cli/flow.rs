@@ -17,6 +17,7 @@ const OF_CREDIT: &[&str] = &[
     "ber",
     "ppm",
     "scrambling",
+    "buffers",
     "fill_arbff",
     "credit_loss_timeout",
     "congestion_drop_timeout",

@@ -4,11 +4,11 @@ use super::{Advise, Failure, Outcome, Output, Status};
 use anyhow::Context;
 use bbcredit::check::STARTER;
 use bbcredit::files::{Kind, write_all_as};
-use bbcredit::generate::{Block, Build, LabBuild};
+use bbcredit::generate::{Block, Build, GenerateError, LabBuild};
 use bbcredit::units::{Speed, Width, parse_width};
-use bbcredit_hdl::pause;
 use bbcredit_hdl::registers::node::Defaults;
 use bbcredit_hdl::registers::pause::BUFFER_BYTES;
+use bbcredit_hdl::{Demands, LaneCount, Layer, PortSpec, Refusal, pause};
 use clap::builder::BoolishValueParser;
 use serde_json::json;
 use std::num::NonZeroU16;
@@ -19,7 +19,8 @@ Examples:
   bbcredit generate --out rtl
   bbcredit generate --out rtl --block node --block line-code --buffers 96 --prefix fc0
   bbcredit generate --out rtl --block core --block transceiver --speed 8G
-  bbcredit generate --out rtl --block core --block line-code --width 64
+  bbcredit generate --out rtl --block core --block line-code --speed 16G
+  bbcredit generate --out rtl --block node --lanes 4 --end-to-end
   bbcredit generate --out . --block starter";
 
 const STARTER_FILE: &str = "my_credit.v";
@@ -28,6 +29,8 @@ const STARTER_FILE: &str = "my_credit.v";
 enum Choice {
     /// Credit and BB_SC alone
     Engine,
+    /// The receive buffer alone
+    Buffer,
     /// The engine with framing, a receive buffer, link states, login and counters
     Port,
     /// The port with the lab instruments and registers
@@ -50,6 +53,7 @@ impl Choice {
     fn block(self, lab: LabBuild, buffer_bytes: u32) -> Option<Block> {
         match self {
             Self::Engine => Some(Block::Engine),
+            Self::Buffer => Some(Block::Buffer),
             Self::Port => Some(Block::Port),
             Self::Node => Some(Block::Node),
             Self::LineCode if lab.scrambling => Some(Block::ScramblingLineCode),
@@ -74,16 +78,22 @@ pub(crate) struct Args {
     /// What to write; repeatable
     #[arg(long, default_value = "port")]
     block: Vec<Choice>,
-    /// Receive buffers of a port, core or node: 1 to 65535, each about one block RAM
+    /// Receive buffers, of each lane: 1 to 65535, each about one block RAM
     #[arg(long, value_name = "N", default_value = "32", value_parser = buffer_count)]
     buffers: NonZeroU16,
-    /// Bits of line and stream in a cycle: 32, or 64 for 16GFC [default: 32]
+    /// Bits of line and stream in a cycle: 32 or 64 [default: 64 from 16G on, and 32 below]
     #[arg(long, value_name = "BITS", value_parser = parse_width)]
     width: Option<Width>,
+    /// Lanes, each with its own streams, buffers and credit: 1 to 4
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    lanes: usize,
+    /// Add class 2 end-to-end credit
+    #[arg(long)]
+    end_to_end: bool,
     /// Start of every module's and file's name
     #[arg(long, value_name = "NAME", default_value = "bbcredit")]
     prefix: String,
-    /// Chooses the line code, and sets the registers' defaults: 1, 2, 4 or 8G, or with --width 64, 10 or 16G [default: 2G, or 16G at 64 bits]
+    /// Chooses the width and the line code, and sets the registers' defaults [default: 2G, or 16G at 64 bits]
     #[arg(long)]
     speed: Option<Speed>,
     /// Scramble frames in the 8b/10b line code, adapter or lab port [default: on at 8G]
@@ -103,14 +113,24 @@ pub(crate) struct Args {
 }
 
 impl Args {
-    /// Refuses a line code that no link of the speed has.
-    fn check_line(&self) -> Result<(), Failure> {
-        let (is_wide, has_lab) = (self.width == Some(Width::Bits64), self.block.contains(&Choice::Lab));
-        if has_lab && (is_wide || self.speed > Some(Speed::G8)) {
-            return Err(Failure::new("the lab port is 32 bits wide, for 1, 2, 4 and 8G"));
+    /// The port that the flags describe.
+    fn spec(&self, speed: Speed, scrambling: bool) -> Result<PortSpec, Failure> {
+        let mut spec = PortSpec::new(self.buffers).at(self.width.unwrap_or(speed.width()));
+        (spec.lanes, spec.end_to_end) = (LaneCount::of(self.lanes)?, self.end_to_end);
+        spec.defaults = Defaults::new(speed.word_rate_hz() as u32, spec.width, scrambling && speed <= Speed::G8);
+        let is_port =
+            |choice: &_| matches!(choice, Choice::Port | Choice::Core | Choice::Node | Choice::Lab | Choice::Pause);
+        if (spec.lanes.is_some() || spec.end_to_end) && !self.block.iter().any(is_port) {
+            return Err(Failure::new("--lanes and --end-to-end are options of a port").help("add --block node"));
         }
-        if self.block.contains(&Choice::Pause) && self.width == Some(Width::Bits32) {
-            return Err(Failure::new("the FCoE port is 64 bits wide").help("leave out --width"));
+        self.check_line(spec.width).map(|()| spec)
+    }
+
+    /// Refuses a line code that no link of the speed has.
+    fn check_line(&self, width: Width) -> Result<(), Failure> {
+        let is_wide = width == Width::Bits64;
+        if self.block.contains(&Choice::Lab) && self.speed > Some(Speed::G8) {
+            return Err(Refusal::Lab.into());
         }
         let has_timers = self.block.iter().any(|choice| matches!(choice, Choice::Core | Choice::Node));
         if let Some(speed) = self.speed.filter(|speed| speed.is_ethernet() && has_timers) {
@@ -119,12 +139,12 @@ impl Args {
         if !self.block.iter().any(|choice| matches!(choice, Choice::LineCode | Choice::Transceiver)) {
             return Ok(());
         }
+        let mut demands = Demands::default();
+        demands.no_scrambling = self.scrambling == Some(false);
+        PortSpec::new(self.buffers).at(width).check(Layer::Port, demands).help("leave out --scrambling")?;
         match self.speed {
-            _ if is_wide && self.scrambling == Some(false) => {
-                Err(Failure::new("64b/66b always scrambles").help("leave out --scrambling"))
-            }
             Some(speed @ (Speed::G10 | Speed::G16)) if !is_wide => {
-                Err(Failure::new(format!("{speed} uses 64b/66b, which is 64 bits wide")).help("add --width 64"))
+                Err(Failure::new(format!("{speed} uses 64b/66b, which is 64 bits wide")).help("give --width 64"))
             }
             Some(speed) if speed <= Speed::G8 && is_wide => {
                 Err(Failure::new(format!("{speed} uses 8b/10b, which is 32 bits wide")).help("leave out --width 64"))
@@ -156,21 +176,24 @@ fn buffer_count(text: &str) -> Result<NonZeroU16, &'static str> {
 
 pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     let advice = "--prefix takes up to 48 letters, digits and underscores, starting with a letter";
-    args.check_line()?;
-    let width = args.width.unwrap_or_default();
-    let speed = args.speed.unwrap_or(if width == Width::Bits64 { Speed::G16 } else { Speed::G2 });
+    let speed = args.speed.unwrap_or(if args.width == Some(Width::Bits64) { Speed::G16 } else { Speed::G2 });
     let (gfc, scrambling) = (speed.gfc(), args.scrambling.unwrap_or(speed.scrambles_frames()));
     let lab = LabBuild { gfc, clock_hz: args.clock, transceiver_words: args.transceiver_latency, scrambling };
-    let mut build = Build::new(args.buffers, &args.prefix);
-    build.width = width;
-    build.defaults = Defaults::new(speed.word_rate_hz() as u32, width, scrambling && speed <= Speed::G8);
+    let build = Build::new(args.spec(speed, scrambling)?, &args.prefix);
     let mut files = Vec::new();
     // The pause port has pins, and no registers.
     if args.block.iter().any(|choice| !matches!(choice, Choice::Pause | Choice::Starter)) {
         files.extend(build.register_map().help(advice)?);
     }
     for block in args.block.iter().filter_map(|choice| choice.block(lab, args.buffer_bytes)) {
-        files.extend(build.files(block).help(advice)?);
+        let mut build = build;
+        if matches!(block, Block::Pause(_)) {
+            build.spec.width = args.width.unwrap_or(Speed::E10.width());
+        }
+        files.extend(match build.files(block) {
+            Err(GenerateError::Export(error)) => Err(error).help(advice),
+            other => other.map_err(Failure::from),
+        }?);
     }
     let mut files: Vec<_> = files.into_iter().map(|file| (args.out.join(file.name), file.content)).collect();
     if args.block.contains(&Choice::Starter) {

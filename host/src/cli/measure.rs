@@ -1,6 +1,7 @@
 //! `bbcredit size --measure`
 
 use bbcredit::measure::{MeasureError, Search, Trial};
+use bbcredit::sizing::Link;
 use bbcredit::transport::{Board, DeviceAddress};
 use bbcredit::units::{Distance, FrameSize, MeanFrameSize, Speed};
 use indicatif::ProgressBar;
@@ -63,20 +64,16 @@ impl MeasureArgs {
         Err(Failure::new("this build has no simulator").status(Status::Unavailable))
     }
 
-    pub fn run(
-        &self,
-        board: Option<Board>,
-        link: Option<(Speed, Distance)>,
-        mean: Option<MeanFrameSize>,
-    ) -> Result<Option<Measured>, Failure> {
-        let Some((speed, distance)) = link.filter(|_| self.measure) else {
+    pub fn run(&self, board: Option<Board>, link: &Link) -> Result<Option<Measured>, Failure> {
+        let Some((speed, distance)) = link.speed.zip(link.distance).filter(|_| self.measure) else {
             return Ok(None);
         };
         #[cfg(feature = "sim")]
         let rtl = self.rtl.source()?;
         let mut trial = Trial::default();
         (trial.speed, trial.distance, trial.cut_through) = (speed, distance, self.cut_through);
-        trial.frame_bytes = mean.map_or(FrameSize::MAX, MeanFrameSize::rounded_up);
+        trial.width = link.width;
+        trial.frame_bytes = link.frame.map_or(FrameSize::MAX, MeanFrameSize::rounded_up);
         let spinner = ProgressBar::new_spinner();
         spinner.enable_steady_tick(Duration::from_millis(200));
         let starting = |credits| spinner.set_message(format!("measuring with {credits} credits"));

@@ -64,7 +64,7 @@ pub(crate) struct Args {
     /// Start from this seed, and not each scenario's own
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
-    /// Run each link with ports of 32 or 64 bits, and not at its own width
+    /// Run each scenario with ports of 32 or 64 bits, and not at its own width
     #[arg(long, value_name = "BITS", value_parser = parse_width, conflicts_with = "bless")]
     width: Option<Width>,
     /// Run on a board, which is restarted each time: usb, usb:SERIAL, serial:PATH or tcp:HOST:PORT

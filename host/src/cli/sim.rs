@@ -7,6 +7,7 @@ use bbcredit::driver::{Fault, FlowControl, PortId, PortSettings};
 use bbcredit::files::{Destination, Kind};
 use bbcredit::scenario::{Flow, FrameSizes, Login, PortChoice, Progress, Scenario, ScenarioFile, SimOptions};
 use bbcredit::units::{Distance, LinkSpeed, Percent, TimeSpan, Width, parse_width};
+use bbcredit_hdl::registers::node::{BB_SC_N, RX_CREDITS};
 use clap::builder::BoolishValueParser;
 
 use super::flow::FlowArgs;
@@ -18,7 +19,7 @@ use super::{Outcome, Output, Status};
 const EXAMPLES: &str = "\
 Examples:
   bbcredit sim --speed 8G --distance 50km --credits 100
-  bbcredit sim --speed 16G --width 64 --distance 100km --credits 785
+  bbcredit sim --speed 16G --distance 100km --credits 785
   bbcredit sim --frames 64 --fault rrdy-lost@5,6,21 --plot credits.svg
   bbcredit sim --credits 4 --frames 20 --fault rrdy-lost@1-4 --credit-loss-timeout 1ms
   bbcredit sim --ber 1e-7 --ppm 200 --duplex
@@ -44,21 +45,27 @@ pub(crate) struct Args {
     /// One-way fibre length, 0m to 1000km
     #[arg(long, default_value = "10km", allow_hyphen_values = true, help_heading = "Link")]
     distance: Distance,
-    /// Bits that each port takes in a cycle of its clock: 32 or 64 [default: 32]
+    /// Bits that each port takes in a cycle of its clock: 32 or 64 [default: 64 from 16G on, and 32 below]
     #[arg(long, value_name = "BITS", value_parser = parse_width, help_heading = "Link")]
     width: Option<Width>,
-    /// Receive credits that each port advertises, up to its 8192 buffers
-    #[arg(long, value_name = "N", default_value_t = 32, help_heading = "Link")]
-    credits: u32,
+    /// Lanes, each with the full credit and without BB_SC: 1 to 4. Traffic goes on the first [default: 1]
+    #[arg(long, value_name = "N", help_heading = "Link")]
+    lanes: Option<usize>,
+    /// Receive buffers that each port is built with: 1 to 8192 [default: enough for its credits]
+    #[arg(long, value_name = "N", help_heading = "Link")]
+    buffers: Option<u32>,
+    /// Receive credits that each port advertises, up to its buffers [default: 32, or its buffers if fewer]
+    #[arg(long, value_name = "N", help_heading = "Link")]
+    credits: Option<u32>,
     /// Port a's alone, which pace b
     #[arg(long, value_name = "N", help_heading = "Link")]
     credits_a: Option<u32>,
     /// Port b's alone, which pace a
     #[arg(long, value_name = "N", conflicts_with = "loopback", help_heading = "Link")]
     credits_b: Option<u32>,
-    /// A checkpoint follows every 2^N frames or R_RDYs: 0 (off) to 15
-    #[arg(long, value_name = "N", default_value_t = 4, help_heading = "Link")]
-    bb_sc_n: u32,
+    /// A checkpoint follows every 2^N frames or R_RDYs: 0 (off) to 15 [default: 4, or with lanes 0]
+    #[arg(long, value_name = "N", help_heading = "Link")]
+    bb_sc_n: Option<u32>,
     /// How the ports log in
     #[arg(long, value_name = "HOW", default_value = "elp", ignore_case = true, help_heading = "Link")]
     login: Login,
@@ -176,8 +183,10 @@ impl Args {
             |cause| self.no_reset_on.iter().any(|&off| off == cause || off == ResetCause::All).then_some(false);
         let mut all = self.flow.settings();
         if link.flow == FlowControl::Credit {
-            (all.credits, all.bb_sc_n) = (Some(self.credits), Some(self.bb_sc_n));
+            all.credits = self.credits.or(Some(self.buffers.unwrap_or(u32::MAX).min(RX_CREDITS.default)));
+            all.bb_sc_n = self.bb_sc_n.or((self.lanes <= Some(1)).then_some(BB_SC_N.default));
         }
+        (link.lanes, all.buffers) = (self.lanes, self.buffers);
         (all.cut_through, all.fill_arbff) = (self.cut_through.then_some(true), self.fill_arbff);
         all.credit_loss_timeout = self.credit_loss_timeout;
         all.congestion_drop_timeout = self.congestion_drop_timeout;

@@ -4,7 +4,8 @@ use super::measure::MeasureArgs;
 use super::{Advise, Failure, Outcome, Output, Status};
 use bbcredit::driver::FlowControl;
 use bbcredit::sizing::{self, Answer, BrocadeMode, Link, Rules, SizingError};
-use bbcredit::units::{BitRate, Distance, LinkSpeed, MeanFrameSize, Percent, Speed, TimeSpan};
+use bbcredit::units::{BitRate, Distance, LinkSpeed, MeanFrameSize, Percent, Speed, TimeSpan, Width, parse_width};
+use bbcredit_hdl::{Demands, Layer, PortSpec};
 use serde_json::json;
 use std::num::NonZeroU32;
 
@@ -24,6 +25,9 @@ pub(crate) struct Args {
     /// Link speed: 1, 2, 4, 8, 10, 16, 32 or 64G
     #[arg(long)]
     speed: Option<LinkSpeed>,
+    /// Bits that this port takes in a cycle of its clock: 32 or 64 [default: 64 from 16G on, and 32 below]
+    #[arg(long, value_name = "BITS", value_parser = parse_width, conflicts_with = "device")]
+    width: Option<Width>,
     /// Plain bit rate for the ideal window, such as 16Gbps
     #[arg(long)]
     rate: Option<BitRate>,
@@ -78,6 +82,7 @@ impl Args {
     fn link(&self) -> Link {
         let mut link = Link::default();
         link.speed = self.speed.map(|it| it.0);
+        link.width = self.width;
         link.rate = self.rate;
         link.distance = self.distance;
         link.return_time = self.return_time;
@@ -107,9 +112,10 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     link.speed = link.speed.or_else(|| board.as_mut()?.bus().info().speed);
     let rules = sizing::size(&link).map_err(advise)?;
     let accepted = rules.brocade.as_ref().is_none_or(|answer| !answer.refused);
-    let measured = args.measuring.run(board, link.speed.zip(link.distance), link.frame)?;
+    let measured = args.measuring.run(board, &link)?;
     let mut body = json!({
         "speed": link.speed,
+        "width": link.speed.map(|speed| link.width.unwrap_or(speed.width()).bits()),
         "rate": link.rate,
         "distance": link.distance,
         "return_time": link.return_time,
@@ -191,6 +197,7 @@ fn fcoe(mut link: Link, args: &Args, out: &Output) -> Outcome {
     if link.frame.is_some() {
         return Err(Failure::new("--frame-bytes means nothing under pause").help("the headroom allows for full frames"));
     }
+    PortSpec::PAUSE.at(link.width.unwrap_or(Width::Bits64)).check(Layer::Port, Demands::default())?;
     let speeds = [Speed::E10, Speed::E25, Speed::E40];
     link.speed = match (link.speed.map(Speed::on_ethernet), link.rate) {
         (Some(_), Some(_)) => {

@@ -89,6 +89,8 @@ port_settings! {
     mode: LoginMode,
     /// Receive credits to advertise.
     credits: u32,
+    /// The receive buffers that a simulated port is built with. Any other port must have this many.
+    buffers: u32,
     /// Transmit credits, when there is no login.
     tx_credits: u32,
     /// BB_SC_N to offer: 0 (off) to 15.
@@ -223,6 +225,9 @@ impl PortSettings {
             add(low, name.map(|name| name.0 as u32));
         }
 
+        if let Some(buffers) = self.buffers.filter(|&buffers| buffers != port.buffers) {
+            return Err(DriverError::out_of_range("buffers", buffers, format!("{}, as it was built", port.buffers)));
+        }
         if let Some(credits) = self.credits.filter(|&credits| credits > port.buffers) {
             return Err(DriverError::TooManyCredits { port: port.id, credits, buffers: port.buffers });
         }

@@ -9,11 +9,11 @@ mod system_rdl;
 use std::num::NonZeroU16;
 
 use bbcredit_hdl::board::{LabOptions, LabPort};
-use bbcredit_hdl::registers::node::Defaults;
+use bbcredit_hdl::buffer::ReceiveBuffer;
 use bbcredit_hdl::verilog::{Design, ExportError, export};
 use bbcredit_hdl::{
-    Core, CreditEngine, LineCode, LineCode64, Node, NodeOptions, PausePort, Port, TransceiverAdapter,
-    TransceiverAdapter64, Width,
+    Core, CreditEngine, Demands, Layer, LineCode, LineCode64, Node, PausePort, Port, PortSpec, Refusal,
+    TransceiverAdapter, TransceiverAdapter64, Width,
 };
 
 /// Leaves room for the block's name within the exporter's limit.
@@ -43,6 +43,20 @@ pub enum Block {
     Lab(LabBuild),
     /// The FCoE port, with a buffer of this many bytes.
     Pause(u32),
+    /// The receive buffer alone.
+    Buffer,
+}
+
+/// Why a block's files cannot be made.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum GenerateError {
+    /// There can be no such port.
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+    /// The prefix is not a Verilog identifier.
+    #[error(transparent)]
+    Export(#[from] ExportError),
 }
 
 /// What a lab port must know of its board.
@@ -72,28 +86,24 @@ pub struct File {
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Build<'a> {
-    /// Receive buffers of a port, core or node.
-    pub buffers: NonZeroU16,
+    /// The port. A smaller block takes from it what applies: the line code its width, and the engine nothing.
+    pub spec: PortSpec,
     /// The start of every module's and file's name.
     pub prefix: &'a str,
-    /// The engine, the lab port and the pause port have one form each, whatever this says.
-    pub width: Width,
-    /// Those of a core's or a node's registers.
-    pub defaults: Defaults,
 }
 
 impl<'a> Build<'a> {
-    /// At 32 bits, with the defaults for 2GFC.
-    pub fn new(buffers: NonZeroU16, prefix: &'a str) -> Self {
-        Self { buffers, prefix, width: Width::Bits32, defaults: Defaults::TABLE }
+    /// For the blocks of this port.
+    pub fn new(spec: PortSpec, prefix: &'a str) -> Self {
+        Self { spec, prefix }
     }
 
     /// `block` as one Verilog file, and a FuseSoC core. A block with several clocks has XDC and SDC constraints too, and
     /// the core its registers in SystemRDL.
     ///
     /// # Errors
-    /// If the prefix is not a Verilog identifier.
-    pub fn files(&self, block: Block) -> Result<Vec<File>, ExportError> {
+    /// If there can be no such port, or the prefix is not a Verilog identifier.
+    pub fn files(&self, block: Block) -> Result<Vec<File>, GenerateError> {
         let (design, description) = self.design(block)?;
         let crosses = !design.manifest.crossings.is_empty();
         let mut files = Vec::from(sources(&design, &description, crosses));
@@ -105,9 +115,9 @@ impl<'a> Build<'a> {
     /// The register map as a C header, as JSON and as Markdown.
     ///
     /// # Errors
-    /// As [`Self::files`].
+    /// If the prefix is not an identifier.
     pub fn register_map(&self) -> Result<[File; 3], ExportError> {
-        let (prefix, map) = (self.prefix, map::RegisterMap::new(self.defaults));
+        let (prefix, map) = (self.prefix, map::RegisterMap::new(self.spec.defaults));
         check_prefix(prefix)?;
         let file = |ending, content| File { name: format!("{prefix}_registers.{ending}"), content };
         Ok([file("h", c_header::print(&map, prefix)), file("json", map.to_json()), file("md", markdown::print(&map))])
@@ -120,27 +130,27 @@ impl<'a> Build<'a> {
     }
 
     fn system_rdl(&self, core: &Design) -> File {
-        let content = system_rdl::print(&map::RegisterMap::new(self.defaults), &core.name);
+        let content = system_rdl::print(&map::RegisterMap::new(self.spec.defaults), &core.name);
         File { name: format!("{}_registers.rdl", self.prefix), content }
     }
 
     /// The block, and a few words on it.
-    fn design(&self, block: Block) -> Result<(Design, String), ExportError> {
-        let Self { buffers, prefix, width, defaults } = *self;
+    fn design(&self, block: Block) -> Result<(Design, String), GenerateError> {
+        let Self { mut spec, prefix } = *self;
+        let PortSpec { buffers, width, .. } = spec;
         check_prefix(prefix)?;
-        let size = format!("{} bits, {buffers} buffers", width.bits());
+        let lanes = spec.lanes.map_or(String::new(), |lanes| format!(" in each of {} lanes", lanes.get()));
+        let end_to_end = if spec.end_to_end { ", end-to-end credit" } else { "" };
+        let size = format!("{} bits, {buffers} buffers{lanes}{end_to_end}", width.bits());
         let (line_code, adapter) = (format!("{prefix}_line_code"), format!("{prefix}_transceiver"));
         Ok(match block {
             Block::Engine => (export(&CreditEngine::default(), &format!("{prefix}_engine"))?, "credit engine".into()),
-            Block::Port => {
-                (export(&Port::with_width(buffers, width), &format!("{prefix}_port"))?, format!("port, {size}"))
-            }
+            Block::Port => (export(&Port::of(spec)?, &format!("{prefix}_port"))?, format!("port, {size}")),
             Block::Node => {
-                let mut options = NodeOptions::new(buffers);
-                (options.width, options.defaults) = (width, defaults);
-                (export(&Node::new(options), &format!("{prefix}_node"))?, format!("port with lab instruments, {size}"))
+                (export(&Node::of(spec)?, &format!("{prefix}_node"))?, format!("port with lab instruments, {size}"))
             }
             Block::Lab(LabBuild { gfc, clock_hz, transceiver_words, scrambling }) => {
+                spec.check(Layer::Lab, Demands::default())?;
                 let lab = LabPort::new(LabOptions { buffers, gfc, clock_hz, transceiver_words, scrambling });
                 (export(&lab, &format!("{prefix}_lab"))?, format!("lab port at {gfc}GFC, {buffers} buffers"))
             }
@@ -151,13 +161,16 @@ impl<'a> Build<'a> {
             Block::ScramblingLineCode => {
                 (export(&LineCode::scrambling(), &line_code)?, "8b/10b line code with frame scrambling".into())
             }
-            Block::Core => (
-                export(&Core::with_defaults(buffers, width, defaults), &format!("{prefix}_core"))?,
-                format!("port on AXI4-Lite, {size}"),
-            ),
-            Block::Pause(bytes) => (
-                export(&PausePort::new(bytes), &format!("{prefix}_pause"))?,
-                format!("over Ethernet port, {bytes} bytes"),
+            Block::Core => (export(&Core::of(spec)?, &format!("{prefix}_core"))?, format!("port on AXI4-Lite, {size}")),
+            Block::Pause(bytes) => {
+                spec.pause = true;
+                spec.check(Layer::Port, Demands::default())?;
+                let design = export(&PausePort::new(bytes), &format!("{prefix}_pause"))?;
+                (design, format!("over Ethernet port, {bytes} bytes"))
+            }
+            Block::Buffer => (
+                export(&ReceiveBuffer::with_width(buffers.get().into(), width), &format!("{prefix}_buffer"))?,
+                format!("receive buffer, {} bits, {buffers} buffers", width.bits()),
             ),
             Block::Transceiver | Block::ScramblingTransceiver if width == Width::Bits64 => {
                 (export(&TransceiverAdapter64::default(), &adapter)?, "64b/66b transceiver adapter".into())
@@ -219,7 +232,7 @@ pub fn verilog(block: Block, buffers: NonZeroU16, prefix: &str) -> Result<[File;
     verilog_at_width(block, buffers, prefix, Width::Bits32)
 }
 
-/// The same at either width.
+/// The same at either width. The engine, the lab port and the pause port have one form each, whatever that is.
 ///
 /// # Errors
 /// As [`verilog`].
@@ -229,7 +242,7 @@ pub fn verilog_at_width(
     prefix: &str,
     width: Width,
 ) -> Result<[File; 2], ExportError> {
-    let (design, description) = Build { width, ..Build::new(buffers, prefix) }.design(block)?;
+    let (design, description) = plain_design(block, buffers, prefix, width)?;
     Ok(sources(&design, &description, block == Block::Core))
 }
 
@@ -238,7 +251,7 @@ pub fn verilog_at_width(
 /// # Errors
 /// If `prefix` is not an identifier.
 pub fn register_map(prefix: &str) -> Result<[File; 3], ExportError> {
-    Build::new(NonZeroU16::MIN, prefix).register_map()
+    Build::new(PortSpec::new(NonZeroU16::MIN), prefix).register_map()
 }
 
 /// What goes with [`Block::Core`] at either width: XDC and SDC constraints, and its registers in SystemRDL.
@@ -247,10 +260,28 @@ pub fn register_map(prefix: &str) -> Result<[File; 3], ExportError> {
 /// If `prefix` is not an identifier.
 pub fn core_files(prefix: &str) -> Result<[File; 3], ExportError> {
     // The wider core has every crossing of the other.
-    let build = Build { width: Width::Bits64, ..Build::new(NonZeroU16::MIN, prefix) };
-    let core = build.design(Block::Core)?.0;
+    let core = plain_design(Block::Core, NonZeroU16::MIN, prefix, Width::Bits64)?.0;
+    let build = Build::new(PortSpec::new(NonZeroU16::MIN), prefix);
     let [xdc, sdc] = build.constraints(&core);
     Ok([xdc, sdc, build.system_rdl(&core)])
+}
+
+/// `block` with no option, and at its own width if it has only one.
+fn plain_design(
+    block: Block,
+    buffers: NonZeroU16,
+    prefix: &str,
+    width: Width,
+) -> Result<(Design, String), ExportError> {
+    let width = match block {
+        Block::Lab(_) => Width::Bits32,
+        Block::Pause(_) => Width::Bits64,
+        _ => width,
+    };
+    Build::new(PortSpec::new(buffers).at(width), prefix).design(block).map_err(|error| match error {
+        GenerateError::Export(error) => error,
+        GenerateError::Refused(refusal) => unreachable!("every block can be built with no option: {refusal}"),
+    })
 }
 
 fn check_prefix(prefix: &str) -> Result<(), ExportError> {

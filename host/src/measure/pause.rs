@@ -79,7 +79,8 @@ impl Trial {
             faults: lost.into_iter().filter(|_| self.loss_rate > 0.0).collect(),
             ..Flow::default()
         };
-        let link = pause_link(self.speed, self.distance, receiver);
+        let mut link = pause_link(self.speed, self.distance, receiver);
+        link.link.width = self.width;
         Scenario { seed: Some(self.seed), traffic: [(PortId::A, flow)].into(), ..link }
     }
 

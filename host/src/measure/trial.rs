@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::driver::{Fault, FaultKind, PortId, PortSettings, Trigger};
 use crate::scenario::{Flow, Outcome, PortChoice, RunError, Scenario};
 use crate::sizing::CreditLoop;
-use crate::units::{Distance, FrameSize, Percent, Speed, TimeSpan};
+use crate::units::{Distance, FrameSize, Percent, Speed, TimeSpan, Width};
 
 /// One link, with port `a` sending as fast as it may.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
@@ -13,6 +13,9 @@ use crate::units::{Distance, FrameSize, Percent, Speed, TimeSpan};
 pub struct Trial {
     /// The link's speed.
     pub speed: Speed,
+    /// The ports' width. `None` is that of the speed.
+    #[serde(serialize_with = "crate::units::width::serialize", skip_serializing_if = "Option::is_none")]
+    pub width: Option<Width>,
     /// The fibre's length, one way.
     pub distance: Distance,
     /// The receiver's credits.
@@ -73,6 +76,7 @@ impl Default for Trial {
     fn default() -> Self {
         Self {
             speed: Speed::G4,
+            width: None,
             distance: Distance::from_km(10),
             credits: 32,
             frame_bytes: FrameSize::MAX,
@@ -147,7 +151,8 @@ pub enum MeasureError {
 
 impl Trial {
     pub(super) fn credit_loop(&self) -> CreditLoop {
-        CreditLoop { cut_through: self.cut_through, ..CreditLoop::new(self.speed, self.distance, self.frame_bytes) }
+        let (cut_through, width) = (self.cut_through, self.width.unwrap_or(self.speed.width()));
+        CreditLoop { cut_through, width, ..CreditLoop::new(self.speed, self.distance, self.frame_bytes) }
     }
 
     /// Whether R_RDYs are lost with no checkpoint to find them.
@@ -187,6 +192,7 @@ impl Trial {
     pub(super) fn scenario(&self, mut flow: Flow) -> Scenario {
         let mut scenario = Scenario { seed: Some(self.seed), ..Scenario::default() };
         (scenario.link.speed, scenario.link.distance) = (Some(self.speed), Some(self.distance));
+        scenario.link.width = self.width;
         let settings = PortSettings {
             credits: Some(self.credits),
             bb_sc_n: Some(self.bb_sc_n),

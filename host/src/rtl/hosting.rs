@@ -82,22 +82,22 @@ impl Rtl {
         Ok(rtl)
     }
 
-    fn guest(&self) -> Result<Guest, RtlError> {
+    pub(crate) fn guest(&self) -> Result<Guest, RtlError> {
         let Terms { latency, transmits, receives, drops, .. } = self.terms()?;
         let engine = GuestEngine { latency: latency as u8, transmits, receives, drops };
         Ok(if self.role() == Role::Port { Guest::Port } else { Guest::Engine(engine) })
     }
 
-    /// A model of `block`, with this design at each port that is `chosen`. Its waveform has the design's signals, and
+    /// The model of `recipe`, with this design at each port that is `chosen`. Its waveform has the design's signals, and
     /// with `in_view` ours too.
     #[cfg(feature = "sim")]
     pub(crate) fn model_in(
         &self,
-        name: &str,
-        block: impl FnOnce() -> Box<dyn Block>,
+        recipe: bbcredit_sim::Recipe,
         chosen: &[bool],
         in_view: bool,
     ) -> Result<WatchedLibrary, RtlError> {
+        let (name, block) = (&recipe.name(), || recipe.block());
         loaded(&self.libraries, (name, in_view), || {
             let (top, guest) = (format!("bbcredit_{name}"), self.guest()?);
             use bbcredit_sim::Form;
@@ -108,7 +108,7 @@ impl Rtl {
                     return export_hosting(&*block(), &top, guest, &|port| chosen[port]).map(|it| (it.source, it.pins));
                 }
                 let netlist = verilog::flatten(&*block(), Some((guest, chosen)))?;
-                let design = skipping::skipping(&netlist, &Profile::of_model(name), &top, Drive::Clock);
+                let design = skipping::skipping(&netlist, &Profile::of_model(recipe.nearest()), &top, Drive::Clock);
                 Ok((design.source, design.pins))
             };
             let (verilog, pins) = exported(&self.verilator, (&top, guest, chosen, skips), export)?;

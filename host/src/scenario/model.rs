@@ -12,7 +12,12 @@ use crate::driver::{Fault, FlowControl, PortId, PortSettings};
 use crate::rtl::Source;
 use crate::units::{Distance, FrameSize, LinkSpeed, Percent, Speed, TimeSpan, Width};
 
-pub(super) const VERSION: u32 = 1;
+pub(super) const VERSION: u32 = 2;
+
+/// The width of a file's ports. Version 1 differs from 2 only here: its default is 32 bits at any speed of Fibre Channel.
+pub(super) fn width(version: u32, stated: Option<Width>, speed: Speed) -> Width {
+    stated.unwrap_or(if version == 1 && !speed.is_ethernet() { Width::Bits32 } else { speed.width() })
+}
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
@@ -28,7 +33,7 @@ pub(super) fn design(rtl: Option<&Source>, file: Option<&std::path::Path>) -> Op
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Scenario {
-    /// The file format's version: 1.
+    /// The file format's version: 2, or 1, in which ports are 32 bits wide unless `link.width` says otherwise.
     pub version: u32,
     /// What it shows.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -136,9 +141,12 @@ pub struct Link {
     /// One way. Default 10km.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub distance: Option<Distance>,
-    /// Bits that each port takes in a cycle of its own clock: 32, the default, or 64.
+    /// Bits that each port takes in a cycle of its own clock: 32 or 64. Default: that of the speed.
     #[serde(with = "crate::units::width", skip_serializing_if = "Option::is_none")]
     pub width: Option<Width>,
+    /// Lanes, each with the full credit: 1, the default, to 4. Traffic goes on the first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lanes: Option<usize>,
     /// How the ports log in.
     #[serde(skip_serializing_if = "is_default")]
     pub login: Login,

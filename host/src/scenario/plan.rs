@@ -1,30 +1,21 @@
 //! What the runner is to do, whether it came from a link, a fabric or flags. Ports are numbers here.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU16;
 use std::ops::Range;
 
 use bbcredit_hdl::pause::ethernet::OVERHEAD_BYTES;
 use bbcredit_hdl::protocol::GAP_WORDS;
 use bbcredit_hdl::registers::Register;
+use bbcredit_hdl::{Demands, LaneCount, Layer, PortSpec};
 
+use super::validate::require;
 use super::{Event, Flow};
 use crate::driver::{Fault, LoginMode, PortId, PortSettings, Traffic};
 use crate::units::{Distance, Speed, TimeSpan, Width};
 
-/// The receive buffers of a simulated port, and so the most credits that it can give.
-pub const SIMULATED_BUFFERS: u32 = 8192;
-/// Those of every other build.
-pub(super) const FEW_BUFFERS: u32 = 512;
-
-/// Which node a simulated port is.
-#[derive(Debug, Clone, PartialEq)]
-pub(super) enum Build {
-    Plain,
-    Lanes,
-    EndToEnd,
-    /// An FCoE port.
-    Pause,
-}
+/// The most receive buffers of a simulated port, and so the most credits that it can give.
+pub const SIMULATED_BUFFERS: u32 = PortSpec::LARGE.buffers.get() as u32;
 
 #[derive(Debug, Clone)]
 pub(super) struct PlannedPort {
@@ -32,7 +23,8 @@ pub(super) struct PlannedPort {
     /// The device or switch that it belongs to.
     pub node: String,
     pub on_switch: bool,
-    pub build: Build,
+    /// What the simulator builds it with.
+    pub spec: PortSpec,
     /// Its register window. With `seed_offset`, it also gives the port random numbers of its own.
     pub id: PortId,
     pub seed_offset: u64,
@@ -83,7 +75,6 @@ impl PlannedFlow {
 #[derive(Debug, Clone)]
 pub(super) struct Plan {
     pub speed: Speed,
-    pub width: Width,
     pub seed: u64,
     pub ports: Vec<PlannedPort>,
     pub cables: Vec<Cable>,
@@ -105,7 +96,11 @@ impl Plan {
     }
 
     pub fn is_pause(&self) -> bool {
-        self.ports[0].build == Build::Pause
+        self.ports[0].spec.pause
+    }
+
+    pub fn width(&self) -> Width {
+        self.ports[0].spec.width
     }
 
     pub fn peer(&self, port: usize) -> usize {
@@ -186,10 +181,41 @@ impl Plan {
         }
     }
 
+    /// Gives each port its lanes, and the buffers that it states or that its credits need.
+    pub fn size_ports(&mut self) {
+        for port in self.all_ports() {
+            let few = 1..=PortSpec::SMALL.buffers.get().into();
+            let is_small = self.stated(port).all(|it| it.credits.is_none_or(|it| few.contains(&it)));
+            let lanes = PortSpec::LANES.lanes.filter(|_| self.cable(port).lanes > 1);
+            let PlannedPort { spec, settings, .. } = &mut self.ports[port];
+            let stated = settings.buffers.and_then(|it| NonZeroU16::new(it.try_into().ok()?));
+            spec.buffers = stated.unwrap_or(if is_small { PortSpec::SMALL } else { PortSpec::LARGE }.buffers);
+            spec.lanes = lanes;
+        }
+    }
+
+    /// Whether there can be such a port, on its cable and with its settings.
+    pub fn check_port(&self, port: usize) -> Result<(), String> {
+        let (PlannedPort { spec, mode, settings, .. }, cable) = (&self.ports[port], self.cable(port));
+        let mut demands = Demands::default();
+        demands.bb_sc = self.stated(port).any(|it| it.bb_sc_n > Some(0));
+        demands.no_login = settings.mode.unwrap_or(*mode) == LoginMode::Off
+            || self.events_on(port).any(|event| event.set.mode == Some(LoginMode::Off));
+        (demands.extenders, demands.no_scrambling) =
+            (cable.extender_buffers.is_some(), cable.scrambling == Some(false));
+        LaneCount::of(cable.lanes).and(spec.check(Layer::Node, demands)).map_err(|refusal| refusal.to_string())?;
+        if let Some(buffers) = settings.buffers.filter(|it| !(1..=SIMULATED_BUFFERS).contains(it)) {
+            return Err(format!("buffers is {buffers}, and must be 1 to {SIMULATED_BUFFERS}"));
+        }
+        require(cable.extender_buffers.is_none() || !self.is_coded(port), || {
+            "extenders pass words on, so they cannot carry the line code".into()
+        })
+    }
+
     /// Finds what a simulated port would refuse, with no need to build one.
     pub fn check_settings(&self) -> Result<(), String> {
         self.ports.iter().enumerate().try_for_each(|(port, planned)| {
-            let buffers = if planned.build == Build::Plain { SIMULATED_BUFFERS } else { FEW_BUFFERS };
+            let buffers = planned.spec.buffers.get().into();
             let problem = |settings: &PortSettings| match settings.credits {
                 Some(credits) if credits > buffers => {
                     Some(format!("it has {buffers} receive buffers, so `credits` cannot be {credits}"))

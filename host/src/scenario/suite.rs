@@ -150,10 +150,12 @@ impl Case<'_> {
     ) -> Report {
         let (began, mut report) = (Instant::now(), self.not_run());
         let (own_seed, own_width) = match self.scenario {
-            ScenarioFile::Link(link) => (link.seed(), link.link.width.unwrap_or_default()),
-            ScenarioFile::Fabric(fabric) => (fabric.seed, Width::Bits32),
+            ScenarioFile::Link(link) => (link.seed(), link.plan(link.link.speed()).width()),
+            ScenarioFile::Fabric(fabric) => (fabric.seed, fabric.width()),
         };
-        let width = self.width.filter(|&width| width != own_width);
+        // The FCoE port has one width, so that a folder with both kinds of link can run at either.
+        let is_pause = matches!(self.scenario, ScenarioFile::Link(link) if link.link.speed().is_ethernet());
+        let width = self.width.filter(|&width| width != own_width && !is_pause);
         let holds_for = (self.seed != own_seed).then(|| format!("seed {own_seed}"));
         let holds_for = holds_for.or(width.map(|_| format!("a width of {}", own_width.bits())));
         let unpins = self.blesses || holds_for.is_some();
@@ -169,11 +171,9 @@ impl Case<'_> {
                 (self.blesses && outcome.passed()).then(|| bless(self.path(), outcome)).transpose()?;
                 Ok(outcome.failures())
             }
-            ScenarioFile::Fabric(_) if width.is_some() => {
-                Err(RunError::Unsupported("it is a fabric, whose ports are 32 bits wide".into()))
-            }
             ScenarioFile::Fabric(mut fabric) => {
                 (fabric.seed, fabric.digest) = (self.seed, fabric.digest.take().filter(|_| !unpins));
+                width.iter().try_for_each(|&width| fabric.set_width(width))?;
                 let outcome = report.fabric.insert(run_fabric(&fabric)?);
                 outcome.variants[0].notes.extend(unchecked);
                 (self.blesses && outcome.passed()).then(|| outcome.bless(self.path())).transpose()?;

@@ -28,7 +28,7 @@ fn problem(text: &str) -> String {
 fn a_scenario_reads_back_from_its_own_text() {
     let scenario: Scenario = EVERYTHING.parse().unwrap();
     assert_eq!(scenario.to_toml().unwrap().parse::<Scenario>().unwrap(), scenario);
-    assert_eq!(Scenario::default().to_toml().unwrap(), "version = 1\n");
+    assert_eq!(Scenario::default().to_toml().unwrap(), "version = 2\n");
 }
 
 #[test]
@@ -56,8 +56,8 @@ fn an_unknown_name_gets_its_line_and_the_nearest_valid_one() {
 
 #[test]
 fn a_scenario_that_makes_no_sense_names_the_cause() {
-    assert!(problem("").contains("version = 1"));
-    assert!(problem("version = 2\nnew_key = 1").contains("reads version 1"));
+    assert!(problem("").contains("version = 2"));
+    assert!(problem("version = 3\nnew_key = 1").contains("reads versions 1 to 2"));
     for (line, cause) in [
         ("seed\u{a0}= 1", "in \"seed\\u{a0}= 1\""),
         ("traffic.a.frames = '5'", "expected a whole number"),

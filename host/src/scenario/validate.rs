@@ -3,7 +3,7 @@
 use super::model::VERSION;
 use super::{Event, Expectations, Flow, PortChoice, Scenario, ScenarioError};
 use crate::driver::PortId;
-use crate::units::{Distance, TimeSpan, Width};
+use crate::units::{Distance, TimeSpan};
 
 const LONGEST_TIME: TimeSpan = TimeSpan::from_secs(3600);
 const MAX_PPM: i32 = 10_000;
@@ -70,16 +70,17 @@ impl Scenario {
 
     fn first_problem(&self) -> Result<(), String> {
         let (version, link) = (self.version, &self.link);
-        require(version == VERSION, || format!("it has version {version}, and this tool reads version {VERSION}"))?;
+        require((1..=VERSION).contains(&version), || {
+            format!("it has version {version}, and this tool reads versions 1 to {VERSION}")
+        })?;
         cable(link.distance(), link.ber, link.ppm)?;
         require(!link.loopback || link.ppm.unwrap_or(0) == 0, || {
             "a loopback has one clock, so ppm does not apply".into()
         })?;
-        require(link.width != Some(Width::Bits64) || link.scrambling != Some(false), || {
-            "the line code of a 64-bit port is 64b/66b, whose scrambling cannot be turned off".into()
-        })?;
         time("patience", link.patience)?;
         self.check_flow()?;
+        let plan = self.plan(link.speed());
+        plan.all_ports().try_for_each(|port| plan.check_port(port))?;
 
         self.ports.keys().try_for_each(|&choice| self.has(choice))?;
         for (&port, traffic) in &self.traffic {

@@ -6,7 +6,9 @@ use bbcredit_hdl::protocol::GAP_WORDS;
 /// Cycles of a credit's loop that are neither fibre nor the frame going into and out of the buffer.
 pub const FIXED_LATENCY_CYCLES: u64 = 34;
 /// The same in word times, for a 64-bit port.
-const WIDE_FIXED_LATENCY: u64 = 74;
+const WIDE_FIXED_LATENCY: u64 = 86;
+/// The most that a frame of an odd number of words adds there, by ending in the middle of a cycle.
+const ODD_FRAME_LATENCY: u64 = 3;
 
 /// One direction of a link, in cycles of its word clock.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -22,14 +24,14 @@ pub(crate) struct CreditLoop {
 }
 
 impl CreditLoop {
-    /// Store and forward, over a plain fibre.
+    /// Store and forward, over a plain fibre, at the speed's own width.
     pub fn new(speed: Speed, distance: Distance, frame: impl Into<MeanFrameSize>) -> Self {
         let frame_words = frame.into().rounded_up().words().into();
         Self {
             frame_words,
             round_trip_cycles: 2 * speed.cycles(distance.one_way()),
             cut_through: false,
-            width: Width::Bits32,
+            width: speed.width(),
         }
     }
 
@@ -42,7 +44,12 @@ impl CreditLoop {
     pub fn cycles(self) -> f64 {
         // The reader of a stored frame starts after its last word, and a cut-through one trails the writer.
         let reading = if self.cut_through { 1.0 } else { self.frame_words };
-        let fixed = if self.width == Width::Bits64 { WIDE_FIXED_LATENCY } else { FIXED_LATENCY_CYCLES };
+        let fixed = match self.width {
+            Width::Bits32 => FIXED_LATENCY_CYCLES,
+            // A cut-through reader trails by a whole cycle.
+            Width::Bits64 if self.frame_words % 2.0 == 0.0 => WIDE_FIXED_LATENCY + u64::from(self.cut_through),
+            Width::Bits64 => WIDE_FIXED_LATENCY + ODD_FRAME_LATENCY,
+        };
         (self.round_trip_cycles + fixed) as f64 + self.frame_words + reading
     }
 

@@ -28,7 +28,7 @@ pub(crate) use fcoe::{PORT_RESPONSE_WORDS, headroom_with};
 pub use fcoe::{PauseHeadroom, pause_headroom};
 pub(crate) use fcoe::{headroom_for, with_thresholds};
 
-use crate::units::{BitRate, Distance, MeanFrameSize, Percent, Speed, TimeSpan};
+use crate::units::{BitRate, Distance, MeanFrameSize, Percent, Speed, TimeSpan, Width};
 use serde::Serialize;
 use std::num::NonZeroU32;
 
@@ -60,6 +60,8 @@ pub struct Link {
     pub credits: Option<NonZeroU32>,
     /// Whether our port delivers a frame while it arrives.
     pub cut_through: bool,
+    /// The width of our port. Without it, that of the speed.
+    pub width: Option<Width>,
     /// Brocade's long-distance mode.
     pub brocade_mode: BrocadeMode,
     /// The distance configured on a Brocade port, if it differs from `distance`.

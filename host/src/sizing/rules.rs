@@ -39,10 +39,11 @@ pub(super) fn window(link: &Link, rate: BitRate) -> Answer {
 
 /// What our port needs. Unlike the published rules it counts the turnaround, which is most of a short link's loop.
 pub(super) fn port(link: &Link, speed: Speed) -> Answer {
+    let width = link.width.unwrap_or(speed.width());
     let way = |fibre| {
         let plain = CreditLoop::new(speed, fibre, link.frame.unwrap_or(FrameSize::MAX.into()));
         let round_trip_cycles = plain.round_trip_cycles + speed.cycles(link.processing);
-        CreditLoop { round_trip_cycles, cut_through: link.cut_through, ..plain }
+        CreditLoop { round_trip_cycles, cut_through: link.cut_through, width, ..plain }
     };
     let needed = |fibre| Exact::new(way(fibre).cycles() as u128, way(fibre).slot() as u128);
     let reach = |given: Exact| {
@@ -54,7 +55,7 @@ pub(super) fn port(link: &Link, speed: Speed) -> Answer {
     let turnaround = way(Distance::ZERO).cycles() * 1e6 / speed.word_rate_hz() as f64;
     Answer {
         reach_km: link.given_credits().map(reach),
-        assumes: format!("a credit takes {turnaround:.2}us more than the round trip"),
+        assumes: format!("at {} bits, a credit takes {turnaround:.2}us more than the round trip", width.bits()),
         ..covering(link, link.distance.map(needed), frame_rate(speed, frame) * frame)
     }
 }

@@ -1,5 +1,6 @@
 use super::parse::{Grammar, UnitError, UnitProblem, deserialize_spelled, serde_spelled};
 use super::time::{PICOS_PER_SECOND, TimeSpan};
+use super::width::Width;
 use std::{fmt, str::FromStr};
 
 const GRAMMAR: Grammar = Grammar {
@@ -75,6 +76,11 @@ impl Speed {
             _ if self.is_ethernet() => 31_250_000 * self.gfc() as u64,
             _ => 26_562_500 * self as u64,
         }
+    }
+
+    /// The width of a port for it, unless one is asked for: 64 bits from 16G on, and under pause.
+    pub const fn width(self) -> Width {
+        if self as isize >= Self::G16 as isize { Width::Bits64 } else { Width::Bits32 }
     }
 
     /// Whether its links scramble frames and fill with ARBff, as only 8GFC's do.

@@ -37,6 +37,10 @@ fn every_block_is_clean_in_verilator_icarus_and_yosys() {
         ("core --width 64", 1),
         ("node --width 64", 32),
         ("pause", 1),
+        ("buffer", 4),
+        ("buffer --width 64", 4),
+        ("port --lanes 3", 2),
+        ("node --lanes 2 --end-to-end", 2),
     ];
     for (block, buffers) in sizes {
         let folder = tempfile::tempdir().unwrap();
@@ -154,7 +158,7 @@ fn the_speed_and_the_width_choose_the_line_code() {
             ("--speed 8G", true, false),
             ("--speed 8G --scrambling off", false, false),
             ("--scrambling on", true, false),
-            ("--speed 16G --width 64", false, true),
+            ("--speed 16G", false, true),
         ] {
             generate(folder.path(), &format!("--block {block} {flags}")).exits(0);
             let source = fs::read_to_string(folder.path().join(file)).unwrap();
@@ -163,7 +167,7 @@ fn the_speed_and_the_width_choose_the_line_code() {
         }
     }
     for (flags, complaint) in [
-        ("line-code --speed 16G", "add --width 64"),
+        ("line-code --speed 16G --width 32", "give --width 64"),
         ("transceiver --speed 8G --width 64", "leave out --width 64"),
         ("line-code --speed 32G --width 64", "no line code here for 32G"),
         ("line-code --width 64 --scrambling off", "always scrambles"),

@@ -18,6 +18,8 @@ mod integration;
 mod manual;
 #[cfg(feature = "sim")]
 mod measure;
+#[cfg(feature = "sim")]
+mod options;
 mod outputs;
 #[cfg(feature = "sim")]
 mod pause;

@@ -129,7 +129,7 @@ impl Profile {
     pub fn of_model(name: &str) -> Self {
         macro_rules! kept {
             ($($model:literal)+) => {
-                match name {
+                match name.trim_start_matches("small_") {
                     $($model => include_str!(concat!("../profiles/", $model, ".txt")),)+
                     _ => include_str!("../profiles/node.txt"),
                 }

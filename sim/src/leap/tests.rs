@@ -2,7 +2,7 @@ use bbcredit_hdl::prelude::*;
 use bbcredit_hdl::primitives::Timer;
 use bbcredit_hdl::registers::{Register, node};
 use bbcredit_hdl::verilog::export;
-use verilator_sys::{Blueprint, Model};
+use verilator_sys::{Blueprint, Model, Recipe};
 
 use super::{Dozing, Layout};
 use crate::gateware::instantiate;
@@ -93,7 +93,7 @@ fn after_a_leap_every_register_and_memory_is_as_if_each_cycle_had_run() {
 /// Whatever this lists keeps the virtual board from leaping: make it stand still, or name it in the layout.
 #[test]
 fn nothing_unknown_moves_on_an_idle_board() {
-    let mut board = instantiate("virtual_board").unwrap();
+    let mut board = instantiate(Recipe::VirtualBoard).unwrap();
     let (clock, layout) = (board.input("clock").unwrap(), Layout::of(&board).unwrap());
     board.set("uart_rx", 1).unwrap();
     let mut after = |cycles: u64| {
@@ -107,6 +107,6 @@ fn nothing_unknown_moves_on_an_idle_board() {
 
 #[test]
 fn a_probe_does_not_copy_the_frames() {
-    let node = instantiate("node").unwrap();
+    let node = instantiate(NodeKind::Plain.recipe()).unwrap();
     assert!(Layout::of(&node).unwrap().state(&node).len() < 1 << 18);
 }

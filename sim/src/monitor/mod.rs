@@ -22,7 +22,6 @@ use bbcredit_hdl::registers::pause::{PAUSE_THRESHOLD, RESUME_THRESHOLD};
 use crate::Word;
 use crate::word::Meaning;
 pub use accounts::Account;
-pub(crate) use accounts::LANES;
 use accounts::Lanes;
 pub use framing::Usage;
 use framing::{Body, Framing, MAX_DATA_FIELD};

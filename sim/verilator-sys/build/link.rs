@@ -6,7 +6,7 @@ use std::{env, fs, thread};
 
 use verilator::Verilator;
 
-use crate::models::NAMES;
+use crate::models::NAMED;
 use crate::sources::{Form, of_model};
 
 pub fn link() -> Result<(), Box<dyn Error>> {
@@ -15,22 +15,22 @@ pub fn link() -> Result<(), Box<dyn Error>> {
     }
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let verilator = &Verilator::find(&out)?;
-    let designs: Vec<_> = NAMES.iter().map(|name| of_model(name, Form::Skipping)).collect();
+    let (names, designs) = (NAMED.map(|it| it.0), NAMED.map(|it| of_model(it.1, Form::Skipping)));
     let folders = thread::scope(|scope| {
         let mut jobs: Vec<_> =
             designs.iter().map(|(sources, pins)| scope.spawn(|| verilator.archive(sources, pins))).collect();
         jobs.push(scope.spawn(|| verilator.runtime_archive()));
         jobs.into_iter().map(|job| job.join().expect("a compiler thread panicked")).collect::<Result<Vec<_>, _>>()
     })?;
-    for (name, folder) in NAMES.iter().chain(&["verilated"]).zip(folders) {
+    for (name, folder) in names.iter().chain(&["verilated"]).zip(folders) {
         println!("cargo::rustc-link-search=native={}", folder.display());
         println!("cargo::rustc-link-lib=static={name}");
     }
     let apple = env::var("CARGO_CFG_TARGET_VENDOR").is_ok_and(|vendor| vendor == "apple");
     println!("cargo::rustc-link-lib={}", if apple { "c++" } else { "stdc++" });
 
-    let symbols: String = NAMES.iter().map(|name| format!("safe static {name}_api: Api;\n")).collect();
-    let rows: String = NAMES.iter().map(|name| format!("({name:?}, &{name}_api),\n")).collect();
+    let symbols: String = names.iter().map(|name| format!("safe static {name}_api: Api;\n")).collect();
+    let rows: String = names.iter().map(|name| format!("({name:?}, &{name}_api),\n")).collect();
     let table = format!("unsafe extern \"C\" {{\n{symbols}}}\nstatic LINKED: &[(&str, &Api)] = &[\n{rows}];\n");
     Ok(fs::write(out.join("linked.rs"), table)?)
 }

@@ -4,6 +4,7 @@
 mod link;
 #[cfg(feature = "linked")]
 #[path = "../src/models.rs"]
+#[allow(dead_code, reason = "nothing here looks a model up")]
 mod models;
 #[cfg(feature = "linked")]
 #[path = "../src/sources.rs"]

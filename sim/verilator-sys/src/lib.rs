@@ -1,7 +1,7 @@
 //! Verilated models of the bbcredit gateware.
 //!
 //! A model that the simulator runs is built when it is first used, and kept in the user's cache folder. With the
-//! feature `linked` they are all built into the program, which then needs no Verilator.
+//! feature `linked` those of [`NAMED`] are built into the program, and need no Verilator.
 //! [`Blueprint::compile`] builds any other design.
 
 #![cfg_attr(feature = "linked", allow(unsafe_code, reason = "this crate names the linked C++"))]
@@ -9,12 +9,12 @@
 mod models;
 mod sources;
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::path::Path;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 
 use bbcredit_hdl::verilog::Design;
-pub use models::{NAMES, block};
+pub use models::{NAMED, Recipe};
 use skipping::Skipping;
 pub use sources::Form;
 use verilator::{Api, Library, Verilator};
@@ -30,6 +30,11 @@ static ON_BUILD: OnceLock<fn(&str)> = OnceLock::new();
 /// Has `tell` called with a model's name before that is built, which takes some seconds.
 pub fn on_build(tell: fn(&str)) {
     ON_BUILD.get_or_init(|| tell);
+}
+
+/// The block of the model `name`, which is one of [`NAMED`].
+pub fn block(name: &str) -> Option<Box<dyn bbcredit_hdl::prelude::Block>> {
+    Recipe::named(name).map(Recipe::block)
 }
 
 impl Form {
@@ -53,24 +58,25 @@ impl Blueprint {
         LINKED.iter().find(|(linked, _)| *linked == name).map(|(_, api)| Self(Library::linked(api)))
     }
 
-    /// The model `name`, which is one of [`NAMES`]. Unless it is linked or has been built before, this needs Verilator
+    /// The model of `recipe`. Unless it is linked or has been built before, this needs Verilator
     /// and a C++ compiler.
     ///
     /// # Errors
     /// If a tool is missing or fails.
-    pub fn of(name: &'static str, form: Form) -> Result<Self, BuildError> {
+    pub fn of(recipe: Recipe, form: Form) -> Result<Self, BuildError> {
         type Slot = Arc<Mutex<Option<Blueprint>>>;
-        static LOADED: Mutex<BTreeMap<(&str, Form), Slot>> = Mutex::new(BTreeMap::new());
-        if let Some(linked) = Self::linked(name).filter(|_| form == Form::Skipping) {
+        static LOADED: LazyLock<Mutex<HashMap<(Recipe, Form), Slot>>> = LazyLock::new(Mutex::default);
+        if let Some(linked) = recipe.short_name().and_then(Self::linked).filter(|_| form == Form::Skipping) {
             return Ok(linked);
         }
-        let slot = Arc::clone(LOADED.lock().unwrap_or_else(PoisonError::into_inner).entry((name, form)).or_default());
+        let slot = Arc::clone(LOADED.lock().unwrap_or_else(PoisonError::into_inner).entry((recipe, form)).or_default());
         let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(loaded) = &*slot {
             return Ok(loaded.clone());
         }
+        let name = &recipe.name();
         let tell = || ON_BUILD.get().into_iter().for_each(|tell| tell(name));
-        let library = Verilator::load_own(name, form, || sources::of_model(name, form), tell)?;
+        let library = Verilator::load_own(name, (recipe, form), || sources::of_model(recipe, form), tell)?;
         Ok(slot.insert(Self(library)).clone())
     }
 

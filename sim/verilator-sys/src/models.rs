@@ -1,57 +1,83 @@
-//! The table of the simulator's models. Single blocks are not here: tests compile those as they need them.
+//! The simulator's models. Single blocks are not here: tests compile those as they need them.
 //!
 //! The build script includes this file too.
 
-use std::num::NonZeroU16;
-
 use bbcredit_hdl::board::{VirtualBoard, VirtualVersa};
 use bbcredit_hdl::prelude::Block;
-use bbcredit_hdl::{LaneCount, LineCode, LineCode64, Node, NodeOptions, PauseNode, Width};
+use bbcredit_hdl::{LineCode, LineCode64, Node, PauseNode, PortSpec, Width};
 
-const NODE_BUFFERS: NonZeroU16 = NonZeroU16::new(8192).unwrap();
-/// Of the other nodes. Each is a model of its own, so that a port pays only for what it uses.
-const OPTION_BUFFERS: NonZeroU16 = NonZeroU16::new(512).unwrap();
+/// What a model is built from, and known by in the cache.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "each is named for its block")]
+pub enum Recipe {
+    /// Its spec must have passed its check.
+    Node(PortSpec),
+    LineCode,
+    ScramblingLineCode,
+    LineCode64,
+    VirtualBoard,
+    VirtualVersa,
+}
 
-/// Every model.
-pub const NAMES: &[&str] = &[
-    "node",
-    "small_node",
-    "wide_node",
-    "lane_node",
-    "end_to_end_node",
-    "pause_node",
-    "line_code",
-    "scrambling_line_code",
-    "line_code_64",
-    "virtual_board",
-    "virtual_versa",
+/// The models that have short names, and that the feature `linked` builds into the program.
+pub const NAMED: [(&str, Recipe); 12] = [
+    ("node", Recipe::Node(PortSpec::LARGE)),
+    ("small_node", Recipe::Node(PortSpec::SMALL)),
+    ("wide_node", Recipe::Node(PortSpec::LARGE.at(Width::Bits64))),
+    ("small_wide_node", Recipe::Node(PortSpec::SMALL.at(Width::Bits64))),
+    ("lane_node", Recipe::Node(PortSpec::LANES)),
+    ("end_to_end_node", Recipe::Node(PortSpec::END_TO_END)),
+    ("pause_node", Recipe::Node(PortSpec::PAUSE)),
+    ("line_code", Recipe::LineCode),
+    ("scrambling_line_code", Recipe::ScramblingLineCode),
+    ("line_code_64", Recipe::LineCode64),
+    ("virtual_board", Recipe::VirtualBoard),
+    ("virtual_versa", Recipe::VirtualVersa),
 ];
 
-/// The block of the model `name`.
-pub fn block(name: &str) -> Option<Box<dyn Block>> {
-    let mut node = NodeOptions::new(NODE_BUFFERS);
-    node.fault_schedule_depth = 1024;
-    node.return_delay_depth = 2 * NODE_BUFFERS.get();
-    let mut small = node;
-    small.buffers = OPTION_BUFFERS;
-    let mut wide = node;
-    wide.width = Width::Bits64;
-    let mut with_lanes = NodeOptions::new(OPTION_BUFFERS);
-    with_lanes.lanes = Some(LaneCount::Four);
-    let mut with_end_to_end = NodeOptions::new(OPTION_BUFFERS);
-    with_end_to_end.end_to_end = true;
-    Some(match name {
-        "node" => Box::new(Node::new(node)),
-        "small_node" => Box::new(Node::new(small)),
-        "wide_node" => Box::new(Node::new(wide)),
-        "lane_node" => Box::new(Node::new(with_lanes)),
-        "end_to_end_node" => Box::new(Node::new(with_end_to_end)),
-        "pause_node" => Box::new(PauseNode::default()),
-        "line_code" => Box::new(LineCode::default()),
-        "scrambling_line_code" => Box::new(LineCode::scrambling()),
-        "line_code_64" => Box::new(LineCode64::default()),
-        "virtual_board" => Box::new(VirtualBoard::default()),
-        "virtual_versa" => Box::new(VirtualVersa::default()),
-        _ => return None,
-    })
+impl Recipe {
+    /// The one of [`NAMED`] that has this name.
+    pub fn named(name: &str) -> Option<Self> {
+        NAMED.iter().find(|(known, _)| *known == name).map(|&(_, recipe)| recipe)
+    }
+
+    pub(crate) fn short_name(self) -> Option<&'static str> {
+        NAMED.iter().find(|(_, known)| *known == self).map(|&(name, _)| name)
+    }
+
+    /// The name of its top module, which tells every node that a scenario can ask for from the others.
+    pub fn name(self) -> String {
+        match (self, self.short_name()) {
+            (Self::Node(spec), None) => {
+                let lanes = spec.lanes.map_or(String::new(), |lanes| format!("_{}_lanes", lanes.get()));
+                let end_to_end = if spec.end_to_end { "_end_to_end" } else { "" };
+                format!("node_{}_bits_{}_buffers{lanes}{end_to_end}", spec.width.bits(), spec.buffers)
+            }
+            _ => self.nearest().into(),
+        }
+    }
+
+    /// The name of the model in [`NAMED`] that is most like it, and lends it its profile.
+    pub fn nearest(self) -> &'static str {
+        self.short_name().unwrap_or(match self {
+            Self::Node(spec) if spec.pause => "pause_node",
+            Self::Node(spec) if spec.lanes.is_some() => "lane_node",
+            Self::Node(spec) if spec.width == Width::Bits64 => "wide_node",
+            Self::Node(spec) if spec.end_to_end => "end_to_end_node",
+            _ => "node",
+        })
+    }
+
+    /// Its gateware.
+    pub fn block(self) -> Box<dyn Block> {
+        match self {
+            Self::Node(spec) if spec.pause => Box::new(PauseNode::default()),
+            Self::Node(spec) => Box::new(Node::new(spec)),
+            Self::LineCode => Box::new(LineCode::default()),
+            Self::ScramblingLineCode => Box::new(LineCode::scrambling()),
+            Self::LineCode64 => Box::new(LineCode64::default()),
+            Self::VirtualBoard => Box::new(VirtualBoard::default()),
+            Self::VirtualVersa => Box::new(VirtualVersa::default()),
+        }
+    }
 }

@@ -4,6 +4,8 @@ use bbcredit_hdl::verilog::{self, Design, export, flatten};
 use skipping::{Drive, Profile, Skipping};
 use verilator::{Pin, Sources};
 
+use crate::models::Recipe;
+
 /// The leap reads each timer's limit, which Verilator would otherwise merge with whatever drives it.
 const KEPT_NETS: &str = "`verilator_config\npublic_flat_rd -module \"*_timer*\" -var \"limit\"\n";
 
@@ -32,13 +34,13 @@ pub fn skipping(design: &Skipping) -> (Sources, Vec<Pin>) {
     (Sources { called_clocks, paths, arguments, ..Sources::single(&design.name, &design.source) }, pins(&design.pins))
 }
 
-pub fn of_model(name: &str, form: Form) -> (Sources, Vec<Pin>) {
-    let (block, tested) = (crate::models::block(name).expect("it is in the table"), "the tests export every model");
+pub fn of_model(recipe: Recipe, form: Form) -> (Sources, Vec<Pin>) {
+    let (block, name, tested) = (recipe.block(), &recipe.name(), "the tests export every model");
     match form {
         Form::Plain => plain(&export(&*block, name).expect(tested)),
         Form::Skipping => {
             let netlist = flatten(&*block, None).expect(tested);
-            skipping(&skipping::skipping(&netlist, &Profile::of_model(name), name, Drive::Calls))
+            skipping(&skipping::skipping(&netlist, &Profile::of_model(recipe.nearest()), name, Drive::Calls))
         }
     }
 }

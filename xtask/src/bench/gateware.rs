@@ -9,7 +9,7 @@ use bbcredit_hdl::protocol::MAX_FRAME_WORDS;
 use bbcredit_hdl::registers::pause::BUFFER_BYTES;
 use bbcredit_hdl::verilog::{Design, export};
 use bbcredit_hdl::{
-    Core, CreditEngine, LaneCount, LineCode64, Node, NodeOptions, PausePort, Port, TransceiverAdapter, Width,
+    Core, CreditEngine, LaneCount, LineCode64, Node, PausePort, Port, PortSpec, TransceiverAdapter, Width,
 };
 use clap::ValueEnum;
 
@@ -60,7 +60,7 @@ impl Block {
             Self::LineCode64 => export(&LineCode64::default(), "line_code_64")?,
             Self::Lanes => export(&Port::with_lanes(BUFFERS, LaneCount::Two), "lanes")?,
             Self::EndToEnd => {
-                let mut options = NodeOptions::new(BUFFERS);
+                let mut options = PortSpec::new(BUFFERS);
                 options.end_to_end = true;
                 export(&Node::new(options), "end_to_end")?
             }

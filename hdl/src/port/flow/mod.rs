@@ -14,34 +14,15 @@ mod torn_packet;
 use crate::prelude::*;
 
 use super::bundles::{ArrivalIn, Balance, DepartureIn, FlowEvents, Offer, Received};
-use crate::Width;
+use crate::PortSpec;
 use crate::buffer::{FrameIn, PoolInitiator};
 use crate::interfaces::{StreamIn, StreamOut};
 use crate::primitives::constant;
 use common::Common;
 use lane::Lane;
+pub use lanes::LaneStreams;
 use lanes::Lanes;
-pub use lanes::{LaneCount, LaneStreams};
 use returns::Returns;
-
-/// Which flow control a port is built with.
-#[derive(Clone, Copy)]
-pub(crate) enum FlowKind {
-    /// One engine, with buffers of its own.
-    Plain,
-    /// One engine, with buffers from a pool.
-    Pooled,
-    /// One engine, whose user is beyond a clock crossing.
-    HandsOver,
-    Lanes(LaneCount),
-}
-
-impl FlowKind {
-    /// Lanes whose credit goes back as VC_RDY.
-    pub fn lanes(self) -> usize {
-        if let Self::Lanes(count) = self { count.get() } else { 0 }
-    }
-}
 
 /// Says what may be sent, and keeps received frames for the user: one lane or several, behind the same pins.
 ///
@@ -78,10 +59,10 @@ pub(super) struct Flow {
 }
 
 impl Flow {
-    /// With `delay_depth`, it has a return delay that holds that many words. Lanes and pools are 32 bits wide.
-    pub fn new(kind: FlowKind, buffers: usize, delay_depth: Option<usize>, width: Width) -> Self {
-        let pooled = matches!(kind, FlowKind::Pooled);
-        let lanes = kind.lanes();
+    /// With `delay_depth`, it has a return delay that holds that many words.
+    pub fn new(spec: PortSpec, delay_depth: Option<usize>) -> Self {
+        let PortSpec { pooled, width, .. } = spec;
+        let (buffers, lanes) = (spec.buffers.get().into(), spec.lane_count());
         Self {
             arrival: width.into(),
             frame: width.into(),

@@ -28,7 +28,7 @@ pub const FULL_DRAIN_RATE: u32 = 1 << 16;
 pub const TICK_PERIOD_SCALE: u32 = 32;
 
 /// The defaults that depend on the link's speed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Defaults {
     tick_period: u32,
     fill_arbff: bool,

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use bbcredit::driver::FlowControl;
 use bbcredit::files::{Destination, Kind};
 use bbcredit::measure::{Axis, PauseTrial, Sweep, SweepError, Trial, Values};
-use bbcredit::units::{Speed, TimeSpan};
+use bbcredit::units::{Speed, TimeSpan, Width, parse_width};
 
 use super::progress::Bar;
 use super::rtl::GuestArgs;
@@ -48,6 +48,9 @@ pub(crate) struct Args {
     /// Link speed: 1, 2, 4, 8, 16, 32 or 64G [default: 4G, or under pause 10G]
     #[arg(long, value_name = "VALUES", value_parser = |text: &str| Axis::Speed.parse(text))]
     speed: Option<Values>,
+    /// Bits that each port takes in a cycle of its clock: 32 or 64 [default: 64 from 16G on, and 32 below]
+    #[arg(long, value_name = "BITS", value_parser = parse_width)]
+    width: Option<Width>,
     /// Deliver each frame as it arrives
     #[arg(long)]
     cut_through: bool,
@@ -98,6 +101,7 @@ impl Args {
     fn plan(&self) -> Result<Sweep, Failure> {
         let mut base = Trial::default();
         (base.cut_through, base.duration, base.seed) = (self.cut_through, self.duration, self.seed);
+        base.width = self.width;
         if self.flow == Some(FlowControl::Pause) {
             (base.speed, base.pause) = (Speed::E10, Some(PauseTrial::default()));
         }

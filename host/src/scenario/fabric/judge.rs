@@ -182,7 +182,7 @@ impl Evidence<'_> {
     fn window(&self, port: usize) -> f64 {
         let frame_words = self.count(port, c::BYTES_OUT) as f64 / 4.0 / self.count(port, c::FRAMES_OUT).max(1) as f64;
         let round_trip_cycles = self.plan.speed.cycles(self.plan.round_trip(port));
-        CreditLoop { frame_words, round_trip_cycles, cut_through: false, width: Default::default() }
+        CreditLoop { frame_words, round_trip_cycles, cut_through: false, width: self.plan.width() }
             .utilization(self.ports[port].snapshot.status.tx_credits.into())
     }
 

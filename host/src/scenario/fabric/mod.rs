@@ -23,6 +23,7 @@ pub use outcome::{
 };
 
 use super::ScenarioError;
+use crate::units::Width;
 use variant::PlannedVariant;
 
 /// About as many as a trace file holds.
@@ -122,6 +123,17 @@ impl Fabric {
             file.write(outcome.chart().svg().map_err(|error| file.failed(std::io::Error::other(error)))?)?;
         }
         Ok(outcome)
+    }
+
+    pub(super) fn width(&self) -> Width {
+        self.variants[0].plan.width()
+    }
+
+    pub(super) fn set_width(&mut self, width: Width) -> Result<(), ScenarioError> {
+        self.variants.iter_mut().try_for_each(|PlannedVariant { plan, .. }| {
+            plan.ports.iter_mut().for_each(|port| port.spec.width = width);
+            plan.check_ports().map_err(ScenarioError::invalid)
+        })
     }
 
     /// The fabric with only the variant at this place, and no digest.

@@ -8,13 +8,12 @@ use super::expect::Expect;
 use crate::driver::{Fault, PortSettings};
 use crate::scenario::plan::Cable;
 use crate::scenario::{Event, FrameSizes};
-use crate::units::{Distance, Percent, Speed, TimeSpan};
+use crate::units::{Distance, Percent, Speed, TimeSpan, Width};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct File {
-    #[allow(dead_code, reason = "it is checked before the rest is read")]
-    version: u32,
+    pub version: u32,
     #[serde(default)]
     pub description: String,
     pub seed: Option<u64>,
@@ -59,6 +58,8 @@ pub(super) struct Layout {
     #[serde(default)]
     pub switches: Vec<String>,
     pub speed: Option<Speed>,
+    #[serde(default, deserialize_with = "crate::units::width::deserialize")]
+    pub width: Option<Width>,
     pub duration: Option<TimeSpan>,
     #[serde(default)]
     pub warm_up: TimeSpan,

@@ -22,7 +22,7 @@ fn is_refused(text: &str, reason: &str) {
 #[test]
 fn a_mistake_in_the_layout_is_named() {
     for (right, wrong, reason) in [
-        ("version = 1", "version = 2", "has version 2"),
+        ("version = 1", "version = 3", "has version 3"),
         ("duration", "duraton", "line 4: unknown key `duraton`; did you mean `duration`?"),
         ("300us", "11s", "the limit is 10s"),
         ("300us", "1us", "at least 100us"),
@@ -206,7 +206,8 @@ mod verdicts {
 
     #[test]
     fn a_refused_setting_names_the_port() {
-        let fabric: Fabric = with_variant("traffic.x.class = 2\nports.z.credits = 600").parse().unwrap();
-        assert!(fabric.simulate().unwrap_err().to_string().contains("port z: it has 512 receive buffers"));
+        let fabric: Fabric =
+            with_variant("traffic.x.class = 2\nports.z.buffers = 16\nports.z.credits = 17").parse().unwrap();
+        assert!(fabric.simulate().unwrap_err().to_string().contains("port z: it has 16 receive buffers"));
     }
 }

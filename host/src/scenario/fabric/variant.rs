@@ -3,19 +3,19 @@
 use std::collections::BTreeSet;
 
 use bbcredit_hdl::registers::end_to_end;
+use bbcredit_hdl::{LaneCount, PortSpec};
 
 use super::expect::Expect;
 use super::model::{File, Flow, Link, Variant};
 use super::names::unknown;
 use crate::driver::{LoginMode, PortId, PortSettings};
-use crate::scenario::plan::{Build, Plan, PlannedFlow, PlannedPort, Switch};
+use crate::scenario::plan::{Plan, PlannedFlow, PlannedPort, Switch};
 use crate::scenario::validate::{self, require};
 use crate::scenario::{self, Event};
 use crate::units::{Speed, TimeSpan};
 
 const MAX_LINKS: usize = 24;
 const MAX_VARIANTS: usize = 32;
-const MAX_LANES: usize = 4;
 const MAX_EXTENDER_BUFFERS: u32 = 65_535;
 const LONGEST_RUN: TimeSpan = TimeSpan::from_secs(10);
 
@@ -61,12 +61,9 @@ fn check_nodes(file: &File) -> Result<(), String> {
 fn check_link(link: &Link, switches: &[String]) -> Result<(), String> {
     let (cable, lanes) = (link.cable(), link.cable().lanes);
     validate::cable(cable.distance, cable.ber, cable.ppm)?;
-    require((1..=MAX_LANES).contains(&lanes), || format!("lanes is {lanes}, and must be 1 to {MAX_LANES}"))?;
+    LaneCount::of(lanes).map_err(|refusal| refusal.to_string())?;
     require(link.extender_buffers <= Some(MAX_EXTENDER_BUFFERS), || {
         format!("extender_buffers must be 0 to {MAX_EXTENDER_BUFFERS}")
-    })?;
-    require(lanes == 1 || cable.extender_buffers.is_none(), || {
-        "extenders answer with R_RDY, so they cannot carry lanes".into()
     })?;
     require(lanes == 1 || link.ends.iter().all(|end| switches.contains(end)), || {
         "lanes run only between switches".into()
@@ -106,7 +103,7 @@ impl PlannedVariant {
             link.ok_or_else(|| format!("no link joins {:?}, and a variant cannot add one", change.ends))?
                 .change(change);
         }
-        let mut ports = Vec::new();
+        let (mut ports, speed) = (Vec::new(), fabric.speed.unwrap_or(Speed::G4));
         for link in &links {
             check_link(link, &fabric.switches)
                 .map_err(|problem| format!("the link of {}: {problem}", link.ends.join(" and ")))?;
@@ -116,7 +113,7 @@ impl PlannedVariant {
                     name: if on_switch { format!("{node}:{other}") } else { node.clone() },
                     node: node.clone(),
                     on_switch,
-                    build: if link.cable().lanes > 1 { Build::Lanes } else { Build::Plain },
+                    spec: PortSpec::SMALL.at(scenario::model::width(file.version, fabric.width, speed)),
                     id: PortId::A,
                     seed_offset: (port as u64) << 32,
                     peer: port ^ 1,
@@ -133,8 +130,7 @@ impl PlannedVariant {
         }
         let mut plan = Plan {
             rtl: None,
-            width: Default::default(),
-            speed: fabric.speed.unwrap_or(Speed::G4),
+            speed,
             seed: 0,
             ports,
             cables: links.iter().map(Link::cable).collect(),
@@ -156,7 +152,8 @@ impl PlannedVariant {
         for event in base.events.iter().chain(&variant.events) {
             plan.add_event(event, duration).map_err(|problem| format!("the event at {}: {problem}", event.at))?;
         }
-        plan.all_ports().try_for_each(|port| plan.check_port(port))?;
+        plan.size_ports();
+        plan.check_ports()?;
         let expect = variant.expect.or(&base.expect);
         expect.check(&plan).map_err(|problem| format!("expect: {problem}"))?;
         Ok(Self { name: variant.name.clone(), plan, expect })
@@ -175,17 +172,9 @@ impl Plan {
         Ok(())
     }
 
-    fn check_port(&self, port: usize) -> Result<(), String> {
-        require(self.cable(port).extender_buffers.is_none() || !self.is_coded(port), || {
-            format!("the extenders of {} pass words on, so they cannot carry the line code", self.name(port))
-        })?;
-        require(self.cable(port).lanes == 1 || self.stated(port).all(|it| it.bb_sc_n.unwrap_or(0) == 0), || {
-            format!(
-                "{} cannot have both lanes and BB_SC: a checkpoint names no lane, so credit that it found lost could \
-                 not be given back to the right one. Set its bb_sc_n to 0, or leave it out",
-                self.ports[port].name
-            )
-        })
+    pub(super) fn check_ports(&self) -> Result<(), String> {
+        let check = |port| self.check_port(port).map_err(|problem| format!("port {}: {problem}", self.name(port)));
+        self.all_ports().try_for_each(check)
     }
 
     fn add_event(&mut self, event: &Event<String>, end: TimeSpan) -> Result<(), String> {
@@ -209,7 +198,7 @@ impl Plan {
         let mut registers = Vec::new();
         if shape.class == Some(2) {
             self.path(destination, source).map_err(|problem| format!("for its ACKs, {problem}"))?;
-            (self.ports[source].build, self.ports[destination].build) = (Build::EndToEnd, Build::EndToEnd);
+            (self.ports[source].spec.end_to_end, self.ports[destination].spec.end_to_end) = (true, true);
             let ticks = shape.ack_timeout.map(|span| span.picos().div_ceil(TimeSpan::TXWAIT_TICK.picos()) as u32);
             registers.push((end_to_end::TRAFFIC_CLASS_2, 1));
             registers.extend(shape.ee_credits.map(|credits| (end_to_end::EE_CREDITS, credits)));

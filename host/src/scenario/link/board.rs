@@ -156,6 +156,10 @@ impl Scenario {
             format!("it needs {wanted}, and the board runs at {speed}")
         } else if self.link.width == Some(Width::Bits64) {
             "it needs 64-bit ports, and the board's have 32 bits".into()
+        } else if self.link.lanes > Some(1) {
+            "it needs lanes, and the board's ports have none".into()
+        } else if self.ports.values().any(|settings| settings.buffers.is_some()) {
+            "it sets `buffers`, which on a board are part of the bitstream".into()
         } else if self.link.loopback && ports > 1 {
             "it needs a loopback, and the board's ports are joined to each other".into()
         } else if !self.link.loopback && ports < 2 {

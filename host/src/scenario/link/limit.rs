@@ -59,7 +59,7 @@ impl Direction<'_> {
         let credits = if own.mode == Some(LoginMode::Off) { own.tx_credits } else { peer.credits };
         (
             credits.unwrap_or(1).into(),
-            CreditLoop { frame_words: self.frame_words, round_trip_cycles, cut_through, width: self.plan.width },
+            CreditLoop { frame_words: self.frame_words, round_trip_cycles, cut_through, width: self.plan.width() },
         )
     }
 

@@ -11,7 +11,7 @@ use crate::scenario::report::roughly;
 use crate::scenario::{Action, Limit, Login, Scenario};
 use crate::sizing::headroom_for;
 use crate::text::counted;
-use crate::units::{TimeSpan, Width};
+use crate::units::TimeSpan;
 
 impl Scenario {
     /// Finds what belongs to the other kind of flow control.
@@ -23,9 +23,6 @@ impl Scenario {
             }
             (FlowControl::Credit, true) => return Err(format!("speed can be {speed} only under pause")),
             _ => {}
-        }
-        if flow == FlowControl::Pause && link.width == Some(Width::Bits32) {
-            return Err("width cannot be 32 under pause: the FCoE port has 64 bits".into());
         }
         let of_credit = [
             ("login", link.login != Login::default()),

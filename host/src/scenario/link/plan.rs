@@ -1,7 +1,10 @@
 //! A link's scenario as a plan. Port `a` is port 0.
 
+use bbcredit_hdl::PortSpec;
+
 use crate::driver::{FlowControl, LoginMode, PortId};
-use crate::scenario::plan::{Build, Cable, Plan, PlannedFlow, PlannedPort};
+use crate::scenario::model::width;
+use crate::scenario::plan::{Cable, Plan, PlannedFlow, PlannedPort};
 use crate::scenario::{Flow, Login, Scenario};
 use crate::sizing::with_thresholds;
 use crate::units::Speed;
@@ -13,7 +16,7 @@ impl Scenario {
             name: id.into(),
             node: id.into(),
             on_switch: false,
-            build: if is_pause { Build::Pause } else { Build::Plain },
+            spec: if is_pause { PortSpec::PAUSE } else { PortSpec::SMALL }.at(width(self.version, link.width, speed)),
             id,
             seed_offset: 0,
             peer: self.peer(id).index(),
@@ -38,14 +41,13 @@ impl Scenario {
         let chosen = |event: &crate::scenario::Event| {
             event.on(self.port_ids().filter(|&id| event.port.includes(id)).map(PortId::index).collect())
         };
-        Plan {
+        let mut plan = Plan {
             speed,
-            width: link.width.unwrap_or_default(),
             seed: self.seed(),
             ports: self.port_ids().map(port).collect(),
             cables: vec![Cable {
                 distance: link.distance(),
-                lanes: 1,
+                lanes: link.lanes.unwrap_or(1),
                 extender_buffers: None,
                 ber: link.ber,
                 ppm: link.ppm,
@@ -58,6 +60,8 @@ impl Scenario {
             rtl: self.design(),
             true_timers: link.true_timers,
             patience: link.patience(),
-        }
+        };
+        plan.size_ports();
+        plan
     }
 }

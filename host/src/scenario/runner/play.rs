@@ -5,7 +5,6 @@ use bbcredit_hdl::registers::node;
 use super::Runner;
 use crate::driver::{Fault, injector};
 use crate::scenario::expect::misses;
-use crate::scenario::plan::Build;
 use crate::scenario::report::END_TO_END;
 use crate::scenario::{Action, Event, RunError};
 use crate::units::TimeSpan;
@@ -112,7 +111,7 @@ impl Runner<'_> {
         let plan = self.plan;
         self.record.closing = self.rig.reading();
         self.command_counters(node::SNAPSHOT)?;
-        for port in plan.all_ports().filter(|&port| plan.ports[port].build == Build::EndToEnd) {
+        for port in plan.all_ports().filter(|&port| plan.ports[port].spec.end_to_end) {
             let values = END_TO_END.iter().map(|&it| Ok((it.name, self.port(port).read(it)?)));
             let values = values.collect::<Result<_, RunError>>()?;
             self.record.end_to_end.insert(port, values);

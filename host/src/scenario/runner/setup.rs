@@ -20,7 +20,10 @@ impl Runner<'_> {
             let ticks = span.picos().div_ceil(TimeSpan::TXWAIT_TICK.picos()).min(register.default.into());
             (!plan.true_timers).then_some(TimeSpan::TXWAIT_TICK * ticks as u64)
         };
-        let credits = |port: usize| plan.ports[port].settings.credits.unwrap_or(node::RX_CREDITS.default);
+        let credits = |port: usize| {
+            let own = &plan.ports[port];
+            own.settings.credits.unwrap_or(node::RX_CREDITS.default.min(own.spec.buffers.get().into()))
+        };
         PortSettings {
             mode: Some(own.mode),
             credits: Some(credits(port)),

@@ -3,16 +3,17 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use bbcredit_hdl::guest::Guest;
 use bbcredit_hdl::registers::node::{BB_SC_N, RX_CREDITS};
+use bbcredit_hdl::{Demands, Layer};
 use bbcredit_sim::{Gateware, Guard, Hosted, Monitor, Node, NodeKind, Rule};
 use engine_bench::Terms;
 
 use crate::driver::{BusError, PortSettings};
 use crate::rtl::{self, Role, Rtl, RtlError};
-use crate::scenario::plan::{Build, Plan};
+use crate::scenario::plan::Plan;
 use crate::scenario::{Action, RunError};
 use crate::text::did_you_mean;
-use crate::units::Width;
 
 #[derive(Default)]
 pub(super) struct Guests {
@@ -47,22 +48,19 @@ impl Guests {
     /// Reads the plan's design, if it has one, and cuts the plan down to what that supports.
     pub fn seat(plan: &mut Plan) -> Result<Self, RunError> {
         let Some(source) = plan.rtl.clone() else { return Ok(Self::default()) };
-        if plan.width != Width::Bits32 {
-            return Err(RunError::Unsupported("a design of your own runs only at a width of 32 bits".into()));
-        }
         let mut guests = Self::default();
         for name in &source.waive {
             let known = Rule::ALL.iter().map(|it| it.name()).chain(engine_bench::Rule::ALL.iter().map(|it| it.name()));
             let unknown = || invalid(format!("there is no rule {name:?} to waive{}", did_you_mean(name, known)));
             guests.waived.extend(monitor_rules(name).ok_or_else(unknown)?);
         }
+        let rtl = Rtl::for_link(&source)?;
         for place in source.places() {
-            guests.ports.extend(ports_named(plan, place)?);
+            guests.ports.extend(able_to_host(plan, ports_named(plan, place)?, rtl.guest()?)?);
         }
         guests.ports.sort();
         guests.ports.dedup();
 
-        let rtl = Rtl::for_link(&source)?;
         let terms = rtl.terms()?;
         let names: Vec<_> = guests.ports.iter().map(|&port| plan.name(port)).collect();
         let place = match names[..] {
@@ -106,10 +104,10 @@ impl Guests {
 
     /// The node of `port`. With `in_view`, a waveform can have all its signals.
     pub fn node(&self, port: usize, kind: NodeKind, in_view: bool) -> Result<Box<dyn Node>, RunError> {
-        let (name, block) = (kind.model(), || kind.block());
+        let recipe = kind.recipe();
         let (library, timeout, has_assertions) = match self.at(port) {
-            Some((rtl, terms)) => (rtl.model_in(name, block, &[true], in_view)?, terms.timeout, terms.assertions),
-            None if in_view => (rtl::in_view(name, block)?, Duration::MAX, false),
+            Some((rtl, terms)) => (rtl.model_in(recipe, &[true], in_view)?, terms.timeout, terms.assertions),
+            None if in_view => (rtl::in_view(&recipe.name(), || recipe.block())?, Duration::MAX, false),
             None => return Ok(Box::new(Gateware::new(kind).map_err(BusError::transport)?)),
         };
         let is_guest_port = self.at(port).is_some_and(|(rtl, _)| rtl.role() == Role::Port);
@@ -141,11 +139,20 @@ fn ports_named(plan: &Plan, place: &str) -> Result<Vec<usize>, RunError> {
         let guess = did_you_mean(place, plan.all_ports().map(|port| plan.name(port)));
         return Err(invalid(format!("there is no port {place:?} for the design{guess}")));
     }
-    ports.retain(|&port| plan.ports[port].build != Build::Lanes);
-    if ports.is_empty() {
-        return Err(RunError::Unsupported(format!("{place} has lanes, and the design counts only one")));
-    }
     Ok(ports)
+}
+
+/// Those of `ports` that can take `guest`, if any can.
+fn able_to_host(plan: &Plan, ports: Vec<usize>, guest: Guest) -> Result<Vec<usize>, RunError> {
+    let check = |port: usize| {
+        let mut spec = plan.ports[port].spec;
+        spec.guest = Some(guest);
+        spec.check(Layer::Node, Demands::default())
+    };
+    if !ports.iter().any(|&port| check(port).is_ok()) {
+        check(ports[0]).map_err(|refusal| RunError::Unsupported(refusal.to_string()))?;
+    }
+    Ok(ports.into_iter().filter(|&port| check(port).is_ok()).collect())
 }
 
 fn check_credits(plan: &Plan, port: usize, terms: &Terms) -> Result<(), RunError> {

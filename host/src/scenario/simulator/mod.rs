@@ -10,12 +10,12 @@ use std::path::PathBuf;
 use bbcredit_hdl::registers::PORT_WINDOW;
 use bbcredit_sim::{Channel, Frame, LineCode, Link, Network, Node, NodeKind, Route, SimError, Station};
 
-use super::plan::{Build, FEW_BUFFERS, Plan};
+use super::plan::Plan;
 use super::record::{Breach, Delivered, Mark, Reading, Record, Seen, Wire};
 use super::rig::Rig;
 use super::{LineReport, Moment, RunError, runner};
 use crate::driver::{Bus, BusError};
-use crate::units::{TimeSpan, Width};
+use crate::units::TimeSpan;
 use guests::Guests;
 pub use options::{SimOptions, Wave};
 use recording::Recording;
@@ -36,7 +36,7 @@ pub(super) fn simulate(plan: &Plan, options: &SimOptions, inputs: &[PathBuf]) ->
     let mut plan = plan.clone();
     let (guests, plan) = (Guests::seat(&mut plan)?, &plan);
     let in_view = options.wave.as_ref().is_some_and(|wave| wave.internal);
-    let nodes = plan.all_ports().map(|port| guests.node(port, kind(plan, port), in_view).map(Some));
+    let nodes = plan.all_ports().map(|port| guests.node(port, NodeKind::Of(plan.ports[port].spec), in_view).map(Some));
     let mut network = build(plan, nodes.collect::<Result<_, _>>()?).map_err(BusError::transport)?;
     plan.all_ports().for_each(|port| guests.brief(port, network.ports_mut()[port].monitor_mut()));
     network.set_threads(options.threads);
@@ -64,24 +64,12 @@ pub(super) fn simulate(plan: &Plan, options: &SimOptions, inputs: &[PathBuf]) ->
     record
 }
 
-fn kind(plan: &Plan, port: usize) -> NodeKind {
-    match plan.ports[port].build {
-        Build::Plain if plan.width == Width::Bits64 => NodeKind::Wide,
-        Build::Plain if plan.stated(port).all(|it| it.credits.is_none_or(|it| (1..=FEW_BUFFERS).contains(&it))) => {
-            NodeKind::Small
-        }
-        Build::Plain => NodeKind::Plain,
-        Build::Lanes => NodeKind::Lanes,
-        Build::EndToEnd => NodeKind::EndToEnd,
-        Build::Pause => NodeKind::Pause,
-    }
-}
-
 fn build(plan: &Plan, mut nodes: Vec<Option<Box<dyn Node>>>) -> Result<Network, SimError> {
     let link = |port| {
         let (cable, peer) = (plan.cable(port), plan.peer(port));
         let mut link = Link::new(port, peer, plan.speed.cycles(cable.distance.one_way()));
-        (link.kinds, link.extender_buffers) = ([kind(plan, port), kind(plan, peer)], cable.extender_buffers);
+        link.kinds = [port, peer].map(|end| NodeKind::Of(plan.ports[end].spec));
+        link.extender_buffers = cable.extender_buffers;
         if plan.is_coded(port) {
             let line = link.line_code.insert(LineCode::default());
             (line.bit_error_rate, line.ppm, line.seed) = (cable.ber.unwrap_or(0.0), cable.ppm.unwrap_or(0), plan.seed);

@@ -10,7 +10,7 @@ use bbcredit::driver::{Bus, BusError, Driver, PortId, PortSettings, parse_login}
 use bbcredit::units::{Speed, TimeSpan};
 use bbcredit_hdl::registers::counters::{BYTES_IN, BYTES_OUT, ELAPSED_CYCLES, FRAMES_OUT};
 use bbcredit_hdl::verilog::export;
-use bbcredit_hdl::{Node, NodeOptions};
+use bbcredit_hdl::{Node, PortSpec};
 use verilator_sys::{Blueprint, Input, Model, Output};
 
 /// What each counter may count before it carries.
@@ -29,7 +29,7 @@ struct Looped {
 
 impl Looped {
     fn new(alter: fn(String) -> String) -> Self {
-        let mut design = export(&Node::new(NodeOptions::new(NonZeroU16::new(8).unwrap())), "near_carry").unwrap();
+        let mut design = export(&Node::new(PortSpec::new(NonZeroU16::new(8).unwrap())), "near_carry").unwrap();
         let zero = "if (from_zero[1]) begin\n      old <= 32'd0;";
         assert_eq!(design.source.matches(zero).count(), 1, "the counter bank has changed");
         design.source = design.source.replace(zero, &zero.replace("32'd0", &format!("phase[0] ? 32'd{START} : 32'd0")));

@@ -13,7 +13,7 @@ mod wide;
 use bbcredit_hdl::protocol::{EOF_N, EOF_POSITIVE_FORM, EOFS, IDLE, NOS, R_RDY, SOF_I3};
 use bbcredit_hdl::{LineCode, Width};
 use fastrand::Rng;
-use verilator_sys::{Blueprint, Form};
+use verilator_sys::{Blueprint, Form, Recipe};
 
 use crate::bench::Bench;
 use crate::equivalence::{assert_equivalent, chance};
@@ -59,7 +59,7 @@ fn line_code() -> Bench {
 }
 
 fn lit(model: &'static str) -> Bench {
-    let mut bench = Bench { model: Blueprint::of(model, Form::Plain).unwrap().instantiate() };
+    let mut bench = Bench { model: Blueprint::of(Recipe::named(model).unwrap(), Form::Plain).unwrap().instantiate() };
     bench.set("rx_signal", true);
     bench
 }

@@ -5,7 +5,7 @@ use std::num::NonZeroU16;
 
 use bbcredit_hdl::protocol::{BB_SCR, BB_SCS, EOF_A, LRR, NOS, OLS, R_RDY, SOF_I3};
 use bbcredit_hdl::registers::{Access, Register, counters, end_to_end, node as reg};
-use bbcredit_hdl::{LaneCount, Node, NodeOptions, Width};
+use bbcredit_hdl::{LaneCount, Node, PortSpec, Width};
 use fastrand::Rng;
 
 use crate::equivalence::{any_bits, assert_equivalent, chance};
@@ -57,24 +57,24 @@ fn script(cycle: usize) -> Vec<(Register, u32)> {
 
 #[test]
 fn rust_and_verilog_agree() {
-    assert_agree("small_node", NodeOptions::new(NonZeroU16::new(4).unwrap()), &[]);
+    assert_agree("small_node", PortSpec::new(NonZeroU16::new(4).unwrap()), &[]);
 }
 
 #[test]
 fn rust_and_verilog_agree_with_lanes_and_end_to_end_credit() {
-    let mut options = NodeOptions::new(NonZeroU16::new(4).unwrap());
+    let mut options = PortSpec::new(NonZeroU16::new(4).unwrap());
     (options.lanes, options.end_to_end) = (Some(LaneCount::Two), true);
     assert_agree("small_node_with_options", options, &["status_agreed_bb_sc_n"]);
 }
 
 #[test]
 fn rust_and_verilog_agree_at_64_bits() {
-    let mut options = NodeOptions::new(NonZeroU16::new(4).unwrap());
+    let mut options = PortSpec::new(NonZeroU16::new(4).unwrap());
     options.width = Width::Bits64;
     assert_agree("small_wide_node", options, &[]);
 }
 
-fn assert_agree(name: &str, options: NodeOptions, steady: &[&str]) {
+fn assert_agree(name: &str, options: PortSpec, steady: &[&str]) {
     let node = Node::new(options);
     let (mut fibre, mut writes) = (VecDeque::from([(0.into(), false); 5]), VecDeque::new());
     let mut was_ready = [false; 4];

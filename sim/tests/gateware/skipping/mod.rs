@@ -9,7 +9,7 @@ use bbcredit_hdl::CreditEngine;
 use bbcredit_hdl::guest::{GUEST_MODULE, Guest, GuestEngine};
 use bbcredit_hdl::verilog::{export, export_hosting, flatten};
 use skipping::{Drive, Profile, skipping};
-use verilator_sys::{Blueprint, Form, Model, NAMES, block};
+use verilator_sys::{Blueprint, Form, Model, NAMED, Recipe, block};
 
 use stimulus::Stimulus;
 
@@ -82,12 +82,12 @@ macro_rules! models {
         $(#[test]
         fn $name() {
             let name = stringify!($name);
-            assert_same(name, &plain(name), &Blueprint::of(name, Form::Skipping).unwrap(), $cycles);
+            assert_same(name, &plain(name), &Blueprint::of(Recipe::named(name).unwrap(), Form::Skipping).unwrap(), $cycles);
         })+
 
         #[test]
         fn every_model_is_compared() {
-            assert_eq!(NAMES, [$(stringify!($name)),+]);
+            assert_eq!(NAMED.map(|it| it.0), [$(stringify!($name)),+]);
         }
     };
 }
@@ -96,6 +96,7 @@ models! {
     node: 300_000,
     small_node: 300_001,
     wide_node: 300_000,
+    small_wide_node: 300_003,
     lane_node: 300_000,
     end_to_end_node: 300_000,
     pause_node: 300_000,

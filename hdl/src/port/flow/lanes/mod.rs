@@ -15,23 +15,6 @@ use crate::port::pins::PortSettings;
 use arbiter::Arbiter;
 use tally::Tally;
 
-/// How many lanes a port is built with.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs, reason = "they are numbers")]
-#[non_exhaustive]
-pub enum LaneCount {
-    Two = 2,
-    Three = 3,
-    Four = 4,
-}
-
-impl LaneCount {
-    /// As a number.
-    pub fn get(self) -> usize {
-        self as usize
-    }
-}
-
 /// A further lane's streams.
 #[derive(LogicInterface, Default)]
 pub struct LaneStreams {
