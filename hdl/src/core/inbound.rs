@@ -19,7 +19,7 @@ pub(super) struct Inbound {
     pub empty: Signal<Out, Bit>,
     pub user_clock: Signal<In, Clock>,
     pub user_reset: Signal<In, Bit>,
-    /// With `user_reset`: empties it. It must overlap `cold`.
+    /// Empties it. It must overlap `cold`.
     pub user_cold: Signal<In, Bit>,
     pub stream: StreamOut,
     fifo: AsyncFifo<6>,
@@ -53,7 +53,9 @@ impl Logic for Inbound {
         StreamIn::link(&mut self.source, &mut self.fifo.source);
 
         Payload::join(&mut self.fifo.stream, &mut self.stream);
-        self.stream.tvalid.next = self.fifo.stream.tvalid.val() & !self.skipping.q.val() & !self.user_reset.val();
+        self.stream.tvalid.next =
+            self.fifo.stream.tvalid.val() & !self.skipping.q.val() & !self.user_reset.val() & !self.user_cold.val();
+        // `user_cold` undoes any read, so it is kept out of this long path.
         self.fifo.stream.tready.next = self.skipping.q.val() | (self.stream.tready.val() & !self.user_reset.val());
         self.beat.next = self.fifo.stream.tvalid.val() & self.fifo.stream.tready.val();
         self.read.source_clock.next = self.user_clock.val();

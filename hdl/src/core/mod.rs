@@ -137,7 +137,7 @@ impl Logic for Core {
         StreamIn::link(&mut self.s_axis, &mut self.outbound.source);
         StreamOut::join(&mut self.outbound.stream, &mut self.port.s_axis);
         self.inbound.user_clock.next = self.axis_clock.val();
-        self.inbound.user_reset.next = self.axis_reset.val() | self.resets.axis_cold.val();
+        self.inbound.user_reset.next = self.axis_reset.val();
         self.inbound.user_cold.next = self.resets.axis_cold.val();
         self.inbound.cold.next = self.resets.cold.val();
         StreamOut::join(&mut self.port.m_axis, &mut self.inbound.source);

@@ -43,7 +43,8 @@ impl Logic for Ticker {
             self.count.d.next = self.count.q.val() - 1;
         }
         if self.restart.val() {
-            self.count.d.next = 0x7FFF.into();
+            // Far from -1, in few ones: a register is cleared for free, but set through a LUT.
+            self.count.d.next = 0x4000.into();
             self.fraction.d.next = 0.into();
         }
         self.tick.next = self.ticked.q.val();

@@ -87,7 +87,7 @@ codes! {
         Login "login" "a login was completed",
         CreditLoss "credit-loss" "transmit credit stayed at zero for the credit-loss time-out",
         Overrun "overrun" "a frame found no free buffer",
-        FalseCheckpoint "false-checkpoint" "a checkpoint claimed more credit than can be missing",
+        FalseCheckpoint "false-checkpoint" "a checkpoint, or a lane's VC_RDY, claimed more credit than can be missing",
         Request "request" "a link reset was asked for",
         Peer "peer" "the peer started a link reset",
     }

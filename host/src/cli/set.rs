@@ -61,7 +61,7 @@ struct RareArgs {
     /// Reset the link on an overrun
     #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     reset_on_overrun: Option<bool>,
-    /// Reset the link on a false checkpoint
+    /// Reset the link on a false checkpoint, or on a lane's surplus credit
     #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     reset_on_false_checkpoint: Option<bool>,
     /// Let --link-reset act

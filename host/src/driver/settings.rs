@@ -109,7 +109,7 @@ port_settings! {
     reset_on_credit_loss: bool,
     /// Resets the link on an overrun.
     reset_on_overrun: bool,
-    /// Resets the link on a false checkpoint.
+    /// Resets the link on a false checkpoint, or on a lane's surplus credit.
     reset_on_false_checkpoint: bool,
     /// Resets the link on request.
     reset_on_request: bool,

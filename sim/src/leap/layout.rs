@@ -41,10 +41,9 @@ pub(super) struct Gainer {
 
 pub(super) struct Bank {
     pub phase: usize,
-    pub roll: usize,
     pub totals: usize,
-    /// Each counter's accumulator, and the place of its low half in `totals`.
-    pub counters: Vec<(usize, usize)>,
+    /// Each counter's accumulator with its last sum, and the place of its low half in `totals`.
+    pub counters: Vec<([usize; 2], usize)>,
 }
 
 /// A board's fibre. Its addresses mean nothing while it is lit and each strand holds one word throughout.
@@ -100,16 +99,13 @@ impl Layout {
 
         for (totals, path) in ending("u_sweep.u_totals.u_running.cells") {
             let accumulator = |it: &counters::Counter| {
-                Some((
-                    find(path, &format!("u_accumulators.{}", it.name))?,
-                    usize::from(it.offset - counters::FIRST_OFFSET),
-                ))
+                let part = |end| find(path, &format!("u_accumulators.{}{end}", it.name));
+                Some(([part("")?, part("_kept")?], usize::from(it.offset - counters::FIRST_OFFSET)))
             };
             // Verilator drops the accumulator of a counter that never counts.
             let counters = counters::ALL.iter().chain(pause::counters::ALL).filter_map(accumulator);
             let counters = counters.collect::<BTreeSet<_>>().into_iter().collect();
-            let (phase, roll) = (find(path, "u_sweep.phase")?, find(path, "u_sweep.roll")?);
-            layout.banks.push(Bank { phase, roll, totals, counters });
+            layout.banks.push(Bank { phase: find(path, "u_sweep.phase")?, totals, counters });
             known[totals] = true;
             let is_swept =
                 |name: &str| name.strip_prefix(path).is_some_and(|it| SWEPT.iter().any(|part| it.starts_with(part)));

@@ -161,17 +161,17 @@ impl Dozing {
             return Some(());
         };
         model.holds(&probe.pins).then_some(())?;
-        let rolls = |bank: &layout::Bank| model.peek(bank.roll, 0) == 1;
+        let rolls = |bank: &layout::Bank| model.peek(bank.phase, 0) == 0;
         if layout.banks.iter().any(rolls) {
             let rolling = counters().zip(&mut probe.rolled).filter(|((bank, _), _)| rolls(bank));
-            rolling.for_each(|((_, accumulator), rolled)| *rolled += model.peek(accumulator, 0));
+            rolling.for_each(|((_, [_, kept]), rolled)| *rolled += model.peek(kept, 0));
         }
         probe.left -= 1;
         if probe.left > 0 {
             return Some(());
         }
 
-        let total = |((bank, accumulator), rolled)| rolled + if rolls(bank) { 0 } else { model.peek(accumulator, 0) };
+        let total = |((_, [accumulator, _]), rolled): ((_, [usize; 2]), u64)| rolled + model.peek(accumulator, 0);
         let values = layout.gainers.iter().map(|gainer| model.peek(gainer.variable, 0));
         probe.ends.push((
             layout.state(model),

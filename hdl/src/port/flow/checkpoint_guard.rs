@@ -23,8 +23,8 @@ pub(super) struct CheckpointGuard {
     pub refused: Signal<Out, Bit>,
     /// The next arrival completes a period.
     pub one_short: Signal<Out, Bit>,
-    /// Arrivals since the last checkpoint that was believed, less one. Its low N bits are the claim, inverted.
-    count: DFF<Bits<15>>,
+    /// Counts down from the last checkpoint that was believed, so that its low N bits are the claim.
+    due: DFF<Bits<15>>,
     begun: DFF<Bit>,
     /// The arrivals make whole periods, so a checkpoint would claim nothing.
     whole: DFF<Bit>,
@@ -42,12 +42,12 @@ pub(super) struct CheckpointGuard {
 impl Logic for CheckpointGuard {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, count, begun, whole, overfull, damage, explained, refusals);
-        self.inverted_claim.next = self.count.q.val() | !self.period_mask.val();
-        self.one_short.next = ((self.count.q.val() ^ 1) | !self.period_mask.val()).all();
+        dff_setup!(self, clock, due, begun, whole, overfull, damage, explained, refusals);
+        self.inverted_claim.next = !(self.due.q.val() & self.period_mask.val());
+        self.one_short.next = !((self.due.q.val() ^ 1) & self.period_mask.val()).any();
         self.opens_period.next = self.arrival.val() & self.whole.q.val();
         if self.arrival.val() {
-            self.count.d.next = self.count.q.val() + 1;
+            self.due.d.next = self.due.q.val() - 1;
             self.begun.d.next = true;
             self.whole.d.next = self.one_short.val();
         }
@@ -71,7 +71,7 @@ impl Logic for CheckpointGuard {
         self.refusals.d.next =
             (self.refusals.q.val() << 1).replace_bit(0, self.checkpoint.val() & self.unfounded.val());
         if self.believed.val() | self.restart.val() {
-            self.count.d.next = 0x7FFF.into();
+            self.due.d.next = 0.into();
             self.begun.d.next = false;
             self.whole.d.next = true;
             self.overfull.d.next = false;

@@ -29,7 +29,9 @@ macro_rules! counter_bank {
             pub gain: Signal<Out, Bits<17>>,
             $($(
                 $name: DFF<Bits<$width>>,
+                [<$name _step>]: DFF<Bits<$step>>,
                 [<$name _kept>]: DFF<Bits<$width>>,
+                [<$name _sum>]: Signal<Local, Bits<$width>>,
             )+)+
             $([<group_ $group>]: DFF<Bits<17>>,)+
             picked: DFF<Bits<17>>,
@@ -41,19 +43,22 @@ macro_rules! counter_bank {
             fn update(&mut self) {
                 dff_setup!(self, clock, picked);
                 $(dff_setup!(self, clock, [<group_ $group>]);)+
-                $($(dff_setup!(self, clock, $name, [<$name _kept>]);)+)+
+                $($(dff_setup!(self, clock, $name, [<$name _step>], [<$name _kept>]);)+)+
+                $($(self.[<$name _step>].d.next = self.events.$name.val();)+)+
+                $($(self.[<$name _sum>].next = self.$name.q.val() + bit_cast::<$width, $step>(self.[<$name _step>].q.val());)+)+
+                if !self.wide.val() {
+                    $($($(self.[<$name _sum>].next = bit_cast::<$width, $narrow>(
+                        self.$name.q.val().get_bits::<$narrow>(0) + bit_cast::<$narrow, $step>(self.[<$name _step>].q.val()),
+                    );)?)+)+
+                }
+                // The last cycle's events go with the old sum, so the new one starts from zero, with no multiplexer.
                 if self.roll.val() {
                     $($(
-                        self.[<$name _kept>].d.next = self.$name.q.val();
-                        self.$name.d.next = bit_cast::<$width, $step>(self.events.$name.val());
+                        self.[<$name _kept>].d.next = self.[<$name _sum>].val();
+                        self.$name.d.next = 0.into();
                     )+)+
                 } else {
-                    $($(self.$name.d.next = self.$name.q.val() + bit_cast::<$width, $step>(self.events.$name.val());)+)+
-                    if !self.wide.val() {
-                        $($($(self.$name.d.next = bit_cast::<$width, $narrow>(
-                            self.$name.q.val().get_bits::<$narrow>(0) + bit_cast::<$narrow, $step>(self.events.$name.val()),
-                        );)?)+)+
-                    }
+                    $($(self.$name.d.next = self.[<$name _sum>].val();)+)+
                 }
 
                 // The other groups are zero, which a register's reset does for free, so no multiplexer follows.

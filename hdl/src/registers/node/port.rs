@@ -86,7 +86,7 @@ register_table! {
         0x4C reset_on_credit_loss: 1 = 1;
         /// 1 resets the link on an overrun.
         0x4D reset_on_overrun: 1 = 1;
-        /// 1 resets the link on a false checkpoint.
+        /// 1 resets the link on a false checkpoint, or on a lane's surplus credit.
         0x4E reset_on_false_checkpoint: 1 = 1;
         /// 1 lets the `link_reset` command act.
         0x4F reset_on_request: 1 = 1;

@@ -1,9 +1,9 @@
 //! Credit per lane.
 
-use bbcredit_hdl::protocol::{R_RDY, vc_rdy};
+use bbcredit_hdl::protocol::{R_RDY, SOF_I3, vc_rdy};
 use bbcredit_hdl::registers::{FaultKind, counters as count, node as reg};
 
-use super::rig::{A, B, CYCLES_PER_TICK, Rig, frame};
+use super::rig::{A, B, CYCLES_PER_TICK, Rig, Word, frame};
 
 const WORDS: u32 = 40;
 
@@ -131,4 +131,25 @@ fn a_frame_that_ends_or_stalls_at_any_word_is_answered_on_the_lane_that_paid() {
     assert_eq!(rig.counters(B, [count::ABORTED_IN, count::FRAMES_DELIVERED]), [2 * 48, 48]);
     assert_eq!(rig.counters(A, [count::CREDIT_EXCESS, count::TIMEOUT_DISCARDS]), [0; 2]);
     rig.assert_all_credit_home();
+}
+
+#[test]
+fn credit_that_a_bit_error_sends_to_the_wrong_lane_is_restored() {
+    for (wrong_lane, is_busy) in (1..4).flat_map(|lane| [(lane, false), (lane, true)]) {
+        let mut lanes = Lanes::new();
+        let words = frame(WORDS, 0);
+        lanes.rig.use_streams(A);
+        lanes.rig.ends[A].offer(&words);
+        lanes.rig.run_until(100, |rig| rig.ends[A].sent.last() == Some(&Word::Set(SOF_I3)));
+        lanes.rig.ends[B].inbound.extend([words[1], (words[2] & !3) | wrong_lane as u32].map(Word::Data));
+        lanes.offering[wrong_lane] = is_busy;
+        lanes.run(1000);
+        lanes.offering[wrong_lane] = false;
+        lanes.run(2000);
+        let [sent, excess, resets] =
+            lanes.rig.counters(A, [count::FRAMES_OUT, count::CREDIT_EXCESS, count::LINK_RESETS]);
+        assert_eq!(lanes.rig.ends[A].pin("status_tx_credit_remaining"), 6);
+        assert_eq!([excess, resets], [1, 1]);
+        assert_eq!(lanes.rig.counters(B, [count::CRC_ERRORS, count::FRAMES_DELIVERED]), [1, sent - 1]);
+    }
 }

@@ -106,6 +106,8 @@ pub(super) struct Exchange {
     reloads: DFF<Bit>,
     /// No frame has ended since the reload.
     fresh: DFF<Bit>,
+    /// Strobe: the first one was bad, and may have been the reply to our FLOGI.
+    garbled: DFF<Bit>,
     lingers: DFF<Bit>,
     failed: DFF<Bit>,
     fell_back: DFF<Bit>,
@@ -134,7 +136,7 @@ impl Logic for Exchange {
     fn update(&mut self) {
         dff_setup!(self, clock, unanswered, link_number, was_asked, stands, contested, wrong_mode, patience, ready);
         dff_setup!(self, clock, wins, ack_due, adopting, has_terms, is_logged_in, resets, finished, postponed);
-        dff_setup!(self, clock, reloads, fresh, lingers, failed, fell_back, timing, was_open);
+        dff_setup!(self, clock, reloads, fresh, garbled, lingers, failed, fell_back, timing, was_open);
         self.asked.next = self.found.request.val() & self.link_open.val();
         self.usable.next = !self.no_credits.val() & !self.other_flow_control.val();
         self.replied.next = self.found.accept.val() | self.found.reject.val();
@@ -239,6 +241,8 @@ impl Logic for Exchange {
         self.reloads.d.next = (self.accepts.val() & !self.is_e_port.val())
             | (self.reloads.q.val() & (self.busy.val() | self.resets.q.val()));
         self.fresh.d.next = self.reloads.q.val() | (self.fresh.q.val() & !self.frame_ended.val());
+        self.garbled.d.next =
+            self.fresh.q.val() & self.unanswered.q.val().any() & self.frame_ended.val() & !self.frame_good.val();
         // A frame that crosses our accept, or a reply to our own FLOGI that is not its accept, is one
         // that we count and the peer may not.
         if self.accepted.val()
@@ -249,10 +253,7 @@ impl Logic for Exchange {
                     | (self.reloads.q.val() & self.frame_arrived.val())
                     | (self.accepts.val() & !self.credit_home.val())
                     | (self.found.reject.val() & self.is_logged_in.q.val())
-                    | (self.fresh.q.val()
-                        & self.unanswered.q.val().any()
-                        & self.frame_ended.val()
-                        & !self.frame_good.val())))
+                    | self.garbled.q.val()))
         {
             self.resets.d.next = true;
         }

@@ -231,6 +231,8 @@ impl Logic for Lanes {
         self.events.bb_scr_actions.next = false;
         self.events.bb_scr_credits_restored.next = 0.into();
         self.events.false_bb_scs.next = false;
-        self.events.false_bb_scr.next = false;
+        // A frame whose lane bits were hit is answered on the wrong lane. One lane's surplus is then another's loss,
+        // which only a link reset gives back, so it is treated as a false checkpoint is.
+        self.events.false_bb_scr.next = self.events.surplus_rrdy.val() & self.by_lane.q.val();
     }
 }
