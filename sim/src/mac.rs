@@ -113,6 +113,7 @@ impl Mac {
         self.outgoing.len() < 2
     }
 
+    /// It must be [ready](Self::is_ready).
     #[inline(always)]
     pub fn send(&mut self, beat: MacBeat) {
         if !std::mem::replace(&mut self.is_sending, !beat.last) {

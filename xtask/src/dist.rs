@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use crate::support::{repo_root, run, work_folder};
 
-const FEATURES: [&str; 4] = ["--package", "bbcredit", "--features", "vendored-libusb,linked-models"];
+const FEATURES: [&str; 4] = ["--package", "bbcredit", "--features", "vendored-libusb"];
 
 /// Files and folders of the checkout, and their places in the archive.
 const COPIES: [(&str, &str); 8] = [

@@ -69,7 +69,11 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     let fibre = args.fibre()?;
     let twin = args.rtl.source()?.map(|source| Twin::build(&source, fibre)).transpose()?;
     let stop = stop_flag()?;
-    let server = Server::bind_board(args.listen.as_str(), fibre, twin);
+    let server = match Server::bind_board(args.listen.as_str(), fibre, twin) {
+        // The board's model could not be built, which has advice of its own.
+        Err(error) if error.kind() == std::io::ErrorKind::Other => return Err(error.into()),
+        bound => bound,
+    };
     let taken = server.as_ref().is_err_and(|error| error.kind() == std::io::ErrorKind::AddrInUse);
     let mut server = (server.with_context(|| format!("cannot listen on {}", args.listen)))
         .help("give an address such as 127.0.0.1:7878; port 0 picks a free port")

@@ -148,6 +148,8 @@ impl PauseLedger {
 
 #[cfg(test)]
 mod tests {
+    use std::collections::VecDeque;
+
     use crate::mac::{Mac, MacBeat};
     use crate::{Monitor, PauseStatus, PortStatus, Rule};
 
@@ -164,17 +166,25 @@ mod tests {
 
     /// The rules broken by a port that sends and hears these frames at these times, and says `own` of itself.
     fn broken(sent: &[(u64, Vec<u8>)], heard: &[(u64, Vec<u8>)], own: PauseStatus) -> Vec<Rule> {
-        let (mut monitor, mut macs) = (Monitor::of_pause_port(), [Mac::default(), Mac::default()]);
+        let (mut monitor, mut macs) = (Monitor::of_pause_port(), [(); 2].map(|()| (Mac::default(), VecDeque::new())));
         for cycle in 0..3000 {
-            for (mac, frames) in macs.iter_mut().zip([sent, heard]) {
+            for ((mac, beats), frames) in macs.iter_mut().zip([sent, heard]) {
                 for (_, bytes) in frames.iter().filter(|it| it.0 == cycle) {
                     for (at, beat) in bytes.chunks(8).enumerate() {
                         let data = beat.iter().rev().fold(0, |data, &byte| data << 8 | u64::from(byte));
-                        mac.send(MacBeat { data, last: 8 * at + 8 >= bytes.len(), half: beat.len() < 8, bad: false });
+                        beats.push_back(MacBeat {
+                            data,
+                            last: 8 * at + 8 >= bytes.len(),
+                            half: beat.len() < 8,
+                            bad: false,
+                        });
                     }
                 }
+                if mac.is_ready() {
+                    beats.pop_front().into_iter().for_each(|beat| mac.send(beat));
+                }
             }
-            let [sent, received] = macs.each_mut().map(|mac| mac.transmit().0);
+            let [sent, received] = macs.each_mut().map(|(mac, _)| mac.transmit().0);
             monitor.observe(cycle, sent, received, || PortStatus { pause: Some(own), ..PortStatus::default() });
         }
         monitor.violations().iter().map(|it| it.rule).collect()

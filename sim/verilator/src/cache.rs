@@ -41,7 +41,9 @@ pub fn user_folder() -> io::Result<(PathBuf, Option<TempDir>)> {
 
 /// Differs for each build of the running program, since no tool can set a file's change time.
 pub(crate) fn this_program() -> io::Result<impl Hash> {
-    let file = env::current_exe()?.metadata()?;
+    // This path still leads to it after a newer build has taken its name.
+    let path = if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { env::current_exe()? };
+    let file = path.metadata()?;
     Ok((file.dev(), file.ino(), file.ctime(), file.ctime_nsec(), file.len()))
 }
 

@@ -126,3 +126,16 @@ impl Model {
         storage[element * size..][..size].copy_from_slice(&value[..size]);
     }
 }
+
+#[test]
+fn state_that_cannot_be_read_is_an_error_and_verilators_own_is_left_out() {
+    let (folder, sources) = (tempfile::tempdir().unwrap(), Sources::single("top", ""));
+    let list = |members: &str| {
+        fs::write(folder.path().join("Vtop___024root.h"), members).unwrap();
+        listing(&sources, folder.path())
+    };
+    let known =
+        "CData/*3:0*/ top__DOT__u_a__DOT__b;\nCData/*0:0*/ __Vtrigprevexpr;\nVlTriggerVec<1> __VactTriggered;\n";
+    assert!(list(known).unwrap().ends_with("VARIABLES VARIABLE(\"u_a.b\", top__DOT__u_a__DOT__b, 1, 4, false)\n"));
+    assert!(list(&format!("{known}double top__DOT__c;\n")).is_err());
+}

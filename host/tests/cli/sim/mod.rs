@@ -6,6 +6,7 @@ mod flags;
 mod leap;
 mod line;
 mod long;
+mod models;
 mod random;
 mod throughput;
 
