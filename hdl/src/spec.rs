@@ -61,16 +61,10 @@ pub enum Refusal {
     CreditUnderPause(&'static str),
     #[error("the lab port is 32 bits wide, for 1, 2, 4 and 8G, and has neither lanes nor end-to-end credit")]
     Lab,
-    #[error("the core cannot have lanes yet: take the port or the node")]
-    LanesInCore,
-    #[error("only the node can have end-to-end credit yet")]
-    EndToEndOutsideNode,
     #[error("a port with lanes cannot take a design of your own, which counts only one")]
     GuestWithLanes,
     #[error("a whole port of your own runs only at a width of 32 bits")]
     WideGuestPort,
-    #[error("{0} cannot be 64 bits wide yet")]
-    Wide(&'static str),
     #[error(
         "a port cannot have both lanes and BB_SC: a checkpoint names no lane, so credit that it found lost could not \
          be given back to the right one. Set bb_sc_n to 0, or leave it out"
@@ -132,13 +126,8 @@ impl PortSpec {
             (self.pause && has_lanes, Refusal::CreditUnderPause("lanes")),
             (self.pause && self.end_to_end, Refusal::CreditUnderPause("end-to-end credit")),
             (layer == Layer::Lab && (is_wide || has_lanes || self.end_to_end), Refusal::Lab),
-            (layer == Layer::Core && has_lanes, Refusal::LanesInCore),
-            (layer != Layer::Node && self.end_to_end, Refusal::EndToEndOutsideNode),
             (has_lanes && self.guest.is_some(), Refusal::GuestWithLanes),
             (is_wide && self.guest == Some(Guest::Port), Refusal::WideGuestPort),
-            (is_wide && self.guest.is_some(), Refusal::Wide("an engine of your own")),
-            (is_wide && has_lanes, Refusal::Wide("lanes")),
-            (is_wide && self.end_to_end, Refusal::Wide("end-to-end credit")),
             (has_lanes && demands.bb_sc, Refusal::LanesWithBbSc),
             (has_lanes && demands.no_login, Refusal::LanesWithoutLogin),
             (has_lanes && demands.extenders, Refusal::LanesWithExtenders),

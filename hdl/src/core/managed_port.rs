@@ -4,7 +4,7 @@ use crate::buffer::PoolInitiator;
 use crate::interfaces::{BusTarget, LineRx, LineTx, StreamIn, StreamOut};
 use crate::port::{Beyond, LaneStreams, Notices, Port, PortStatus};
 use crate::primitives::{Const, constant};
-use crate::registers::node::{IDENTITY_VALUE, IS_WIDE, PortRegisters, VERSION_VALUE};
+use crate::registers::node::{HAS_END_TO_END, IDENTITY_VALUE, IS_WIDE, PortRegisters, VERSION_VALUE};
 use crate::{Layer, PortSpec, Width};
 
 /// A port with its settings, status and counters behind the register bus.
@@ -22,6 +22,7 @@ pub(crate) struct ManagedPort {
     pub pool: Vec<PoolInitiator>,
     pub return_delay: Vec<Signal<In, Bits<24>>>,
     pub beyond: Vec<Beyond>,
+    pub further_freed: Vec<Signal<In, Bit>>,
     pub bus: BusTarget,
     /// What the other tables in the window read, 2 cycles after the strobe.
     pub further_data: Signal<In, Bits<32>>,
@@ -58,10 +59,11 @@ impl ManagedPort {
             line_rx: width.into(),
             s_axis: width.into(),
             m_axis: width.into(),
-            lane: port.lane.iter().map(|_| LaneStreams::default()).collect(),
+            lane: port.lane.iter().map(|_| LaneStreams::of(width)).collect(),
             pool: port.pool.iter().map(|_| PoolInitiator::default()).collect(),
             return_delay: port.return_delay.iter().map(|_| Signal::default()).collect(),
             beyond: port.beyond.iter().map(|_| Beyond::default()).collect(),
+            further_freed: port.further_freed.iter().map(|_| Signal::default()).collect(),
             bus: BusTarget::default(),
             further_data: Signal::default(),
             capabilities: Signal::default(),
@@ -76,7 +78,9 @@ impl ManagedPort {
             version: Const,
             own_buffers: port.pool.is_empty().then(|| constant(buffers.get().into())).into_iter().collect(),
             lanes: constant(1 + port.lane.len()),
-            own_capabilities: constant(if width == Width::Bits64 { IS_WIDE as usize } else { 0 }),
+            own_capabilities: constant(
+                (IS_WIDE * u32::from(width == Width::Bits64) + HAS_END_TO_END * port.bus.len() as u32) as usize,
+            ),
             registers: PortRegisters::with_defaults(|register| defaults.of(register)),
             port,
             sampled_tx_credit: DFF::default(),
@@ -105,6 +109,16 @@ impl Logic for ManagedPort {
             self.answer.d.next = self.registers.bus.read_data.val() | self.further_data.val();
             if self.bus.address.val().get_bits::<2>(7) == 2 {
                 self.answer.d.next = self.port.counters.data.val();
+            }
+        }
+        for i in 0..self.port.bus.len() {
+            self.port.bus[i].address.next = self.bus.address.val();
+            self.port.bus[i].read.next = self.bus.read.val();
+            self.port.bus[i].write.next = self.bus.write.val();
+            self.port.bus[i].write_data.next = self.bus.write_data.val();
+            // That table reads as zero outside its own addresses.
+            if self.registers.bus.done.val() & self.port.bus[i].read_data.val().any() {
+                self.answer.d.next = self.port.bus[i].read_data.val();
             }
         }
         self.bus.read_data.next = self.answer.q.val();
@@ -161,6 +175,9 @@ impl Logic for ManagedPort {
         }
         for i in 0..self.beyond.len() {
             Beyond::link(&mut self.beyond[i], &mut self.port.beyond[i]);
+        }
+        for i in 0..self.further_freed.len() {
+            self.port.further_freed[i].next = self.further_freed[i].val();
         }
         for i in 0..self.own_buffers.len() {
             self.registers.buffers.next = self.own_buffers[i].val();

@@ -15,7 +15,7 @@ use crate::crossing::Synchronizer;
 use crate::interfaces::{AxiLiteTarget, BusInitiator, LineRx, LineTx, StreamIn, StreamOut};
 use crate::primitives::Const;
 use crate::registers::node::IS_CORE;
-use crate::{Demands, Layer, PortSpec, Refusal, Width};
+use crate::{LaneStreams, Layer, PortSpec, Width};
 pub use axi_lite::AxiLiteBridge;
 use inbound::Inbound;
 use interrupts::Interrupts;
@@ -46,6 +46,8 @@ pub struct Core {
     pub s_axis: StreamIn,
     /// Frames received.
     pub m_axis: StreamOut,
+    /// The streams of lanes 1 and up, in a core that has lanes.
+    pub lane: Vec<LaneStreams>,
     /// The clock of the registers and of `interrupt`.
     pub axil_clock: Signal<In, Clock>,
     /// Synchronous, active high. Abandons the access under way, and changes no register.
@@ -61,6 +63,8 @@ pub struct Core {
     interrupts: Interrupts,
     outbound: Outbound,
     inbound: Inbound,
+    lane_outbound: Vec<Outbound>,
+    lane_inbound: Vec<Inbound>,
     bridge: AxiLiteBridge,
     interrupt_seen: Synchronizer,
 }
@@ -73,19 +77,12 @@ impl Core {
 
     /// The same, at either width.
     pub fn with_width(buffers: NonZeroU16, width: Width) -> Self {
-        Self::unchecked(PortSpec::new(buffers).at(width))
+        Self::of(PortSpec::new(buffers).at(width))
     }
 
-    /// The core that `spec` describes.
-    ///
-    /// # Errors
-    /// If there can be no such core.
-    pub fn of(spec: PortSpec) -> Result<Self, Refusal> {
-        spec.check(Layer::Core, Demands::default()).map(|()| Self::unchecked(spec))
-    }
-
-    fn unchecked(spec: PortSpec) -> Self {
-        let width = spec.width;
+    /// The core that `spec` describes. Every option suits a core.
+    pub fn of(spec: PortSpec) -> Self {
+        let (width, further) = (spec.width, || 1..spec.lane_count());
         Self {
             clock: Signal::default(),
             reset: Signal::default(),
@@ -106,6 +103,9 @@ impl Core {
             interrupts: Interrupts::default(),
             outbound: Outbound::new(width),
             inbound: Inbound::new(width),
+            lane: further().map(|_| LaneStreams::of(width)).collect(),
+            lane_outbound: further().map(|_| Outbound::new(width)).collect(),
+            lane_inbound: further().map(|_| Inbound::new(width)).collect(),
             bridge: AxiLiteBridge::default(),
             interrupt_seen: Synchronizer::default(),
         }
@@ -145,6 +145,24 @@ impl Logic for Core {
         self.port.beyond[0].freed.next = self.inbound.freed.val();
         self.port.beyond[0].empty.next = self.inbound.empty.val();
         self.port.beyond[0].warm.next = !self.resets.cold.val();
+        for i in 0..self.lane.len() {
+            self.lane_outbound[i].clock.next = self.clock.val();
+            self.lane_outbound[i].cold.next = self.outbound.cold.val();
+            self.lane_outbound[i].user_clock.next = self.axis_clock.val();
+            self.lane_outbound[i].user_reset.next = self.outbound.user_reset.val();
+            self.lane_outbound[i].user_cold.next = self.outbound.user_cold.val();
+            StreamIn::link(&mut self.lane[i].s_axis, &mut self.lane_outbound[i].source);
+            StreamOut::join(&mut self.lane_outbound[i].stream, &mut self.port.lane[i].s_axis);
+            self.lane_inbound[i].clock.next = self.clock.val();
+            self.lane_inbound[i].cold.next = self.inbound.cold.val();
+            self.lane_inbound[i].user_clock.next = self.axis_clock.val();
+            self.lane_inbound[i].user_reset.next = self.inbound.user_reset.val();
+            self.lane_inbound[i].user_cold.next = self.inbound.user_cold.val();
+            StreamOut::join(&mut self.port.lane[i].m_axis, &mut self.lane_inbound[i].source);
+            StreamOut::link(&mut self.lane[i].m_axis, &mut self.lane_inbound[i].stream);
+            self.port.further_freed[i].next = self.lane_inbound[i].freed.val();
+            self.port.beyond[0].empty.next = self.port.beyond[0].empty.val() & self.lane_inbound[i].empty.val();
+        }
 
         self.bridge.reset.next = self.axil_reset.val();
         self.bridge.cold.next = self.resets.axil_cold.val();

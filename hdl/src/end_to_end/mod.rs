@@ -1,14 +1,18 @@
-//! Class 2 end-to-end credit, between a port and its user. A build option of the node.
+//! Class 2 end-to-end credit, between a port and its user. A build option.
 
 mod acknowledger;
+mod credit_for_acks;
 mod destination;
 mod lookahead;
+mod wide_headers;
 
 use crate::prelude::*;
 
+use crate::Width;
 use crate::interfaces::{BusTarget, StreamIn, StreamOut};
 use crate::registers::end_to_end::{DESTINATIONS, EndToEndRegisters};
 use acknowledger::Acknowledger;
+pub(crate) use credit_for_acks::CreditForAcks;
 use destination::Destination;
 use lookahead::Lookahead;
 
@@ -30,6 +34,11 @@ pub(crate) struct EndToEnd {
     pub to_port: StreamOut,
     pub from_port: StreamIn,
     pub to_user: StreamOut,
+    /// Inside a port, one pin. It forgets the counts and the settings, and lets the packets under way end.
+    pub restart: Vec<Signal<In, Bit>>,
+    /// Inside a port, one pin. Strobe: an ACK has been taken to its end.
+    pub swallowed: Vec<Signal<Out, Bit>>,
+    wide: Wide,
     registers: EndToEndRegisters,
     outgoing: Lookahead,
     incoming: Lookahead,
@@ -57,6 +66,27 @@ pub(crate) struct EndToEnd {
     ends_well: Signal<Local, Bit>,
     lost: Signal<Local, Bits<11>>,
     outstanding: Signal<Local, Bits<11>>,
+}
+
+impl EndToEnd {
+    /// With the pins that a port needs.
+    pub fn for_port(width: Width) -> Self {
+        Self { restart: vec![Signal::default()], swallowed: vec![Signal::default()], ..Self::new(width) }
+    }
+
+    pub fn new(width: Width) -> Self {
+        Self {
+            from_user: width.into(),
+            to_port: width.into(),
+            from_port: width.into(),
+            to_user: width.into(),
+            wide: width.into(),
+            outgoing: Lookahead::new(width),
+            incoming: Lookahead::new(width),
+            acknowledger: Acknowledger::new(width),
+            ..Self::default()
+        }
+    }
 }
 
 impl Logic for EndToEnd {
@@ -111,6 +141,11 @@ impl Logic for EndToEnd {
         // Frames out.
         self.to_port.tvalid.next = self.sending_user.q.val() & self.outgoing.stream.tvalid.val();
         self.to_port.tdata.next = self.outgoing.stream.tdata.val();
+        if self.wide.val() {
+            self.to_port.tdata[1].next = self.outgoing.stream.tdata[1].val();
+            self.to_port.tkeep[0].next = self.outgoing.stream.tkeep[0].val();
+            self.to_port.tkeep[1].next = self.outgoing.stream.tkeep[1].val();
+        }
         self.to_port.tlast.next = self.outgoing.stream.tlast.val();
         self.to_port.tuser.next = self.outgoing.stream.tuser.val();
         self.outgoing.stream.tready.next = self.sending_user.q.val() & self.to_port.tready.val();
@@ -149,7 +184,11 @@ impl Logic for EndToEnd {
             if self.incoming.stream.tlast.val() {
                 self.place.d.next = 0.into();
             }
-            if self.place.q.val() == 2 {
+            if self.wide.val() {
+                if self.place.q.val() == 1 {
+                    self.sender.d.next = self.incoming.stream.tdata.val().get_bits::<24>(8);
+                }
+            } else if self.place.q.val() == 2 {
                 self.sender.d.next = self.incoming.stream.tdata.val().get_bits::<24>(8);
             }
         }
@@ -157,6 +196,9 @@ impl Logic for EndToEnd {
         self.acknowledger.beat.next = self.beat.val();
         self.acknowledger.place.next = self.place.q.val();
         self.acknowledger.word.next = self.incoming.stream.tdata.val();
+        if self.wide.val() {
+            self.acknowledger.word[1].next = self.incoming.stream.tdata[1].val();
+        }
         self.acknowledger.earned.next = self.ends_well.val() & self.receiving_data.q.val();
 
         self.acks_in.d.next = self.acks_in.q.val() + self.acknowledged.q.val();
@@ -175,6 +217,13 @@ impl Logic for EndToEnd {
         }
 
         self.registers.reset.next = self.reset.val();
+        for i in 0..self.restart.len() {
+            self.registers.reset.next = self.restart[i].val();
+            for j in 0..DESTINATIONS {
+                self.destinations[j].reset.next = self.restart[i].val();
+            }
+            self.swallowed[i].next = self.beat.val() & self.incoming.stream.tlast.val() & self.swallows.val();
+        }
         BusTarget::link(&mut self.bus, &mut self.registers.bus);
         self.traffic_class_2.next = self.registers.traffic_class_2.val().any();
         self.registers.ee_outstanding.next = self.outstanding.val();

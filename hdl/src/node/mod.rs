@@ -18,7 +18,7 @@ use crate::interfaces::{BusTarget, LineRx, LineTx, Payload, StreamIn, StreamOut}
 use crate::port::{LaneStreams, PortStatus};
 use crate::primitives::{Const, constant};
 use crate::registers::node::{HAS_END_TO_END, HAS_POOL, InstrumentRegisters, TRAFFIC_SOURCE};
-use crate::{Demands, Layer, PortSpec, Refusal};
+use crate::{Layer, PortSpec};
 use drain::Drain;
 use generator::Generator;
 use injector::Injector;
@@ -86,20 +86,8 @@ pub struct Node {
 }
 
 impl Node {
-    /// The node that `spec` describes.
-    ///
-    /// # Errors
-    /// If there can be no such node.
-    pub fn of(spec: PortSpec) -> Result<Self, Refusal> {
-        spec.check(Layer::Node, Demands::default()).map(|()| Self::new(spec))
-    }
-
-    /// The same.
-    ///
-    /// # Panics
-    /// Where [`of`](Self::of) fails.
+    /// The node that `options` describe. Every option suits a node.
     pub fn new(options: PortSpec) -> Self {
-        assert_eq!(options.check(Layer::Node, Demands::default()), Ok(()));
         let width = options.width;
         let port = ManagedPort::new(Layer::Node, options, Some(usable_depth(options.return_delay_depth)));
         let capabilities = HAS_END_TO_END * u32::from(options.end_to_end) + HAS_POOL * port.pool.len() as u32;
@@ -112,7 +100,7 @@ impl Node {
             line_rx: width.into(),
             s_axis: width.into(),
             m_axis: width.into(),
-            lane: port.lane.iter().map(|_| LaneStreams::default()).collect(),
+            lane: port.lane.iter().map(|_| LaneStreams::of(width)).collect(),
             pool: port.pool.iter().map(|_| PoolInitiator::default()).collect(),
             bus: BusTarget::default(),
             status: PortStatus::default(),

@@ -28,7 +28,7 @@ impl Transport {
             to_port: width.into(),
             from_port: width.into(),
             to_user: width.into(),
-            end_to_end: end_to_end.then(EndToEnd::default).into_iter().collect(),
+            end_to_end: end_to_end.then(|| EndToEnd::new(width)).into_iter().collect(),
             ..Self::default()
         }
     }

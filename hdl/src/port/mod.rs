@@ -13,15 +13,17 @@ use std::num::NonZeroU16;
 use crate::prelude::*;
 
 use crate::buffer::{FrameOut, PoolInitiator};
-use crate::interfaces::{CounterAccess, LineRx, LineTx, StreamIn, StreamOut};
+use crate::end_to_end::{CreditForAcks, EndToEnd};
+use crate::interfaces::{BusTarget, CounterAccess, LineRx, LineTx, StreamIn, StreamOut};
 use crate::primitives::{Ticker, WarmReset};
-use crate::{Demands, LaneCount, Layer, PortSpec, Refusal, Width};
+use crate::{LaneCount, Layer, PortSpec, Width};
 pub(crate) use bundles::bundles;
 use bundles::{
     Agreement, Arrival, Balance, Departure, FlowEvents, FramingEvents, LinkEvents, LoginFrame, Offer, Permit,
 };
 use control::Control;
 use flow::Flow;
+pub(crate) use flow::Forecast;
 pub use flow::LaneStreams;
 use framing::Framing;
 pub(crate) use pins::{Beyond, Notices};
@@ -61,6 +63,8 @@ pub struct Port {
     pub tick: Signal<Out, Bit>,
     /// The streams of lanes 1 and up, in a port that has lanes. `s_axis` and `m_axis` are lane 0's.
     pub lane: Vec<LaneStreams>,
+    /// One in a port that has end-to-end credit, for the registers of [`end_to_end`](crate::registers::end_to_end).
+    pub bus: Vec<BusTarget>,
     /// One if the port's buffers are in a pool.
     pub(crate) pool: Vec<PoolInitiator>,
     /// One pin if the port is built with a return delay, and otherwise none.
@@ -69,8 +73,12 @@ pub struct Port {
     pub(crate) notices: Vec<Notices>,
     /// One if the user is beyond a clock crossing.
     pub(crate) beyond: Vec<Beyond>,
-    /// One if not.
+    /// There, for each further lane. Strobe: the user has read a frame.
+    pub(crate) further_freed: Vec<Signal<In, Bit>>,
+    /// One if the user is not.
     user_is_here: Vec<Constant<Bit>>,
+    end_to_end: Vec<EndToEnd>,
+    credit_for_acks: Vec<CreditForAcks>,
     resets: WarmReset,
     ticker: Ticker,
     // Boxed, or building a board would overflow a thread's stack.
@@ -88,26 +96,25 @@ impl Port {
 
     /// The same, at either width.
     pub fn with_width(buffers: NonZeroU16, width: Width) -> Self {
-        Self::within(Layer::Port, PortSpec::new(buffers).at(width), None)
+        Self::of(PortSpec::new(buffers).at(width))
     }
 
     /// A port that keeps credit per lane and returns it with VC_RDY. Each lane has `buffers` buffers and the
     /// login's full credit. It offers no BB_SC, and its peer must be built with the same lanes.
     pub fn with_lanes(buffers: NonZeroU16, lanes: LaneCount) -> Self {
-        Self::within(Layer::Port, PortSpec { lanes: Some(lanes), ..PortSpec::new(buffers) }, None)
+        Self::of(PortSpec { lanes: Some(lanes), ..PortSpec::new(buffers) })
     }
 
-    /// The port that `spec` describes.
-    ///
-    /// # Errors
-    /// If there can be no such port.
-    pub fn of(spec: PortSpec) -> Result<Self, Refusal> {
-        spec.check(Layer::Port, Demands::default()).map(|()| Self::within(Layer::Port, spec, None))
+    /// The port that `spec` describes. Every option suits a port.
+    pub fn of(spec: PortSpec) -> Self {
+        Self::within(Layer::Port, spec, None)
     }
 
     /// With `delay_depth` it has the lab's delay on returning credit, with room for that many words.
     pub(crate) fn within(layer: Layer, spec: PortSpec, delay_depth: Option<usize>) -> Self {
-        let (flow, width, hands_over) = (Flow::new(spec, delay_depth), spec.width, layer == Layer::Core);
+        let (flow, width, hands_over) = (Flow::new(layer, spec, delay_depth), spec.width, layer == Layer::Core);
+        // A node has it outside the port, so that a guest port gets it too.
+        let end_to_end = spec.end_to_end && layer != Layer::Node;
         Self {
             clock: Signal::default(),
             reset: Signal::default(),
@@ -120,12 +127,16 @@ impl Port {
             status: PortStatus::default(),
             counters: CounterAccess::default(),
             tick: Signal::default(),
-            lane: flow.further.iter().map(|_| LaneStreams::default()).collect(),
+            lane: flow.further.iter().map(|_| LaneStreams::of(width)).collect(),
             pool: flow.pool.iter().map(|_| PoolInitiator::default()).collect(),
             return_delay: flow.return_delay.iter().map(|_| Signal::default()).collect(),
             notices: (layer != Layer::Port).then(Notices::default).into_iter().collect(),
             beyond: hands_over.then(Beyond::default).into_iter().collect(),
             user_is_here: (!hands_over).then(|| Constant::new(true)).into_iter().collect(),
+            further_freed: flow.further_freed.iter().map(|_| Signal::default()).collect(),
+            bus: end_to_end.then(BusTarget::default).into_iter().collect(),
+            end_to_end: end_to_end.then(|| EndToEnd::for_port(width)).into_iter().collect(),
+            credit_for_acks: (end_to_end && hands_over).then(CreditForAcks::default).into_iter().collect(),
             resets: WarmReset::default(),
             ticker: Ticker::default(),
             framing: Framing::new(spec.lane_count(), width).into(),
@@ -197,6 +208,33 @@ impl Logic for Port {
         StreamOut::link(&mut self.m_axis, &mut self.flow.m_axis);
         for i in 0..self.lane.len() {
             LaneStreams::link(&mut self.lane[i], &mut self.flow.further[i]);
+        }
+        for i in 0..self.further_freed.len() {
+            self.flow.further_freed[i].next = self.further_freed[i].val();
+        }
+        for i in 0..self.end_to_end.len() {
+            self.end_to_end[i].clock.next = self.clock.val();
+            self.end_to_end[i].reset.next = self.resets.resetting.val() & !self.flow.common.warm.val();
+            self.end_to_end[i].restart[0].next = self.resets.resetting.val();
+            self.end_to_end[i].tick.next = self.ticker.tick.val();
+            self.end_to_end[i].clear.next = self.resets.resetting.val() | self.stats.cleared.val();
+            BusTarget::link(&mut self.bus[i], &mut self.end_to_end[i].bus);
+            StreamIn::link(&mut self.s_axis, &mut self.end_to_end[i].from_user);
+            if self.end_to_end[i].reset.val() {
+                self.s_axis.tready.next = false;
+            }
+            StreamOut::join(&mut self.end_to_end[i].to_port, &mut self.flow.s_axis);
+            StreamOut::join(&mut self.flow.m_axis, &mut self.end_to_end[i].from_port);
+            StreamOut::link(&mut self.m_axis, &mut self.end_to_end[i].to_user);
+        }
+        for i in 0..self.credit_for_acks.len() {
+            self.credit_for_acks[i].clock.next = self.clock.val();
+            self.credit_for_acks[i].read.next = self.beyond[i].freed.val();
+            self.credit_for_acks[i].all_read.next = self.beyond[i].empty.val();
+            self.credit_for_acks[i].swallowed.next = self.end_to_end[i].swallowed[0].val();
+            self.credit_for_acks[i].offering.next = self.end_to_end[i].to_user.tvalid.val();
+            self.flow.common.beyond.freed.next = self.credit_for_acks[i].freed.val();
+            self.flow.common.beyond.empty.next = self.credit_for_acks[i].empty.val();
         }
         for i in 0..self.pool.len() {
             PoolInitiator::link(&mut self.pool[i], &mut self.flow.pool[i]);

@@ -2,6 +2,7 @@
 
 use super::instance::{Atom, Instance};
 use crate::guest::{GUEST_MODULE, Guest, HostedEngine};
+use crate::port::Forecast;
 use crate::prelude::{Verilog, Wrapper};
 use crate::protocol::NOS;
 
@@ -20,6 +21,9 @@ impl Instance {
                     let delayed = port.delayed_returns();
                     port.each_with(&["frame_allowed", "tx_credit_exhausted"], &mut |engine| {
                         *engine = Self::of(&HostedEngine::new(guest, delayed), &engine.name);
+                    });
+                    port.each_with(&["engine_rrdy_due"], &mut |forecast| {
+                        *forecast = Self::of(&Forecast::for_guest(), &forecast.name);
                     });
                 }
             }

@@ -8,6 +8,7 @@ use bbcredit::generate::{Block, Build, GenerateError, LabBuild};
 use bbcredit::units::{Speed, Width, parse_width};
 use bbcredit_hdl::registers::node::Defaults;
 use bbcredit_hdl::registers::pause::BUFFER_BYTES;
+use bbcredit_hdl::verilog::ExportError;
 use bbcredit_hdl::{Demands, LaneCount, Layer, PortSpec, Refusal, pause};
 use clap::builder::BoolishValueParser;
 use serde_json::json;
@@ -191,7 +192,7 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
             build.spec.width = args.width.unwrap_or(Speed::E10.width());
         }
         files.extend(match build.files(block) {
-            Err(GenerateError::Export(error)) => Err(error).help(advice),
+            Err(GenerateError::Export(error @ ExportError::Name(_))) => Err(error).help(advice),
             other => other.map_err(Failure::from),
         }?);
     }

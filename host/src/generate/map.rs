@@ -69,7 +69,7 @@ impl RegisterMap {
             tables: vec![
                 table("port", "Offsets within a port's window.", &port),
                 counters,
-                table("class2", "In the window of a node that is built with end-to-end credit.", end_to_end::ALL),
+                table("class2", "In the window of a port that is built with end-to-end credit.", end_to_end::ALL),
                 table("board", "On the free-running clock, so they answer when the word clock is dead.", board::ALL),
                 table("lab", "A board's emulated fibre, line code and instruments, on the word clock.", lab::ALL),
                 table(

@@ -130,7 +130,7 @@ impl<'a> Build<'a> {
     }
 
     fn system_rdl(&self, core: &Design) -> File {
-        let content = system_rdl::print(&map::RegisterMap::new(self.spec.defaults), &core.name);
+        let content = system_rdl::print(&map::RegisterMap::new(self.spec.defaults), &core.name, self.spec.end_to_end);
         File { name: format!("{}_registers.rdl", self.prefix), content }
     }
 
@@ -145,9 +145,9 @@ impl<'a> Build<'a> {
         let (line_code, adapter) = (format!("{prefix}_line_code"), format!("{prefix}_transceiver"));
         Ok(match block {
             Block::Engine => (export(&CreditEngine::default(), &format!("{prefix}_engine"))?, "credit engine".into()),
-            Block::Port => (export(&Port::of(spec)?, &format!("{prefix}_port"))?, format!("port, {size}")),
+            Block::Port => (export(&Port::of(spec), &format!("{prefix}_port"))?, format!("port, {size}")),
             Block::Node => {
-                (export(&Node::of(spec)?, &format!("{prefix}_node"))?, format!("port with lab instruments, {size}"))
+                (export(&Node::new(spec), &format!("{prefix}_node"))?, format!("port with lab instruments, {size}"))
             }
             Block::Lab(LabBuild { gfc, clock_hz, transceiver_words, scrambling }) => {
                 spec.check(Layer::Lab, Demands::default())?;
@@ -161,7 +161,7 @@ impl<'a> Build<'a> {
             Block::ScramblingLineCode => {
                 (export(&LineCode::scrambling(), &line_code)?, "8b/10b line code with frame scrambling".into())
             }
-            Block::Core => (export(&Core::of(spec)?, &format!("{prefix}_core"))?, format!("port on AXI4-Lite, {size}")),
+            Block::Core => (export(&Core::of(spec), &format!("{prefix}_core"))?, format!("port on AXI4-Lite, {size}")),
             Block::Pause(bytes) => {
                 spec.pause = true;
                 spec.check(Layer::Port, Demands::default())?;

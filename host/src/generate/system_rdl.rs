@@ -4,9 +4,10 @@ use bbcredit_hdl::registers::node;
 
 use super::map::{RegisterMap, Row};
 
-pub(super) fn print(map: &RegisterMap, top: &str) -> String {
+pub(super) fn print(map: &RegisterMap, top: &str, has_end_to_end: bool) -> String {
     let in_core = |table: &str, row: &Row| match table {
         "port" => node::OF_PORT.iter().any(|register| register.offset == row.offset),
+        "class2" => has_end_to_end,
         other => matches!(other, "counter" | "core"),
     };
     let tables = map.tables.iter().flat_map(|table| table.registers.iter().filter(|row| in_core(table.name, row)));

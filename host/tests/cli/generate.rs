@@ -39,7 +39,8 @@ fn every_block_is_clean_in_verilator_icarus_and_yosys() {
         ("pause", 1),
         ("buffer", 4),
         ("buffer --width 64", 4),
-        ("port --lanes 3", 2),
+        ("port --lanes 3 --end-to-end", 2),
+        ("core --lanes 2 --end-to-end --width 64", 2),
         ("node --lanes 2 --end-to-end", 2),
     ];
     for (block, buffers) in sizes {

@@ -1,15 +1,155 @@
-//! A port's options, through every command that takes them.
+//! Every pair of a port's options, through every command that takes both.
 
 use std::fs;
 use std::path::Path;
 
-use crate::check::finish;
-use crate::support::{Run, bbcredit, command};
+use crate::check::{EXAMPLE, finish};
+use crate::support::{Run, bbcredit, command, repo_root};
+
+/// An option, as each command spells it. `-` is a command that does not have it.
+struct Choice {
+    name: &'static str,
+    generate: &'static str,
+    sim: &'static str,
+    link: &'static str,
+    /// Lines of a fabric. One that starts with a comma holds keys of the link between its switches.
+    fabric: &'static str,
+}
+
+const fn choice(name: &'static str, [generate, sim, link, fabric]: [&'static str; 4]) -> Choice {
+    Choice { name, generate, sim, link, fabric }
+}
+
+const ENGINE: &str = "rtl = { files = ['engine.v'], top = 'credit_engine', on = 'all' }";
+const ENGINE_BETWEEN: &str = "rtl = { files = ['engine.v'], top = 'credit_engine', on = ['s:t', 'x', 't:y'] }";
+
+/// The buffers are those of a model that is built anyway.
+const CHOICES: [Choice; 10] = [
+    choice("64 bits", ["--width 64", "--width 64", "link.width = 64", "fabric.width = 64"]),
+    choice("Lanes", ["--lanes 2", "--lanes 2", "link.lanes = 2", ", lanes = 2"]),
+    choice("End-to-end credit", ["--end-to-end", "-", "-", "traffic.x.class = 2"]),
+    choice("Buffers", ["--buffers 512", "--buffers 512", "ports.all.buffers = 512", "ports.all.buffers = 512"]),
+    choice("Your engine", ["-", "--rtl engine.v --top credit_engine --rtl-on all", ENGINE, ENGINE_BETWEEN]),
+    choice("BB_SC", ["-", "--bb-sc-n 3", "ports.all.bb_sc_n = 3", "ports.all.bb_sc_n = 3"]),
+    choice("No login", ["-", "--login none", "link.login = 'none'", "-"]),
+    choice("Line code", ["-", "--ppm 100", "link.ppm = 100", ", ppm = 100"]),
+    choice("Extenders", ["-", "-", "-", ", extender_buffers = 8"]),
+    choice("Pause", ["--block pause", "--flow pause", "link.flow = 'pause'", "-"]),
+];
+
+/// All credit is lost, and a link reset must bring it back. Every frame must arrive.
+const UNDER_CREDIT: [&str; 2] = [
+    "--credits 4 --credit-loss-timeout 50us --fault rrdy-lost@1-4",
+    "ports.all.credits = 4\nports.all.credit_loss_timeout = '50us'\ntraffic.a.faults = ['rrdy-lost@1-4']
+     expect.a.credit_loss = 1",
+];
+/// An XON is lost, and the pause must run out.
+const UNDER_PAUSE: [&str; 2] = [
+    "--drain 50% --pause-quanta 500 --fault xon-lost@1",
+    "ports.b.drain = '50%'\nports.all.pause_quanta = 500\ntraffic.a.faults = ['xon-lost@1']\nexpect.a.faults_injected = 1",
+];
+const LINK: &str = "version = 2\nlink.distance = '100m'\ntraffic.a.frames = 40\nexpect.b.sink_good_frames = 40";
+const FABRIC: &str = "version = 2
+    fabric.devices = ['x', 'y']
+    fabric.switches = ['s', 't']
+    fabric.duration = '800us'
+    links = [{ ends = ['s', 't'] BETWEEN }, { ends = ['x', 's'] }, { ends = ['t', 'y'] }]
+    ports.all.credits = 4
+    ports.all.credit_loss_timeout = '100us'
+    ports.x.credit_loss_timeout = '1s'
+    traffic.x.to = 'y'
+    traffic.x.frames = 40
+    events = [{ at = '0s', port = 't:y', faults = ['rrdy-lost@1-4'] }]
+    ports.s.credit_loss_timeout = '1s'
+    expect.verdict = 'credit-loss'
+    expect.ports.'t:y'.credit_loss = 1";
 
 fn run_in(folder: &Path, line: &str) -> Run {
-    finish(
-        command().current_dir(folder).env("BBCREDIT_CACHE", env!("CARGO_TARGET_TMPDIR")).args(line.split_whitespace()),
-    )
+    finish(command().current_dir(folder).args(line.split_whitespace()))
+}
+
+/// Nothing if it passed, and otherwise the words of its refusal, less the file and the port that they are about.
+#[track_caller]
+fn refusal(run: Run, what: &str) -> Option<String> {
+    let text = run.stdout + &run.stderr;
+    let line = text.lines().find_map(|line| line.strip_prefix("skip  ").or(line.strip_prefix("error: ")));
+    assert_eq!(run.status, line.map_or(0, |_| if text.starts_with("skip") { 1 } else { 2 }), "{what}: {text}");
+    Some(line?.trim_start_matches("pair.toml: ").trim_start_matches("port s:t: ").to_owned())
+}
+
+/// What each command that has both options says to them.
+fn answers(folder: &Path, pair: &[&Choice]) -> Vec<Option<String>> {
+    let spelt = |of: fn(&Choice) -> &'static str| {
+        Some(pair.iter().map(|it| of(it)).collect::<Vec<_>>()).filter(|words| !words.contains(&"-"))
+    };
+    let run_file = |text: String| {
+        fs::write(folder.join("pair.toml"), &text).unwrap();
+        refusal(run_in(folder, "run pair.toml"), &text)
+    };
+    let has = |name| pair.iter().any(|it| it.name == name);
+    let is_pause = has("Pause");
+    let [flags, lines] = if is_pause { UNDER_PAUSE } else { UNDER_CREDIT };
+    let mut answers = Vec::new();
+    // There, `--buffers` is for any other block of the same command.
+    if let Some(words) = spelt(|it| it.generate).filter(|_| !(is_pause && has("Buffers"))) {
+        let line = format!("generate --out rtl {} {}", if is_pause { "" } else { "--block node" }, words.join(" "));
+        answers.push(refusal(run_in(folder, &line), &line));
+    }
+    if let Some(words) = spelt(|it| it.sim) {
+        let line = format!("sim --json --distance 100m --frames 40 {flags} {}", words.join(" "));
+        let run = run_in(folder, &line);
+        if run.status == 0 {
+            assert_eq!(run.json()["ports"]["b"]["sink_good_frames"], 40, "{line}");
+        }
+        answers.push(refusal(run, &line));
+    }
+    answers.extend(spelt(|it| it.link).map(|words| run_file(format!("{LINK}\n{lines}\n{}", words.join("\n")))));
+    if let Some(words) = spelt(|it| it.fabric) {
+        let (keys, lines): (Vec<_>, Vec<_>) = words.into_iter().partition(|it| it.starts_with(','));
+        // Extenders turn a checkpoint false, which the manual shows: the link is reset, and frames are lost.
+        let outcome = match (has("Extenders"), has("BB_SC")) {
+            (true, true) => "expect.ports.'s:t'.reset_cause = 'false-checkpoint'",
+            (true, false) => "expect.ports.y.sink_good_frames = 40\nports.all.bb_sc_n = 0",
+            _ => "expect.ports.y.sink_good_frames = 40",
+        };
+        answers.push(run_file(format!(
+            "{}\n{outcome}\n{}",
+            FABRIC.replace("BETWEEN", &keys.concat()),
+            lines.join("\n")
+        )));
+    }
+    answers
+}
+
+#[test]
+fn every_pair_runs_and_recovers_or_is_refused_alike_as_the_manual_says() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::copy(repo_root().join(EXAMPLE), folder.path().join("engine.v")).unwrap();
+    let names = CHOICES.each_ref().map(|it| it.name);
+    let mut table = format!("| | {} |\n|{}\n", names[..names.len() - 1].join(" | "), "---|".repeat(names.len()));
+    for (row, second) in CHOICES.iter().enumerate().skip(1) {
+        table += &format!("| {} |", second.name);
+        for first in &CHOICES[..row] {
+            let answers = answers(folder.path(), &[first, second]);
+            // Flags and keys name a setting of the other flow control each in their own way.
+            let is_of_flow = answers.iter().all(|it| it.as_ref().is_some_and(|it| it.contains("means nothing")));
+            assert!(
+                is_of_flow || answers.iter().all(|it| *it == answers[0]),
+                "{}, {}: {answers:#?}",
+                first.name,
+                second.name
+            );
+            table += match (answers.first(), [first.name, second.name]) {
+                (None, _) => " - |",
+                (Some(Some(_)), _) => " no |",
+                (Some(None), ["BB_SC", "Extenders"]) => " resets |",
+                (Some(None), _) => " yes |",
+            };
+        }
+        table += &format!("{}\n", " |".repeat(names.len() - 1 - row));
+    }
+    let manual = fs::read_to_string(repo_root().join("docs/integration.md")).unwrap();
+    assert!(manual.contains(&table), "docs/integration.md should have:\n{table}");
 }
 
 #[test]

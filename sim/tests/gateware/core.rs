@@ -4,11 +4,11 @@ use std::cell::Cell;
 use std::num::NonZeroU16;
 use std::sync::LazyLock;
 
-use bbcredit_hdl::protocol::{IDLE, R_RDY};
+use bbcredit_hdl::protocol::{IDLE, R_RDY, SOF_I2};
 use bbcredit_hdl::registers::counters::{self, Counter};
-use bbcredit_hdl::registers::{LoginMode, Register, interrupts as irq, node as reg};
+use bbcredit_hdl::registers::{LoginMode, Register, end_to_end as class2, interrupts as irq, node as reg};
 use bbcredit_hdl::verilog::Design;
-use bbcredit_hdl::{Core, Width};
+use bbcredit_hdl::{Core, LaneCount, PortSpec, Width};
 
 use crate::bench::{Bench, uninitialised};
 use crate::streams::{User, loop_back};
@@ -25,10 +25,11 @@ const RATIOS: [[u64; 3]; 4] = [[100, 100, 100], [100, 37, 410], [100, 290, 23], 
 
 thread_local!(static WIDTH: Cell<Width> = Cell::default());
 static DESIGNS: [LazyLock<Design>; 2] =
-    [LazyLock::new(|| design(Width::Bits32)), LazyLock::new(|| design(Width::Bits64))];
+    [LazyLock::new(|| design(PLAIN)), LazyLock::new(|| design(PLAIN.at(Width::Bits64)))];
+const PLAIN: PortSpec = PortSpec::new(NonZeroU16::new(16).unwrap());
 
-fn design(width: Width) -> Design {
-    let mut design = uninitialised(&Core::with_width(NonZeroU16::new(16).unwrap(), width), "asic_core");
+fn design(spec: PortSpec) -> Design {
+    let mut design = uninitialised(&Core::of(spec), "asic_core");
     // Verilator would give this pin another name in C++.
     design.source =
         design.source.replace("wire interrupt\n", "wire irq\n").replace("assign interrupt =", "assign irq =");
@@ -39,6 +40,8 @@ fn design(width: Width) -> Design {
 struct Soc {
     bench: Bench,
     user: User,
+    /// Those of the further lanes.
+    further: Vec<User>,
     periods: [u64; 3],
     next_edges: [u64; 3],
     resetting: [bool; 3],
@@ -53,9 +56,14 @@ struct Soc {
 
 impl Soc {
     fn new(periods: [u64; 3], user: User) -> Self {
-        let bench = Bench::of_design(&DESIGNS[WIDTH.get().words() - 1]);
+        Self::of(&DESIGNS[WIDTH.get().words() - 1], periods, user, Vec::new())
+    }
+
+    fn of(design: &Design, periods: [u64; 3], user: User, further: Vec<User>) -> Self {
+        let bench = Bench::of_design(design);
         let (next_edges, resetting, line_edges, line) = ([0, 11, 17], [false; 3], u32::MAX, Vec::new());
-        let mut soc = Self { bench, user, periods, next_edges, resetting, lose: 0, invent: 0, line_edges, line };
+        let mut soc =
+            Self { bench, user, further, periods, next_edges, resetting, lose: 0, invent: 0, line_edges, line };
         soc.reset_together();
         soc.configure();
         soc
@@ -102,9 +110,9 @@ impl Soc {
                 (self.lose, self.invent) = (self.lose - u32::from(lost), self.invent - u32::from(invented));
                 loop_back(&mut self.bench, if invented { sent ^ u64::from(R_RDY) } else { u64::from(lost) << 24 });
             } else if next == AXIS && self.resetting[AXIS] {
-                self.user.reset(&mut self.bench);
+                self.further.iter_mut().chain([&mut self.user]).for_each(|user| user.reset(&mut self.bench));
             } else if next == AXIS {
-                self.user.drive(&mut self.bench);
+                self.further.iter_mut().chain([&mut self.user]).for_each(|user| user.drive(&mut self.bench));
             }
             self.bench.pulse(&format!("{}clock", PREFIXES[next]));
             edges -= u32::from(next == clock);
@@ -183,6 +191,45 @@ fn a_source_may_stall_in_mid_frame_and_lose_nothing_at_any_clock_ratio() {
         let capabilities = reg::IS_CORE | if WIDTH.get() == Width::Bits64 { reg::IS_WIDE } else { 0 };
         assert_eq!([soc.read(reg::IDENTITY), soc.read(reg::CAPABILITIES)], [reg::IDENTITY_VALUE, capabilities]);
         assert_eq!([soc.read(reg::DRAIN_RATE), soc.counter(counters::ABORTED_OUT)], [0, 0]);
+    }
+}
+
+#[test]
+fn lanes_and_end_to_end_credit_keep_their_credit_through_any_reset() {
+    let mut spec = PLAIN.at(Width::Bits64);
+    (spec.lanes, spec.end_to_end) = (Some(LaneCount::Two), true);
+    let design = design(spec);
+    for seed in 0..16 {
+        let [mut first, mut second] = [0, 100].map(|more| User::new(seed as u64 + more, 9..=60, 20));
+        (first.sof, first.reads, second.lane, second.reads) = (SOF_I2, 70, 1, 0);
+        let mut soc = Soc::of(&design, RATIOS[seed % 4], first, vec![second]);
+        assert_eq!([soc.read(reg::LANES), soc.read(reg::CAPABILITIES) & reg::HAS_END_TO_END], [2, 1]);
+        soc.run(LINE, 4000);
+        soc.run(AXIS, 4000);
+        assert_eq!([soc.user.received.len(), soc.further[0].received.len()], [20, 0], "one lane holds up no other");
+        assert_eq!(soc.counter(counters::OVERRUNS), 0);
+        assert_eq!(
+            [class2::ACKS_IN, class2::EE_OUTSTANDING, reg::TX_CREDIT_REMAINING].map(|it| soc.read(it)),
+            [20, 0, 0]
+        );
+
+        (soc.user.frames, soc.further[0].frames, soc.further[0].reads) = (12, 40, 80);
+        soc.run(LINE, 100 + 13 * seed as u32);
+        match seed / 4 {
+            0 => soc.write(reg::LINK_RESET, 0),
+            1 => soc.reset(AXIS),
+            2 => soc.reset(LINE),
+            _ => soc.reset_together(),
+        }
+        soc.run(LINE, 100);
+        soc.configure();
+        soc.run(AXIS, 4000);
+        soc.finish();
+        let before = [soc.user.received.len(), soc.further[0].received.len()];
+        (soc.user.frames, soc.further[0].frames) = (3, 3);
+        soc.finish();
+        assert_eq!([soc.user.received.len(), soc.further[0].received.len()], before.map(|it| it + 3), "seed {seed}");
+        assert_eq!(soc.counter(counters::CREDIT_EXCESS), 0, "seed {seed}");
     }
 }
 

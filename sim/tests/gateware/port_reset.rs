@@ -4,9 +4,10 @@ use std::cell::Cell;
 use std::num::NonZeroU16;
 use std::sync::LazyLock;
 
-use bbcredit_hdl::registers::{Code, LoginMode, counters, node as reg};
+use bbcredit_hdl::protocol::SOF_I2;
+use bbcredit_hdl::registers::{Code, LoginMode, counters, end_to_end, node as reg};
 use bbcredit_hdl::verilog::Design;
-use bbcredit_hdl::{Port, Width};
+use bbcredit_hdl::{LaneCount, Port, PortSpec, Width};
 
 use crate::bench::{Bench, uninitialised};
 use crate::streams::{User, loop_back};
@@ -28,7 +29,11 @@ fn step(bench: &mut Bench) {
 fn powered_up(mode: LoginMode, cut_through: bool) -> Bench {
     static DESIGNS: [LazyLock<Design>; 2] =
         [LazyLock::new(|| design(Width::Bits32)), LazyLock::new(|| design(Width::Bits64))];
-    let mut bench = Bench::of_design(&DESIGNS[WIDTH.get().words() - 1]);
+    power_up(&DESIGNS[WIDTH.get().words() - 1], mode, cut_through)
+}
+
+fn power_up(design: &Design, mode: LoginMode, cut_through: bool) -> Bench {
+    let mut bench = Bench::of_design(design);
     for register in reg::OF_PORT {
         bench.model.set(&format!("setting_{}", register.name), register.default.into()).ok();
     }
@@ -51,6 +56,25 @@ fn run(bench: &mut Bench, user: &mut User, cycles: u32) {
     for _ in 0..cycles {
         user.drive(bench);
         step(bench);
+    }
+}
+
+#[test]
+fn a_port_with_lanes_and_end_to_end_credit_has_every_frame_acknowledged() {
+    let mut spec = PortSpec::new(NonZeroU16::new(4).unwrap());
+    (spec.lanes, spec.end_to_end) = (Some(LaneCount::Two), true);
+    let design = uninitialised(&Port::of(spec), "asic_port");
+    for seed in 0..20 {
+        let (mut bench, mut user) = (power_up(&design, LoginMode::EPort, false), User::new(seed, 9..=40, 30));
+        (user.sof, user.reads) = (SOF_I2, 70);
+        run(&mut bench, &mut user, 6000);
+        bench.set("bus_0_address", end_to_end::ACKS_IN.offset);
+        for strobe in [true, false] {
+            bench.set("bus_0_read", strobe);
+            step(&mut bench);
+        }
+        assert!(bench.is_high("bus_0_done"));
+        assert_eq!((user.received.len(), bench.get("bus_0_read_data")), (30, 30));
     }
 }
 

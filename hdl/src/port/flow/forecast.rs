@@ -5,7 +5,7 @@ use crate::prelude::*;
 /// A checkpoint is taken from the engine as soon as it is due, and held until it has gone. R_RDYs are counted as they are
 /// earned, so that one which is owed behind another is known of. Latency: 1 cycle, and none from `sent`. `restart` forgets all.
 #[derive(LogicBlock, Default)]
-pub(super) struct Forecast {
+pub(crate) struct Forecast {
     pub clock: Signal<In, Clock>,
     pub restart: Signal<In, Bit>,
     /// The three ways in which the engine comes to owe R_RDYs.
@@ -32,6 +32,15 @@ pub(super) struct Forecast {
     bb_scs_held: DFF<Bit>,
     bb_scr_held: DFF<Bit>,
     widened: Signal<Local, Bits<17>>,
+    /// One beside a guest's engine.
+    is_guests: Vec<Constant<Bit>>,
+}
+
+impl Forecast {
+    /// It promises no R_RDY that the engine has not offered, since a guest may withhold one.
+    pub fn for_guest() -> Self {
+        Self { is_guests: vec![Constant::new(true)], ..Self::default() }
+    }
 }
 
 impl Logic for Forecast {
@@ -67,6 +76,10 @@ impl Logic for Forecast {
 
         self.rrdy_due.next = self.one_owed.q.val();
         self.more_due.next = self.two_owed.q.val();
+        for i in 0..self.is_guests.len() {
+            self.rrdy_due.next = self.is_guests[i].val() & self.engine_rrdy_due.val();
+            self.more_due.next = self.two_owed.q.val() & self.engine_rrdy_due.val();
+        }
         self.bb_scs_due.next = self.bb_scs_held.q.val();
         self.bb_scr_due.next = self.bb_scr_held.q.val() | self.engine_bb_scr_due.val();
     }

@@ -14,11 +14,12 @@ mod torn_packet;
 use crate::prelude::*;
 
 use super::bundles::{ArrivalIn, Balance, DepartureIn, FlowEvents, Offer, Received};
-use crate::PortSpec;
 use crate::buffer::{FrameIn, PoolInitiator};
 use crate::interfaces::{StreamIn, StreamOut};
 use crate::primitives::constant;
+use crate::{Layer, PortSpec};
 use common::Common;
+pub(crate) use forecast::Forecast;
 use lane::Lane;
 pub use lanes::LaneStreams;
 use lanes::Lanes;
@@ -45,6 +46,8 @@ pub(super) struct Flow {
     pub to_line: StreamOut,
     pub m_axis: StreamOut,
     pub further: Vec<LaneStreams>,
+    /// In a core, what `beyond.freed` is to lane 0.
+    pub further_freed: Vec<Signal<In, Bit>>,
     /// The most credits that there are buffers for.
     pub buffers: Signal<Out, Bits<16>>,
     /// There is BB_SC.
@@ -60,22 +63,24 @@ pub(super) struct Flow {
 
 impl Flow {
     /// With `delay_depth`, it has a return delay that holds that many words.
-    pub fn new(spec: PortSpec, delay_depth: Option<usize>) -> Self {
+    pub fn new(layer: Layer, spec: PortSpec, delay_depth: Option<usize>) -> Self {
         let PortSpec { pooled, width, .. } = spec;
         let (buffers, lanes) = (spec.buffers.get().into(), spec.lane_count());
+        let freed = || (1..lanes).filter(|_| layer == Layer::Core).map(|_| Signal::default()).collect();
         Self {
+            further_freed: freed(),
             arrival: width.into(),
             frame: width.into(),
             s_axis: width.into(),
             to_line: width.into(),
             m_axis: width.into(),
-            further: (1..lanes).map(|_| LaneStreams::default()).collect(),
+            further: (1..lanes).map(|_| LaneStreams::of(width)).collect(),
             pool: pooled.then(PoolInitiator::default).into_iter().collect(),
             return_delay: delay_depth.iter().map(|_| Signal::default()).collect(),
             own_buffers: (!pooled).then(|| constant(buffers)).into_iter().collect(),
             returns: Returns::new(delay_depth, width),
             single: (lanes == 0).then(|| Lane::new(buffers, pooled, width)).into_iter().collect(),
-            several: (lanes > 0).then(|| Lanes::new(lanes, buffers)).into_iter().collect(),
+            several: (lanes > 0).then(|| Lanes::new(lanes, buffers, width, freed())).into_iter().collect(),
             ..Self::default()
         }
     }
@@ -117,6 +122,9 @@ impl Logic for Flow {
         }
         for i in 0..self.further.len() {
             LaneStreams::link(&mut self.further[i], &mut self.several[0].further[i]);
+        }
+        for i in 0..self.further_freed.len() {
+            self.several[0].further_freed[i].next = self.further_freed[i].val();
         }
         for i in 0..self.own_buffers.len() {
             self.buffers.next = self.own_buffers[i].val();

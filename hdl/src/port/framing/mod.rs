@@ -72,7 +72,7 @@ impl Framing {
             departure: Departure::default(),
             events: width.into(),
             known_lanes: constant((1 << lanes) - 1),
-            receiver: Receiver::new(width),
+            receiver: Receiver::new(lanes > 0, width),
             deframer: Deframer::new(width),
             scheduler: Scheduler::new(width),
             encoder: Encoder::new(width),

@@ -27,6 +27,8 @@ pub(super) struct Receiver {
     pub invalid: Words<Out, Bit>,
     wide: Wide,
     decoder: PerWord<Decoder>,
+    /// At 64 bits with lanes, each word's VC_RDY as an event. Otherwise there are none.
+    lane_event: Vec<Signal<Local, Bits<4>>>,
     crc: Crc,
     aligner: WideOnly<Aligner>,
     events: WideOnly<SingleFile>,
@@ -41,8 +43,10 @@ pub(super) struct Receiver {
 }
 
 impl Receiver {
-    pub fn new(width: Width) -> Self {
+    pub fn new(has_lanes: bool, width: Width) -> Self {
+        let words = if has_lanes && width == Width::Bits64 { 2 } else { 0 };
         Self {
+            lane_event: (0..words).map(|_| Signal::default()).collect(),
             line: width.into(),
             arrival: width.into(),
             decoded: width.into(),
@@ -116,6 +120,22 @@ impl Logic for Receiver {
             self.arrival.bb_scr.next = self.events.event.val().get_bit(3);
             self.arrival.vc_rdy.next = false;
             self.arrival.lane.next = 0.into();
+            // With lanes, an event's upper bits are a number: R_RDY, BB_SCs, BB_SCr, and from 4 on each lane's VC_RDY.
+            for i in 0..self.lane_event.len() {
+                self.lane_event[i].next = bits::<4>(0b1000)
+                    .replace_bit(1, self.decoder[i].arrival.lane.val().get_bit(0))
+                    .replace_bit(2, self.decoder[i].arrival.lane.val().get_bit(1));
+                if self.decoder[i].arrival.vc_rdy.val() {
+                    self.events.arriving[i].next = self.lane_event[i].val();
+                } else if self.decoder[i].arrival.bb_scr.val() {
+                    self.events.arriving[i].next = 0b0110.into();
+                }
+                self.arrival.rrdy.next = self.events.event.val() == 0b0010;
+                self.arrival.bb_scs.next = self.events.event.val() == 0b0100;
+                self.arrival.bb_scr.next = self.events.event.val() == 0b0110;
+                self.arrival.vc_rdy.next = self.events.event.val().get_bit(3);
+                self.arrival.lane.next = self.events.event.val().get_bits::<2>(1);
+            }
             self.arrival.lit.next = self.decoder.arrival.lit.val();
             self.arrival.in_sync.next = self.decoder.arrival.in_sync.val();
             self.header.d.next = self.aligner.aligned.data[1].val();

@@ -2,8 +2,8 @@
 
 use super::{figure, sim};
 
-/// As `docs/simulator.md` gives it.
-const FIXED_LATENCY: f64 = 34.0;
+/// As `docs/simulator.md` gives them, for 32 and for 64 bits.
+const FIXED_LATENCY: [f64; 2] = [34.0, 87.5];
 
 struct Link {
     gfc: u32,
@@ -24,7 +24,7 @@ impl Link {
 
     fn return_cycles(&self) -> f64 {
         let round_trip = f64::from(self.metres) * 10e-9 * 26.5625e6 * f64::from(self.gfc);
-        round_trip + 2.0 * f64::from(self.bytes / 4) + FIXED_LATENCY
+        round_trip + 2.0 * f64::from(self.bytes / 4) + FIXED_LATENCY[usize::from(self.gfc >= 16)]
     }
 
     fn law(&self) -> f64 {

@@ -4,7 +4,14 @@ use bbcredit_hdl::protocol::{EOF_N, EOF_T, SOF_I2, SOF_N2};
 use bbcredit_hdl::registers::end_to_end::{self as class2, DESTINATIONS};
 use bbcredit_hdl::registers::{Code, FaultKind, LoginMode, node as reg};
 
-use super::rig::{A, B, CYCLES_PER_TICK, Rig, frame, frame_of, on_the_line};
+use super::rig::{A, B, CYCLES_PER_TICK, Rig, also_at_64_bits, frame, frame_of, on_the_line};
+
+also_at_64_bits!(
+    a_delivered_frame_earns_a_byte_exact_ack,
+    credit_is_counted_per_destination_and_acks_overtake_a_waiting_frame,
+    one_destination_too_many_waits_for_a_free_entry_and_class_3_costs_nothing,
+    a_lost_ack_times_out_even_while_later_ones_arrive,
+);
 
 fn scripted() -> Rig {
     let mut rig = Rig::of_model("end_to_end_node", 1, Vec::new(), 0);
@@ -36,6 +43,7 @@ fn a_delivered_frame_earns_a_byte_exact_ack() {
     };
     let ack = |f_ctl, eof| class_2(SOF_N2, [0xC001_0203, 0x000A_0B0C, f_ctl, 0x5A00_0007, 0x1234_5678, 1], eof);
     [data(0x29_0000), frame(9, 0), data(0x80_0000)].iter().for_each(|frame| rig.play(&on_the_line(frame)));
+    rig.run(100);
     assert_eq!(rig.ends[A].frames_sent(), [ack(0xE9_0000, EOF_T), ack(0x40_0000, EOF_N)]);
     assert_eq!(rig.ends[A].delivered.len(), 3);
 }
@@ -65,6 +73,7 @@ fn one_destination_too_many_waits_for_a_free_entry_and_class_3_costs_nothing() {
     rig.run(500);
     assert_eq!(rig.ends[A].frames_sent().len(), 5 + DESTINATIONS);
     rig.play(&on_the_line(&ack_from(3)));
+    rig.run(100);
     assert_eq!(rig.ends[A].frames_sent().len(), 6 + DESTINATIONS);
 }
 
@@ -79,7 +88,7 @@ fn a_lost_ack_times_out_even_while_later_ones_arrive() {
     assert_eq!(rig.read(A, class2::ACK_TIMEOUTS), 0);
     rig.write(B, reg::FAULT_KIND, FaultKind::Crc.code());
     rig.write(B, reg::FAULT_BURST, 1);
-    rig.run(500 * CYCLES_PER_TICK);
+    rig.run(500 * CYCLES_PER_TICK * rig.words_per_clock());
     assert_eq!(rig.read(A, class2::ACK_TIMEOUTS), 1);
     rig.write(A, reg::TRAFFIC_STOP, 0);
     rig.run(1000);

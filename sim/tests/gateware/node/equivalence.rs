@@ -65,6 +65,7 @@ fn rust_and_verilog_agree_with_lanes_and_end_to_end_credit() {
     let mut options = PortSpec::new(NonZeroU16::new(4).unwrap());
     (options.lanes, options.end_to_end) = (Some(LaneCount::Two), true);
     assert_agree("small_node_with_options", options, &["status_agreed_bb_sc_n"]);
+    assert_agree("small_wide_node_with_options", options.at(Width::Bits64), &["status_agreed_bb_sc_n"]);
 }
 
 #[test]

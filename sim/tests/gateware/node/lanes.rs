@@ -2,8 +2,17 @@
 
 use bbcredit_hdl::protocol::{R_RDY, SOF_I3, vc_rdy};
 use bbcredit_hdl::registers::{FaultKind, counters as count, node as reg};
+use bbcredit_sim::Beat;
 
-use super::rig::{A, B, CYCLES_PER_TICK, Rig, Word, frame};
+use super::rig::{A, B, CYCLES_PER_TICK, Rig, Word, also_at_64_bits, frame};
+
+also_at_64_bits!(
+    lanes_share_the_line_evenly_and_each_returns_its_own_credit,
+    a_blocked_lane_leaves_the_others_at_line_rate,
+    a_blocked_lanes_frames_age_out_while_another_is_busy,
+    a_lane_that_loses_all_its_credit_is_cured_by_a_link_reset,
+    a_frame_that_ends_or_stalls_at_any_word_is_answered_on_the_lane_that_paid,
+);
 
 const WORDS: u32 = 40;
 
@@ -12,6 +21,7 @@ struct Lanes {
     rig: Rig,
     offering: [bool; 4],
     reading: [bool; 4],
+    begun: [bool; 4],
     place: [usize; 4],
     delivered: [u32; 4],
 }
@@ -22,26 +32,21 @@ impl Lanes {
         rig.write_all(reg::RX_CREDITS, 6);
         rig.bring_up();
         rig.write_all(reg::FAULT_CLEAR, 0);
-        Self { rig, offering: [false; 4], reading: [true; 4], place: [0; 4], delivered: [0; 4] }
+        Self { rig, offering: [false; 4], reading: [true; 4], begun: [false; 4], place: [0; 4], delivered: [0; 4] }
     }
 
     fn run(&mut self, cycles: u32) {
         let words = frame(WORDS, 9);
         for _ in 0..cycles {
             for lane in 1..4 {
-                let (pin, place) = (|name| format!("lane_{}_{name}", lane - 1), &mut self.place[lane]);
-                let [a, b] = &mut self.rig.ends[..] else { unreachable!() };
-                let valid =
-                    self.offering[lane] || *place > 0 || a.pin(&pin("s_axis_tvalid")) > a.pin(&pin("s_axis_tlast"));
-                a.drive(&pin("s_axis_tvalid"), valid);
-                a.drive(&pin("s_axis_tdata"), words[*place]);
-                a.drive(&pin("s_axis_tlast"), *place + 1 == words.len());
-                if valid && a.pin(&pin("s_axis_tready")) == 1 {
-                    *place = (*place + 1) % words.len();
+                let place = &mut self.place[lane];
+                self.begun[lane] |= self.offering[lane];
+                let beat = Beat { data: words[*place], last: *place + 1 == words.len(), bad: false };
+                if self.rig.ends[A].exchange(lane, self.begun[lane].then_some(beat), false).0 {
+                    (*place, self.begun[lane]) = ((*place + 1) % words.len(), !beat.last);
                 }
-                b.drive(&pin("m_axis_tready"), self.reading[lane]);
-                let ends = b.pin(&pin("m_axis_tvalid")) & b.pin(&pin("m_axis_tlast")) == 1;
-                self.delivered[lane] += u32::from(ends && self.reading[lane]);
+                let arriving = self.rig.ends[B].exchange(lane, None, self.reading[lane]).1;
+                self.delivered[lane] += u32::from(self.reading[lane] && arriving.is_some_and(|beat| beat.last));
             }
             self.rig.run(1);
         }
@@ -93,7 +98,7 @@ fn a_blocked_lanes_frames_age_out_while_another_is_busy() {
     lanes.rig.write(A, reg::CONGESTION_DROP_TIMEOUT, 100);
     lanes.rig.generate(A, 0, WORDS..=WORDS);
     (lanes.offering[3], lanes.reading[3]) = (true, false);
-    lanes.run(600 + 370 * CYCLES_PER_TICK);
+    lanes.run(600 + 370 * CYCLES_PER_TICK * lanes.rig.words_per_clock());
     lanes.offering[3] = false;
     lanes.run(1000);
     assert_eq!(lanes.rig.counters(A, [count::TIMEOUT_DISCARDS, count::ABORTED_OUT]), [4, 0]);
@@ -116,19 +121,24 @@ fn a_frame_that_ends_or_stalls_at_any_word_is_answered_on_the_lane_that_paid() {
     let mut lanes = Lanes::new();
     let rig = &mut lanes.rig;
     rig.use_streams(A);
-    let mut sent = 0;
-    for (tag, cut) in (0..8).flat_map(|tag| (1..7).map(move |cut| (tag, cut))) {
+    let (mut sent, beat) = (0, rig.words_per_clock() as usize);
+    for (tag, cut) in (0..8).flat_map(|tag| (beat..7).map(move |cut| (tag, cut))) {
         let words = frame(12, tag);
+        // A frame of one beat is dropped, and costs no credit.
+        rig.ends[A].offer(&words[..beat]);
         rig.ends[A].offer(&words[..=cut]);
         rig.ends[A].offer(&words);
         let stall_at = rig.ends[A].outbox.len() - words.len() + cut;
-        (0..=tag).for_each(|_| rig.ends[A].outbox.insert(stall_at, None));
+        (0..(tag as usize + 1) * beat).for_each(|_| rig.ends[A].outbox.insert(stall_at, None));
         rig.ends[A].offer(&words);
-        rig.run(300);
+        rig.run(300 * beat as u32);
         sent += 3;
         assert_eq!(rig.ends[B].count_sent(vc_rdy(0)), sent, "cut at word {cut}");
     }
-    assert_eq!(rig.counters(B, [count::ABORTED_IN, count::FRAMES_DELIVERED]), [2 * 48, 48]);
+    assert_eq!(
+        rig.counters(B, [count::ABORTED_IN, count::FRAMES_DELIVERED]),
+        [2, 1].map(|each| each * sent as u64 / 3)
+    );
     assert_eq!(rig.counters(A, [count::CREDIT_EXCESS, count::TIMEOUT_DISCARDS]), [0; 2]);
     rig.assert_all_credit_home();
 }

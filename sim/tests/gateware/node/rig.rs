@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard};
 
+use bbcredit_hdl::PortSpec;
 use bbcredit_hdl::protocol::{EOF_N, EOF_POSITIVE_FORM, EOFS, IDLE, LR, LRR, NOS, SOF_I3, SOFS};
 use bbcredit_hdl::registers::counters::Counter;
 use bbcredit_hdl::registers::{Code, FaultKind, LinkState, LoginMode, Register, node as reg};
@@ -154,8 +155,8 @@ pub struct End {
 impl End {
     fn new(model: &str) -> Self {
         let kind = match model {
-            "lane_node" => NodeKind::Lanes,
-            "end_to_end_node" => NodeKind::EndToEnd,
+            "lane_node" => NodeKind::Of(PortSpec::LANES.at(PLAIN_KIND.get().width())),
+            "end_to_end_node" => NodeKind::Of(PortSpec::END_TO_END.at(PLAIN_KIND.get().width())),
             _ => PLAIN_KIND.get(),
         };
         Self {
@@ -174,8 +175,8 @@ impl End {
         self.node.get().model().get(name).unwrap()
     }
 
-    pub fn drive(&mut self, name: &str, value: impl Into<u64>) {
-        self.node.get().model().set(name, value.into()).unwrap();
+    pub fn exchange(&mut self, lane: usize, offer: Option<Beat>, ready: bool) -> (bool, Option<Beat>) {
+        self.node.get().exchange(lane, offer, ready)
     }
 
     fn move_streams(&mut self) {

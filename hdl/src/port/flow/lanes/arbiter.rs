@@ -1,5 +1,6 @@
 use crate::prelude::*;
 
+use crate::Width;
 use crate::interfaces::{StreamIn, StreamOut};
 
 /// Gives the line to each lane in turn that has both a frame and a credit, and drops frames that
@@ -24,8 +25,11 @@ pub(super) struct Arbiter {
     pub stream: StreamOut,
     /// The bit of the lane that has the line.
     pub chosen: Signal<Out, Bits<4>>,
+    wide: Wide,
     lane: DFF<Bits<2>>,
     locked: DFF<Bit>,
+    /// The lane was picked in the last beat of a frame, and may turn out to have no frame or no credit.
+    guessed: DFF<Bit>,
     /// Fills with ones as the frame's first words go.
     place: DFF<Bits<4>>,
     /// The frame's source has no more part in it.
@@ -43,18 +47,24 @@ pub(super) struct Arbiter {
     in_header: Signal<Local, Bit>,
     stalls: Signal<Local, Bit>,
     ends: Signal<Local, Bit>,
+    guessed_wrong: Signal<Local, Bit>,
 }
 
 impl Arbiter {
-    pub fn new(lanes: usize) -> Self {
-        Self { sources: (0..lanes).map(|_| StreamIn::default()).collect(), ..Self::default() }
+    pub fn new(lanes: usize, width: Width) -> Self {
+        Self {
+            sources: (0..lanes).map(|_| width.into()).collect(),
+            stream: width.into(),
+            wide: width.into(),
+            ..Self::default()
+        }
     }
 }
 
 impl Logic for Arbiter {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, lane, locked, place, padding, waiting, dropping, began_dropping);
+        dff_setup!(self, clock, lane, locked, place, padding, waiting, dropping, began_dropping, guessed);
         self.chosen.next = bit_cast::<4, 1>(self.locked.q.val().into()) << bit_cast::<4, 2>(self.lane.q.val());
         self.moving.next = self.dropping.q.val();
         if self.stream.tready.val() & !self.padding.q.val() {
@@ -64,6 +74,11 @@ impl Logic for Arbiter {
         self.last.next = 0.into();
         self.stream.tdata.next = self.sources[0].tdata.val();
         self.stream.tuser.next = self.sources[0].tuser.val();
+        if self.wide.val() {
+            self.stream.tdata[1].next = self.sources[0].tdata[1].val();
+            self.stream.tkeep[0].next = 0xF.into();
+            self.stream.tkeep[1].next = self.sources[0].tkeep[1].val();
+        }
         for i in 0..self.sources.len() {
             self.valid.next = self.valid.val().replace_bit(i, self.sources[i].tvalid.val());
             self.last.next = self.last.val().replace_bit(i, self.sources[i].tvalid.val() & self.sources[i].tlast.val());
@@ -71,12 +86,23 @@ impl Logic for Arbiter {
             if self.lane.q.val().index() == i {
                 self.stream.tdata.next = self.sources[i].tdata.val();
                 self.stream.tuser.next = self.sources[i].tuser.val();
+                if self.wide.val() {
+                    self.stream.tdata[1].next = self.sources[i].tdata[1].val();
+                    self.stream.tkeep[1].next = self.sources[i].tkeep[1].val();
+                }
             }
         }
-        if self.place.q.val().get_bits::<2>(1) == 1 {
-            self.stream.tdata.next = ((self.stream.tdata.val() >> 2) << 2) | bit_cast::<32, 2>(self.lane.q.val());
+        if self.wide.val() {
+            self.in_header.next = self.place.q.val().get_bits::<2>(0) == 1;
+            if self.in_header.val() {
+                self.stream.tdata.next = ((self.stream.tdata.val() >> 2) << 2) | bit_cast::<32, 2>(self.lane.q.val());
+            }
+        } else {
+            if self.place.q.val().get_bits::<2>(1) == 1 {
+                self.stream.tdata.next = ((self.stream.tdata.val() >> 2) << 2) | bit_cast::<32, 2>(self.lane.q.val());
+            }
+            self.in_header.next = self.place.q.val().get_bit(0) & !self.place.q.val().get_bit(3);
         }
-        self.in_header.next = self.place.q.val().get_bit(0) & !self.place.q.val().get_bit(3);
         self.stalls.next = !(self.valid.val() & self.chosen.val()).any();
         self.ends.next = (self.last.val() & self.chosen.val()).any();
         self.stream.tvalid.next = !self.stalls.val() | self.in_header.val() | self.padding.q.val();
@@ -101,6 +127,28 @@ impl Logic for Arbiter {
             if self.stream.tlast.val() {
                 self.place.d.next = 0.into();
                 self.locked.d.next = false;
+            }
+        }
+
+        // At 64 bits the gap between frames has no cycle to spare, so the next lane is guessed as a frame ends.
+        if self.wide.val() {
+            self.guessed.d.next = false;
+            self.guessed_wrong.next = self.guessed.q.val() & !(self.eligible.val() & self.chosen.val()).any();
+            if self.guessed_wrong.val() {
+                self.stream.tvalid.next = false;
+                self.locked.d.next = false;
+            } else if self.locked.q.val()
+                & self.stream.tready.val()
+                & self.stream.tlast.val()
+                & self.eligible.val().any()
+            {
+                self.locked.d.next = true;
+                self.guessed.d.next = true;
+                for i in 0..4 {
+                    if self.candidates.val().get_bit(3 - i) {
+                        self.lane.d.next = (3 - i).to_bits();
+                    }
+                }
             }
         }
 

@@ -8,6 +8,7 @@ use crate::prelude::*;
 use super::common::Common;
 use super::congestion::Congestion;
 use super::lane::Lane;
+use crate::Width;
 use crate::buffer::FrameIn;
 use crate::interfaces::{StreamIn, StreamOut};
 use crate::port::bundles::{Balance, DepartureIn, FlowEvents, Offer, ReceivedIn};
@@ -22,6 +23,13 @@ pub struct LaneStreams {
     pub s_axis: StreamIn,
     /// Frames received.
     pub m_axis: StreamOut,
+}
+
+impl LaneStreams {
+    /// The bundle at that width.
+    pub fn of(width: Width) -> Self {
+        Self { s_axis: width.into(), m_axis: width.into() }
+    }
 }
 
 /// Two to four lanes, each with its own streams, buffers and the login's full credit.
@@ -44,6 +52,8 @@ pub(super) struct Lanes {
     pub to_line: StreamOut,
     pub m_axis: StreamOut,
     pub further: Vec<LaneStreams>,
+    pub further_freed: Vec<Signal<In, Bit>>,
+    wide: Wide,
     lanes: Vec<Lane>,
     arbiter: Arbiter,
     /// Times the waits of all lanes together.
@@ -54,11 +64,17 @@ pub(super) struct Lanes {
     data_1: DFF<Bits<32>>,
     data_2: DFF<Bits<32>>,
     data_3: DFF<Bits<32>>,
+    /// The same for the second word of a cycle, under `half` and `nearly`.
+    second_1: DFF<Bits<34>>,
+    second_2: DFF<Bits<34>>,
+    second_3: DFF<Bits<34>>,
     first: DFF<Bits<3>>,
     last: DFF<Bits<3>>,
     good: DFF<Bits<3>>,
     cutting: DFF<Bits<3>>,
     arriving_lane: DFF<Bits<2>>,
+    /// At 64 bits an R_RDY goes to the lane that was owed it when the scheduler chose.
+    was_served: DFF<Bits<2>>,
     by_lane: DFF<Bit>,
     /// Each of these has a bit for each lane.
     due: Signal<Local, Bits<4>>,
@@ -71,11 +87,19 @@ pub(super) struct Lanes {
 }
 
 impl Lanes {
-    pub fn new(count: usize, buffers: usize) -> Self {
+    pub fn new(count: usize, buffers: usize, width: Width, further_freed: Vec<Signal<In, Bit>>) -> Self {
         Self {
-            further: (1..count).map(|_| LaneStreams::default()).collect(),
-            lanes: (0..count).map(|_| Lane::new(buffers, false, crate::Width::Bits32)).collect(),
-            arbiter: Arbiter::new(count),
+            further_freed,
+            frame: width.into(),
+            s_axis: width.into(),
+            to_line: width.into(),
+            m_axis: width.into(),
+            wide: width.into(),
+            further: (1..count).map(|_| LaneStreams::of(width)).collect(),
+            lanes: (0..count).map(|_| Lane::new(buffers, false, width)).collect(),
+            arbiter: Arbiter::new(count, width),
+            deliveries: Tally::new(width),
+            discards: Tally::new(width),
             ..Self::default()
         }
     }
@@ -85,10 +109,18 @@ impl Logic for Lanes {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, data_1, data_2, data_3, first, last, good, cutting, arriving_lane, by_lane);
+        dff_setup!(self, clock, second_1, second_2, second_3, was_served);
         clock!(self, clock, arbiter, congestion, deliveries, discards);
         self.data_1.d.next = self.frame.data.val();
         self.data_2.d.next = self.data_1.q.val();
         self.data_3.d.next = self.data_2.q.val();
+        if self.wide.val() {
+            self.second_1.d.next = bit_cast::<34, 32>(self.frame.data[1].val())
+                .replace_bit(32, self.frame.half.val())
+                .replace_bit(33, self.frame.nearly.val());
+            self.second_2.d.next = self.second_1.q.val();
+            self.second_3.d.next = self.second_2.q.val();
+        }
         self.first.d.next = (self.first.q.val() << 1).replace_bit(0, self.frame.first.val());
         self.last.d.next = (self.last.q.val() << 1).replace_bit(0, self.frame.last.val());
         self.good.d.next = (self.good.q.val() << 1).replace_bit(0, self.frame.good.val());
@@ -116,7 +148,11 @@ impl Logic for Lanes {
         self.events.overruns.next = false;
         self.events.credit_loss.next = false;
         for i in 0..self.lanes.len() {
-            if self.frame.data.val().get_bits::<2>(0).index() == i {
+            if self.wide.val() {
+                if self.data_1.q.val().get_bits::<2>(0).index() == i {
+                    self.arriving_lane.d.next = i.to_bits();
+                }
+            } else if self.frame.data.val().get_bits::<2>(0).index() == i {
                 self.arriving_lane.d.next = i.to_bits();
             }
             if self.lanes[i].offer.rrdy_due.val() {
@@ -147,6 +183,11 @@ impl Logic for Lanes {
             }
         }
 
+        if self.wide.val() {
+            self.was_served.d.next = self.served.val();
+            self.served.next = self.was_served.q.val();
+        }
+
         // Each lane's share of what comes and goes.
         self.charged.next = self.arbiter.chosen.val();
         if self.departure.of_login.val() {
@@ -156,6 +197,11 @@ impl Logic for Lanes {
             self.lanes[i].clock.next = self.clock.val();
             Common::link(&mut self.common, &mut self.lanes[i].common);
             self.lanes[i].frame.data.next = self.data_3.q.val();
+            if self.wide.val() {
+                self.lanes[i].frame.data[1].next = self.second_3.q.val().get_bits::<32>(0);
+                self.lanes[i].frame.half.next = self.second_3.q.val().get_bit(32);
+                self.lanes[i].frame.nearly.next = self.second_3.q.val().get_bit(33);
+            }
             self.lanes[i].frame.first.next = self.first.q.val().get_bit(2) & (self.arriving_lane.q.val().index() == i);
             self.lanes[i].frame.last.next = self.last.q.val().get_bit(2);
             self.lanes[i].frame.good.next = self.good.q.val().get_bit(2);
@@ -186,6 +232,9 @@ impl Logic for Lanes {
             StreamOut::link(&mut self.further[i].m_axis, &mut self.lanes[i + 1].m_axis);
             StreamIn::link(&mut self.further[i].s_axis, &mut self.lanes[i + 1].s_axis);
         }
+        for i in 0..self.further_freed.len() {
+            self.lanes[i + 1].common.beyond.freed.next = self.further_freed[i].val();
+        }
 
         self.arbiter.reset.next = self.common.reset.val();
         self.arbiter.allowed.next = 0.into();
@@ -201,6 +250,12 @@ impl Logic for Lanes {
         self.offer.discard.next = (self.stale.val() & self.arbiter.chosen.val()).any();
         self.offer.rrdy_due.next = self.due.val().any();
         self.offer.more_due.next = false;
+        if self.wide.val() {
+            self.offer.more_due.next = (self.due.val() & (self.due.val() - 1)).any();
+            for i in 0..self.lanes.len() {
+                self.offer.more_due.next = self.offer.more_due.val() | self.lanes[i].offer.more_due.val();
+            }
+        }
         self.offer.by_lane.next = self.by_lane.q.val();
         self.offer.lane.next = self.served.val();
         self.offer.bb_scs_due.next = false;

@@ -1,5 +1,7 @@
 use crate::prelude::*;
 
+use crate::Width;
+
 /// Passes on strobes that may coincide, one every 8 cycles, so that a counter's small accumulator keeps up.
 ///
 /// Reset forgets those not yet passed on.
@@ -9,11 +11,18 @@ pub(super) struct Tally {
     pub reset: Signal<In, Bit>,
     pub strobes: Signal<In, Bits<5>>,
     pub strobe: Signal<Out, Bit>,
+    wide: Wide,
     arrived: DFF<Bits<3>>,
     backlog: DFF<Bits<18>>,
     phase: DFF<Bits<3>>,
     leaving: DFF<Bit>,
     count: Signal<Local, Bits<3>>,
+}
+
+impl Tally {
+    pub fn new(width: Width) -> Self {
+        Self { wide: width.into(), ..Self::default() }
+    }
 }
 
 impl Logic for Tally {
@@ -26,6 +35,12 @@ impl Logic for Tally {
         }
         self.arrived.d.next = self.count.val();
         self.phase.d.next = self.phase.q.val() + self.backlog.q.val().any();
+        // At 64 bits frames come faster than that, so it is every 6.
+        if self.wide.val() {
+            if self.phase.q.val().all() & self.backlog.q.val().any() {
+                self.phase.d.next = 2.into();
+            }
+        }
         self.leaving.d.next = self.phase.q.val().all() & self.backlog.q.val().any();
         self.backlog.d.next = self.backlog.q.val() + bit_cast::<18, 3>(self.arrived.q.val())
             - bit_cast::<18, 1>(self.leaving.q.val().into());
