@@ -13,7 +13,7 @@ const SETTLED_CYCLES: u64 = 1200;
 pub struct LostCredit {
     /// The most at any time.
     pub most: u32,
-    /// That at the last audit which found nothing on the fibre.
+    /// That at the last audit which found nothing on the fibre, less what has come back since.
     pub latest: u32,
     /// Each lane's frames outstanding here and unanswered at the peer, and when the last frame left.
     state: (Vec<(u32, u32)>, u64),
@@ -70,12 +70,16 @@ impl Audit<'_> {
         let own = &self.stations[port];
         let (peer, Some(delay)) = (own.peer, own.delay) else { return };
         let balance = |lane| (self.account(port, lane).outstanding, self.account(peer, lane).unanswered);
-        let state = ((0..own.node.lanes()).map(balance).collect(), own.monitor().usage().busy_until);
+        let state: (Vec<_>, _) = ((0..own.node.lanes()).map(balance).collect(), own.monitor().usage().busy_until);
         let patience = 2 * (delay + SETTLED_CYCLES) + u64::from(own.monitor().settings.return_delay);
-        if state != lost.state || !own.status().link_up || !self.stations[peer].status().link_up {
+        let is_up = own.status().link_up && self.stations[peer].status().link_up;
+        // This includes what is on the fibre, so no more can be lost. A link that comes up again has all its credit.
+        let missing = state.0.iter().map(|(outstanding, unanswered)| outstanding.saturating_sub(*unanswered)).sum();
+        lost.latest = if is_up { lost.latest.min(missing) } else { 0 };
+        if state != lost.state || !is_up {
             (lost.state, lost.still_since) = (state, self.cycle);
         } else if self.cycle > lost.still_since + patience {
-            lost.latest = state.0.iter().map(|(outstanding, unanswered)| outstanding.saturating_sub(*unanswered)).sum();
+            lost.latest = missing;
             lost.most = lost.most.max(lost.latest);
         }
     }

@@ -41,8 +41,7 @@ pub(super) fn of(error: &anyhow::Error) -> Option<(Status, Vec<String>)> {
 #[cfg(feature = "sim")]
 fn unbuilt_model(error: &(dyn std::error::Error + 'static)) -> Option<(Status, Vec<String>)> {
     let is_missing = matches!(error.downcast_ref::<BuildError>()?, BuildError::ToolMissing(_));
-    let help = [INSTALL, "or use the release archive, whose binary has the models built in"];
-    Some((Status::Unavailable, help.into_iter().filter(|_| is_missing).map(String::from).collect()))
+    Some((Status::Unavailable, Vec::from_iter(is_missing.then(|| INSTALL.into()))))
 }
 
 pub(super) fn for_transport(error: &TransportError) -> &'static [&'static str] {

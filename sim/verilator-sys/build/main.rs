@@ -1,4 +1,4 @@
-//! With the feature `linked`, builds every model into the program.
+//! With the feature `linked`, builds the named models into the program.
 
 #[cfg(feature = "linked")]
 mod link;

@@ -1,7 +1,9 @@
 //! Folders of build products, each named for all that went into it.
 
+use std::ffi::{CStr, OsStr};
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -43,8 +45,16 @@ pub fn user_folder() -> io::Result<(PathBuf, Option<TempDir>)> {
 pub(crate) fn this_program() -> io::Result<impl Hash> {
     // This path still leads to it after a newer build has taken its name.
     let path = if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { env::current_exe()? };
-    let file = path.metadata()?;
-    Ok((file.dev(), file.ino(), file.ctime(), file.ctime_nsec(), file.len()))
+    let identity = |file: fs::Metadata| (file.dev(), file.ino(), file.ctime(), file.ctime_nsec(), file.len());
+    // This code may be in a shared library, which changes while the program does not.
+    // SAFETY: `dladdr` fills in the struct, whose name is then null or a C string that lasts while we are loaded.
+    let library = unsafe {
+        let mut found: libc::Dl_info = std::mem::zeroed();
+        libc::dladdr(user_folder as *const _, &mut found);
+        (!found.dli_fname.is_null()).then(|| OsStr::from_bytes(CStr::from_ptr(found.dli_fname).to_bytes()))
+    };
+    let (program, library) = (identity(path.metadata()?), library.and_then(|name| fs::metadata(name).ok()));
+    Ok((program, library.filter(fs::Metadata::is_file).map_or(program, identity)))
 }
 
 pub(crate) struct Cache {

@@ -123,7 +123,9 @@ impl Evidence<'_> {
 
     /// Whether lost credit stayed lost: to the end, or until the time-out.
     pub fn lacks_credit(&self, port: usize) -> bool {
-        let timed_out = self.count(port, c::CREDIT_LOSS) > 0 && self.ports[port].credits_lost > 0;
+        // With some credit left, only a peer that held its frames can have kept the port at zero.
+        let lost_all = self.ports[port].credits_lost >= self.ports[port].snapshot.status.tx_credits.max(1);
+        let timed_out = self.count(port, c::CREDIT_LOSS) > 0 && lost_all;
         self.record.last.ports[port].credits_still_lost > 0 || timed_out
     }
 

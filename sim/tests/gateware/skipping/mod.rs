@@ -5,9 +5,9 @@ mod stimulus;
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use bbcredit_hdl::CreditEngine;
 use bbcredit_hdl::guest::{GUEST_MODULE, Guest, GuestEngine};
 use bbcredit_hdl::verilog::{export, export_hosting, flatten};
+use bbcredit_hdl::{CreditEngine, LaneCount, PortSpec, Width};
 use skipping::{Drive, Profile, skipping};
 use verilator_sys::{Blueprint, Form, Model, NAMED, Recipe, block};
 
@@ -105,6 +105,15 @@ models! {
     line_code_64: 200_000,
     virtual_board: 1_200_000,
     virtual_versa: 1_200_000,
+}
+
+#[test]
+fn a_node_with_every_option_is_the_same() {
+    let mut spec = PortSpec::new(3.try_into().unwrap()).at(Width::Bits64);
+    (spec.lanes, spec.end_to_end) = (Some(LaneCount::Two), true);
+    let (recipe, name) = (Recipe::Node(spec), "every_option");
+    let plain = Blueprint::compile(&export(&*recipe.block(), name).unwrap(), &cache()).unwrap();
+    assert_same(name, &plain, &Blueprint::of(recipe, Form::Skipping).unwrap(), 300_000);
 }
 
 #[test]

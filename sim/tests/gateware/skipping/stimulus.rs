@@ -32,7 +32,7 @@ const REVIVAL: [(Register, u32); 12] = [
     (OLS_TIME, 2),
     (LOGIN_MODE, 1),
     (ONLINE, 1),
-    (RX_CREDITS, 5),
+    (RX_CREDITS, 3),
     (R_T_TOV, 200),
     (LOGIN_TIMEOUT, 200),
     (TRAFFIC_MIN_WORDS, 9),
