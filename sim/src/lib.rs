@@ -37,6 +37,7 @@ mod network;
 mod node;
 mod node_kind;
 mod onlooker;
+mod pace;
 mod sample;
 mod schedule;
 mod serial_board;

@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::thread;
+use std::time::Instant;
 
 use crate::extender::Extender;
 use crate::fibre::{fibre, lead};
 use crate::line::LineCoder;
+use crate::pace::Pace;
 use crate::schedule::{Element, work};
 use crate::survey::{AUDIT_CYCLES, Audit};
 use crate::switch::Switch;
@@ -41,6 +43,8 @@ pub struct Network {
     /// Those three, in that order.
     elements: Vec<Element>,
     threads: usize,
+    /// Unless the number of threads was given.
+    pace: Option<Pace>,
     cycle: u64,
     wave: Option<(Waveform, Range<u64>)>,
     survey: Option<Survey>,
@@ -113,6 +117,7 @@ impl Network {
             switches: Vec::new(),
             elements: leads.into_values().map(|leads| Element::at(0, leads)).collect(),
             threads: 1,
+            pace: None,
             cycle: 0,
             wave: None,
             survey: None,
@@ -159,12 +164,14 @@ impl Network {
         self.stations.iter().enumerate().find_map(failure).map_or(Ok(()), Err)
     }
 
-    /// Sets the number of threads, up to one per port. `None` picks it from the cores and the fibres' lengths.
+    /// Sets the number of threads, up to one per port. `None` picks it from the cores and the fibres' lengths,
+    /// and goes back to one for as long as that is quicker.
     pub fn set_threads(&mut self, threads: Option<NonZeroUsize>) {
         let automatic = || {
             let long_fibres = self.elements.iter().flat_map(|it| &it.leads).all(|it| it.1 >= MIN_THREADED_LEAD);
             thread::available_parallelism().ok().filter(|_| long_fibres)
         };
+        self.pace = threads.is_none().then(Pace::default);
         self.threads = threads.or_else(automatic).map_or(1, NonZeroUsize::get).min(self.stations.len()).max(1);
     }
 
@@ -289,7 +296,9 @@ impl Network {
     }
 
     fn advance(&mut self, end: u64, records: bool) {
-        let threads = if end - self.cycle < MIN_THREADED_CYCLES { 1 } else { self.threads() };
+        let most = if end - self.cycle < MIN_THREADED_CYCLES { 1 } else { self.threads() };
+        let began = (most > 1).then(Instant::now);
+        let threads = if self.pace.as_ref().is_none_or(|pace| pace.allows_threads(self.cycle)) { most } else { 1 };
         let Self { stations, extenders, switches, elements, .. } = self;
         let (elements, ports) = (&elements[..], stations.len());
         if threads == 1 {
@@ -312,6 +321,9 @@ impl Network {
                 }
                 run(0, own);
             });
+        }
+        if let Some((pace, began)) = self.pace.as_mut().zip(began) {
+            pace.note(self.cycle..end, began.elapsed());
         }
         self.cycle = end;
     }

@@ -93,6 +93,9 @@ fn speed(table: &mut Table, ours: &Binary) -> Result<()> {
         ensure!(plain.json()?["ports"] == skipping.json()?["ports"], "the plain Verilog gave another result");
         Ok(plain.cpu_seconds / skipping.cpu_seconds)
     })?;
+    table.paired("The default against one thread, by the wall clock", 0.9.., || {
+        Ok(busy(1)?.seconds / ours.sim(BUSY)?.seconds)
+    })?;
     table.paired("Two threads against one, by the wall clock", 1.2.., || {
         let (alone, together) = (busy(1)?, busy(2)?);
         ensure!(alone.json()?["ports"] == together.json()?["ports"], "two threads gave another result");
