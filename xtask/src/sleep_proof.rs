@@ -13,7 +13,7 @@ use crate::prove::{assertion_numbers, solve, with_goals};
 use crate::support::{run, work_folder};
 
 pub const ENGINE: &str = "skipping-engine";
-/// It takes minutes.
+/// The solver has not been seen to finish it.
 pub const PORT: &str = "skipping-port";
 
 /// The solver takes far longer over all the assertions at once, and each query starts by reading the whole design.

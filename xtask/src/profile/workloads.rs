@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use bbcredit::transport::frame;
 use bbcredit_hdl::bridge::packet::{READ, WRITE};
 use bbcredit_hdl::registers::node::{self, *};
-use bbcredit_hdl::registers::{FIRST_PORT_BASE, PORT_WINDOW, Register, end_to_end, lab, pause};
+use bbcredit_hdl::registers::{FIRST_PORT_BASE, PORT_WINDOW, Register, end_to_end, pause};
 use bbcredit_sim::{Channel, LineCode, Link, Loop, Network, NodeKind, Route, SerialBoard};
 use skipping::Trace;
 use verilator_sys::Model;
@@ -168,10 +168,6 @@ fn board(fibre: Option<Loop>) -> Result<Vec<Trace>> {
             }
         }
     };
-    if fibre.is_none() {
-        set(&mut board, 0, &[(lab::FIBRE_WORDS, DELAY as u32)]);
-        board.run(200 * SETTLING);
-    }
     for (settings, cycles) in PHASES {
         // A looped port is its own peer.
         let turns =

@@ -2,7 +2,7 @@
 
 mod stimulus;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use bbcredit_hdl::guest::{GUEST_MODULE, Guest, GuestEngine};
@@ -37,7 +37,8 @@ fn compare(plain: &Blueprint, skipping: &Blueprint, cycles: u64) -> Result<f64, 
     let registers: Vec<_> =
         ours.iter().filter(is_register).filter_map(|(name, &at)| Some((name, [*theirs.get(name)?, at]))).collect();
 
-    let (mut stimulus, mut given, mut changed) = (Stimulus::new(cycles, pins), vec![0; inputs.len()], BTreeSet::new());
+    let (mut stimulus, mut given) = (Stimulus::new(cycles, pins), vec![0; inputs.len()]);
+    let mut unmoved: Vec<_> = registers.iter().map(|it| it.1[1]).collect();
     let same = |models: &[Model; 2], signals: &[(&String, [usize; 2])], cycle| {
         let values = |places: &[usize; 2]| [0, 1].map(|form| models[form].peek(places[form], 0));
         let wrong = signals.iter().find(|(_, places)| values(places)[0] != values(places)[1]);
@@ -59,11 +60,10 @@ fn compare(plain: &Blueprint, skipping: &Blueprint, cycles: u64) -> Result<f64, 
         }
         if cycle % 7 == 0 {
             same(&models, &registers, cycle)?;
-            changed
-                .extend(registers.iter().map(|it| it.1[1]).filter(|&at| models[1].peek(at, 0) != 0 && cycle % 49 == 0));
         }
+        unmoved.retain(|&at| models[1].peek(at, 0) == 0);
     }
-    Ok(changed.len() as f64 / registers.len() as f64)
+    Ok(1.0 - unmoved.len() as f64 / registers.len() as f64)
 }
 
 #[track_caller]

@@ -24,10 +24,11 @@ const LOOPS: [(&str, &str); 8] = [
 const USUALLY_HIGH: [&str; 6] = ["line_rx_sync", "line_rx_signal", "rx_signal", "light", "mac_tx_tready", "uart_rx"];
 const USUALLY_LOW: [&str; 4] = ["reset", "line_rx_error", "mac_rx_tuser", "button"];
 
+/// The button undoes all that a board has been told, so it is left for late in the run.
+const BUTTON_FROM: u64 = 1_100_000;
+
 /// What gets a link going soon, whatever has been written before.
-const REVIVAL: [(Register, u32); 12] = [
-    (lab::FIBRE_WORDS, 20),
-    (lab::FIBRE_CUT, 0),
+const REVIVAL: [(Register, u32); 10] = [
     (TICK_PERIOD, 300),
     (OLS_TIME, 2),
     (LOGIN_MODE, 1),
@@ -78,7 +79,7 @@ impl Stimulus {
             self.random.u32(..),
         ];
         let address = if self.one_in(8) { self.random.u16(..PORT_WINDOW) } else { register.offset };
-        let base = if self.is_board && table != board::ALL { self.any_window() } else { 0 };
+        let base = if self.is_board && table != board::ALL && table != lab::ALL { self.any_window() } else { 0 };
         (register.access != Access::Status, base + address, values[self.random.usize(..values.len())])
     }
 
@@ -88,10 +89,12 @@ impl Stimulus {
 
     /// Moves on to the next cycle.
     pub fn advance(&mut self) {
-        let episode = if self.is_board { 120_000 } else { 6000 };
+        // An access takes a board 8,000 cycles, so it is set up once.
+        let episode = if self.is_board { u64::MAX } else { 6000 };
         if self.cycle % episode == 20 {
-            self.calm = [300, 3000, 30_000, u32::MAX][self.random.usize(..4)];
+            self.calm = if self.is_board { 3000 } else { [300, 3000, 30_000, u32::MAX][self.random.usize(..4)] };
             let bases = if self.is_board { vec![FIRST_PORT_BASE, FIRST_PORT_BASE + PORT_WINDOW] } else { vec![0] };
+            self.writes.extend(self.is_board.then_some((lab::FIBRE_WORDS.offset, 20)));
             for base in bases {
                 self.writes.extend(REVIVAL.map(|(register, value)| (base + register.offset, value)));
             }
@@ -106,7 +109,7 @@ impl Stimulus {
         self.access = self.writes.pop_front().map(|(address, value)| (true, address, value));
         self.access = self.access.or_else(|| self.one_in(6).then(|| self.any_access()));
         if let Some((writes, address, value)) = self.access.filter(|_| self.is_board) {
-            let (operation, value) = if writes { (WRITE, value) } else { (READ, 1 + value % 2) };
+            let (operation, value) = if writes { (WRITE, value) } else { (READ, 1 + value % 4) };
             let bytes = crate::bridge::request(operation, self.cycle as u16, address, value);
             self.uart = crate::bridge::levels(&bytes, VirtualBoard::CYCLES_PER_BIT as f64).into();
         }
@@ -137,7 +140,7 @@ impl Stimulus {
             }
             _ if USUALLY_HIGH.contains(&name) || USUALLY_LOW.contains(&name) => {
                 let usual = u64::from(USUALLY_HIGH.contains(&name));
-                let leaves = is_upset && self.one_in(if self.is_board { 200 } else { 8 });
+                let leaves = is_upset && self.one_in(8) && (name != "button" || self.cycle > BUTTON_FROM);
                 if (was == usual && leaves) || (was != usual && !self.one_in(12)) { usual ^ 1 } else { usual }
             }
             _ if name.ends_with("tlast") || name.ends_with("tuser") => self.one_in(16).into(),
