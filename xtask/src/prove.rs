@@ -188,7 +188,7 @@ impl Proof {
                 solve(&folder, induction_depth + 1, &[])?.passed("from reset", &folder)?;
                 // One query for each assertion: the solver takes far longer over them all at once.
                 for number in &assertions {
-                    fs::write(folder.join("model.smt2"), with_goals(&model, &self.top, &[number])?)?;
+                    fs::write(folder.join("model.smt2"), with_goal(&model, &self.top, number)?)?;
                     solve(&folder, induction_depth, &["-i", "--noincr"])?.passed("in the induction step", &folder)?;
                 }
                 Ok(format!("{} assertions hold for all time", assertions.len()))
@@ -277,16 +277,15 @@ pub fn assertion_numbers(model: &str) -> Vec<&str> {
     model.lines().filter_map(|line| line.strip_prefix("; yosys-smt2-assert ")?.split(' ').next()).collect()
 }
 
-/// `model`, with some assertions as its only goals. The conjunction of them all becomes a condition on
+/// `model`, with one assertion as its only goal. The conjunction of them all becomes a condition on
 /// the state that a transition leaves, so it is assumed of earlier cycles and never of the last.
-pub fn with_goals(model: &str, top: &str, numbers: &[&str]) -> Result<String> {
-    let goals: String = numbers.iter().map(|number| format!(" (|{top}_a {number}| state)")).collect();
+pub fn with_goal(model: &str, top: &str, number: &str) -> Result<String> {
     let state = format!("(state |{top}_s|)");
     let all = format!("(define-fun |{top}_a| ({state}) Bool");
     let transition = format!("(define-fun |{top}_t| ({state} (next_state |{top}_s|)) Bool (and");
     ensure!(model.contains(&all) && model.contains(&transition), "this Yosys writes its models in an unknown form");
     Ok(model
-        .replace(&all, &format!("{all} (and true{goals}))\n(define-fun |{top}_history| ({state}) Bool"))
+        .replace(&all, &format!("{all} (|{top}_a {number}| state))\n(define-fun |{top}_history| ({state}) Bool"))
         .replace(&transition, &format!("{transition} (|{top}_history| state)")))
 }
 

@@ -9,15 +9,12 @@ use bbcredit_hdl::verilog::flatten;
 use bbcredit_hdl::{CreditEngine, Port};
 use skipping::{Drive, Profile, skipping};
 
-use crate::prove::{assertion_numbers, solve, with_goals};
-use crate::support::{run, work_folder};
+use crate::prove::{assertion_numbers, solve, with_goal};
+use crate::support::{in_parallel, run, work_folder};
 
 pub const ENGINE: &str = "skipping-engine";
-/// The solver has not been seen to finish it.
+/// It takes minutes.
 pub const PORT: &str = "skipping-port";
-
-/// The solver takes far longer over all the assertions at once, and each query starts by reading the whole design.
-const GOALS_IN_A_QUERY: usize = 5;
 
 /// The block with the clusters that it has in the node.
 fn design(name: &str) -> Result<String> {
@@ -37,14 +34,13 @@ fn failures(name: &str, source: &str) -> Result<Vec<String>> {
     let script = "read_verilog -formal -sv -nomem2reg design.sv; proc; opt_clean; memory -nomap -nordff; \
                   setundef -zero -params; opt -keepdc -fast; dffunmap; write_smt2 model.smt2";
     run(Command::new("yosys").current_dir(&folder).args(["-q", "-p", script]))?;
-    let (model, mut failed) = (fs::read_to_string(folder.join("model.smt2"))?, solve(&folder, 1, &[])?.failed);
-    for goals in assertion_numbers(&model).chunks(GOALS_IN_A_QUERY) {
-        if failed.is_empty() {
-            fs::write(folder.join("model.smt2"), with_goals(&model, "top", goals)?)?;
-            failed = solve(&folder, 1, &["-i", "--noincr"])?.failed;
-        }
-    }
-    Ok(failed)
+    let (model, from_power_up) = (fs::read_to_string(folder.join("model.smt2"))?, solve(&folder, 1, &[])?.failed);
+    let in_the_step = in_parallel(&assertion_numbers(&model), None, |number| {
+        let folder = work_folder(&format!("formal/{name}/{number}"))?;
+        fs::write(folder.join("model.smt2"), with_goal(&model, "top", number)?)?;
+        Ok(solve(&folder, 1, &["-i", "--noincr"])?.failed)
+    })?;
+    Ok([from_power_up, in_the_step.concat()].concat())
 }
 
 pub fn prove(name: &str) -> Result<String> {

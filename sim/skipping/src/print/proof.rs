@@ -15,18 +15,24 @@ impl Module<'_> {
         if self.drive != Drive::Proof {
             return text;
         }
-        let mut holds = Vec::new();
-        holds.extend(self.copied.ones().map(|signal| format!("old_{0} == {0}", variable(logic, signal))));
+        // A solver does far better with many small assertions than with one.
+        for (number, cluster) in plan.clusters.iter().enumerate() {
+            let copied = cluster.states.iter().filter(|state| self.copied[state.signal]);
+            let fresh: String =
+                copied.map(|state| format!(" && old_{0} == {0}", variable(logic, state.signal))).collect();
+            text.extend(
+                (!fresh.is_empty()).then(|| format!("always @* cluster{number}_is_copied: assert (1'b1{fresh});\n")),
+            );
+        }
         let present =
             |id: NodeId| if let Op::Signal(signal) = logic.graph[id].op { Some(variable(logic, signal)) } else { None };
         let roots: Vec<_> = self.latches.iter().map(|latch| latch.value).collect();
         let values = self.tables.wires(&logic.graph, &roots, "shown", &present, &mut text);
-        holds.extend(self.latches.iter().zip(values).map(|(latch, value)| format!("{} == {value}", latch.name)));
-        let _ = writeln!(
-            text,
-            "always @* copies_are_fresh: assert (1'b1{});",
-            holds.iter().map(|it| format!(" && {it}")).collect::<String>()
-        );
+        let fresh: Vec<_> =
+            self.latches.iter().zip(values).map(|(latch, value)| format!("{} == {value}", latch.name)).collect();
+        for (at, some) in fresh.chunks(4).enumerate() {
+            let _ = writeln!(text, "always @* outputs{at}_are_fresh: assert ({});", some.join(" && "));
+        }
 
         // The induction needs more than the claim: it must hold whatever the signals are that did not wake the cluster.
         let lazy = plan.clusters.iter().fold(logic.graph.support_of([]), |all, it| &(&all | &it.soft) | &it.polled);
