@@ -96,7 +96,7 @@ fn speed(table: &mut Table, ours: &Binary) -> Result<()> {
     table.paired("The default against one thread, by the wall clock", 0.9.., || {
         Ok(busy(1)?.seconds / ours.sim(BUSY)?.seconds)
     })?;
-    table.paired("Two threads against one, by the wall clock", 1.2.., || {
+    table.paired("Two threads against one, by the wall clock", 1.6.., || {
         let (alone, together) = (busy(1)?, busy(2)?);
         ensure!(alone.json()?["ports"] == together.json()?["ports"], "two threads gave another result");
         Ok(alone.seconds / together.seconds)
