@@ -48,7 +48,7 @@ pub(super) fn supervise(out: &Output) -> Option<ExitCode> {
             signal_hook::low_level::raise(libc::SIGTERM)
         });
     }
-    is_parent(process::id()).then(|| run_child(out).unwrap_or_else(|failure| ExitCode::from(failure.report() as u8)))
+    is_parent(process::id()).then(|| run_child(out).unwrap_or_else(|failure| ExitCode::from(failure.report(out) as u8)))
 }
 
 fn run_child(out: &Output) -> Result<ExitCode, Failure> {

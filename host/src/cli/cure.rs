@@ -112,8 +112,7 @@ fn mentions_assertions(words: &str) -> bool {
 
 /// `text` as one word for a shell.
 pub(super) fn quoted(text: &str) -> String {
-    let is_plain = text.chars().all(|c| c.is_ascii_alphanumeric() || "_=/.+-".contains(c));
-    if is_plain { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
+    shell_escape::unix::escape(text.into()).into_owned()
 }
 
 fn remedy(remedy: &Remedy) -> String {

@@ -2,7 +2,7 @@
 
 use super::{Failure, Outcome, Output, Status};
 use anyhow::Context;
-use bbcredit::diagnose::{Derived, Diagnosis, Port, PortFigures, Reading, Skipped, TextReader, Verdict, judge};
+use bbcredit::diagnose::{Derived, Diagnosis, Port, PortFigures, PortVerdict, Reading, Skipped, TextReader, judge};
 use bbcredit::diagnose::{ReproduceError, reproduce};
 use bbcredit::files::{Destination, Kind};
 use bbcredit::units::{Distance, MeanFrameSize, Speed, TimeSpan};
@@ -202,7 +202,7 @@ impl PortReport {
 impl Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let (idle, busy): (Vec<_>, Vec<_>) =
-            self.ports.iter().partition(|port| port.diagnosis.verdict == Verdict::Idle);
+            self.ports.iter().partition(|port| port.diagnosis.verdict == PortVerdict::Idle);
         let mut paragraphs: Vec<_> = busy.iter().map(|port| port.to_string()).collect();
         if !idle.is_empty() {
             let names: Vec<_> = idle.iter().map(|port| port.name.as_str()).collect();

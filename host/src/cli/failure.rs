@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use super::Status;
+use super::{Output, Status};
 
 /// What a subcommand returns. One that printed a failed check is `Ok(Status::CheckFailed)`.
 pub(crate) type Outcome = Result<Status, Failure>;
@@ -31,11 +31,13 @@ impl Failure {
         Self { status, ..self }
     }
 
-    /// Prints the error, its causes and the advice to standard error.
-    pub(super) fn report(self) -> Status {
+    /// Prints the error, its causes and the advice to standard error, and under `--json` in the object too.
+    pub(super) fn report(self, out: &Output) -> Status {
+        let message = format!("{:#}", self.error);
+        out.error(message.trim_end(), &self.help);
         let mut stderr = std::io::stderr().lock();
         // With standard error closed there is nobody left to tell.
-        let _ = writeln!(stderr, "error: {}", format!("{:#}", self.error).trim_end());
+        let _ = writeln!(stderr, "error: {}", message.trim_end());
         for help in &self.help {
             let _ = writeln!(stderr, "  help: {help}");
         }

@@ -119,9 +119,18 @@ fn dispatch(command: Command, out: &Output) -> Outcome {
     }
 }
 
+/// Ends the program over its arguments, or with the help that they asked for.
+fn refuse(error: &clap::Error) -> ! {
+    let is_json = std::env::args_os().take_while(|it| it != "--").any(|it| it == "--json");
+    let text = error.to_string();
+    let message = text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
+    Output::new(is_json && error.use_stderr()).error(message.trim_end(), &[]);
+    error.exit()
+}
+
 pub(crate) fn main() -> ExitCode {
-    let matches = Cli::command().get_matches();
-    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let matches = Cli::command().try_get_matches().unwrap_or_else(|error| refuse(&error));
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| refuse(&error));
     let out = Output::new(cli.json);
     #[cfg(unix)]
     if let Some(code) = apart::supervise(&out) {
@@ -137,6 +146,7 @@ pub(crate) fn main() -> ExitCode {
     #[cfg(feature = "sim")]
     bbcredit_sim::on_build(|name| eprintln!("Building the simulator's model {name}. That takes some seconds, once."));
     let _reserved = cli.json.then(|| Destination::open("-".as_ref(), Kind::Edited, &[]));
-    let status = flow::check(&matches).and_then(|()| dispatch(cli.command, &out)).unwrap_or_else(Failure::report);
+    let outcome = flow::check(&matches).and_then(|()| dispatch(cli.command, &out));
+    let status = outcome.and_then(|status| out.flush().map(|()| status)).unwrap_or_else(|failure| failure.report(&out));
     ExitCode::from(status as u8)
 }

@@ -7,6 +7,7 @@ use bbcredit::files::Destination;
 use serde::Serialize;
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 const SCHEMA: u32 = 1;
@@ -14,6 +15,8 @@ const SCHEMA: u32 = 1;
 pub(crate) struct Output {
     json: bool,
     closed: AtomicBool,
+    /// The JSON object, kept until it is known whether the command fails.
+    held: Mutex<Option<String>>,
 }
 
 #[derive(Serialize)]
@@ -37,7 +40,7 @@ impl JsonList {
 
 impl Output {
     pub(super) fn new(json: bool) -> Self {
-        Self { json, closed: AtomicBool::new(false) }
+        Self { json, closed: AtomicBool::new(false), held: Mutex::default() }
     }
 
     /// Whether `--json` was given.
@@ -56,16 +59,36 @@ impl Output {
         if self.is_json() { self.json(body) } else { self.text(text) }
     }
 
-    /// Prints a struct or a map as one object, with `schema` in front.
+    /// Prints a struct or a map as one object, with `schema` in front, as the command ends.
     pub(crate) fn json(&self, body: &impl Serialize) -> Result<(), Failure> {
-        let object = Versioned { schema: SCHEMA, body };
-        self.text(serde_json::to_string_pretty(&object)?)
+        self.hold(Some(serde_json::to_string_pretty(&Versioned { schema: SCHEMA, body })?));
+        Ok(())
     }
 
     /// The same, with `list` as its last key.
     pub(super) fn json_with_list(&self, body: &impl Serialize, key: &str, list: JsonList) -> Result<(), Failure> {
         let object = serde_json::to_string_pretty(&Versioned { schema: SCHEMA, body })?;
-        self.text(format_args!("{},\n  \"{key}\": [{}\n  ]\n}}", object.trim_end_matches("\n}"), list.0))
+        self.hold(Some(format!("{},\n  \"{key}\": [{}\n  ]\n}}", object.trim_end_matches("\n}"), list.0)));
+        Ok(())
+    }
+
+    fn hold(&self, object: Option<String>) -> Option<String> {
+        std::mem::replace(&mut self.held.lock().expect("nothing panics while it holds the lock"), object)
+    }
+
+    /// Prints the object now, for a command that goes on running.
+    pub(super) fn flush(&self) -> Result<(), Failure> {
+        self.hold(None).map_or(Ok(()), |object| self.text(object))
+    }
+
+    /// Under `--json`, prints the command's object, or an empty one, with `error` and `help` as its last keys.
+    pub(super) fn error(&self, message: &str, help: &[String]) {
+        if self.json {
+            let object = self.hold(None).unwrap_or(format!("{{\n  \"schema\": {SCHEMA}\n}}"));
+            let keys = serde_json::json!({ "error": message, "help": help });
+            // Standard error has the message too, so a failure to write it here adds nothing.
+            let _ = self.text(format_args!("{},{}", object.trim_end_matches("\n}"), &format!("{keys:#}")[1..]));
+        }
     }
 
     /// Prints text, and ends the line if the text does not.

@@ -89,6 +89,7 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
         &json!({"listen": address.to_string(), "device": format!("tcp:{address}")}),
         format_args!("A virtual board is listening; use --device tcp:{address}"),
     )?;
+    out.flush()?;
     let halt = server.run_telling(args.idle_cpu, &stop, &|line| out.warn(format_args!("the design printed: {line}")));
     halt.map_or(Ok(Status::Success), |problem| Err(Failure::new(problem).status(Status::CheckFailed)))
 }

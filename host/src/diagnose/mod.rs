@@ -5,12 +5,12 @@
 //! output. `reproduce` turns them into a scenario.
 //!
 //! ```
-//! use bbcredit::diagnose::{TextReader, Verdict, judge};
+//! use bbcredit::diagnose::{TextReader, PortVerdict, judge};
 //!
 //! let mut reader = TextReader::default();
 //! reader.read("fc1/5\n  7 BB_SCs credit resend actions\n".as_bytes())?;
 //! let port = &reader.finish(None).ports[0];
-//! assert_eq!(judge(&port.figures).verdict, Verdict::LostCredits);
+//! assert_eq!(judge(&port.figures).verdict, PortVerdict::LostCredits);
 //! # Ok::<(), bbcredit::diagnose::TextError>(())
 //! ```
 
@@ -27,7 +27,7 @@ pub use reproduce::{ReproduceError, Reproduction, reproduce};
 pub use snapshots::{Port, changes};
 pub(crate) use text::clean;
 pub use text::{Reading, Skipped, TextError, TextReader};
-pub use verdict::{Diagnosis, Verdict, judge};
+pub use verdict::{Diagnosis, PortVerdict, judge};
 
 /// A time to three digits or so, in a unit that suits it.
 fn rough_time(seconds: f64) -> String {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::credit_loop::pace_seconds;
-use super::{PortFigures, Verdict, judge};
+use super::{PortFigures, PortVerdict, judge};
 use crate::driver::{Fault, FaultKind, PortId, PortSettings, Trigger};
 use crate::measure::{SIMULATED_BUFFERS, Trial};
 use crate::scenario::{Flow, PortChoice, Scenario};
@@ -49,10 +49,10 @@ fn frame_size(mean: Option<MeanFrameSize>) -> Option<FrameSize> {
 }
 
 /// The peer's credits where the text lacks them: the likelier of the two figures that hint at them.
-fn guess_credits(port: &PortFigures, verdict: Verdict, distance: Distance) -> Option<u64> {
+fn guess_credits(port: &PortFigures, verdict: PortVerdict, distance: Distance) -> Option<u64> {
     let hints = [port.tx_credit_remaining, port.rx_credits.or(port.rx_credit_remaining)];
     let hints = hints.into_iter().flatten().filter(|&credits| credits > 0 && Some(credits) >= port.tx_credit_remaining);
-    match pace_seconds(port).filter(|_| verdict == Verdict::TooFewCredits) {
+    match pace_seconds(port).filter(|_| verdict == PortVerdict::TooFewCredits) {
         Some(pace) => {
             let misfit = |credits: &u64| (*credits as f64 * pace - distance.round_trip().seconds()).abs();
             hints.min_by(|a, b| misfit(a).total_cmp(&misfit(b)))
@@ -68,8 +68,8 @@ fn guess_credits(port: &PortFigures, verdict: Verdict, distance: Distance) -> Op
 pub fn reproduce(port: &PortFigures) -> Result<Reproduction, ReproduceError> {
     let (verdict, port) = (judge(port).verdict, &port.undelayed());
     match verdict {
-        Verdict::Idle => return Err(ReproduceError::Idle),
-        Verdict::Victim => return Err(ReproduceError::Victim),
+        PortVerdict::Idle => return Err(ReproduceError::Idle),
+        PortVerdict::Victim => return Err(ReproduceError::Victim),
         _ => {}
     }
     let (speed, distance) = port.speed.zip(port.distance).ok_or(ReproduceError::UnknownLink)?;
@@ -89,10 +89,10 @@ pub fn reproduce(port: &PortFigures) -> Result<Reproduction, ReproduceError> {
 
     let mut draft = Draft::new(port, trial, assumptions);
     match verdict {
-        Verdict::SlowDrain => draft.slow_the_peer(),
-        Verdict::LostCredits => draft.lose_credits(),
-        Verdict::Undecided => draft.assume("The cause of the wait is not known, so only the link is reproduced."),
-        Verdict::DamagedLink => draft.assume("The damage is left out: add `faults` to try it."),
+        PortVerdict::SlowDrain => draft.slow_the_peer(),
+        PortVerdict::LostCredits => draft.lose_credits(),
+        PortVerdict::Undecided => draft.assume("The cause of the wait is not known, so only the link is reproduced."),
+        PortVerdict::DamagedLink => draft.assume("The damage is left out: add `faults` to try it."),
         _ => {}
     }
     Ok(draft.finish(verdict))
@@ -177,7 +177,7 @@ impl<'a> Draft<'a> {
         TimeSpan::from_micros((self.trial.speed.time(cycles as u64).seconds() * 1e6).ceil() as u64)
     }
 
-    fn finish(mut self, verdict: Verdict) -> Reproduction {
+    fn finish(mut self, verdict: PortVerdict) -> Reproduction {
         if !self.faults.contains_key(&PortId::B) && self.port.frames_in > Some(0) {
             self.assume("The traffic that the port receives is left out.");
         }

@@ -2,7 +2,7 @@
 //! twice gives rates.
 
 use super::figures::{COUNTERS, PortFigures, PortKind};
-use super::{Verdict, damage, judge};
+use super::{PortVerdict, damage, judge};
 use crate::units::{Speed, TimeSpan};
 
 /// More than the commands that report on one port.
@@ -152,7 +152,7 @@ impl History {
         if let Some((earlier, later, _)) = pair {
             port.compare(earlier, later, between);
             let before = judge(&earlier.figures).verdict;
-            if !is_sure && port.interval.is_none() && before < Verdict::Healthy {
+            if !is_sure && port.interval.is_none() && before < PortVerdict::Healthy {
                 port.figures.caveats.doubts.push(format!(
                     "an earlier port of this name was {before}, and may be another switch's: keep the prompts"
                 ));

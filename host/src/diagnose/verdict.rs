@@ -15,7 +15,7 @@ const MANY: u64 = 100_000;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
-pub enum Verdict {
+pub enum PortVerdict {
     /// BB_SC actions, or stalls together with bit errors.
     LostCredits,
     /// Frames arrive damaged, or the link fails, and lack of credit is not the cause.
@@ -34,7 +34,7 @@ pub enum Verdict {
     Idle,
 }
 
-impl fmt::Display for Verdict {
+impl fmt::Display for PortVerdict {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.pad(match self {
             Self::LostCredits => "lost-credits",
@@ -54,7 +54,7 @@ impl fmt::Display for Verdict {
 #[non_exhaustive]
 pub struct Diagnosis {
     /// The first verdict that fits.
-    pub verdict: Verdict,
+    pub verdict: PortVerdict,
     /// The figures that led to it.
     pub evidence: Vec<String>,
     /// What to do about it.
@@ -72,14 +72,14 @@ pub fn judge(port: &PortFigures) -> Diagnosis {
     let mut evidence = Vec::from_iter(delay.map(|delay| format!("its return delay of {delay} counts as distance")));
     let port = &port.undelayed();
     let verdict = decide(port, &mut evidence);
-    if verdict != Verdict::Idle {
+    if verdict != PortVerdict::Idle {
         evidence.extend(remarks(port));
     }
-    let peer_credits_needed = needed_credits(port).filter(|_| verdict == Verdict::TooFewCredits);
+    let peer_credits_needed = needed_credits(port).filter(|_| verdict == PortVerdict::TooFewCredits);
     Diagnosis { verdict, evidence, next_step: next_step(verdict, port, peer_credits_needed), peer_credits_needed }
 }
 
-fn decide(port: &PortFigures, evidence: &mut Vec<String>) -> Verdict {
+fn decide(port: &PortFigures, evidence: &mut Vec<String>) -> PortVerdict {
     let recoveries = counted(&[
         (port.bb_scs_actions, "BB_SCs actions for lost frames"),
         (port.bb_scr_actions, "BB_SCr actions for lost R_RDYs"),
@@ -98,7 +98,7 @@ fn decide(port: &PortFigures, evidence: &mut Vec<String>) -> Verdict {
     // A link that failed between two snapshots is not merely down.
     if let Some(reason) = idle_reason(port, in_distress).filter(|_| !(flaps && port.caveats.is_rise)) {
         evidence.push(reason.into());
-        return Verdict::Idle;
+        return PortVerdict::Idle;
     }
 
     evidence.extend(describe_wait(port));
@@ -108,22 +108,22 @@ fn decide(port: &PortFigures, evidence: &mut Vec<String>) -> Verdict {
         evidence.extend(describe_outages(port));
     }
     if flaps || spoiled.is_some() {
-        return Verdict::DamagedLink;
+        return PortVerdict::DamagedLink;
     }
     if recoveries.is_some() || (has_bit_errors && (timed_wait || timeouts.is_some())) {
-        return Verdict::LostCredits;
+        return PortVerdict::LostCredits;
     }
     match waits.then(|| credit_loop::cause(port, evidence)) {
-        Some(Cause::Fibre) => return Verdict::TooFewCredits,
-        Some(Cause::Peer) => return Verdict::SlowDrain,
+        Some(Cause::Fibre) => return PortVerdict::TooFewCredits,
+        Some(Cause::Peer) => return PortVerdict::SlowDrain,
         Some(Cause::Unknown) | None => {}
     }
     if has_bit_errors {
-        return Verdict::DamagedLink;
+        return PortVerdict::DamagedLink;
     }
     if timeouts.is_some() {
         if port.timeouts_lack_direction != Some(true) || port.credit_loss > Some(0) {
-            return Verdict::SlowDrain;
+            return PortVerdict::SlowDrain;
         }
         evidence.push("this release does not say which way the discarded frames were going".into());
     }
@@ -132,10 +132,11 @@ fn decide(port: &PortFigures, evidence: &mut Vec<String>) -> Verdict {
     evidence.extend(held_back.map(|times| format!("it held its peer back: receive credit ran out {times} times")));
     // Only a switch port's buffers wait for another port. An end device's wait for its own user.
     if dropped.is_some() || (held_back.is_some() && port.is_on_a_switch()) {
-        return Verdict::Victim;
+        return PortVerdict::Victim;
     }
     let doubts = doubts(port);
-    let verdict = if waits || timeouts.is_some() || !doubts.is_empty() { Verdict::Undecided } else { Verdict::Healthy };
+    let verdict =
+        if waits || timeouts.is_some() || !doubts.is_empty() { PortVerdict::Undecided } else { PortVerdict::Healthy };
     evidence.extend(doubts);
     verdict
 }
@@ -269,18 +270,18 @@ fn needed_credits(port: &PortFigures) -> Option<u64> {
     (Some(needed) > port.tx_credits.or(port.tx_credit_remaining)).then_some(needed)
 }
 
-fn next_step(verdict: Verdict, port: &PortFigures, needed: Option<u64>) -> Option<String> {
+fn next_step(verdict: PortVerdict, port: &PortFigures, needed: Option<u64>) -> Option<String> {
     Some(match verdict {
-        Verdict::Idle | Verdict::Healthy => return None,
-        Verdict::LostCredits => "check the optics, connectors and fibre at both ends, and keep BB_SC on; more credits would only hide the loss".into(),
-        Verdict::DamagedLink => "check the optics, connectors and fibre at both ends: clean them, read the light levels, and swap one part at a time".into(),
-        Verdict::TooFewCredits => match needed.zip(port.mean_frame_out()) {
+        PortVerdict::Idle | PortVerdict::Healthy => return None,
+        PortVerdict::LostCredits => "check the optics, connectors and fibre at both ends, and keep BB_SC on; more credits would only hide the loss".into(),
+        PortVerdict::DamagedLink => "check the optics, connectors and fibre at both ends: clean them, read the light levels, and swap one part at a time".into(),
+        PortVerdict::TooFewCredits => match needed.zip(port.mean_frame_out()) {
             Some((credits, frame)) => format!("raise the peer's receive credits to {credits} or more (for the {frame}-byte frames that this port sends)"),
             None => "raise the peer's receive credits".into(),
         },
-        Verdict::SlowDrain => "look at the device on this port or, if it is a switch, follow the wait to that switch's ports; more credits will not help".into(),
-        Verdict::Victim => "find the port that these frames leave by: it will show time at zero credit or time-outs".into(),
-        Verdict::Undecided => what_would_decide(port),
+        PortVerdict::SlowDrain => "look at the device on this port or, if it is a switch, follow the wait to that switch's ports; more credits will not help".into(),
+        PortVerdict::Victim => "find the port that these frames leave by: it will show time at zero credit or time-outs".into(),
+        PortVerdict::Undecided => what_would_decide(port),
     })
 }
 

@@ -34,3 +34,28 @@ fn no_output_replaces_another_or_a_log() {
     bbcredit(&format!("watch -d tcp:127.0.0.1:0 --prometheus {svg}.csv")).exits(2).complains("named like a log");
     assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 0);
 }
+
+#[test]
+fn under_json_every_command_gives_its_error_in_an_object() {
+    let commands = "sim run pool diagnose size sweep generate check bitstream devices qualify show watch clear set inject \
+                    trace serve completions man frobnicate";
+    let bad_flags = commands.split_whitespace().map(|name| (format!("{name} --no-such-flag"), 2));
+    let others = [
+        ("", 2),
+        ("size --distance 10parsecs", 2),
+        ("size", 2),
+        ("run no-such.toml", 2),
+        ("diagnose no-such.txt", 2),
+        ("pool no-such.toml", 2),
+        ("check no-such.v", 2),
+        ("show --device serial:no-such-port", 3),
+        ("run tests/scenarios/loop --device serial:no-such-port", 3),
+    ];
+    for (line, status) in bad_flags.chain(others.map(|(line, status)| (line.to_owned(), status))) {
+        let run = bbcredit(&format!("{line} --json")).exits(status);
+        let error = run.json()["error"].as_str().unwrap().to_owned();
+        assert!(!error.is_empty() && run.stderr.contains(&error), "{line}: {run:?}");
+    }
+    assert!(bbcredit("size --json").json()["help"][0].as_str().unwrap().contains("--speed"));
+    assert!(bbcredit("size --json --help").exits(0).stdout.starts_with("Work out"));
+}

@@ -1,6 +1,6 @@
 //! The verdict engine on figures worked out from first principles.
 
-use bbcredit::diagnose::{Diagnosis, Verdict, judge};
+use bbcredit::diagnose::{Diagnosis, PortVerdict, judge};
 use serde_json::{Value, json};
 
 fn diagnosis(figures: Value) -> Diagnosis {
@@ -37,15 +37,15 @@ fn a_frame_on_its_way_between_two_snapshots_is_no_wrap() {
 #[test]
 fn a_run_of_milliseconds_is_judged_from_counters_speed_and_distance() {
     for (km, credits, drain, verdict) in [
-        (10.0, 32, 1.0, Verdict::Healthy),
-        (10.0, 8, 1.0, Verdict::TooFewCredits),
-        (10.0, 20, 1.0, Verdict::TooFewCredits),
-        (50.0, 2, 1.0, Verdict::TooFewCredits),
-        (0.0, 1, 1.0, Verdict::TooFewCredits),
-        (10.0, 32, 0.5, Verdict::SlowDrain),
-        (10.0, 8, 0.1, Verdict::SlowDrain),
-        (0.0, 32, 0.9, Verdict::SlowDrain),
-        (10.0, 23, 0.95, Verdict::Undecided),
+        (10.0, 32, 1.0, PortVerdict::Healthy),
+        (10.0, 8, 1.0, PortVerdict::TooFewCredits),
+        (10.0, 20, 1.0, PortVerdict::TooFewCredits),
+        (50.0, 2, 1.0, PortVerdict::TooFewCredits),
+        (0.0, 1, 1.0, PortVerdict::TooFewCredits),
+        (10.0, 32, 0.5, PortVerdict::SlowDrain),
+        (10.0, 8, 0.1, PortVerdict::SlowDrain),
+        (0.0, 32, 0.9, PortVerdict::SlowDrain),
+        (10.0, 23, 0.95, PortVerdict::Undecided),
     ] {
         let found = diagnosis(short_run(km, credits, drain));
         assert_eq!(found.verdict, verdict, "{km}km, {credits} credits, {drain}: {found:?}");
@@ -55,40 +55,40 @@ fn a_run_of_milliseconds_is_judged_from_counters_speed_and_distance() {
 #[test]
 fn a_live_ports_remaining_credit_is_not_taken_for_all_of_it() {
     let live = json!({"tx_credit_remaining": 10, "recent_frames_out_per_second": 97_000});
-    assert_eq!(diagnosis(with(short_run(10.0, 32, 0.5), live)).verdict, Verdict::Undecided);
+    assert_eq!(diagnosis(with(short_run(10.0, 32, 0.5), live)).verdict, PortVerdict::Undecided);
 }
 
 #[test]
 fn stalls_with_bit_errors_are_lost_credits_and_errors_alone_a_damaged_link() {
     let errors = json!({"crc_errors": 40});
-    assert_eq!(diagnosis(with(short_run(10.0, 8, 1.0), errors.clone())).verdict, Verdict::LostCredits);
-    assert_eq!(diagnosis(with(short_run(10.0, 32, 1.0), errors)).verdict, Verdict::DamagedLink);
+    assert_eq!(diagnosis(with(short_run(10.0, 8, 1.0), errors.clone())).verdict, PortVerdict::LostCredits);
+    assert_eq!(diagnosis(with(short_run(10.0, 32, 1.0), errors)).verdict, PortVerdict::DamagedLink);
 }
 
 #[test]
 fn a_port_stalled_after_a_few_frames_is_not_idle() {
     let stalled = json!({"frames_out": 8, "credit_loss": 1, "seconds_since_clear": 60});
-    assert_eq!(diagnosis(stalled).verdict, Verdict::SlowDrain);
+    assert_eq!(diagnosis(stalled).verdict, PortVerdict::SlowDrain);
 }
 
 #[test]
 fn a_port_that_never_logged_in_is_idle() {
     let dead = json!({"frames_out": 2, "tx_credit_remaining": 0, "rx_credit_remaining": 1, "txwait_ticks": 9});
-    assert_eq!(diagnosis(dead).verdict, Verdict::Idle);
+    assert_eq!(diagnosis(dead).verdict, PortVerdict::Idle);
 }
 
 #[test]
 fn transitions_are_not_time() {
     let found =
         diagnosis(json!({"tx_transitions_to_zero": 15_031, "txwait_ticks": 11_192, "seconds_since_clear": 57 * 3600}));
-    assert_eq!(found.verdict, Verdict::Healthy);
+    assert_eq!(found.verdict, PortVerdict::Healthy);
     assert!(found.evidence[0].starts_with("28.0ms"));
 }
 
 #[test]
 fn ticks_alone_are_undecided_and_name_the_command_that_decides() {
     let found = diagnosis(json!({"kind": "brocade", "txwait_ticks": 2_332_904}));
-    assert_eq!(found.verdict, Verdict::Undecided);
+    assert_eq!(found.verdict, PortVerdict::Undecided);
     assert!(found.next_step.unwrap().contains("date; portstatsshow"));
 }
 
@@ -99,22 +99,22 @@ fn more_credits_do_not_cure_spreading_congestion() {
         "speed": "16G", "distance": "2km", "tx_credits": 500, "seconds_since_clear": 60,
         "frames_out": 11_740_000u64, "bytes_out": 11_740_000u64 * 2148, "txwait_ticks": 18_000_000,
     }));
-    assert_eq!(found.verdict, Verdict::SlowDrain);
+    assert_eq!(found.verdict, PortVerdict::SlowDrain);
     assert!(found.next_step.unwrap().contains("more credits will not help"));
 }
 
 #[test]
 fn only_a_switch_port_that_holds_its_peer_back_is_a_victim() {
     let holding = json!({"frames_in": 1_000_000, "rx_transitions_to_zero": 400_000});
-    assert_eq!(diagnosis(with(holding.clone(), json!({"kind": "cisco"}))).verdict, Verdict::Victim);
-    assert_eq!(diagnosis(holding).verdict, Verdict::Healthy);
+    assert_eq!(diagnosis(with(holding.clone(), json!({"kind": "cisco"}))).verdict, PortVerdict::Victim);
+    assert_eq!(diagnosis(holding).verdict, PortVerdict::Healthy);
 }
 
 #[test]
 fn a_brocade_link_beyond_l0s_rating_gets_a_warning_and_no_blame() {
     let link = json!({"kind": "brocade", "speed": "8G", "tx_credits": 20});
     let found = diagnosis(with(short_run(1.4, 20, 0.5), link));
-    assert_eq!(found.verdict, Verdict::Undecided);
+    assert_eq!(found.verdict, PortVerdict::Undecided);
     assert!(found.evidence.join(" ").contains("rated to 1km"));
 }
 
@@ -124,9 +124,9 @@ fn errors_and_failures_count_by_their_rate() {
     for (key, few, many) in
         [("crc_errors", 900, 900_000), ("link_failures", 40, 4000), ("invalid_words", 9000, 9_000_000)]
     {
-        assert_eq!(diagnosis(with(year.clone(), json!({key: few}))).verdict, Verdict::Healthy, "{key}");
-        assert_eq!(diagnosis(with(year.clone(), json!({key: many}))).verdict, Verdict::DamagedLink, "{key}");
+        assert_eq!(diagnosis(with(year.clone(), json!({key: few}))).verdict, PortVerdict::Healthy, "{key}");
+        assert_eq!(diagnosis(with(year.clone(), json!({key: many}))).verdict, PortVerdict::DamagedLink, "{key}");
     }
     let starved = json!({"link_failures": 4000, "credit_loss": 4000});
-    assert_eq!(diagnosis(with(year, starved)).verdict, Verdict::SlowDrain);
+    assert_eq!(diagnosis(with(year, starved)).verdict, PortVerdict::SlowDrain);
 }

@@ -1,6 +1,6 @@
 //! What is kept of each lane.
 
-use super::ledger::Ledger;
+use super::ledger::WireLedger;
 
 pub(crate) const LANES: usize = 4;
 
@@ -18,7 +18,7 @@ pub struct Account {
 
 #[derive(Default)]
 pub(super) struct Lanes {
-    pub ledgers: [Ledger; LANES],
+    pub ledgers: [WireLedger; LANES],
     /// When the lane of the frame being sent, and of that being received, will show.
     pub sent_shows: Option<u64>,
     pub received_shows: Option<u64>,

@@ -129,6 +129,11 @@ impl Framing {
         self.fill_ends = log.now + 1 + FILL_AFTER_SEQUENCE;
     }
 
+    /// Whether a frame could have started before now.
+    pub fn was_free(&self, log: &Log) -> bool {
+        log.now > self.gap_ends.max(self.fill_ends)
+    }
+
     pub fn sof(&mut self, word: Word, log: &mut Log) {
         self.after_fill(word, log);
         if log.now < self.gap_ends {

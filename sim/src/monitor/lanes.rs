@@ -1,7 +1,7 @@
 //! A ledger per lane, for a port that returns credit with VC_RDY.
 
 use super::accounts::{Account, LANES};
-use super::ledger::Ledger;
+use super::ledger::WireLedger;
 use super::{Arrival, Monitor};
 use crate::Word;
 use crate::word::Meaning;
@@ -27,7 +27,7 @@ impl Monitor {
         self.lanes.is_some() && self.logged_in
     }
 
-    pub(super) fn ledger_of(&mut self, lane: usize) -> &mut Ledger {
+    pub(super) fn ledger_of(&mut self, lane: usize) -> &mut WireLedger {
         self.lanes.as_mut().filter(|_| self.logged_in).map_or(&mut self.ledger, |lanes| &mut lanes.ledgers[lane])
     }
 

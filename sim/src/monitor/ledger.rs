@@ -6,7 +6,7 @@
 
 use super::PortStatus;
 use super::damage::Damage;
-use super::login::Terms;
+use super::login::LoginTerms;
 use super::violation::{LATENCY, Log, Rule};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -34,11 +34,11 @@ struct Period {
 }
 
 impl Period {
-    fn is_due(&self, terms: &Terms) -> bool {
+    fn is_due(&self, terms: &LoginTerms) -> bool {
         terms.period() == Some(self.sent)
     }
 
-    fn send(&mut self, checkpoint: &str, terms: &Terms, log: &mut Log) {
+    fn send(&mut self, checkpoint: &str, terms: &LoginTerms, log: &mut Log) {
         if self.is_due(terms) {
             log.report(Rule::CheckpointMissing, format_args!("no {checkpoint} went out after {}", self.sent));
             self.sent = 0;
@@ -46,7 +46,7 @@ impl Period {
         self.sent = self.sent.wrapping_add(1);
     }
 
-    fn send_checkpoint(&mut self, checkpoint: &str, terms: &Terms, log: &mut Log) {
+    fn send_checkpoint(&mut self, checkpoint: &str, terms: &LoginTerms, log: &mut Log) {
         match terms.period() {
             None => log.report(Rule::CheckpointEarly, format_args!("{checkpoint} went out with recovery off")),
             Some(period) if period != self.sent => {
@@ -62,7 +62,7 @@ impl Period {
 
     /// How many the arriving checkpoint restores. More than a period before it is a surplus, and restores none,
     /// unless damage accounts for its claim and for a lost checkpoint too.
-    fn receive_checkpoint(&mut self, terms: &Terms, now: u64, refusal: &mut Refusal) -> u32 {
+    fn receive_checkpoint(&mut self, terms: &LoginTerms, now: u64, refusal: &mut Refusal) -> u32 {
         const MOST_EXPLAINED: u32 = 127;
         let Some(period) = terms.period() else { return 0 };
         let (claim, damage) = (self.received.wrapping_neg() % period, self.damage.close(now));
@@ -106,7 +106,7 @@ pub(super) enum Fate {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Ledger {
+pub(super) struct WireLedger {
     /// Frames sent and not answered.
     outstanding: Bounds,
     /// Frames received and not answered.
@@ -122,7 +122,7 @@ pub(super) struct Ledger {
     pub refusal: Refusal,
 }
 
-impl Ledger {
+impl WireLedger {
     /// The account as the port's accept leaves.
     pub fn after_accept() -> Self {
         let after_accept = AfterAccept { unanswered: true, before_first_checkpoint: true, ..AfterAccept::default() };
@@ -157,7 +157,7 @@ impl Ledger {
         self.held.least
     }
 
-    pub fn frame_sent(&mut self, terms: &Terms, log: &mut Log) {
+    pub fn frame_sent(&mut self, terms: &LoginTerms, log: &mut Log) {
         if self.outstanding.least >= terms.tx_credits {
             let (count, credits) = (self.outstanding.least, terms.tx_credits);
             log.report(Rule::NoCredit, format_args!("a frame started with {count} unanswered, on {credits} credits"));
@@ -171,7 +171,7 @@ impl Ledger {
     }
 
     /// The port may free `read_ahead` buffers before their frames have left the stream.
-    pub fn rrdy_sent(&mut self, read_ahead: u32, terms: &Terms, log: &mut Log) {
+    pub fn rrdy_sent(&mut self, read_ahead: u32, terms: &LoginTerms, log: &mut Log) {
         let held = self.held.least.saturating_sub(read_ahead);
         if self.unanswered.most == 0 {
             log.report(Rule::UnearnedRrdy, format_args!("an R_RDY went out with every frame already answered"));
@@ -183,16 +183,16 @@ impl Ledger {
         self.rrdys.send("BB_SCr", terms, log);
     }
 
-    pub fn bb_scs_sent(&mut self, terms: &Terms, log: &mut Log) {
+    pub fn bb_scs_sent(&mut self, terms: &LoginTerms, log: &mut Log) {
         self.frames.send_checkpoint("BB_SCs", terms, log);
     }
 
-    pub fn bb_scr_sent(&mut self, terms: &Terms, log: &mut Log) {
+    pub fn bb_scr_sent(&mut self, terms: &LoginTerms, log: &mut Log) {
         self.rrdys.send_checkpoint("BB_SCr", terms, log);
     }
 
     /// Says whether the peer had the credit for it, so that it is sure of a buffer.
-    pub fn frame_received(&mut self, terms: &Terms) -> bool {
+    pub fn frame_received(&mut self, terms: &LoginTerms) -> bool {
         self.unanswered.add(1);
         self.held.most += 1;
         self.frames.received = self.frames.received.wrapping_add(1);
@@ -218,7 +218,7 @@ impl Ledger {
     }
 
     /// `acts_by` is when the port will have acted on it.
-    pub fn rrdy_received(&mut self, terms: &Terms, now: u64, acts_by: u64) {
+    pub fn rrdy_received(&mut self, terms: &LoginTerms, now: u64, acts_by: u64) {
         if std::mem::take(&mut self.after_accept.unanswered) {
             return;
         }
@@ -229,7 +229,7 @@ impl Ledger {
         }
     }
 
-    pub fn bb_scr_received(&mut self, terms: &Terms, now: u64, acts_by: u64) {
+    pub fn bb_scr_received(&mut self, terms: &LoginTerms, now: u64, acts_by: u64) {
         let after_accept = &mut self.after_accept;
         if std::mem::take(&mut after_accept.before_first_checkpoint) {
             after_accept.counted = terms.period().is_some_and(|period| !self.rrdys.received.is_multiple_of(period));
@@ -247,7 +247,7 @@ impl Ledger {
         }
     }
 
-    fn restore(&mut self, terms: &Terms, now: u64, acts_by: u64) {
+    fn restore(&mut self, terms: &LoginTerms, now: u64, acts_by: u64) {
         let lost = self.rrdys.receive_checkpoint(terms, now, &mut self.refusal);
         self.claim(lost, now, acts_by);
     }
@@ -266,7 +266,7 @@ impl Ledger {
         self.doubt_ends = acts_by;
     }
 
-    pub fn bb_scs_received(&mut self, terms: &Terms, now: u64) {
+    pub fn bb_scs_received(&mut self, terms: &LoginTerms, now: u64) {
         /// R_RDYs that can leave before the port acts, each making room for one more lost frame.
         const MEANWHILE: u32 = LATENCY as u32 / 3;
         let lost = self.frames.receive_checkpoint(terms, now, &mut self.refusal);
@@ -278,7 +278,7 @@ impl Ledger {
     }
 
     /// What would be wrong if the port stayed like this. Any of it is normal for a few cycles.
-    pub fn unsettled(&self, status: &PortStatus, terms: &Terms, read_ahead: u32, sending: bool) -> Option<Rule> {
+    pub fn unsettled(&self, status: &PortStatus, terms: &LoginTerms, read_ahead: u32, sending: bool) -> Option<Rule> {
         let remaining = |outstanding| terms.tx_credits.saturating_sub(outstanding);
         if !(remaining(self.outstanding.most)..=remaining(self.outstanding.least)).contains(&status.tx_credit_remaining)
         {
@@ -294,7 +294,7 @@ impl Ledger {
         }
     }
 
-    pub fn report_unsettled(&self, rule: Rule, status: &PortStatus, terms: &Terms, log: &mut Log) {
+    pub fn report_unsettled(&self, rule: Rule, status: &PortStatus, terms: &LoginTerms, log: &mut Log) {
         let held = self.held.most;
         match rule {
             Rule::CreditCount => {

@@ -82,7 +82,7 @@ pub(crate) fn advertised_credits(frame: &[u8]) -> Option<u32> {
 
 /// What a port is held to.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Terms {
+pub(super) struct LoginTerms {
     pub tx_credits: u32,
     pub rx_credits: u32,
     pub bb_sc_n: u32,
@@ -91,10 +91,14 @@ pub(super) struct Terms {
     pub rx_data_field: usize,
 }
 
-impl Terms {
-    pub const BEFORE_LOGIN: Self =
-        Self { tx_credits: 1, rx_credits: 1, bb_sc_n: 0, tx_data_field: MAX_DATA_FIELD, rx_data_field: MAX_DATA_FIELD };
+impl Default for LoginTerms {
+    /// Those before login.
+    fn default() -> Self {
+        Self { tx_credits: 1, rx_credits: 1, bb_sc_n: 0, tx_data_field: MAX_DATA_FIELD, rx_data_field: MAX_DATA_FIELD }
+    }
+}
 
+impl LoginTerms {
     fn agreed(ours: Offer, theirs: Offer) -> Self {
         Self {
             tx_credits: theirs.credits,
@@ -115,7 +119,7 @@ impl Terms {
 #[derive(Default)]
 pub(super) struct Login {
     /// What the next link reset brings into force.
-    pub agreed: Option<Terms>,
+    pub agreed: Option<LoginTerms>,
     /// A login frame came too near the end of the active state to tell whether the port took it.
     pub in_doubt: bool,
     is_e_port: bool,
@@ -145,7 +149,7 @@ impl Login {
                     return false;
                 };
                 self.requests.clear();
-                (self.agreed, self.in_doubt, self.changed_at) = (Some(Terms::agreed(ours, theirs)), false, None);
+                (self.agreed, self.in_doubt, self.changed_at) = (Some(LoginTerms::agreed(ours, theirs)), false, None);
                 return !self.is_e_port;
             }
             Kind::Reject if frame.between_switches == self.is_e_port => self.requests.clear(),
@@ -178,7 +182,7 @@ impl Login {
                 if !theirs.usable {
                     return;
                 }
-                Some(Terms::agreed(ours, theirs))
+                Some(LoginTerms::agreed(ours, theirs))
             }
             (Kind::Reject, Some(_)) => return self.unanswered -= 1,
             _ => return,

@@ -243,6 +243,12 @@ impl Rig for Simulator<'_> {
                     words: words.collect(),
                 }
             }));
+            if let cycles @ 1.. = station.monitor().unjudged_cycles() {
+                let time = super::report::roughly(self.plan.speed.time(cycles));
+                notes.push(format!(
+                    "For {time} the wire monitor judged only the framing of port {name}: the wire left its credit in doubt."
+                ));
+            }
             if let more @ 1.. = station.monitor().violation_count() - kept.len() as u64 {
                 notes.push(format!("Port {name} broke rules {more} more times than are listed."));
             }

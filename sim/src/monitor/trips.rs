@@ -1,0 +1,60 @@
+//! How long a port's credits take to come back.
+
+/// Frames after these are not timed.
+const MAX_FRAMES: usize = 1 << 14;
+/// An R_RDY this soon after another word may have waited for the line.
+const QUEUED_WITHIN: u64 = 8;
+
+/// The first frames that a port sent, and the quickest round that a credit made. Times are in word times.
+#[derive(Default)]
+pub(super) struct Trips {
+    /// When each began, and its words.
+    pub frames: Vec<(u64, u32)>,
+    /// When the last word that was not fill arrived.
+    pub last_heard: u64,
+    /// From an EOF to its R_RDY; and the same less the time to read the frame.
+    answer: [Option<u64>; 2],
+    /// When an R_RDY ended a spell at zero credit.
+    relieved: Option<u64>,
+    /// From such an R_RDY to the frame that waited for it.
+    restart: Option<u64>,
+}
+
+fn lower(least: &mut Option<u64>, sample: u64) {
+    *least = Some(least.map_or(sample, |least| least.min(sample)));
+}
+
+impl Trips {
+    /// A frame that `is_late` left the line idle. If that was longer than `allowed`, credit was not why.
+    pub fn frame_began(&mut self, now: u64, is_late: bool, allowed: u64) {
+        if let Some(relieved) = self.relieved.take().filter(|&relieved| is_late && now <= relieved + allowed) {
+            lower(&mut self.restart, now - relieved);
+        }
+        if self.frames.len() < MAX_FRAMES {
+            self.frames.push((now, 0));
+        }
+    }
+
+    pub fn frame_ended(&mut self, now: u64) {
+        if let Some((began, words @ 0)) = self.frames.last_mut() {
+            *words = (now + 1 - *began) as u32;
+        }
+    }
+
+    /// An R_RDY has come for the oldest of the `outstanding` frames.
+    pub fn answered(&mut self, now: u64, outstanding: u32, credits: u32) {
+        self.relieved = self.relieved.or((outstanding >= credits).then_some(now));
+        let oldest = self.frames.len().checked_sub(outstanding as usize).and_then(|at| self.frames.get(at));
+        let is_timed = self.frames.len() < MAX_FRAMES && now > self.last_heard + QUEUED_WITHIN;
+        if let Some(&(began, words @ 1..)) = oldest.filter(|_| is_timed) {
+            for (passes, least) in (1..).zip(&mut self.answer) {
+                lower(least, (now - began).saturating_sub(passes * u64::from(words)));
+            }
+        }
+    }
+
+    /// `usual_restart` serves for a port that never waited.
+    pub fn latency(&self, peer_stores: bool, usual_restart: u64) -> Option<u64> {
+        Some(self.answer[usize::from(peer_stores)]? + self.restart.unwrap_or(usual_restart))
+    }
+}
