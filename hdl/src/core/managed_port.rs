@@ -2,7 +2,7 @@ use crate::prelude::*;
 
 use crate::buffer::PoolInitiator;
 use crate::interfaces::{BusTarget, LineRx, LineTx, StreamIn, StreamOut};
-use crate::port::{Beyond, LaneStreams, Notices, Port, PortStatus};
+use crate::port::{Beyond, LaneStreams, Notices, Port, PortSettings, PortStatus};
 use crate::primitives::{Const, constant};
 use crate::registers::node::{HAS_END_TO_END, IDENTITY_VALUE, IS_WIDE, PortRegisters, VERSION_VALUE};
 use crate::{Layer, PortSpec, Width};
@@ -130,29 +130,7 @@ impl Logic for ManagedPort {
         }
 
         self.port.reset.next = self.reset.val();
-        self.port.setting.online.next = self.registers.online.val().any();
-        self.port.setting.login_mode.next = self.registers.login_mode.val();
-        self.port.setting.rx_credits.next = self.registers.rx_credits.val();
-        self.port.setting.tx_credits.next = self.registers.tx_credits.val();
-        self.port.setting.bb_sc_n.next = self.registers.bb_sc_n.val();
-        self.port.setting.data_field_size.next = self.registers.data_field_size.val();
-        self.port.setting.port_name.next = (bit_cast::<64, 32>(self.registers.port_name_high.val()) << 32)
-            | bit_cast::<64, 32>(self.registers.port_name_low.val());
-        self.port.setting.node_name.next = (bit_cast::<64, 32>(self.registers.node_name_high.val()) << 32)
-            | bit_cast::<64, 32>(self.registers.node_name_low.val());
-        self.port.setting.fill_arbff.next = self.registers.fill_arbff.val().any();
-        self.port.setting.cut_through.next = self.registers.cut_through.val().any();
-        self.port.setting.reset_on_credit_loss.next = self.registers.reset_on_credit_loss.val().any();
-        self.port.setting.reset_on_overrun.next = self.registers.reset_on_overrun.val().any();
-        self.port.setting.reset_on_false_checkpoint.next = self.registers.reset_on_false_checkpoint.val().any();
-        self.port.setting.tick_period.next = self.registers.tick_period.val();
-        self.port.setting.r_t_tov.next = self.registers.r_t_tov.val();
-        self.port.setting.ols_time.next = self.registers.ols_time.val();
-        self.port.setting.drain_timeout.next = self.registers.drain_timeout.val();
-        self.port.setting.login_timeout.next = self.registers.login_timeout.val();
-        self.port.setting.credit_loss_timeout.next = self.registers.credit_loss_timeout.val();
-        self.port.setting.congestion_drop_timeout.next = self.registers.congestion_drop_timeout.val();
-        self.port.setting.no_credit_drop_timeout.next = self.registers.no_credit_drop_timeout.val();
+        PortSettings::join(&mut self.registers, &mut self.port.setting);
         self.port.link_reset.next = self.registers.link_reset.val() & self.registers.reset_on_request.val().any();
         self.port.counters.snapshot.next = self.registers.snapshot.val();
         self.port.counters.clear.next = self.registers.clear.val();
@@ -191,24 +169,11 @@ impl Logic for ManagedPort {
         self.registers.identity.next = self.identity.val();
         self.registers.version.next = self.version.val();
         self.registers.lanes.next = self.lanes.val();
-        self.registers.link_state.next = self.port.status.link_state.val();
-        self.registers.link_up.next = self.port.status.link_up.val().into();
-        self.registers.login_status.next = self.port.status.login_status.val();
-        self.registers.reset_cause.next = self.port.status.reset_cause.val();
-        self.registers.failure_cause.next = self.port.status.failure_cause.val();
-        self.registers.agreed_tx_credits.next = self.port.status.agreed_tx_credits.val();
-        self.registers.agreed_rx_credits.next = self.port.status.agreed_rx_credits.val();
-        self.registers.agreed_bb_sc_n.next = self.port.status.agreed_bb_sc_n.val();
-        self.registers.agreed_data_field_size.next = self.port.status.agreed_data_field_size.val();
-        self.registers.buffers_used.next = self.port.status.buffers_used.val();
-        self.registers.tx_waiting.next = self.port.status.tx_waiting.val().into();
+        PortStatus::join(&mut self.port.status, &mut self.registers);
         self.registers.counters_busy.next = self.port.counters.busy.val().into();
         self.registers.tx_credit_remaining.next = self.sampled_tx_credit.q.val();
         self.registers.rx_credit_remaining.next = self.sampled_rx_credit.q.val();
         self.registers.longest_zero_credit_ticks.next = self.sampled_longest_spell.q.val();
-        self.registers.port_address.next = self.port.status.port_address.val();
-        self.registers.login_failure.next = self.port.status.login_failure.val();
-        self.registers.login_reject.next = self.port.status.login_reject.val();
         self.registers.bb_sc_refused.next = self.port.notices[0].bb_sc_refused.val().into();
     }
 }

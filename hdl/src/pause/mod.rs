@@ -22,6 +22,7 @@ use crate::Width;
 use crate::interfaces::{CounterAccess, StreamIn, StreamOut};
 use crate::primitives::Ticker;
 use crate::protocol::MAX_FRAME_WORDS;
+use crate::registers::pause::PAUSE_KEYS;
 use bundles::{Admission, Heard, Incoming, Notice};
 use decapsulator::Decapsulator;
 pub use gauge::Gauge;
@@ -40,7 +41,8 @@ mod counting {
 }
 
 /// The sizes of buffer that a [`PausePort`] can be built with, in bytes.
-pub const BUFFER_BYTES: std::ops::RangeInclusive<u32> = ethernet::FULL_FRAME_BYTES..=1 << 24;
+pub const BUFFER_BYTES: std::ops::RangeInclusive<u32> = PAUSE_KEYS[0].least..=PAUSE_KEYS[0].most;
+const _: () = assert!(*BUFFER_BYTES.start() == ethernet::FULL_FRAME_BYTES);
 
 /// An FCoE port between an Ethernet MAC's 64-bit streams and two streams of whole Fibre Channel frames.
 ///

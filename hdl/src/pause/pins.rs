@@ -4,6 +4,9 @@
 
 use crate::prelude::*;
 
+use crate::registers::pause::{PauseRegisters, pause_pins};
+use crate::registers::settings_bundle;
+
 /// Ethernet frames to a MAC, from the destination address on. The MAC adds the preamble, the FCS and the gap.
 #[derive(LogicInterface, Default)]
 pub struct MacTx {
@@ -34,30 +37,21 @@ pub struct MacRx {
     pub tuser: Signal<In, Bit>,
 }
 
-/// What a [`PausePort`](super::PausePort) is told.
-#[derive(LogicInterface, Default)]
-pub struct PauseSettings {
-    /// The source of every frame, first byte in bits 47:40.
-    pub own_address: Signal<In, Bits<48>>,
-    /// The destination of FCoE frames.
-    pub peer_address: Signal<In, Bits<48>>,
-    /// The VLAN of FCoE frames, both ways.
-    pub vlan: Signal<In, Bits<12>>,
-    /// The lossless priority, usually 3. Frames of any other are ignored.
-    pub priority: Signal<In, Bits<3>>,
-    /// A frame that would take the level above this, or above the size built, is dropped.
-    /// A lower value waits until the level is below the pause threshold.
-    pub buffer_bytes: Signal<In, Bits<25>>,
-    /// XOFF is sent when the level reaches this.
-    pub pause_threshold: Signal<In, Bits<25>>,
-    /// XON is sent when it has fallen to this, which must be lower.
-    pub resume_threshold: Signal<In, Bits<25>>,
-    /// The time in each XOFF, in 512 bit times: at least 128. It is sent again after half of that.
-    pub pause_quanta: Signal<In, Bits<16>>,
-    /// Ticks of unbroken pause after which frames are dropped until it ends. 0 is never.
-    pub pause_timeout: Signal<In, Bits<24>>,
-    /// A tick of 2.5 us, in 32nds of a clock cycle: 12500 at 156.25 MHz.
-    pub tick_period: Signal<In, Bits<20>>,
+pause_pins! { settings_bundle
+    /// What a [`PausePort`](super::PausePort) is told. Times are in ticks of 2.5 us.
+    PauseSettings from PauseRegisters {
+        /// The source of every frame, first byte in bits 47:40.
+        pub own_address: Signal<In, Bits<48>>,
+        /// The destination of FCoE frames.
+        pub peer_address: Signal<In, Bits<48>>,
+        /// The VLAN of FCoE frames, both ways.
+        pub vlan: Signal<In, Bits<12>>,
+        /// The lossless priority, usually 3. Frames of any other are ignored.
+        pub priority: Signal<In, Bits<3>>,
+    } {
+        /// A tick of 2.5 us, in 32nds of a clock cycle: 12500 at 156.25 MHz.
+        pub tick_period: Signal<In, Bits<20>>,
+    }
 }
 
 /// What a [`PausePort`](super::PausePort) reports, as it is now.

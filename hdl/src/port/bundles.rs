@@ -2,7 +2,10 @@
 
 use crate::prelude::*;
 
+use super::stats::Events;
 use crate::interfaces::at_either_width;
+use crate::registers::counters::with_counters;
+use crate::registers::{level, wires};
 
 /// Defines a bundle of outputs, and the bundle of inputs that it joins. A pin has one word unless it is widened below.
 macro_rules! bundles {
@@ -198,53 +201,50 @@ bundles! {
         /// Credit has stayed at zero for the credit-loss time-out.
         credit_lost: Bit,
     }
-
-    /// What framing has to count. Each is a strobe for the counter of that name.
-    #[join = "FramingEventsIn"]
-    struct FramingEvents {
-        frames_in: Bit,
-        frames_out: Bit,
-        words_in: Bit,
-        words_out: Bit,
-        crc_errors: Bit,
-        too_long: Bit,
-        too_short: Bit,
-        unterminated: Bit,
-        aborted_in: Bit,
-        aborted_out: Bits<2>,
-        invalid_words: Bit,
-    }
-
-    /// What control has to count. Each is a strobe for the counter of that name.
-    #[join = "LinkEventsIn"]
-    struct LinkEvents {
-        link_resets: Bit,
-        link_failures: Bit,
-        sync_losses: Bit,
-        signal_losses: Bit,
-        protocol_errors: Bit,
-        /// NOS, OLS, LR and LRR, from bit 0.
-        sequences_in: Bits<4>,
-        /// Likewise.
-        sequences_out: Bits<4>,
-    }
-
-    /// What flow has to count. Each is what the counter of that name gains in this cycle.
-    #[join = "FlowEventsIn"]
-    struct FlowEvents {
-        tx_transitions_to_zero: Bit,
-        rx_transitions_to_zero: Bit,
-        txwait_ticks: Bit,
-        bb_scs_actions: Bit,
-        bb_scs_credits_resent: Bits<15>,
-        bb_scr_actions: Bit,
-        bb_scr_credits_restored: Bits<15>,
-        surplus_rrdy: Bit,
-        false_bb_scs: Bit,
-        false_bb_scr: Bit,
-        overruns: Bit,
-        frames_delivered: Bit,
-        timeout_discards: Bit,
-        credit_loss: Bit,
-    }
 }
+
+/// Defines what each part has to count: a pin for each counter whose row names the part, with what it gains in this
+/// cycle, and the pins from which [`Stats`](super::Stats) works out the others.
+macro_rules! events {
+    // A repetition needs a variable, so each part has one that never matches.
+    ($($group:tt { $(
+        #[doc = $doc:literal] $place:tt $name:ident: $step:tt, $width:tt $(/ $narrow:tt)?
+        $(, framing $($framing:lifetime)?)? $(, link $($link:lifetime)?)? $(, flow $($flow:lifetime)?)?
+        $(=> $line:literal $label:literal $($always:ident)?)?;
+    )+ })+) => {
+        bundles! {
+            /// What framing has to count.
+            #[join = "FramingEventsIn"]
+            struct FramingEvents {
+                $($($($($framing)? $name: level!($step),)?)+)+
+                words_in: Bit,
+                words_out: Bit,
+                invalid_words: Bit,
+            }
+
+            /// What control has to count.
+            #[join = "LinkEventsIn"]
+            struct LinkEvents {
+                $($($($($link)? $name: level!($step),)?)+)+
+                /// NOS, OLS, LR and LRR, from bit 0.
+                sequences_in: Bits<4>,
+                /// Likewise.
+                sequences_out: Bits<4>,
+            }
+
+            /// What flow has to count.
+            #[join = "FlowEventsIn"]
+            struct FlowEvents {
+                $($($($($flow)? $name: level!($step),)?)+)+
+                surplus_rrdy: Bit,
+                false_bb_scs: Bit,
+                false_bb_scr: Bit,
+            }
+        }
+
+        wires!(FramingEventsIn: FramingEventsIn => Events { $($($($($framing)? $name)?)+)+ });
+        wires!(LinkEventsIn: LinkEventsIn => Events { $($($($($link)? $name)?)+)+ });
+        wires!(FlowEventsIn: FlowEventsIn => Events { $($($($($flow)? $name)?)+)+ });
+    };
+}
+with_counters!(events);

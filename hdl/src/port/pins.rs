@@ -4,30 +4,12 @@
 
 use crate::prelude::*;
 
-/// What a [`Port`](super::Port) is told. See [`registers::node`](crate::registers::node) for each.
-#[derive(LogicInterface, Default)]
-pub struct PortSettings {
-    pub online: Signal<In, Bit>,
-    pub login_mode: Signal<In, Bits<3>>,
-    pub rx_credits: Signal<In, Bits<16>>,
-    pub tx_credits: Signal<In, Bits<16>>,
-    pub bb_sc_n: Signal<In, Bits<4>>,
-    pub data_field_size: Signal<In, Bits<12>>,
-    pub port_name: Signal<In, Bits<64>>,
-    pub node_name: Signal<In, Bits<64>>,
-    pub fill_arbff: Signal<In, Bit>,
-    pub cut_through: Signal<In, Bit>,
-    pub reset_on_credit_loss: Signal<In, Bit>,
-    pub reset_on_overrun: Signal<In, Bit>,
-    pub reset_on_false_checkpoint: Signal<In, Bit>,
-    pub tick_period: Signal<In, Bits<20>>,
-    pub r_t_tov: Signal<In, Bits<24>>,
-    pub ols_time: Signal<In, Bits<24>>,
-    pub drain_timeout: Signal<In, Bits<24>>,
-    pub login_timeout: Signal<In, Bits<24>>,
-    pub credit_loss_timeout: Signal<In, Bits<24>>,
-    pub congestion_drop_timeout: Signal<In, Bits<24>>,
-    pub no_credit_drop_timeout: Signal<In, Bits<24>>,
+use crate::registers::node::{PortRegisters, port_pins};
+use crate::registers::{settings_bundle, wires};
+
+port_pins! { settings_bundle
+    /// What a [`Port`](super::Port) is told. Times are in ticks of 2.5 us.
+    PortSettings from PortRegisters {} {}
 }
 
 /// What a [`Port`](super::Port) reports, as it is now. See [`registers::node`](crate::registers::node) for each.
@@ -54,6 +36,11 @@ pub struct PortStatus {
     pub login_failure: Signal<Out, Bits<3>>,
     pub login_reject: Signal<Out, Bits<16>>,
 }
+
+wires!(PortStatus: PortStatus => PortRegisters {
+    link_state link_up login_status reset_cause failure_cause agreed_tx_credits agreed_rx_credits agreed_bb_sc_n
+    agreed_data_field_size buffers_used tx_waiting port_address login_failure login_reject
+});
 
 /// What a port also tells the registers round it, where it has any.
 #[derive(LogicInterface, Default)]

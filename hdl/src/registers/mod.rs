@@ -8,14 +8,18 @@ mod codes;
 pub mod counters;
 pub mod end_to_end;
 pub mod interrupts;
+mod key;
 pub mod lab;
 pub mod node;
 pub mod pause;
 mod table;
+mod wires;
 
 pub use codes::{
     Code, FailureCause, FaultKind, LinkState, LoginFailure, LoginMode, LoginStatus, ResetCause, TrafficPattern,
 };
+pub use key::{Key, Under, Unit};
+pub(crate) use wires::{level, settings_bundle, wires};
 
 /// Address of port `a`'s window.
 pub const FIRST_PORT_BASE: u16 = 0x1000;
@@ -58,4 +62,23 @@ impl Register {
     pub const fn max(&self) -> u32 {
         ((1_u64 << self.width) - 1) as u32
     }
+}
+
+/// The registers of two tables: status, then settings, then commands, each by offset.
+const fn merged<const COUNT: usize>(first: &[Register], second: &[Register]) -> [Register; COUNT] {
+    const fn rank(register: &Register) -> u32 {
+        (register.access as u32) << 16 | register.offset as u32
+    }
+    let (mut all, mut sorted) = ([first[0]; COUNT], 0);
+    while sorted < COUNT {
+        let next = if sorted < first.len() { first[sorted] } else { second[sorted - first.len()] };
+        let mut place = sorted;
+        while place > 0 && rank(&all[place - 1]) > rank(&next) {
+            all[place] = all[place - 1];
+            place -= 1;
+        }
+        all[place] = next;
+        sorted += 1;
+    }
+    all
 }

@@ -5,20 +5,46 @@
 /// Each row is `address name: width`, under its doc comment. The block has an input per status
 /// register, an output per setting, and a strobe per command, during which `argument` holds the
 /// written value. It looks at the low `address_bits` of the address.
+///
+/// A table of a port's settings names its `rows`, and the flow control that they are `under`. After its default, a row may say:
+///
+/// | Words | Meaning |
+/// |---|---|
+/// | `, pin` | It is a pin of the port's bundle of settings. With `as NAME`, `NAME_high` and `NAME_low` make one pin |
+/// | `=> UNIT` | It is a [`Key`](super::Key) of that [`Unit`](super::Unit). The rest follow this, in order |
+/// | `from N`, `to N` | Its range, if that is less than the register holds |
+/// | `as NAME` | The key's name, if it is not the register's |
+/// | `under FLOW` | Its flow control, if it is not the table's |
+/// | `, restarts` | A change starts the link again |
 macro_rules! register_table {
     (
-        block $block:ident, address_bits $address_bits:tt;
+        block $block:ident, address_bits $address_bits:tt $(, rows $rows:ident under $flow:ident)?;
         status { $($(#[doc = $status_doc:literal])+ $status_at:tt $status:ident: $status_width:tt;)* }
-        settings { $($(#[doc = $setting_doc:literal])+ $setting_at:tt $setting:ident: $setting_width:tt = $reset:expr;)* }
+        settings { $(
+            $(#[doc = $setting_doc:literal])+ $setting_at:tt $setting:ident: $setting_width:tt = $reset:expr
+            $(, pin $(as $whole:ident)?)?
+            $(=> $unit:ident $(from $least:literal $(to $most:literal)?)? $(as $key:ident)? $(under $under:ident)? $(, $restarts:ident)?)?;
+        )* }
         commands { $($(#[doc = $command_doc:literal])+ $command_at:tt $command:ident: $command_width:tt;)* }
     ) => { pastey::paste! {
         $(register_table!(@constant Status, $status_at, $status, $status_width, 0, $($status_doc)+);)*
-        $(register_table!(@constant Setting, $setting_at, $setting, $setting_width, $reset, $($setting_doc)+);)*
+        $(register_table!(
+            @constant Setting, $setting_at, $setting, $setting_width, $reset,
+            $($setting_doc)+ $(; $unit [$($($least $most)?)?] [$($restarts)?])?
+        );)*
         $(register_table!(@constant Command, $command_at, $command, $command_width, 0, $($command_doc)+);)*
 
         /// Every register of this table: status, then settings, then commands.
         pub const ALL: &[$crate::registers::Register] =
             &[$([<$status:upper>],)* $([<$setting:upper>],)* $([<$command:upper>],)*];
+
+        register_table! {
+            @rows ($) [$($rows $flow)?]
+            pins { $([$($setting_doc)+] $([$($whole 64)? $setting $setting_width])?;)* }
+            keys { $([$($setting_doc)+] $(
+                [$($key)? $setting] [<$setting:upper>] $unit [$($least)?] [$($($least $most)?)?] [$($under)?] [$($restarts)?]
+            )?;)* }
+        }
 
         pub(crate) use decoder::$block;
 
@@ -34,6 +60,7 @@ macro_rules! register_table {
                 pub argument: Signal<Out, Bits<32>>,
                 $(pub $status: Signal<In, Bits<$status_width>>,)*
                 $(pub $setting: Signal<Out, Bits<$setting_width>>,)*
+                $($($(pub $whole: Signal<Out, Bits<64>>,)?)?)*
                 $(pub $command: Signal<Out, Bit>,)*
                 $([<$setting _value>]: DFF<Bits<$setting_width>>,)*
                 $([<$setting _default>]: $crate::primitives::Preset<$setting_width, { super::[<$setting:upper>].default as u64 }>,)*
@@ -57,6 +84,13 @@ macro_rules! register_table {
                 #[allow(dead_code, reason = "most tables have one set of defaults")]
                 pub fn with_defaults(default: impl Fn(&$crate::registers::Register) -> u32) -> Self {
                     Self { $([<$setting _default>]: u64::from(default(&super::[<$setting:upper>])).into(),)* ..Self::default() }
+                }
+            }
+
+            /// For `wires!`, which drives its status.
+            impl LogicJoin for $block {
+                fn join_connect(&mut self) {
+                    $(self.$status.connect();)*
                 }
             }
 
@@ -103,22 +137,27 @@ macro_rules! register_table {
                     self.bus.done.next = self.answered.q.val();
                     self.argument.next = self.written.q.val();
                     $(self.$setting.next = self.[<$setting _value>].q.val();)*
+                    $($($(self.$whole.next = (bit_cast::<64, 32>(self.[<$whole _high_value>].q.val()) << 32)
+                        | bit_cast::<64, 32>(self.[<$whole _low_value>].q.val());)?)?)*
                     $(self.$command.next = self.[<$command _strobe>].q.val();)*
                 }
             }
         }
     }};
-    (@constant $access:ident, $at:tt, $name:ident, $width:tt, $default:expr, $($doc:literal)+) => { pastey::paste! {
+    (@constant $access:ident, $at:tt, $name:ident, $width:tt, $default:expr, $($doc:literal)+ $(; $unit:ident $range:tt $restarts:tt)?) => { pastey::paste! {
         $(#[doc = $doc])+
+        $(#[doc = $crate::registers::key::words!($unit $range $restarts)])?
         pub const [<$name:upper>]: $crate::registers::Register = $crate::registers::Register {
             name: stringify!($name),
             offset: $at,
             width: $width,
             access: $crate::registers::Access::$access,
             default: $default,
-            description: concat!($($doc),+).trim_ascii(),
+            description: concat!($($doc,)+ $($crate::registers::key::words!($unit $range $restarts))?).trim_ascii(),
         };
     }};
+    (@rows $dollar:tt [] $($unused:tt)*) => {};
+    (@rows $($rows:tt)*) => { $crate::registers::key::rows!($($rows)*); };
 }
 
 pub(crate) use register_table;

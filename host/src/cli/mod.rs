@@ -30,6 +30,7 @@ mod run;
 #[cfg(feature = "sim")]
 mod serve;
 mod set;
+mod settings;
 mod show;
 mod signals;
 #[cfg(feature = "sim")]
@@ -68,7 +69,7 @@ const EXIT_STATUS: &str = "Exit status: 0 success, 1 a check failed, 2 bad input
 enum Command {
     #[cfg(feature = "sim")]
     Sim(Box<sim::Args>),
-    Run(run::Args),
+    Run(Box<run::Args>),
     Pool(pool::Args),
     Diagnose(diagnose::Args),
     Size(size::Args),
@@ -95,7 +96,7 @@ fn dispatch(command: Command, out: &Output) -> Outcome {
     match command {
         #[cfg(feature = "sim")]
         Command::Sim(args) => sim::run(*args, out),
-        Command::Run(args) => run::run(args, out),
+        Command::Run(args) => run::run(*args, out),
         Command::Pool(args) => pool::run(args, out),
         Command::Diagnose(args) => diagnose::run(args, out),
         Command::Size(args) => size::run(args, out),

@@ -2,15 +2,16 @@
 
 use std::num::NonZeroU32;
 
-use bbcredit::driver::{self, Code, LoginMode, Port, PortId, PortSettings, Traffic, TrafficPattern, WorldWideName};
+use bbcredit::driver::{Code, Port, PortId, Traffic, TrafficPattern};
 use bbcredit::lab::Change;
 use bbcredit::transport::{Board, BoardBus, TransportError};
-use bbcredit::units::{Distance, FrameSize, Percent, TimeSpan};
+use bbcredit::units::{Distance, FrameSize, TimeSpan};
 use bbcredit_hdl::registers::{lab, node};
 use clap::builder::BoolishValueParser;
 use serde_json::{Map, Value, json};
 
 use super::board::Target;
+use super::settings::SettingFlags;
 use super::{Failure, Outcome, Output, Status};
 
 const EXAMPLES: &str = "\
@@ -23,97 +24,19 @@ Examples:
 
 /// Change a board's credits, timers, traffic or fibre, and print its settings
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, mut_arg("return_delay", |arg| arg.visible_alias("rrdy-delay")))]
 pub(crate) struct Args {
     #[command(flatten)]
     target: Target,
-    #[command(flatten)]
-    link: LinkArgs,
+    /// Reset the link, which restores every credit
+    #[arg(long, help_heading = "Link")]
+    link_reset: bool,
     #[command(flatten)]
     traffic: TrafficArgs,
     #[command(flatten)]
     lab: LabArgs,
     #[command(flatten)]
-    rare: RareArgs,
-}
-
-#[derive(clap::Args)]
-#[command(next_help_heading = "Seldom needed")]
-struct RareArgs {
-    /// The largest data field to accept: 256 to 2112
-    #[arg(long, value_name = "BYTES")]
-    data_field_size: Option<u32>,
-    /// The port's name
-    #[arg(long, value_name = "WWN")]
-    port_name: Option<WorldWideName>,
-    /// Its node's name
-    #[arg(long, value_name = "WWN")]
-    node_name: Option<WorldWideName>,
-    /// Send ARBff as the fill word
-    #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
-    fill_arbff: Option<bool>,
-    /// Deliver a frame while it arrives
-    #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
-    cut_through: Option<bool>,
-    /// Reset the link after the credit-loss time-out
-    #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
-    reset_on_credit_loss: Option<bool>,
-    /// Reset the link on an overrun
-    #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
-    reset_on_overrun: Option<bool>,
-    /// Reset the link on a false checkpoint, or on a lane's surplus credit
-    #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
-    reset_on_false_checkpoint: Option<bool>,
-    /// Let --link-reset act
-    #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
-    reset_on_request: Option<bool>,
-    /// R_T_TOV; 0s is never
-    #[arg(long, value_name = "TIME")]
-    r_t_tov: Option<TimeSpan>,
-    /// How long OLS is sent before the peer is heard
-    #[arg(long, value_name = "TIME")]
-    ols_time: Option<TimeSpan>,
-    /// How long a link reset waits for the receive buffer to empty
-    #[arg(long, value_name = "TIME")]
-    drain_timeout: Option<TimeSpan>,
-    /// After how long an unfinished login starts the link again
-    #[arg(long, value_name = "TIME")]
-    login_timeout: Option<TimeSpan>,
-}
-
-#[derive(clap::Args)]
-#[command(next_help_heading = "Link")]
-struct LinkArgs {
-    /// Receive credits to advertise. Like the next two, a change starts the link again
-    #[arg(long, value_name = "N")]
-    credits: Option<u32>,
-    /// BB_SC_N to offer: 0 (off) to 15
-    #[arg(long, value_name = "N")]
-    bb_sc_n: Option<u32>,
-    /// The port's role at login: e, n, np, f, or none
-    #[arg(long, value_parser = driver::parse_login)]
-    mode: Option<LoginMode>,
-    /// Transmit credits, for --mode none
-    #[arg(long, value_name = "N")]
-    tx_credits: Option<u32>,
-    /// Delay on the R_RDYs that return to the port; 10us stands in for 1km more fibre
-    #[arg(long, value_name = "TIME", visible_alias = "rrdy-delay")]
-    return_delay: Option<TimeSpan>,
-    /// Time at zero credit before a link reset; 0s picks the role's default
-    #[arg(long, value_name = "TIME")]
-    credit_loss_timeout: Option<TimeSpan>,
-    /// Time that a frame may wait for credit before it is dropped; 0s is for ever
-    #[arg(long, value_name = "TIME")]
-    congestion_drop_timeout: Option<TimeSpan>,
-    /// Time at zero credit after which every frame is dropped; 0s is never
-    #[arg(long, value_name = "TIME")]
-    no_credit_drop_timeout: Option<TimeSpan>,
-    /// Bring the port online, or take it offline
-    #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
-    online: Option<bool>,
-    /// Reset the link, which restores every credit
-    #[arg(long)]
-    link_reset: bool,
+    settings: SettingFlags<false>,
 }
 
 #[derive(clap::Args)]
@@ -137,12 +60,6 @@ struct TrafficArgs {
     /// What the frames hold: counting, or the test pattern cjtpat or crpat [at first: counting]
     #[arg(long, value_parser = parse_pattern, conflicts_with_all = ["frame_bytes", "min_frame_bytes"])]
     pattern: Option<TrafficPattern>,
-    /// The share of line rate at which the port empties its receive buffer; 0% stops it
-    #[arg(long, value_name = "PERCENT")]
-    drain: Option<Percent>,
-    /// Time for which each received frame waits before it is read
-    #[arg(long, value_name = "TIME")]
-    drain_hold: Option<TimeSpan>,
 }
 
 #[derive(clap::Args)]
@@ -168,32 +85,6 @@ struct LabArgs {
 pub(super) fn parse_pattern(text: &str) -> Result<TrafficPattern, &'static str> {
     let found = TrafficPattern::ALL.iter().find(|(_, name, _)| name.eq_ignore_ascii_case(text));
     found.map(|row| row.0).ok_or("write counting, cjtpat or crpat")
-}
-
-impl Args {
-    fn settings(&self) -> PortSettings {
-        let (link, mut settings) = (&self.link, PortSettings::default());
-        (settings.credits, settings.tx_credits, settings.bb_sc_n) = (link.credits, link.tx_credits, link.bb_sc_n);
-        (settings.mode, settings.online, settings.return_delay) = (link.mode, link.online, link.return_delay);
-        settings.credit_loss_timeout = link.credit_loss_timeout;
-        settings.congestion_drop_timeout = link.congestion_drop_timeout;
-        settings.no_credit_drop_timeout = link.no_credit_drop_timeout;
-        (settings.drain, settings.drain_hold) = (self.traffic.drain, self.traffic.drain_hold);
-        settings.data_field_size = self.rare.data_field_size;
-        settings.port_name = self.rare.port_name;
-        settings.node_name = self.rare.node_name;
-        settings.fill_arbff = self.rare.fill_arbff;
-        settings.cut_through = self.rare.cut_through;
-        settings.reset_on_credit_loss = self.rare.reset_on_credit_loss;
-        settings.reset_on_overrun = self.rare.reset_on_overrun;
-        settings.reset_on_false_checkpoint = self.rare.reset_on_false_checkpoint;
-        settings.reset_on_request = self.rare.reset_on_request;
-        settings.r_t_tov = self.rare.r_t_tov;
-        settings.ols_time = self.rare.ols_time;
-        settings.drain_timeout = self.rare.drain_timeout;
-        settings.login_timeout = self.rare.login_timeout;
-        settings
-    }
 }
 
 impl TrafficArgs {
@@ -230,7 +121,7 @@ impl TrafficArgs {
 
 pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     let (mut change, starts) = (Change::default(), args.traffic.starts()?);
-    (change.settings, change.link_reset) = (args.settings(), args.link.link_reset);
+    (change.settings, change.link_reset) = (args.settings.0, args.link_reset);
     change.stop = starts || args.traffic.traffic == Some(false);
     (change.distance, change.light) = (args.lab.distance, args.lab.light);
     (change.invert_tx, change.invert_rx, change.restart) = (args.lab.invert_tx, args.lab.invert_rx, args.lab.restart);

@@ -24,9 +24,12 @@ macro_rules! stored_as_text {
 mod bus;
 mod error;
 mod fault;
+mod flow;
+mod names;
 mod pause;
 mod port;
 mod port_id;
+mod quantity;
 mod report;
 mod settings;
 mod snapshot;
@@ -40,10 +43,12 @@ pub use bbcredit_hdl::registers::{
 pub use bus::{Bus, BusError};
 pub use error::DriverError;
 pub use fault::{Fault, FaultError, Trigger, injector};
-pub use pause::{FlowControl, PauseReport};
+pub use flow::FlowControl;
+pub use names::{WorldWideName, parse_login};
+pub use pause::PauseReport;
 pub use port::{Port, PortInfo};
 pub use port_id::{PortId, PortIdError};
-pub use settings::{PortSettings, WorldWideName, parse_login};
+pub use settings::PortSettings;
 pub use snapshot::{LinkStatus, SinkCounts, Snapshot};
 pub use traffic::Traffic;
 

@@ -1,78 +1,19 @@
 //! A port's counters in a switch operator's wording.
 
 use std::fmt;
+use std::ops::Range;
 
-use bbcredit_hdl::registers::counters::{self as c, Counter};
+use bbcredit_hdl::registers::counters as c;
 
-use super::settings::span_of_ticks;
+use super::quantity::span_of_ticks;
 use super::{Code, FailureCause, LoginFailure, LoginStatus, PauseReport, ResetCause, Snapshot};
 
 const LABEL_WIDTH: usize = 46;
 
-/// Whether a line is printed when its counter is zero.
-#[derive(Clone, Copy, PartialEq)]
-enum Shown {
-    Always,
-    IfCounted,
-}
-use Shown::{Always, IfCounted};
-
-type Rows = &'static [(&'static str, Counter, Shown)];
-
-const TOTALS: Rows = &[
-    ("Rx total frames", c::FRAMES_IN, Always),
-    ("Tx total frames", c::FRAMES_OUT, Always),
-    ("Rx total bytes", c::BYTES_IN, Always),
-    ("Tx total bytes", c::BYTES_OUT, Always),
-];
-
-const CONGESTION: Rows = &[
-    ("Rx B2B credit transitions to zero", c::RX_TRANSITIONS_TO_ZERO, Always),
-    ("Tx B2B credit transitions to zero", c::TX_TRANSITIONS_TO_ZERO, Always),
-    ("TxWait 2.5us due to lack of transmit credits", c::TXWAIT_TICKS, Always),
-    ("Tx Timeout discards", c::TIMEOUT_DISCARDS, Always),
-    ("Tx Credit loss", c::CREDIT_LOSS, Always),
-    ("BB_SCs credit resend actions", c::BB_SCS_ACTIONS, Always),
-    ("BB_SCs credits resent", c::BB_SCS_CREDITS_RESENT, IfCounted),
-    ("BB_SCr Tx credit increment actions", c::BB_SCR_ACTIONS, Always),
-    ("BB_SCr credits restored", c::BB_SCR_CREDITS_RESTORED, IfCounted),
-    ("Excess credit returns", c::CREDIT_EXCESS, IfCounted),
-];
-
-const ERRORS: Rows = &[
-    ("Link resets", c::LINK_RESETS, Always),
-    ("Rx Invalid CRCs", c::CRC_ERRORS, Always),
-    ("Rx Invalid transmission words", c::INVALID_WORDS, Always),
-    ("Rx Buffer overruns", c::OVERRUNS, IfCounted),
-    ("Rx Too long frames", c::TOO_LONG, IfCounted),
-    ("Rx Too short frames", c::TOO_SHORT, IfCounted),
-    ("Rx Unterminated frames", c::UNTERMINATED, IfCounted),
-    ("Rx Aborted frames", c::ABORTED_IN, IfCounted),
-    ("Tx Aborted frames", c::ABORTED_OUT, IfCounted),
-    ("Rx Link failures", c::LINK_FAILURES, IfCounted),
-    ("Rx Sync losses", c::SYNC_LOSSES, IfCounted),
-    ("Rx Signal losses", c::SIGNAL_LOSSES, IfCounted),
-    ("Rx Primitive sequence protocol errors", c::PROTOCOL_ERRORS, IfCounted),
-    ("Rx Link Reset(LR)", c::LR_IN, IfCounted),
-    ("Tx Link Reset(LR)", c::LR_OUT, IfCounted),
-    ("Rx Link Reset Responses(LRR)", c::LRR_IN, IfCounted),
-    ("Tx Link Reset Responses(LRR)", c::LRR_OUT, IfCounted),
-    ("Rx Offline Sequences(OLS)", c::OLS_IN, IfCounted),
-    ("Tx Offline Sequences(OLS)", c::OLS_OUT, IfCounted),
-    ("Rx Non-Operational Sequences(NOS)", c::NOS_IN, IfCounted),
-    ("Tx Non-Operational Sequences(NOS)", c::NOS_OUT, IfCounted),
-];
-
-const DROPS_UNDER_PAUSE: Rows = &[
-    ("Tx Timeout discards", c::TIMEOUT_DISCARDS, Always),
-    ("Rx Buffer overruns", c::OVERRUNS, Always),
-    ("Rx Invalid CRCs", c::CRC_ERRORS, Always),
-    ("Rx Too long frames", c::TOO_LONG, IfCounted),
-    ("Rx Too short frames", c::TOO_SHORT, IfCounted),
-    ("Rx Unterminated frames", c::UNTERMINATED, IfCounted),
-    ("Rx Aborted frames", c::ABORTED_IN, IfCounted),
-    ("Tx Aborted frames", c::ABORTED_OUT, IfCounted),
-];
+/// The numbers of the counters' lines in each part of the report.
+const TOTALS: Range<u8> = 0..20;
+const CONGESTION: Range<u8> = 20..40;
+const ERRORS: Range<u8> = 40..u8::MAX;
 
 fn line(f: &mut fmt::Formatter, label: &str, value: impl fmt::Display) -> fmt::Result {
     writeln!(f, "    {:<LABEL_WIDTH$} {value}", format!("{label}:"))
@@ -112,10 +53,11 @@ fn reject_in_words(reject: u32) -> String {
 }
 
 impl Snapshot {
-    fn rows(&self, f: &mut fmt::Formatter, rows: Rows) -> fmt::Result {
-        let all = f.alternate();
-        let mut shown = rows.iter().filter(|&&(_, counter, shown)| all || shown == Always || self.get(counter) > 0);
-        shown.try_for_each(|&(label, counter, _)| line(f, label, self.get(counter)))
+    fn rows(&self, f: &mut fmt::Formatter, numbers: Range<u8>) -> fmt::Result {
+        let mut rows: Vec<_> = self.counters().filter_map(|(counter, value)| Some((counter.line?, value))).collect();
+        rows.retain(|(it, value)| numbers.contains(&it.number) && (it.always || *value > 0 || f.alternate()));
+        rows.sort_by_key(|(it, _)| it.number);
+        rows.into_iter().try_for_each(|(it, value)| line(f, it.label, value))
     }
 
     fn totals(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -144,10 +86,7 @@ impl Snapshot {
         line(f, "Rx Most bytes buffered", own.peak_buffered_bytes)?;
         line(f, "Rx Pause frames", format_args!("{} ({} XOFF)", own.pause_frames_in, own.xoff_in))?;
         line(f, "Tx Pause frames", format_args!("{} ({} XOFF)", own.pause_frames_out, own.xoff_out))?;
-        line(f, "TxWait 2.5us paused by the peer", self.get(c::TXWAIT_TICKS))?;
-        line(f, "RxWait 2.5us with the peer paused", own.rxwait_ticks)?;
-        line(f, "Tx Pause timeouts", own.pause_timeouts)?;
-        self.rows(f, DROPS_UNDER_PAUSE)?;
+        self.rows(f, CONGESTION.start..ERRORS.end)?;
         self.sink(f, "Rx Bytes buffered")
     }
 }

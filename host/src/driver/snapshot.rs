@@ -3,7 +3,7 @@ use bbcredit_hdl::registers::counters::{self, Counter};
 use bbcredit_hdl::registers::node;
 use serde::{Serialize, Serializer};
 
-use super::settings::span_of_ticks;
+use super::quantity::span_of_ticks;
 use super::{Code, DriverError, FailureCause, LinkState, LoginFailure, LoginStatus, Port, PortId, ResetCause};
 use super::{FlowControl, PauseReport};
 use crate::units::TimeSpan;
@@ -94,7 +94,7 @@ pub struct Snapshot {
     #[serde(skip)]
     pub port: PortId,
     #[serde(flatten, serialize_with = "counters_by_name")]
-    counters: Vec<u64>,
+    counters: Vec<(Counter, u64)>,
     /// The peer's credits less the frames not yet answered.
     pub tx_credit_remaining: u32,
     /// Our credits less the frames received whose R_RDY has not left.
@@ -119,8 +119,8 @@ pub struct Snapshot {
     pub pause: Option<PauseReport>,
 }
 
-fn counters_by_name<S: Serializer>(values: &[u64], to: S) -> Result<S::Ok, S::Error> {
-    to.collect_map(counters::ALL.iter().map(|counter| counter.name).zip(values))
+fn counters_by_name<S: Serializer>(values: &[(Counter, u64)], to: S) -> Result<S::Ok, S::Error> {
+    to.collect_map(values.iter().map(|(counter, value)| (counter.name, value)))
 }
 
 /// The count with these low bits that is nearest to the frames delivered, which nearly all are good.
@@ -134,9 +134,9 @@ impl Snapshot {
         self.counters().find(|(known, _)| known.offset == counter.offset).map_or(0, |(_, value)| value)
     }
 
-    /// Every counter with its value.
+    /// Every counter that the port has, with its value.
     pub fn counters(&self) -> impl Iterator<Item = (Counter, u64)> {
-        counters::ALL.iter().copied().zip(self.counters.iter().copied())
+        self.counters.iter().copied()
     }
 
     /// A counter of ticks, as time.
@@ -162,9 +162,13 @@ impl Snapshot {
 
     /// A port that has seen nothing.
     pub fn blank(port: PortId) -> Self {
+        Self::blank_under(port, FlowControl::Credit)
+    }
+
+    pub(crate) fn blank_under(port: PortId, flow: FlowControl) -> Self {
         Self {
             port,
-            counters: vec![0; counters::ALL.len()],
+            counters: flow.counters().iter().map(|&counter| (counter, 0)).collect(),
             tx_credit_remaining: 0,
             rx_credit_remaining: 0,
             longest_zero_credit_ticks: 0,
@@ -196,7 +200,7 @@ impl Snapshot {
                 sink_order_errors: 0,
                 sink_missing_frames: 0,
             },
-            pause: None,
+            pause: (flow == FlowControl::Pause).then(PauseReport::default),
         }
     }
 }
@@ -245,27 +249,30 @@ impl Port<'_> {
     pub(crate) fn last_snapshot(&mut self) -> Result<Snapshot, DriverError> {
         let status = self.status()?;
         let instruments = self.read_block(node::TRAFFIC_TAKEN.offset, node::SINK_MISSING_FRAMES.offset)?;
-        let last = counters::ALL.iter().map(|counter| counter.offset + 1).max().unwrap_or(counters::FIRST_OFFSET);
+        let all = self.info.flow().counters();
+        let last = all.iter().map(|counter| counter.offset + 1).max().unwrap_or(counters::FIRST_OFFSET);
         let frozen = self.read_block(node::TX_CREDIT_REMAINING.offset, last)?;
-        let value = |counter: &Counter| frozen.count(*counter);
         Ok(Snapshot {
             port: self.info.id,
-            counters: counters::ALL.iter().map(value).collect(),
+            counters: all.iter().map(|&counter| (counter, frozen.count(counter))).collect(),
             tx_credit_remaining: frozen.get(node::TX_CREDIT_REMAINING),
             rx_credit_remaining: frozen.get(node::RX_CREDIT_REMAINING),
             longest_zero_credit_ticks: frozen.get(node::LONGEST_ZERO_CREDIT_TICKS),
-            seconds_since_clear: span_of_ticks(value(&counters::ELAPSED_TICKS)).seconds(),
+            seconds_since_clear: span_of_ticks(frozen.count(counters::ELAPSED_TICKS)).seconds(),
             utilization: None,
             traffic_taken: instruments.get(node::TRAFFIC_TAKEN),
             status,
             sink: SinkCounts {
                 sink_good_frames: instruments.get(node::SINK_GOOD_FRAMES),
-                sink_good_total: unwrapped(instruments.get(node::SINK_GOOD_FRAMES), value(&counters::FRAMES_DELIVERED)),
+                sink_good_total: unwrapped(
+                    instruments.get(node::SINK_GOOD_FRAMES),
+                    frozen.count(counters::FRAMES_DELIVERED),
+                ),
                 sink_content_errors: instruments.get(node::SINK_CONTENT_ERRORS),
                 sink_order_errors: instruments.get(node::SINK_ORDER_ERRORS),
                 sink_missing_frames: instruments.get(node::SINK_MISSING_FRAMES),
             },
-            pause: (self.info.flow() == FlowControl::Pause).then(|| self.pause_report()).transpose()?,
+            pause: (self.info.flow() == FlowControl::Pause).then(|| self.pause_report(&frozen)).transpose()?,
         })
     }
 }

@@ -1,6 +1,6 @@
 use bbcredit_hdl::registers::node;
 
-use super::settings::cycles;
+use super::quantity::cycles;
 use super::{DriverError, Port};
 use crate::units::{FrameSize, TimeSpan};
 

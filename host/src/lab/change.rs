@@ -39,10 +39,10 @@ pub struct Change {
 impl Change {
     fn disturbs_link(&self) -> bool {
         let it = &self.settings;
-        let numbers = it.credits.or(it.tx_credits).or(it.bb_sc_n).or(it.data_field_size).is_some();
+        let restarts = it.given().any(|key| key.restarts);
         let switches = it.online.or(self.light).or(self.invert_tx).or(self.invert_rx).is_some();
-        let login = it.mode.is_some() || it.port_name.or(it.node_name).is_some();
-        numbers || switches || login || self.link_reset || self.restart || self.distance.is_some()
+        let login = it.port_name.or(it.node_name).is_some();
+        restarts || switches || login || self.link_reset || self.restart || self.distance.is_some()
     }
 }
 

@@ -4,7 +4,7 @@ use bbcredit_hdl::registers::{end_to_end, pause};
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};
 
-use crate::driver::{FlowControl, PauseReport, PortId, Snapshot};
+use crate::driver::{FlowControl, PortId, Snapshot};
 use crate::units::TimeSpan;
 
 /// The registers that a class 2 device adds to its report.
@@ -98,9 +98,8 @@ fn own_keys<S: Serializer>(snapshot: &Snapshot, to: S) -> Result<S::Ok, S::Error
 impl PortReport {
     /// A report with every key that it can have under `flow`.
     pub(super) fn example(flow: FlowControl) -> Self {
-        let mut snapshot = Snapshot::blank(PortId::A);
+        let mut snapshot = Snapshot::blank_under(PortId::A, flow);
         snapshot.utilization = Some(0.0);
-        snapshot.pause = (flow == FlowControl::Pause).then(PauseReport::default);
         let (throughput, line) =
             if flow == FlowControl::Pause { (Some(0.0), None) } else { (None, Some(LineReport::default())) };
         Self { snapshot, throughput, faults_injected: 0, limited_by: Some(Limit::LineRate), line }

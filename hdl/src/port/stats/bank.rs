@@ -7,10 +7,13 @@ use crate::registers::counters::with_counters;
 
 /// Defines `CounterBank`, and its `Events`, for a table.
 macro_rules! counter_bank {
-    ($($group:tt { $(#[doc = $doc:literal] $place:tt $name:ident: $step:tt, $width:tt $(/ $narrow:tt)?;)+ })+) => { pastey::paste! {
+    ($($group:tt { $(
+        #[doc = $doc:literal] $place:tt $name:ident: $step:tt, $width:tt $(/ $narrow:tt)? $(, $part:ident)?
+        $(=> $line:literal $label:literal $($always:ident)?)?;
+    )+ })+) => { pastey::paste! {
         /// What each counter gains in this cycle.
         #[derive(LogicInterface, Default)]
-        pub(super) struct Events {
+        pub(crate) struct Events {
             $($(pub $name: Signal<In, Bits<$step>>,)+)+
         }
 

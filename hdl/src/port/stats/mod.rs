@@ -9,7 +9,7 @@ use super::bundles::{FlowEventsIn, FramingEventsIn, LinkEventsIn};
 use crate::Width;
 use crate::interfaces::CounterAccess;
 use bank::CounterBank;
-pub(crate) use bank::counter_bank;
+pub(crate) use bank::{Events, counter_bank};
 pub(crate) use sweep::Sweep;
 
 /// Counts what the other three parts report.
@@ -46,16 +46,9 @@ impl Logic for Stats {
         self.bank.events.elapsed_ticks.next = self.tick.val().into();
         self.bank.events.elapsed_cycles.next = 1.into();
 
-        self.bank.events.frames_in.next = self.framing.frames_in.val().into();
-        self.bank.events.frames_out.next = self.framing.frames_out.val().into();
+        FramingEventsIn::join(&mut self.framing, &mut self.bank.events);
         self.bank.events.bytes_in.next = bit_cast::<4, 1>(self.framing.words_in.val().into()) << 2;
         self.bank.events.bytes_out.next = bit_cast::<4, 1>(self.framing.words_out.val().into()) << 2;
-        self.bank.events.crc_errors.next = self.framing.crc_errors.val().into();
-        self.bank.events.too_long.next = self.framing.too_long.val().into();
-        self.bank.events.too_short.next = self.framing.too_short.val().into();
-        self.bank.events.unterminated.next = self.framing.unterminated.val().into();
-        self.bank.events.aborted_in.next = self.framing.aborted_in.val().into();
-        self.bank.events.aborted_out.next = self.framing.aborted_out.val();
         self.bank.events.invalid_words.next = bit_cast::<2, 1>(self.framing.invalid_words.val().into());
         if self.wide.val() {
             self.bank.events.elapsed_cycles.next = 2.into();
@@ -69,25 +62,11 @@ impl Logic for Stats {
                 bit_cast::<2, 1>(self.framing.invalid_words[0].val().into()) + self.framing.invalid_words[1].val();
         }
 
-        self.bank.events.tx_transitions_to_zero.next = self.flow.tx_transitions_to_zero.val().into();
-        self.bank.events.rx_transitions_to_zero.next = self.flow.rx_transitions_to_zero.val().into();
-        self.bank.events.txwait_ticks.next = self.flow.txwait_ticks.val().into();
-        self.bank.events.bb_scs_actions.next = self.flow.bb_scs_actions.val().into();
-        self.bank.events.bb_scs_credits_resent.next = self.flow.bb_scs_credits_resent.val();
-        self.bank.events.bb_scr_actions.next = self.flow.bb_scr_actions.val().into();
-        self.bank.events.bb_scr_credits_restored.next = self.flow.bb_scr_credits_restored.val();
+        FlowEventsIn::join(&mut self.flow, &mut self.bank.events);
         self.bank.events.credit_excess.next = bit_cast::<2, 1>(self.flow.false_bb_scs.val().into())
             + (self.flow.surplus_rrdy.val() | self.flow.false_bb_scr.val());
-        self.bank.events.overruns.next = self.flow.overruns.val().into();
-        self.bank.events.frames_delivered.next = self.flow.frames_delivered.val().into();
-        self.bank.events.timeout_discards.next = self.flow.timeout_discards.val().into();
-        self.bank.events.credit_loss.next = self.flow.credit_loss.val().into();
 
-        self.bank.events.link_resets.next = self.link.link_resets.val().into();
-        self.bank.events.link_failures.next = self.link.link_failures.val().into();
-        self.bank.events.sync_losses.next = self.link.sync_losses.val().into();
-        self.bank.events.signal_losses.next = self.link.signal_losses.val().into();
-        self.bank.events.protocol_errors.next = self.link.protocol_errors.val().into();
+        LinkEventsIn::join(&mut self.link, &mut self.bank.events);
         self.bank.events.nos_in.next = self.link.sequences_in.val().get_bits::<1>(0);
         self.bank.events.ols_in.next = self.link.sequences_in.val().get_bits::<1>(1);
         self.bank.events.lr_in.next = self.link.sequences_in.val().get_bits::<1>(2);

@@ -4,7 +4,7 @@ use super::FULL_DRAIN_RATE;
 use crate::registers::table::register_table;
 
 register_table! {
-    block InstrumentRegisters, address_bits 9;
+    block InstrumentRegisters, address_bits 9, rows instrument under Either;
     status {
         /// Occurrences that can be scheduled for each kind of fault.
         0x04 fault_schedule_depth: 16;
@@ -30,8 +30,8 @@ register_table! {
         0x29 fault_armed_listed: 16;
     }
     settings {
-        /// Cycles by which arriving R_RDYs and BB_SCrs are delayed, as more fibre would. 0, or 4 and up.
-        0x58 return_delay: 24 = 0;
+        /// Delay added to arriving R_RDYs and BB_SCrs, as more fibre would: 10 us for each km.
+        0x58 return_delay: 24 = 0 => Cycles under Credit;
         /// 1 sends the user's stream, and 0 the generator's frames. Change it only between frames.
         0x60 tx_from_user: 1 = 0;
         /// 1 delivers to the user's stream, and 0 to the sink. Change it only between frames.
@@ -50,10 +50,10 @@ register_table! {
         0x67 traffic_source: 24 = 0x01_0100;
         /// D_ID of generated frames.
         0x68 traffic_destination: 24 = 0x01_0200;
-        /// The share of line rate at which the sink reads, out of 65536. 0 stops it.
-        0x69 drain_rate: 17 = FULL_DRAIN_RATE;
-        /// Ticks for which the sink leaves each frame waiting before it reads it.
-        0x6A drain_hold: 24 = 0;
+        /// The share of line rate at which the sink empties the receive buffer. Zero stops it.
+        0x69 drain_rate: 17 = FULL_DRAIN_RATE => Share as drain;
+        /// How long the sink leaves each frame waiting before it reads it.
+        0x6A drain_hold: 24 = 0 => Ticks;
         /// A `FaultKind` code: the kind to which the other fault registers apply.
         0x6B fault_kind: 3 = 0;
         /// A `TrafficPattern` code. A test pattern has a size of its own. Change it only between frames.

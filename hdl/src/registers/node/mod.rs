@@ -3,7 +3,7 @@
 mod instruments;
 mod port;
 
-use super::{Register, TICKS_PER_SECOND};
+use super::{Register, TICKS_PER_SECOND, merged};
 use crate::Width;
 pub use instruments::*;
 pub use port::*;
@@ -58,17 +58,4 @@ impl Defaults {
 pub const OF_PORT: &[Register] = port::ALL;
 
 /// Every register of a node: status, then settings, then commands.
-pub const ALL: &[Register] = &{
-    const fn rank(register: &Register) -> u32 {
-        (register.access as u32) << 16 | register.offset as u32
-    }
-    let mut all = [IDENTITY; port::ALL.len() + instruments::ALL.len()];
-    let (mut of_port, mut of_instruments) = (0, 0);
-    while of_port + of_instruments < all.len() {
-        let port_first = of_instruments == instruments::ALL.len()
-            || (of_port < port::ALL.len() && rank(&port::ALL[of_port]) < rank(&instruments::ALL[of_instruments]));
-        all[of_port + of_instruments] = if port_first { port::ALL[of_port] } else { instruments::ALL[of_instruments] };
-        (of_port, of_instruments) = (of_port + port_first as usize, of_instruments + !port_first as usize);
-    }
-    all
-};
+pub const ALL: &[Register] = &merged::<{ port::ALL.len() + instruments::ALL.len() }>(port::ALL, instruments::ALL);

@@ -6,7 +6,7 @@ use crate::registers::{LoginMode, TICKS_PER_SECOND};
 const MILLISECOND: u32 = TICKS_PER_SECOND / 1000;
 
 register_table! {
-    block PortRegisters, address_bits 9;
+    block PortRegisters, address_bits 9, rows port under Credit;
     status {
         /// Always 0x4242434E, "BBCN".
         0x00 identity: 32;
@@ -58,54 +58,54 @@ register_table! {
         0xFF longest_zero_credit_ticks: 24;
     }
     settings {
-        /// 0 takes the link offline.
-        0x40 online: 1 = 1;
-        /// A `LoginMode` code. Changing it, or any of the next four, starts the link again.
-        0x41 login_mode: 3 = LoginMode::EPort as u32;
-        /// Receive credits to advertise. The port never advertises more than `buffers`.
-        0x42 rx_credits: 16 = 32;
-        /// Transmit credits when there is no login.
-        0x43 tx_credits: 16 = 32;
+        /// Brings the port online, or takes it offline.
+        0x40 online: 1 = 1, pin => Switch;
+        /// The port's role at login.
+        0x41 login_mode: 3 = LoginMode::EPort as u32, pin => Role as mode, restarts;
+        /// Receive credits to advertise. The port never advertises more than its buffers.
+        0x42 rx_credits: 16 = 32, pin => Count from 1 as credits, restarts;
+        /// Transmit credits, when there is no login.
+        0x43 tx_credits: 16 = 32, pin => Count from 1, restarts;
         /// BB_SC_N to offer; 0 turns recovery off.
-        0x44 bb_sc_n: 4 = 4;
-        /// The largest data field to accept, in bytes: 256 to 2112.
-        0x45 data_field_size: 12 = 2112;
-        /// Port name, first four bytes. A change to either name logs in again.
-        0x46 port_name_high: 32 = 0x3000_0000;
-        /// Port name, last four bytes.
+        0x44 bb_sc_n: 4 = 4, pin => Count from 0 to 15, restarts;
+        /// The largest data field to accept, in bytes.
+        0x45 data_field_size: 12 = 2112, pin => Bytes from 256 to 2112, restarts;
+        /// The port's name. A change to either name logs in again.
+        0x46 port_name_high: 32 = 0x3000_0000, pin as port_name => Name as port_name;
+        /// Its last four bytes.
         0x47 port_name_low: 32 = 0x0000_0001;
-        /// Node or switch name, first four bytes. When ELPs cross, the higher name's is accepted.
-        0x48 node_name_high: 32 = 0x3100_0000;
-        /// Node or switch name, last four bytes.
+        /// The name of its node or switch. When ELPs cross, the higher name's is accepted.
+        0x48 node_name_high: 32 = 0x3100_0000, pin as node_name => Name as node_name;
+        /// Its last four bytes.
         0x49 node_name_low: 32 = 0x0000_0001;
-        /// 1 sends ARBff as the fill word on an active link.
-        0x4A fill_arbff: 1 = 0;
-        /// 1 starts to deliver a frame before its CRC is known, and flags a bad one on its last word.
-        0x4B cut_through: 1 = 0;
-        /// 1 resets the link after the credit-loss time-out.
-        0x4C reset_on_credit_loss: 1 = 1;
-        /// 1 resets the link on an overrun.
-        0x4D reset_on_overrun: 1 = 1;
-        /// 1 resets the link on a false checkpoint, or on a lane's surplus credit.
-        0x4E reset_on_false_checkpoint: 1 = 1;
-        /// 1 lets the `link_reset` command act.
-        0x4F reset_on_request: 1 = 1;
+        /// Sends ARBff as the fill word on an active link.
+        0x4A fill_arbff: 1 = 0, pin => Switch;
+        /// Starts to deliver a frame before its CRC is known, and flags a bad one on its last word.
+        0x4B cut_through: 1 = 0, pin => Switch;
+        /// Resets the link after the credit-loss time-out.
+        0x4C reset_on_credit_loss: 1 = 1, pin => Switch;
+        /// Resets the link on an overrun.
+        0x4D reset_on_overrun: 1 = 1, pin => Switch;
+        /// Resets the link on a false checkpoint, or on a lane's surplus credit.
+        0x4E reset_on_false_checkpoint: 1 = 1, pin => Switch;
+        /// Resets the link when that is asked for.
+        0x4F reset_on_request: 1 = 1 => Switch;
         /// A tick of 2.5 us, in 32nds of a clock cycle: 2125 times the speed in GFC, half that at 64 bits, and at least 256.
-        0x50 tick_period: 20 = 4250;
-        /// R_T_TOV in ticks. As for the timers below, 0 means never.
-        0x51 r_t_tov: 24 = 100 * MILLISECOND;
-        /// Ticks for which OLS is sent before the peer is heard, or NOS after the line is lost in a handshake. 0 is no wait.
-        0x52 ols_time: 24 = 5 * MILLISECOND;
-        /// Ticks for which a link reset waits for the receive buffer to empty.
-        0x53 drain_timeout: 24 = 90 * MILLISECOND;
-        /// Ticks after which a rejected login asks again, and an unanswered one starts the link again.
-        0x54 login_timeout: 24 = 2000 * MILLISECOND;
-        /// Ticks at zero credit that count as credit loss. 0 picks 1.5 s on an E port and 1 s on others.
-        0x55 credit_loss_timeout: 24 = 0;
-        /// Ticks for which a frame may wait for credit before it is dropped.
-        0x56 congestion_drop_timeout: 24 = 500 * MILLISECOND;
-        /// Ticks at zero credit after which every frame is dropped until credit returns.
-        0x57 no_credit_drop_timeout: 24 = 0;
+        0x50 tick_period: 20 = 4250, pin;
+        /// R_T_TOV. Zero is never.
+        0x51 r_t_tov: 24 = 100 * MILLISECOND, pin => Ticks;
+        /// How long OLS is sent before the peer is heard, or NOS after the line is lost in a handshake. Zero is no wait.
+        0x52 ols_time: 24 = 5 * MILLISECOND, pin => Ticks;
+        /// How long a link reset waits for the receive buffer to empty. Zero is for ever.
+        0x53 drain_timeout: 24 = 90 * MILLISECOND, pin => Ticks;
+        /// After how long a rejected login asks again, and an unanswered one starts the link again. Zero is never.
+        0x54 login_timeout: 24 = 2000 * MILLISECOND, pin => Ticks;
+        /// Time at zero credit that counts as credit loss. Zero picks 1.5 s on an E port and 1 s on others.
+        0x55 credit_loss_timeout: 24 = 0, pin => Ticks;
+        /// How long a frame may wait for credit before it is dropped. Zero is for ever.
+        0x56 congestion_drop_timeout: 24 = 500 * MILLISECOND, pin => Ticks;
+        /// Time at zero credit after which every frame is dropped until credit returns. Zero is never.
+        0x57 no_credit_drop_timeout: 24 = 0, pin => Ticks;
     }
     commands {
         /// Copies every counter, as of one clock cycle, to where it can be read.
