@@ -29,7 +29,7 @@ pub mod prelude {
     pub use rust_hdl_core::prelude::*;
     pub use rust_hdl_widgets::prelude::*;
 
-    pub use crate::primitives::{PerWord, Wide, WideOnly, Words};
+    pub use crate::primitives::{Constant, PerWord, Wide, WideOnly, Words};
     pub use crate::set_up_registers as dff_setup;
 }
 #[doc(hidden)]

@@ -7,7 +7,7 @@ use crate::primitives::{Ram, constant};
 ///
 /// The entries are those of [`crate::registers::lab`]. Times count from `start`, so the few cycles by which a host's
 /// access may delay a write do not add up. It adds 2 cycles to that access. Reset empties the list.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct Cues {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -48,40 +48,7 @@ pub(super) struct Cues {
 impl Cues {
     /// `depth` is at most 512.
     pub fn new(depth: usize) -> Self {
-        Self {
-            capacity: constant(depth),
-            list: Ram::new(depth),
-            clock: Default::default(),
-            reset: Default::default(),
-            clear: Default::default(),
-            add_wait: Default::default(),
-            add_address: Default::default(),
-            add_write: Default::default(),
-            argument: Default::default(),
-            start: Default::default(),
-            busy: Default::default(),
-            depth: Default::default(),
-            host: Default::default(),
-            bus: Default::default(),
-            entries: Default::default(),
-            place: Default::default(),
-            entry: Default::default(),
-            fetched: Default::default(),
-            playing: Default::default(),
-            now: Default::default(),
-            is_due: Default::default(),
-            is_past_end: Default::default(),
-            target: Default::default(),
-            host_reads: Default::default(),
-            host_writes: Default::default(),
-            in_use: Default::default(),
-            is_ours: Default::default(),
-            address: Default::default(),
-            data: Default::default(),
-            reading: Default::default(),
-            writing: Default::default(),
-            is_free: Default::default(),
-        }
+        Self { capacity: constant(depth), list: Ram::new(depth), ..Self::default() }
     }
 }
 

@@ -7,7 +7,7 @@ use crate::primitives::{Ram, constant, mask_for};
 ///
 /// Latency: exactly `words` cycles, kept between 4 and the length built. After a reset, a cut or a change
 /// of length there is no light until the fibre has refilled.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub struct Fibre {
     /// The word clock.
     pub clock: Signal<In, Clock>,
@@ -38,22 +38,10 @@ impl Fibre {
     /// A fibre of up to `max_words`.
     pub fn new(max_words: usize) -> Self {
         Self {
-            clock: Signal::default(),
-            reset: Signal::default(),
-            words: Signal::default(),
-            cut: Signal::default(),
-            sent: Default::default(),
-            received: Default::default(),
             strands: [Ram::new(max_words), Ram::new(max_words)],
-            arrived: Default::default(),
-            length: DFF::default(),
-            changed: DFF::default(),
-            last: DFF::default(),
-            write_address: DFF::default(),
-            read_address: DFF::default(),
-            filled: DFF::default(),
             longest: constant(max_words),
             mask: mask_for(max_words - 1),
+            ..Self::default()
         }
     }
 }

@@ -6,7 +6,7 @@ use crate::primitives::constant;
 /// Counts the cycles of one clock in each millisecond of another, which gives its rate in kHz.
 ///
 /// The measured clock may be stopped, or up to 100 times faster. Reset reads as zero for a millisecond.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub struct FrequencyMeter {
     /// The clock of known rate.
     pub clock: Signal<In, Clock>,
@@ -28,19 +28,7 @@ pub struct FrequencyMeter {
 impl FrequencyMeter {
     /// A meter whose own clock runs at `clock_hz`.
     pub fn new(clock_hz: u32) -> Self {
-        Self {
-            clock: Signal::default(),
-            reset: Signal::default(),
-            measured: Signal::default(),
-            khz: Signal::default(),
-            cycles: CounterCrossing::default(),
-            seen: DFF::default(),
-            step: DFF::default(),
-            sum: DFF::default(),
-            result: DFF::default(),
-            elapsed: DFF::default(),
-            last_cycle: constant(clock_hz as usize / 1000 - 1),
-        }
+        Self { last_cycle: constant(clock_hz as usize / 1000 - 1), ..Self::default() }
     }
 }
 

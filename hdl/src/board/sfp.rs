@@ -11,7 +11,7 @@ const STEPS_PER_SECOND: u32 = 200_000;
 ///
 /// A read is a start, the address and the offset, a second start, the address again, four bytes, and a stop.
 /// Nine idle bits come first, which free a module that a reset left in mid-byte. It takes 1.5 ms.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct SfpReader {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -47,34 +47,7 @@ pub(super) struct SfpReader {
 
 impl SfpReader {
     pub fn new(clock_hz: u32) -> Self {
-        Self {
-            step_cycles: constant((clock_hz / STEPS_PER_SECOND) as usize),
-            clock: Default::default(),
-            reset: Default::default(),
-            start: Default::default(),
-            place: Default::default(),
-            state: Default::default(),
-            data: Default::default(),
-            scl: Default::default(),
-            sda: Default::default(),
-            sda_level: Default::default(),
-            write_address: Default::default(),
-            level: Default::default(),
-            outcome: Default::default(),
-            asked: Default::default(),
-            timer: Default::default(),
-            step: Default::default(),
-            slot: Default::default(),
-            stage: Default::default(),
-            outgoing: Default::default(),
-            incoming: Default::default(),
-            refused: Default::default(),
-            scl_low: Default::default(),
-            sda_low: Default::default(),
-            is_last: Default::default(),
-            is_received: Default::default(),
-            ends_in_condition: Default::default(),
-        }
+        Self { step_cycles: constant((clock_hz / STEPS_PER_SECOND) as usize), ..Self::default() }
     }
 }
 

@@ -9,7 +9,7 @@ use crate::primitives::{constant, mask_for};
 ///
 /// Latency: `valid` strobes in the middle of the stop bit. A byte with no stop bit is dropped,
 /// and the next one starts only at a falling edge, so a break yields nothing.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct UartReceiver {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -32,21 +32,10 @@ pub(super) struct UartReceiver {
 impl UartReceiver {
     pub fn new(cycles_per_bit: usize) -> Self {
         Self {
-            clock: Signal::default(),
-            reset: Signal::default(),
-            line: Signal::default(),
-            data: Signal::default(),
-            valid: Signal::default(),
-            unsettled: LevelFlop::default(),
-            level: SettlingFlop::default(),
-            previous: DFF::default(),
-            timer: DFF::default(),
-            bits_left: DFF::default(),
-            shift: DFF::default(),
-            complete: DFF::default(),
             whole_bit: constant(cycles_per_bit - 1),
             half_bit: constant(cycles_per_bit / 2 - 1),
             timer_mask: mask_for(cycles_per_bit - 1),
+            ..Self::default()
         }
     }
 }
@@ -93,7 +82,7 @@ impl Logic for UartReceiver {
 /// Sends bytes back to back, with one idle cycle between them.
 ///
 /// The line is high from power-up and in reset. The caller must strobe `send` only while `ready`.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct UartTransmitter {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -111,20 +100,7 @@ pub(super) struct UartTransmitter {
 
 impl UartTransmitter {
     pub fn new(cycles_per_bit: usize) -> Self {
-        Self {
-            clock: Signal::default(),
-            reset: Signal::default(),
-            data: Signal::default(),
-            send: Signal::default(),
-            ready: Signal::default(),
-            line: Signal::default(),
-            timer: DFF::default(),
-            bits_left: DFF::default(),
-            shift: DFF::default(),
-            low: DFF::default(),
-            whole_bit: constant(cycles_per_bit - 1),
-            timer_mask: mask_for(cycles_per_bit - 1),
-        }
+        Self { whole_bit: constant(cycles_per_bit - 1), timer_mask: mask_for(cycles_per_bit - 1), ..Self::default() }
     }
 }
 

@@ -10,7 +10,7 @@ use crate::primitives::Ram;
 /// A word is 32 bits of data under a mark for the frame's last word. At 64 bits, each half of a cycle has a
 /// store of half the depth, which ignores bit 0 of an index. Latency: 4 cycles from a read address
 /// to `read_data`. A word can be read from the cycle after it is written.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct FrameStore {
     pub clock: Signal<In, Clock>,
     pub write: Signal<In, Bit>,
@@ -44,28 +44,11 @@ impl FrameStore {
         // At these sizes a column fills a 16-kbit block RAM exactly, for the cost of one more block.
         let column_bits = if matches!(depth, 8192 | 16384) { 16384 / depth } else { 33 };
         Self {
-            clock: Signal::default(),
-            write: Signal::default(),
-            write_slot: Signal::default(),
-            write_index: Signal::default(),
-            write_data: Signal::default(),
-            write_mark: Signal::default(),
-            read_slot: Signal::default(),
-            read_index: Signal::default(),
-            read_data: Signal::default(),
             pool: pooled.then(HeadsInitiator::default).into_iter().collect(),
             heads: (!pooled).then(|| Ram::in_columns(depth, column_bits)).into_iter().collect(),
             tails: Ram::new(depth / 16),
             wide: width.into(),
-            write_head: DFF::default(),
-            write_tail: DFF::default(),
-            write_address: DFF::default(),
-            write_word: DFF::default(),
-            read_address: DFF::default(),
-            from_tail: DFF::default(),
-            head_word: DFF::default(),
-            tail_word: DFF::default(),
-            read_word: DFF::default(),
+            ..Self::default()
         }
     }
 }

@@ -59,7 +59,7 @@ at_either_width! {
 /// Latency: 10 cycles from a frame's last word, or with `cut_through` its first, to `tvalid`;
 /// 1 from `tlast` to `freed`. Reset empties the buffer.
 /// The caller must keep `limit` at most the number of slots, and lower it only while `empty`.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub struct ReceiveBuffer {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -106,19 +106,8 @@ impl ReceiveBuffer {
 
     fn with_store(slots: usize, pooled: bool, width: Width) -> Self {
         Self {
-            clock: Signal::default(),
-            reset: Signal::default(),
-            warm: Signal::default(),
-            limit: Signal::default(),
-            cut_through: Signal::default(),
             frame: width.into(),
             stream: width.into(),
-            freed: Signal::default(),
-            delivered: Signal::default(),
-            dropped: Signal::default(),
-            overrun: Signal::default(),
-            used: Signal::default(),
-            empty: Signal::default(),
             heads: pooled.then(HeadsInitiator::default).into_iter().collect(),
             owned: pooled.then(Signal::default).into_iter().collect(),
             last_slot: constant(slots - 1),
@@ -127,6 +116,7 @@ impl ReceiveBuffer {
             writer: Writer::new(width),
             reader: Reader::new(width),
             store: PerWord::with(width, || FrameStore::new(slots, pooled, width)),
+            ..Self::default()
         }
     }
 }

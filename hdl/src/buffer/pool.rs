@@ -53,7 +53,7 @@ pub struct PoolTarget {
 /// a bank per turn. A bank has one owner register, so it cannot have two owners. Only the first 512
 /// words of each slot are here; a port keeps the last 32 itself, which would not fill a bank's block.
 /// Latency: a turn per cycle. Reset makes every bank spare.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub struct BufferPool {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -87,8 +87,6 @@ impl BufferPool {
             (0..count).map(|_| T::default()).collect()
         }
         Self {
-            clock: Signal::default(),
-            reset: Signal::default(),
             ports: each(ports),
             bank_slots: constant(bank_slots),
             all_slots: constant(banks * bank_slots),
@@ -99,13 +97,7 @@ impl BufferPool {
             base: each(banks),
             was_read: each(banks),
             owned: each(ports),
-            spare: DFF::default(),
-            turn: DFF::default(),
-            turn_bit: Signal::default(),
-            has: Signal::default(),
-            takes: Signal::default(),
-            gives: Signal::default(),
-            unplaced: Signal::default(),
+            ..Self::default()
         }
     }
 

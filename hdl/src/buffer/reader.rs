@@ -2,7 +2,7 @@ use crate::prelude::*;
 
 use crate::Width;
 use crate::interfaces::StreamOut;
-use crate::primitives::{Const, LutRam};
+use crate::primitives::{Const, LutRam, Places};
 use crate::protocol::EOF_NI;
 
 /// Reads frames out of their slots, oldest first, onto a stream.
@@ -42,8 +42,7 @@ pub(super) struct Reader {
     left_early: DFF<Bits<2>>,
     /// At 64 bits, the second word's mark is `tlast`, and the first's says that the frame ends there.
     queue: PerWord<LutRam<4, 33>>,
-    pushed: DFF<Bits<4>>,
-    popped: DFF<Bits<4>>,
+    places: Places<4>,
     /// The queue is under half full, which leaves room for every read in flight.
     roomy: DFF<Bit>,
     word: PerWord<DFF<Bits<33>>>,
@@ -82,15 +81,18 @@ impl Logic for Reader {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, offers, starts, waiting, reading, slot, on_last_slot, index, in_flight);
-        dff_setup!(self, clock, pushed, popped, roomy, left_early, valid, unfinished, orphaned, closing);
+        dff_setup!(self, clock, roomy, left_early, valid, unfinished, orphaned, closing);
         dff_setup!(self, clock, finished, finished_good);
+        clock!(self, clock, places);
+        self.places.reset.next = self.reset.val();
+        self.places.push.next = self.in_flight.q.val().get_bit(3);
         for i in 0..self.queue.words() {
             dff_setup!(self, clock, word[i]);
             self.queue[i].clock.next = self.clock.val();
-            self.queue[i].write.next = self.in_flight.q.val().get_bit(3);
-            self.queue[i].write_address.next = self.pushed.q.val();
+            self.queue[i].write.next = self.places.push.val();
+            self.queue[i].write_address.next = self.places.free.val();
             self.queue[i].write_data.next = self.read_word[i].val();
-            self.queue[i].read_address.next = self.popped.q.val();
+            self.queue[i].read_address.next = self.places.oldest.val();
             self.next_is_last.next = self.queue[i].read_data.val().get_bit(32);
             self.stream.tdata[i].next = self.word[i].q.val().get_bits::<32>(0);
             self.stream.tlast.next = self.word[i].q.val().get_bit(32);
@@ -142,8 +144,8 @@ impl Logic for Reader {
             }
         }
 
-        self.pushed.d.next = self.pushed.q.val() + self.in_flight.q.val().get_bit(3);
-        self.roomy.d.next = !(self.pushed.q.val() - self.popped.q.val()).get_bit(3);
+        self.places.pop.next = false;
+        self.roomy.d.next = !self.places.level.val().get_bit(3);
         self.closing.d.next = self.orphaned.q.val() & self.unfinished.q.val();
         if !self.valid.q.val() | self.stream.tready.val() {
             for i in 0..self.word.words() {
@@ -152,12 +154,12 @@ impl Logic for Reader {
                     self.word[i].d.next = self.flagged_end.val();
                 }
             }
-            self.valid.d.next = (self.pushed.q.val() != self.popped.q.val()) | self.closing.q.val();
+            self.valid.d.next = self.places.any.val() | self.closing.q.val();
             if self.closing.q.val() {
                 self.unfinished.d.next = false;
                 self.closing.d.next = false;
-            } else if self.pushed.q.val() != self.popped.q.val() {
-                self.popped.d.next = self.popped.q.val() + 1;
+            } else if self.places.any.val() {
+                self.places.pop.next = true;
                 self.unfinished.d.next = !self.next_is_last.val();
             }
         }
@@ -188,8 +190,6 @@ impl Logic for Reader {
             self.slot.d.next = 0.into();
             self.index.d.next = 0.into();
             self.in_flight.d.next = 0.into();
-            self.pushed.d.next = 0.into();
-            self.popped.d.next = 0.into();
             self.finished.d.next = false;
             if !self.warm.val() {
                 self.valid.d.next = false;

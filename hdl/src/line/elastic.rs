@@ -13,7 +13,7 @@ use crate::primitives::{LutRam, constant};
 /// It leaves two fill words in a row unless it is about to overflow, as it is in a very long burst of R_RDYs;
 /// then it leaves one. If it runs dry or over all the same, it reports no sync until it has refilled.
 /// Latency: about eleven cycles at 32 bits, and thirteen at 64. Reset empties it.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct ElasticBuffer {
     pub write_clock: Signal<In, Clock>,
     /// Strobe: take `word_in`.
@@ -62,41 +62,17 @@ pub(super) struct ElasticBuffer {
 impl ElasticBuffer {
     pub fn new(width: Width) -> Self {
         Self {
-            write_clock: Signal::default(),
-            write: Signal::default(),
             word_in: Words::of(width),
-            clock: Signal::default(),
-            reset: Signal::default(),
             word_out: Words::of(width),
-            added: Signal::default(),
-            dropped: Signal::default(),
-            slipped: Signal::default(),
             wide: width.into(),
             one_word: constant(2 / width.words()),
             slack: SlackFinder::new(width),
             rings: PerWord::of(width),
-            written: CounterCrossing::default(),
             gauge: Gauge::new(width),
             fetched: PerWord::with(width, || WideStage::new(width)),
             was_running: WideStage::new(width),
-            read: DFF::default(),
-            read_next: DFF::default(),
-            was_odd: DFF::default(),
-            running: DFF::default(),
-            meddled: DFF::default(),
             word: PerWord::of(width),
-            did_add: DFF::default(),
-            did_drop: DFF::default(),
-            did_slip: DFF::default(),
-            marks: Signal::default(),
-            entry: Signal::default(),
-            newest: Signal::default(),
-            step: Signal::default(),
-            may_start: Signal::default(),
-            may_adjust: Signal::default(),
-            restarts: Signal::default(),
-            adds: Signal::default(),
-            drops: Signal::default(),
+            ..Self::default()
         }
     }
 }

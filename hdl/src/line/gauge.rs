@@ -7,7 +7,7 @@ use crate::primitives::{Const, constant};
 /// Says how full the elastic buffer is.
 ///
 /// Latency at 64 bits: one cycle to `unsafe_to_read`, and two to the rest. At 32 there is none.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct Gauge {
     pub clock: Signal<In, Clock>,
     /// Half cycles' worth known to be waiting. Up to four cycles' more are written but not yet seen from this clock.
@@ -37,24 +37,15 @@ impl Gauge {
         // A gearbox's pauses make the level swing by a cycle more.
         let swing = if width == Width::Bits64 { 2 } else { 0 };
         Self {
-            clock: Signal::default(),
-            level: Signal::default(),
-            unsafe_to_read: Signal::default(),
-            is_astray: Signal::default(),
-            is_low: Signal::default(),
-            is_high: Signal::default(),
-            is_urgent: Signal::default(),
             taken: WideStage::new(width),
             astray: WideStage::new(width),
             below: WideStage::new(width),
             above: WideStage::new(width),
             far_above: WideStage::new(width),
-            dry: Const,
-            low: Const,
             high: constant(8 + swing),
             urgent: constant(14 + swing),
             full: constant(20 + swing),
-            outside: Signal::default(),
+            ..Self::default()
         }
     }
 }

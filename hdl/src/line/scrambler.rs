@@ -9,7 +9,7 @@ const SEED: u64 = 0x029_4387_9832_7338;
 ///
 /// An ordered set passes as it is and loads the seed, so every frame starts from that.
 /// Latency: none, since both taps lie in earlier words. It needs no reset.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct FrameScrambler {
     pub clock: Signal<In, Clock>,
     pub data: Signal<In, Bits<32>>,
@@ -26,18 +26,7 @@ pub(super) struct FrameScrambler {
 
 impl FrameScrambler {
     pub fn sending() -> Self {
-        Self {
-            clock: Signal::default(),
-            data: Signal::default(),
-            control: Signal::default(),
-            result: Signal::default(),
-            undoes: Constant::new(false),
-            seed: Const,
-            history: DFF::default(),
-            key: Signal::default(),
-            mixed: Signal::default(),
-            scrambled: Signal::default(),
-        }
+        Self { undoes: Constant::new(false), ..Self::default() }
     }
 
     pub fn receiving() -> Self {

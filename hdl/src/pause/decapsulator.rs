@@ -28,7 +28,7 @@ pub(super) struct Flaws {
 /// frames pass unseen, since no XOFF would stop them.
 ///
 /// A frame that is too long is cut short. Latency: 1 cycle. Reset forgets the frame.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct Decapsulator {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -74,47 +74,13 @@ pub(super) struct Decapsulator {
     is_well_formed: Signal<Local, Bit>,
 }
 
-impl Default for Decapsulator {
-    fn default() -> Self {
+impl Decapsulator {
+    pub fn new() -> Self {
         Self {
-            clock: Signal::default(),
-            reset: Signal::default(),
-            setting: PauseSettings::default(),
-            heard: HeardIn::default(),
-            frame: Incoming::default(),
-            low: Signal::default(),
-            high: Signal::default(),
-            flaws: Flaws::default(),
-            vlan_type: Const,
-            drop_eligible: Const,
-            fcoe_type: Const,
-            eof_n: Const,
-            eof_t: Const,
-            shortest: Const,
-            longest: Const,
             sof: Lookup::to_word(SOFS),
             eof: Lookup::to_word(EOFS),
-            tag: Tag::default(),
             crc: Crc::stalling(Width::Bits64),
-            matches: DFF::default(),
-            in_body: DFF::default(),
-            starts: DFF::default(),
-            carried: DFF::default(),
-            spills: DFF::default(),
-            is_long: DFF::default(),
-            is_short: DFF::default(),
-            is_undelimited: DFF::default(),
-            is_aborted: DFF::default(),
-            is_damaged: DFF::default(),
-            out_low: DFF::default(),
-            out_high: DFF::default(),
-            valid: DFF::default(),
-            first: DFF::default(),
-            last: DFF::default(),
-            half: DFF::default(),
-            judging: DFF::default(),
-            sound: DFF::default(),
-            is_well_formed: Signal::default(),
+            ..Self::default()
         }
     }
 }

@@ -12,7 +12,7 @@ use crate::primitives::{Const, Crc};
 /// The words move up by one, the delimiters become codes, and the word before the EOF becomes the CRC. A frame
 /// that is flagged, or has an unknown delimiter, ends with EOFa. Latency: 3 cycles. Reset forgets the frame.
 /// The caller must leave no gap in a frame.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct Encapsulator {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -48,37 +48,14 @@ pub(super) struct Encapsulator {
     eof_word: Signal<Local, Bits<32>>,
 }
 
-impl Default for Encapsulator {
-    fn default() -> Self {
+impl Encapsulator {
+    pub fn new() -> Self {
         Self {
-            clock: Signal::default(),
-            reset: Signal::default(),
             user: StreamIn::of(Width::Bits64),
-            body: Body::default(),
-            ready: Signal::default(),
-            aborted: Signal::default(),
-            abort_code: Const,
             sof: Lookup::to_code(SOFS),
             eof: Lookup::to_code(EOFS),
             crc: Crc::stalling(Width::Bits64),
-            in_frame: DFF::default(),
-            flawed: DFF::default(),
-            carried: DFF::default(),
-            spills: DFF::default(),
-            starts: DFF::default(),
-            gave_up: DFF::default(),
-            low: Default::default(),
-            high: Default::default(),
-            valid: DFF::default(),
-            crc_is_low: DFF::default(),
-            crc_is_high: DFF::default(),
-            eof_is_low: DFF::default(),
-            has_room: Signal::default(),
-            takes: Signal::default(),
-            ends_low: Signal::default(),
-            ends_high: Signal::default(),
-            aborts: Signal::default(),
-            eof_word: Signal::default(),
+            ..Self::default()
         }
     }
 }

@@ -10,7 +10,7 @@ use crate::primitives::{Const, Timer, constant, mask_for};
 /// A frame counts for all the bytes that it took of the line, so the level rises no faster than time passes,
 /// whatever the frames' size. The settings may change at any time.
 /// Latency: 3 cycles from a beat to `notice.due`. Reset empties it.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub struct Gauge {
     pub(super) clock: Signal<In, Clock>,
     pub(super) reset: Signal<In, Bit>,
@@ -57,41 +57,7 @@ pub struct Gauge {
 impl Gauge {
     /// For a memory of this many bytes.
     pub fn new(bytes: usize) -> Self {
-        Self {
-            clock: Signal::default(),
-            reset: Signal::default(),
-            setting: PauseSettings::default(),
-            frame: IncomingIn::default(),
-            admission: Admission::default(),
-            freed: Signal::default(),
-            notice: Notice::default(),
-            pause_starts: Signal::default(),
-            overrun: Signal::default(),
-            buffered: Signal::default(),
-            built: constant(bytes),
-            level_mask: mask_for(bytes + FULL_FRAME_BYTES as usize),
-            overhead: Const,
-            refresh: Timer::default(),
-            level: DFF::default(),
-            partial: DFF::default(),
-            promised: DFF::default(),
-            over: DFF::default(),
-            spoiled: DFF::default(),
-            ended: DFF::default(),
-            high: DFF::default(),
-            low: DFF::default(),
-            congested: DFF::default(),
-            told: DFF::default(),
-            told_quanta: DFF::default(),
-            told_priority: DFF::default(),
-            priority_changed: DFF::default(),
-            earlier: DFF::default(),
-            fitted: DFF::default(),
-            has_room: Signal::default(),
-            is_high: Signal::default(),
-            change: Signal::default(),
-            gain: Signal::default(),
-        }
+        Self { built: constant(bytes), level_mask: mask_for(bytes + FULL_FRAME_BYTES as usize), ..Self::default() }
     }
 }
 

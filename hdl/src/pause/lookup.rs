@@ -4,7 +4,7 @@ use crate::primitives::constant;
 use crate::protocol::EOF_POSITIVE_FORM;
 
 /// A short table. An unknown key gives the first row's value. Latency: none.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct Lookup<const KEY: usize, const VALUE: usize> {
     pub key: Signal<In, Bits<KEY>>,
     pub value: Signal<Out, Bits<VALUE>>,

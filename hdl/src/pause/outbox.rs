@@ -10,7 +10,7 @@ use crate::primitives::constant;
 ///
 /// A packet that is too short is flagged. One that is too long is cut and flagged, and its rest is swallowed.
 /// Latency: 4 cycles from a packet's last beat to its first. Reset empties it.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct Outbox {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -42,25 +42,12 @@ impl Outbox {
     pub fn new(frame_words: usize) -> Self {
         let depth = (frame_words.div_ceil(2) + 2).next_power_of_two();
         Self {
-            clock: Signal::default(),
-            reset: Signal::default(),
             user: StreamIn::of(Width::Bits64),
             whole: StreamOut::of(Width::Bits64),
-            begins: Signal::default(),
             longest: constant(frame_words / 2),
             most_held: constant(depth - 1),
             ring: Ring::new(8 * depth),
-            index: DFF::default(),
-            swallowing: DFF::default(),
-            is_whole: DFF::default(),
-            held: Tally::default(),
-            has_room: DFF::default(),
-            takes: Signal::default(),
-            stores: Signal::default(),
-            is_short: Signal::default(),
-            at_limit: Signal::default(),
-            ends: Signal::default(),
-            ends_low: Signal::default(),
+            ..Self::default()
         }
     }
 }

@@ -7,7 +7,7 @@ use crate::interfaces::StreamOut;
 use crate::primitives::{Const, Ram, constant, mask_for};
 
 /// Steps round a ring of any size. Latency: none.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 struct Successor {
     place: Signal<In, Bits<21>>,
     following: Signal<Out, Bits<21>>,
@@ -17,8 +17,7 @@ struct Successor {
 
 impl Successor {
     fn new(depth: usize) -> Self {
-        let (place, following) = Default::default();
-        Self { place, following, end: constant(depth - 1), mask: mask_for(depth - 1) }
+        Self { end: constant(depth - 1), mask: mask_for(depth - 1), ..Self::default() }
     }
 }
 
@@ -35,7 +34,7 @@ impl Logic for Successor {
 /// Stores frames end to end, and gives out those that were kept, with no gap in any. The caller must never fill it.
 ///
 /// Latency: 3 cycles from `keep` to the frame's first beat. Reset empties it.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct Ring {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -75,31 +74,11 @@ impl Ring {
     pub fn new(bytes: usize) -> Self {
         let depth = bytes.div_ceil(8);
         Self {
-            clock: Signal::default(),
-            reset: Signal::default(),
-            low: Signal::default(),
-            high: Signal::default(),
-            last: Signal::default(),
-            half: Signal::default(),
-            admission: AdmissionIn::default(),
             stream: StreamOut::of(Width::Bits64),
-            freed: Signal::default(),
-            delivered: Signal::default(),
-            overhead: Const,
             banks: [Ram::new(depth), Ram::new(depth)],
             after_head: Successor::new(depth),
             after_next: Successor::new(depth),
-            head: DFF::default(),
-            kept: DFF::default(),
-            tail: DFF::default(),
-            next_tail: DFF::default(),
-            has_beat: DFF::default(),
-            beat: Default::default(),
-            valid: DFF::default(),
-            bytes: DFF::default(),
-            finished: DFF::default(),
-            loads: Signal::default(),
-            address: Signal::default(),
+            ..Self::default()
         }
     }
 }

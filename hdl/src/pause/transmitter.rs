@@ -13,7 +13,7 @@ use crate::interfaces::{StreamIn, StreamOut};
 /// long, and so a pause frame waits for one frame at most.
 ///
 /// Latency: 6 cycles from a packet's last beat to its frame's first. Reset forgets every frame.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub struct Transmitter {
     pub(super) clock: Signal<In, Clock>,
     pub(super) reset: Signal<In, Bit>,
@@ -48,21 +48,10 @@ impl Transmitter {
     /// For frames of up to this odd number of words, from 9 to 1019.
     pub fn new(frame_words: usize) -> Self {
         Self {
-            clock: Signal::default(),
-            reset: Signal::default(),
-            setting: PauseSettings::default(),
             user: StreamIn::of(Width::Bits64),
-            mac: MacTx::default(),
-            paused: Signal::default(),
-            timed_out: Signal::default(),
-            notice: NoticeIn::default(),
-            pause_starts: Signal::default(),
-            frame_waiting: Signal::default(),
-            counts: Departures::default(),
+            encapsulator: Encapsulator::new(),
             outbox: Outbox::new(frame_words),
-            encapsulator: Encapsulator::default(),
-            sender: Sender::default(),
-            waiting: Tally::default(),
+            ..Self::default()
         }
     }
 }

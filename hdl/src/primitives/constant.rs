@@ -1,6 +1,22 @@
 use crate::prelude::*;
 
-/// A constant that is fixed by its type, so that the block holding it can derive `Default`.
+/// As rust-hdl's, but that it is zero by default, so that a constructor need name only the fields that it sets.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Constant<T>(T);
+
+impl<T: Synth> Constant<T> {
+    /// With this value.
+    pub fn new(value: T) -> Self {
+        Self(value)
+    }
+
+    /// The value.
+    pub fn val(&self) -> T {
+        self.0
+    }
+}
+
+/// A constant that is fixed by its type.
 ///
 /// Kernels cannot name a Rust `const` directly.
 #[derive(Clone, Copy, Debug, Default)]
@@ -35,12 +51,12 @@ impl<const WIDTH: usize, const USUAL: u64> From<u64> for Preset<WIDTH, USUAL> {
 }
 
 macro_rules! exported_as_constant {
-    ($($kind:ident),+) => {$(
-        impl<const WIDTH: usize, const VALUE: u64> Logic for $kind<WIDTH, VALUE> {
+    ($(impl[$($generics:tt)*] $kind:ty;)+) => {$(
+        impl<$($generics)*> Logic for $kind {
             fn update(&mut self) {}
         }
 
-        impl<const WIDTH: usize, const VALUE: u64> Block for $kind<WIDTH, VALUE> {
+        impl<$($generics)*> Block for $kind {
             fn connect_all(&mut self) {}
 
             fn update_all(&mut self) {}
@@ -50,13 +66,18 @@ macro_rules! exported_as_constant {
             }
 
             fn accept(&self, name: &str, probe: &mut dyn Probe) {
-                Constant::new(self.val()).accept(name, probe);
+                rust_hdl_core::constant::Constant::new(self.val()).accept(name, probe);
             }
         }
     )+};
 }
 
-exported_as_constant!(Const, Preset);
+exported_as_constant! {
+    impl[T: Synth] Constant<T>;
+    impl[const WIDTH: usize, const VALUE: u64] Const<WIDTH, VALUE>;
+    impl[const WIDTH: usize, const VALUE: u64] Preset<WIDTH, VALUE>;
+    impl[] Wide;
+}
 
 /// A constant that depends on a build parameter.
 pub fn constant<const WIDTH: usize>(value: usize) -> Constant<Bits<WIDTH>> {

@@ -1,5 +1,5 @@
 //! Memories. Like rust-hdl's own `RAM` these are inference templates, but their depth is any
-//! number given at build time. Address bits above that depth are ignored.
+//! number given at build time, and by default every address. Address bits above that depth are ignored.
 
 use std::collections::HashMap;
 
@@ -12,7 +12,7 @@ pub(crate) const CELLS: &str = "cells";
 ///
 /// Latency: `read_data` follows `read_address` by one `read_clock`.
 /// The caller must not use what it reads from an address that is being written or never was.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub struct Ram<const ADDRESS: usize, const WIDTH: usize> {
     /// Clock of the write port.
     pub clock: Signal<In, Clock>,
@@ -34,16 +34,7 @@ pub struct Ram<const ADDRESS: usize, const WIDTH: usize> {
 impl<const ADDRESS: usize, const WIDTH: usize> Ram<ADDRESS, WIDTH> {
     /// A memory of `depth` words.
     pub fn new(depth: usize) -> Self {
-        Self {
-            clock: Signal::default(),
-            write: Signal::default(),
-            write_address: Signal::default(),
-            write_data: Signal::default(),
-            read_clock: Signal::default(),
-            read_address: Signal::default(),
-            read_data: Signal::default(),
-            _cells: Cells::new(depth),
-        }
+        Self { _cells: Cells::new(depth), ..Self::default() }
     }
 
     /// The same, as several memories of `bits` bits side by side.
@@ -78,7 +69,7 @@ impl<const ADDRESS: usize, const WIDTH: usize> Logic for Ram<ADDRESS, WIDTH> {
 }
 
 /// A small memory in logic cells, with a read port that needs no clock.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub struct LutRam<const ADDRESS: usize, const WIDTH: usize> {
     /// Clock of the write port.
     pub clock: Signal<In, Clock>,
@@ -93,20 +84,6 @@ pub struct LutRam<const ADDRESS: usize, const WIDTH: usize> {
     /// What is there.
     pub read_data: Signal<Out, Bits<WIDTH>>,
     _cells: Cells<ADDRESS, WIDTH>,
-}
-
-impl<const ADDRESS: usize, const WIDTH: usize> Default for LutRam<ADDRESS, WIDTH> {
-    fn default() -> Self {
-        Self {
-            clock: Signal::default(),
-            write: Signal::default(),
-            write_address: Signal::default(),
-            write_data: Signal::default(),
-            read_address: Signal::default(),
-            read_data: Signal::default(),
-            _cells: Cells::new(1 << ADDRESS),
-        }
-    }
 }
 
 impl<const ADDRESS: usize, const WIDTH: usize> Logic for LutRam<ADDRESS, WIDTH> {
@@ -130,6 +107,12 @@ struct Cells<const ADDRESS: usize, const WIDTH: usize> {
     depth: usize,
     column_bits: usize,
     words: HashMap<usize, Bits<WIDTH>>,
+}
+
+impl<const ADDRESS: usize, const WIDTH: usize> Default for Cells<ADDRESS, WIDTH> {
+    fn default() -> Self {
+        Self::new(1 << ADDRESS)
+    }
 }
 
 impl<const ADDRESS: usize, const WIDTH: usize> Cells<ADDRESS, WIDTH> {

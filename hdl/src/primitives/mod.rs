@@ -2,6 +2,7 @@
 
 mod constant;
 mod crc;
+mod fifo;
 mod memory;
 mod per_word;
 mod random;
@@ -12,8 +13,9 @@ mod timer;
 mod warm_reset;
 
 pub(crate) use constant::Preset;
-pub use constant::{Const, constant, mask_for};
+pub use constant::{Const, Constant, constant, mask_for};
 pub use crc::Crc;
+pub(crate) use fifo::{Fifo, Places};
 pub(crate) use memory::CELLS;
 pub use memory::{LutRam, Ram};
 pub(crate) use per_word::SECOND_WORD;

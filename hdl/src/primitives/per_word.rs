@@ -39,24 +39,6 @@ impl From<Width> for Wide {
     }
 }
 
-impl Logic for Wide {
-    fn update(&mut self) {}
-}
-
-impl Block for Wide {
-    fn connect_all(&mut self) {}
-
-    fn update_all(&mut self) {}
-
-    fn has_changed(&self) -> bool {
-        false
-    }
-
-    fn accept(&self, name: &str, probe: &mut dyn Probe) {
-        Constant::new(self.0).accept(name, probe);
-    }
-}
-
 /// What the name of the second word's part ends in.
 pub(crate) const SECOND_WORD: &str = "$hi";
 

@@ -9,7 +9,7 @@ assign {has_room, cutting} = {\dut.u_writer.room , \dut.u_writer.cutting };
 (* hierconn *) wire \dut.u_reader.reading ;
 (* hierconn *) wire [15:0] \dut.u_writer.slot , \dut.u_reader.slot , \dut.u_reader.offers , \dut.u_reader.starts ;
 (* hierconn *) wire [9:0] \dut.u_writer.index , \dut.u_reader.index ;
-(* hierconn *) wire [3:0] \dut.u_reader.in_flight , \dut.u_reader.pushed , \dut.u_reader.popped ;
+(* hierconn *) wire [3:0] \dut.u_reader.in_flight , \dut.u_reader.u_places.pushed , \dut.u_reader.u_places.popped ;
 (* hierconn *) wire [32:0] \dut.u_reader.read_word ;
 // These are the extra read ports that probes.toml adds.
 (* hierconn *) wire [24:0] \dut.u_store.u_heads_0.peek_address , \dut.u_store.u_tails.peek_address ;
@@ -18,7 +18,7 @@ assign {has_room, cutting} = {\dut.u_writer.room , \dut.u_writer.cutting };
 
 localparam COUNT_MASK = (1 << $clog2(SLOTS + 1)) - 1;
 wire reading = \dut.u_reader.reading ;
-wire [3:0] in_flight = \dut.u_reader.in_flight , pushed = \dut.u_reader.pushed , popped = \dut.u_reader.popped ;
+wire [3:0] in_flight = \dut.u_reader.in_flight , pushed = \dut.u_reader.u_places.pushed , popped = \dut.u_reader.u_places.popped ;
 wire [2:0] reads_in_flight = in_flight[0] + in_flight[1] + in_flight[2] + in_flight[3];
 
 function [3:0] wrapped(input [3:0] slot);

@@ -16,7 +16,7 @@ const NO_SYNC_US: usize = 2000;
 /// Trouble in the receiver leaves the transmitter running, since a looped port has no other signal.
 /// It runs on the free-running clock, and its status inputs may come from any. Its outputs are registered.
 /// Reset, which the caller holds until the reference clock is stable, asserts every SERDES reset.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub struct Sequencer {
     /// The free-running clock.
     pub clock: Signal<In, Clock>,
@@ -69,36 +69,10 @@ impl Sequencer {
     pub fn new(clock_hz: u32) -> Self {
         let cycles = |microseconds| constant(microseconds * (clock_hz as usize / 1_000_000));
         Self {
-            clock: Signal::default(),
-            reset: Signal::default(),
-            tx_unlocked: Signal::default(),
-            rx_unlocked: Signal::default(),
-            no_signal: Signal::default(),
-            word_sync: Signal::default(),
-            reset_all: Signal::default(),
-            reset_tx: Signal::default(),
-            reset_recovery: Signal::default(),
-            reset_rx: Signal::default(),
-            tx_ready: Signal::default(),
-            rx_ready: Signal::default(),
-            state: Signal::default(),
-            tx_lost: Synchronizer::default(),
-            rx_lost: Synchronizer::default(),
-            dark: Synchronizer::default(),
-            in_sync: Synchronizer::default(),
-            step: DFF::default(),
-            timer: DFF::default(),
-            unit_held: DFF::default(),
-            tx_held: DFF::default(),
-            recovery_held: DFF::default(),
-            rx_held: DFF::default(),
-            rx_running: DFF::default(),
-            tx_age: DFF::default(),
-            sending: Signal::default(),
-            expired: Signal::default(),
             steady: cycles(STEADY_US),
             recovery: cycles(RECOVERY_US),
             no_sync: cycles(NO_SYNC_US),
+            ..Self::default()
         }
     }
 }

@@ -38,7 +38,7 @@ fn templates() -> [Vec<u64>; 6] {
 /// Frames pass through, requests flagged so that the sink ignores them. One reply is kept at a time,
 /// and the next request waits for it unless the link is down. Latency: under 70 cycles, for which
 /// the stream stalls. Reset forgets the reply.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct Responder {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -80,37 +80,14 @@ pub(super) struct Responder {
 impl Responder {
     pub fn new(width: Width) -> Self {
         Self {
-            clock: Signal::default(),
-            reset: Signal::default(),
-            enabled: Signal::default(),
-            link_up: Signal::default(),
-            ours: OwnParameters::default(),
             received: width.into(),
             to_sink: width.into(),
             replies: width.into(),
-            ack_of_class_f: Const,
-            ack_of_class_2: Const,
-            sw_rjt: Const,
-            ls_rjt: Const,
-            echo_accept: Const,
-            plogi_accept: Const,
             sender: Sender::new(&templates(), Width::Bits32),
             wide: width.into(),
             store: PerWord::with(width, || Ram::new(1024 / width.words())),
             request: Request::new(width),
-            composing: DFF::default(),
-            starting: DFF::default(),
-            opening: DFF::default(),
-            playing: DFF::default(),
-            write_at: DFF::default(),
-            read_at: DFF::default(),
-            written: DFF::default(),
-            sending: DFF::default(),
-            addresses: Signal::default(),
-            write_address: Signal::default(),
-            read_address: Signal::default(),
-            following: Signal::default(),
-            played: Signal::default(),
+            ..Self::default()
         }
     }
 }

@@ -13,7 +13,7 @@ use crate::{CreditEngine, Width};
 /// One credit engine with its receive buffer and its time-outs. A port without lanes has one.
 ///
 /// Latency: that of the engine and the buffer. Reset empties the buffer, and `restart` loads the credit.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct Lane {
     pub clock: Signal<In, Clock>,
     pub common: Common,
@@ -44,29 +44,17 @@ pub(super) struct Lane {
 impl Lane {
     pub fn new(buffers: usize, pooled: bool, width: Width) -> Self {
         Self {
-            clock: Signal::default(),
-            common: Common::default(),
-            received: ReceivedIn::default(),
             frame: width.into(),
-            cut_through: Signal::default(),
-            departure: DepartureIn::default(),
-            offer: Offer::default(),
-            balance: Balance::default(),
-            events: FlowEvents::default(),
             s_axis: width.into(),
             to_line: width.into(),
             m_axis: width.into(),
             pool: pooled.then(PoolInitiator::default).into_iter().collect(),
             pooled: Constant::new(pooled),
             wide: width.into(),
-            engine: CreditEngine::default(),
             forecast: width.into(),
             buffer: if pooled { ReceiveBuffer::pooled(buffers) } else { ReceiveBuffer::with_width(buffers, width) },
-            congestion: Congestion::default(),
             guard: TornPacket::new(width),
-            dropped: DFF::default(),
-            reserved: DFF::default(),
-            idle: Signal::default(),
+            ..Self::default()
         }
     }
 }

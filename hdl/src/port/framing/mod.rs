@@ -28,7 +28,7 @@ use slot::SlotOut;
 ///
 /// Latency: 2 cycles to `arrival`, 4 to `frame`, and 5 from a request to the line; at 64 bits, 2 more
 /// each. Reset abandons a frame in each direction.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub(super) struct Framing {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -57,25 +57,19 @@ impl Framing {
     /// It knows the VC_RDYs of this many lanes.
     pub fn new(lanes: usize, width: Width) -> Self {
         Self {
-            clock: Signal::default(),
-            reset: Signal::default(),
             line_tx: width.into(),
             line_rx: width.into(),
-            permit: PermitIn::default(),
             arrival: width.into(),
-            damaged: Signal::default(),
             frame: width.into(),
             user: width.into(),
             login: width.into(),
-            login_grant: Signal::default(),
-            offer: OfferIn::default(),
-            departure: Departure::default(),
             events: width.into(),
             known_lanes: constant((1 << lanes) - 1),
             receiver: Receiver::new(lanes > 0, width),
             deframer: Deframer::new(width),
             scheduler: Scheduler::new(width),
             encoder: Encoder::new(width),
+            ..Self::default()
         }
     }
 }

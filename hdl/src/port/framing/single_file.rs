@@ -1,7 +1,7 @@
 use crate::prelude::*;
 
 use crate::Width;
-use crate::primitives::LutRam;
+use crate::primitives::Fifo;
 
 /// Puts the events of a 64-bit line in single file and in wire order, as the engine takes them.
 ///
@@ -15,64 +15,51 @@ pub(super) struct SingleFile {
     pub refused: Words<Out, Bit>,
     pub event: Signal<Out, Bits<4>>,
     /// A cycle's events, the first word's lowest.
-    queue: LutRam<4, 8>,
-    pushed: DFF<Bits<4>>,
-    popped: DFF<Bits<4>>,
+    queue: Fifo<4, 8>,
     crowded: DFF<Bit>,
     leaving: DFF<Bits<4>>,
     /// The second of a cycle's two.
     behind: DFF<Bits<4>>,
     is_behind: DFF<Bit>,
-    pops: Signal<Local, Bit>,
 }
 
 impl SingleFile {
     pub fn new() -> Self {
-        Self { arriving: Width::Bits64.into(), refused: Width::Bits64.into(), ..Self::default() }
+        Self { arriving: Width::Bits64.into(), refused: Width::Bits64.into(), queue: Fifo::small(), ..Self::default() }
     }
 }
 
 impl Logic for SingleFile {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, pushed, popped, crowded, leaving, behind, is_behind);
+        dff_setup!(self, clock, crowded, leaving, behind, is_behind);
         clock!(self, clock, queue);
-        // The free place is written in every cycle, and kept only if there was an event.
-        self.queue.write.next = true;
-        self.queue.write_address.next = self.pushed.q.val();
-        self.queue.write_data.next =
+        self.queue.reset.next = self.reset.val();
+        self.queue.newest.next =
             bit_cast::<8, 4>(self.arriving[0].val()) | (bit_cast::<8, 4>(self.arriving[1].val()) << 4);
         if self.crowded.q.val() {
-            self.queue.write_data.next =
+            self.queue.newest.next =
                 bit_cast::<8, 4>(self.arriving[0].val() & 1) | (bit_cast::<8, 4>(self.arriving[1].val() & 1) << 4);
         }
         for i in 0..2 {
             self.refused[i].next = self.crowded.q.val() & self.arriving[i].val().get_bits::<3>(1).any();
         }
-        if self.queue.write_data.val().any() {
-            self.pushed.d.next = self.pushed.q.val() + 1;
-        }
+        self.queue.push.next = self.queue.newest.val().any();
         // Early, since as many again may come while these leave.
-        self.crowded.d.next = (self.pushed.q.val() - self.popped.q.val()).get_bits::<2>(2).any();
+        self.crowded.d.next = self.queue.level.val().get_bits::<2>(2).any();
 
-        self.queue.read_address.next = self.popped.q.val();
-        self.pops.next = !self.is_behind.q.val() & (self.pushed.q.val() != self.popped.q.val());
+        self.queue.pop.next = !self.is_behind.q.val() & self.queue.any.val();
         self.leaving.d.next = 0.into();
         self.is_behind.d.next = false;
         if self.is_behind.q.val() {
             self.leaving.d.next = self.behind.q.val();
-        } else if self.pops.val() {
-            self.popped.d.next = self.popped.q.val() + 1;
-            self.behind.d.next = self.queue.read_data.val().get_bits::<4>(4);
-            self.leaving.d.next = self.queue.read_data.val().get_bits::<4>(4);
-            if self.queue.read_data.val().get_bits::<4>(0).any() {
-                self.leaving.d.next = self.queue.read_data.val().get_bits::<4>(0);
-                self.is_behind.d.next = self.queue.read_data.val().get_bits::<4>(4).any();
+        } else if self.queue.pop.val() {
+            self.behind.d.next = self.queue.oldest.val().get_bits::<4>(4);
+            self.leaving.d.next = self.queue.oldest.val().get_bits::<4>(4);
+            if self.queue.oldest.val().get_bits::<4>(0).any() {
+                self.leaving.d.next = self.queue.oldest.val().get_bits::<4>(0);
+                self.is_behind.d.next = self.queue.oldest.val().get_bits::<4>(4).any();
             }
-        }
-        if self.reset.val() {
-            self.pushed.d.next = 0.into();
-            self.popped.d.next = 0.into();
         }
         self.event.next = self.leaving.q.val();
     }

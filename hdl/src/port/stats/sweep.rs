@@ -4,7 +4,7 @@ use crate::interfaces::CounterAccess;
 use crate::primitives::Ram;
 
 /// Two block RAMs: the running totals, and their copy at the last snapshot.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 struct Totals {
     clock: Signal<In, Clock>,
     write_address: Signal<In, Bits<7>>,
@@ -16,23 +16,6 @@ struct Totals {
     copy_data: Signal<Out, Bits<32>>,
     running: Ram<7, 32>,
     copy: Ram<7, 32>,
-}
-
-impl Default for Totals {
-    fn default() -> Self {
-        Self {
-            clock: Signal::default(),
-            write_address: Signal::default(),
-            write_data: Signal::default(),
-            write_copy: Signal::default(),
-            running_address: Signal::default(),
-            running_data: Signal::default(),
-            copy_address: Signal::default(),
-            copy_data: Signal::default(),
-            running: Ram::new(128),
-            copy: Ram::new(128),
-        }
-    }
 }
 
 impl Logic for Totals {
