@@ -43,10 +43,8 @@ impl<const BITS: usize> Logic for Places<BITS> {
         self.next_oldest.next = (self.popped.q.val() + self.pop.val()) & !self.spare.val();
         self.any.next = self.pushed.q.val() != self.popped.q.val();
         self.level.next = (self.pushed.q.val() - self.popped.q.val()) & !self.spare.val();
-        // As enables, so that a late strobe need not ripple through the adder.
-        if self.push.val() {
-            self.pushed.d.next = (self.pushed.q.val() + 1) & !self.spare.val();
-        }
+        self.pushed.d.next = (self.pushed.q.val() + self.push.val()) & !self.spare.val();
+        // As an enable, so that a late strobe need not ripple through the adder.
         if self.pop.val() {
             self.popped.d.next = (self.popped.q.val() + 1) & !self.spare.val();
         }
