@@ -38,7 +38,7 @@ at_either_width! {
 }
 
 /// Words to the line, in every clock. Of two, the first on the wire is in the low bits of each pin.
-#[derive(LogicInterface, Default)]
+#[derive(LogicInterface, Described, Default)]
 #[join = "LineTxIn"]
 pub struct LineTx {
     /// First byte in bits 7:0. EOFs come in their form for a negative running disparity.
@@ -48,7 +48,7 @@ pub struct LineTx {
 }
 
 /// The other end of [`LineTx`].
-#[derive(LogicInterface, Default)]
+#[derive(LogicInterface, Described, Default)]
 #[join = "LineTx"]
 pub struct LineTxIn {
     /// See [`LineTx::data`].
@@ -58,7 +58,7 @@ pub struct LineTxIn {
 }
 
 /// Words from the line, in every clock. Of two, the first on the wire is in the low bits of each pin.
-#[derive(LogicInterface, Default)]
+#[derive(LogicInterface, Described, Default)]
 #[join = "LineRxOut"]
 pub struct LineRx {
     /// First byte in bits 7:0. An EOF may come in either form.
@@ -74,7 +74,7 @@ pub struct LineRx {
 }
 
 /// The other end of [`LineRx`].
-#[derive(LogicInterface, Default)]
+#[derive(LogicInterface, Described, Default)]
 #[join = "LineRx"]
 pub struct LineRxOut {
     /// See [`LineRx::data`].
@@ -90,7 +90,7 @@ pub struct LineRxOut {
 }
 
 /// The receiving end of an AXI4-Stream of frames. A packet is a whole frame, SOF through EOF.
-#[derive(LogicInterface, Default)]
+#[derive(LogicInterface, Described, Default)]
 #[join = "StreamOut"]
 pub struct StreamIn {
     /// First byte in bits 7:0, where each frame starts.
@@ -108,7 +108,7 @@ pub struct StreamIn {
 }
 
 /// The other end of [`StreamIn`].
-#[derive(LogicInterface, Default)]
+#[derive(LogicInterface, Described, Default)]
 #[join = "StreamIn"]
 pub struct StreamOut {
     /// See [`StreamIn::tdata`].
@@ -167,7 +167,7 @@ impl Payload {
 ///
 /// One access at a time: the caller strobes `read` or `write`, and holds `address` and
 /// `write_data` until `done`, which comes a few cycles later for every address.
-#[derive(LogicInterface, Default)]
+#[derive(LogicInterface, Described, Default)]
 #[join = "BusInitiator"]
 pub struct BusTarget {
     /// Counts 32-bit registers. A target ignores the bits above its own window.
@@ -185,7 +185,7 @@ pub struct BusTarget {
 }
 
 /// The other end of [`BusTarget`].
-#[derive(LogicInterface, Default)]
+#[derive(LogicInterface, Described, Default)]
 #[join = "BusTarget"]
 pub struct BusInitiator {
     /// See [`BusTarget::address`].
@@ -203,7 +203,7 @@ pub struct BusInitiator {
 }
 
 /// Access to a port's counters.
-#[derive(LogicInterface, Default)]
+#[derive(LogicInterface, Described, Default)]
 pub struct CounterAccess {
     /// Strobe: copy every counter, as of one cycle, to where `address` reads it.
     pub snapshot: Signal<In, Bit>,
@@ -220,7 +220,7 @@ pub struct CounterAccess {
 }
 
 /// The answering end of an AXI4-Lite bus, with 32-bit registers at byte addresses.
-#[derive(LogicInterface, Default)]
+#[derive(LogicInterface, Described, Default)]
 pub struct AxiLiteTarget {
     /// Four times the offset of the register to write.
     pub awaddr: Signal<In, Bits<11>>,

@@ -26,11 +26,14 @@ mod port;
 #[doc(hidden)]
 pub mod prelude {
     //! The parts of `rust_hdl::prelude` that the gateware needs, which build in a fraction of the time.
+    pub use bbcredit_hdl_derive::{Described, LogicBlock};
     pub use rust_hdl_core::prelude::*;
     pub use rust_hdl_widgets::prelude::*;
 
     pub use crate::primitives::{Constant, PerWord, Wide, WideOnly, Words};
     pub use crate::set_up_registers as dff_setup;
+    pub use crate::verilog::Role;
+    pub use crate::verilog::description::{self, Undescribed as _};
 }
 #[doc(hidden)]
 pub mod primitives;

@@ -67,6 +67,7 @@ pub(super) struct Console {
     age: DFF<Bits<5>>,
     run_age: DFF<Bits<5>>,
     timeouts: DFF<Bits<16>>,
+    #[role(Time)]
     blinker: DFF<Bits<26>>,
     accessed: DFF<Bit>,
     reset: Signal<Local, Bit>,

@@ -8,6 +8,7 @@ use crate::primitives::{Ram, constant, mask_for};
 /// Latency: exactly `words` cycles, kept between 4 and the length built. After a reset, a cut or a change
 /// of length there is no light until the fibre has refilled.
 #[derive(LogicBlock, Default)]
+#[role(Fibre)]
 pub struct Fibre {
     /// The word clock.
     pub clock: Signal<In, Clock>,
@@ -21,14 +22,19 @@ pub struct Fibre {
     pub sent: [LineTxIn; 2],
     /// To each end's receiver.
     pub received: [LineRxOut; 2],
+    #[role(Strand)]
     strands: [Ram<20, 33>; 2],
     arrived: [DFF<Bits<33>>; 2],
     length: DFF<Bits<20>>,
     changed: DFF<Bit>,
+    #[role(StrandEnd)]
     last: DFF<Bits<20>>,
+    #[role(StrandAddress)]
     write_address: DFF<Bits<20>>,
+    #[role(StrandAddress)]
     read_address: DFF<Bits<20>>,
     /// Shifts in a one once the addresses have wrapped, to keep step with the memory's latency.
+    #[role(StrandFilled)]
     filled: DFF<Bits<3>>,
     longest: Constant<Bits<20>>,
     mask: Constant<Bits<20>>,

@@ -16,11 +16,16 @@ pub struct FrequencyMeter {
     pub measured: Signal<In, Clock>,
     /// The last whole count.
     pub khz: Signal<Out, Bits<20>>,
+    #[role(Unseen)]
     cycles: CounterCrossing<8>,
+    #[role(Unseen)]
     seen: DFF<Bits<8>>,
+    #[role(Unseen)]
     step: DFF<Bits<8>>,
+    #[role(Unseen)]
     sum: DFF<Bits<20>>,
     result: DFF<Bits<20>>,
+    #[role(Unseen)]
     elapsed: DFF<Bits<18>>,
     last_cycle: Constant<Bits<18>>,
 }

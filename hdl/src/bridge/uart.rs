@@ -2,7 +2,6 @@
 
 use crate::prelude::*;
 
-use crate::crossing::{LevelFlop, SettlingFlop};
 use crate::primitives::{constant, mask_for};
 
 /// Samples each bit once, in its middle.
@@ -17,8 +16,10 @@ pub(super) struct UartReceiver {
     pub line: Signal<In, Bit>,
     pub data: Signal<Out, Bits<8>>,
     pub valid: Signal<Out, Bit>,
-    unsettled: LevelFlop,
-    level: SettlingFlop<Bit>,
+    #[role(SamplesLevel)]
+    unsettled: DFF<Bit>,
+    #[role(Settles)]
+    level: DFF<Bit>,
     previous: DFF<Bit>,
     timer: DFF<Bits<16>>,
     bits_left: DFF<Bits<4>>,

@@ -23,7 +23,9 @@ pub(super) struct FrameStore {
     pub read_data: Signal<Out, Bits<33>>,
     /// The first 512 words of each slot are in a pool or in `heads`. The other is empty.
     pub pool: Vec<HeadsInitiator>,
+    #[role(Frames)]
     heads: Vec<Ram<25, 33>>,
+    #[role(Frames)]
     tails: Ram<21, 33>,
     wide: Wide,
     write_head: DFF<Bit>,

@@ -18,7 +18,7 @@ use reader::Reader;
 use writer::Writer;
 
 /// Frames as the receiver finds them: 1 to 544 words on consecutive cycles, from the low half.
-#[derive(LogicInterface, Default)]
+#[derive(LogicInterface, Described, Default)]
 #[join = "FrameOut"]
 pub struct FrameIn {
     pub data: Words<In, Bits<32>>,
@@ -35,7 +35,7 @@ pub struct FrameIn {
 }
 
 /// The other end of [`FrameIn`].
-#[derive(LogicInterface, Default)]
+#[derive(LogicInterface, Described, Default)]
 #[join = "FrameIn"]
 pub struct FrameOut {
     pub data: Words<Out, Bits<32>>,

@@ -3,7 +3,7 @@ use crate::prelude::*;
 use crate::primitives::{Ram, constant};
 
 /// A frame store's way to its memory in a pool. An address is the port's own slot number over 9 bits of word.
-#[derive(LogicInterface, Default)]
+#[derive(LogicInterface, Described, Default)]
 #[join = "HeadsTarget"]
 pub struct HeadsInitiator {
     pub write: Signal<Out, Bit>,
@@ -15,7 +15,7 @@ pub struct HeadsInitiator {
 }
 
 /// The other end of [`HeadsInitiator`].
-#[derive(LogicInterface, Default)]
+#[derive(LogicInterface, Described, Default)]
 pub struct HeadsTarget {
     pub write: Signal<In, Bit>,
     pub write_address: Signal<In, Bits<25>>,
@@ -25,7 +25,7 @@ pub struct HeadsTarget {
 }
 
 /// A port's connection to a [`BufferPool`].
-#[derive(LogicInterface, Default)]
+#[derive(LogicInterface, Described, Default)]
 #[join = "PoolTarget"]
 pub struct PoolInitiator {
     pub heads: HeadsInitiator,
@@ -38,7 +38,7 @@ pub struct PoolInitiator {
 }
 
 /// The other end of [`PoolInitiator`].
-#[derive(LogicInterface, Default)]
+#[derive(LogicInterface, Described, Default)]
 pub struct PoolTarget {
     pub heads: HeadsTarget,
     pub wanted: Signal<In, Bits<16>>,
@@ -63,6 +63,7 @@ pub struct BufferPool {
     last_port: Constant<Bits<4>>,
     /// Clears the bits that count within a bank from a slot number.
     bank_mask: Constant<Bits<16>>,
+    #[role(Frames)]
     banks: Vec<Ram<25, 33>>,
     /// One bit per port, and at most one of them high.
     owner: Vec<DFF<Bits<16>>>,

@@ -1,6 +1,5 @@
 use crate::prelude::*;
 
-use super::role::HeldFlop;
 use super::{Deadline, Synchronizer};
 use crate::interfaces::{BusInitiator, BusTarget};
 use crate::primitives::Const;
@@ -42,9 +41,12 @@ pub struct BusCrossing {
     /// To the target.
     pub far: BusInitiator,
     request: DFF<Bit>,
-    address: HeldFlop<Bits<16>>,
-    write_data: HeldFlop<Bits<32>>,
-    offers_write: HeldFlop<Bit>,
+    #[role(Held)]
+    address: DFF<Bits<16>>,
+    #[role(Held)]
+    write_data: DFF<Bits<32>>,
+    #[role(Held)]
+    offers_write: DFF<Bit>,
     is_write: DFF<Bit>,
     /// The read that goes before a write is under way.
     probing: DFF<Bit>,
@@ -62,7 +64,8 @@ pub struct BusCrossing {
     writing: DFF<Bit>,
     taken_address: DFF<Bits<16>>,
     taken_data: DFF<Bits<32>>,
-    reply_data: HeldFlop<Bits<32>>,
+    #[role(Held)]
+    reply_data: DFF<Bits<32>>,
     answered: Signal<Local, Bit>,
     started: Signal<Local, Bit>,
     no_answer: Const<32, { NO_ANSWER as u64 }>,

@@ -1,7 +1,5 @@
 use crate::prelude::*;
 
-use super::role::{GrayFlop, SettlingFlop};
-
 /// A wrapping counter of up to sixteen bits that another clock can read, by way of a Gray code.
 ///
 /// `count` only ever shows a value that `source_count` has had. Latency: three cycles of `clock`.
@@ -22,8 +20,10 @@ pub struct CounterCrossing<const WIDTH: usize> {
     pub count: Signal<Out, Bits<WIDTH>>,
     binary: DFF<Bits<WIDTH>>,
     gray: DFF<Bits<WIDTH>>,
-    unsettled: GrayFlop<Bits<WIDTH>>,
-    settled: SettlingFlop<Bits<WIDTH>>,
+    #[role(SamplesGrayCode)]
+    unsettled: DFF<Bits<WIDTH>>,
+    #[role(Settles)]
+    settled: DFF<Bits<WIDTH>>,
     decoded: DFF<Bits<WIDTH>>,
     stepped: Signal<Local, Bits<WIDTH>>,
     folded: Signal<Local, Bits<WIDTH>>,

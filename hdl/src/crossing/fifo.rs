@@ -1,6 +1,6 @@
 use crate::prelude::*;
 
-use super::{CounterCrossing, CrossingMemory};
+use super::CounterCrossing;
 use crate::Width;
 use crate::interfaces::{StreamIn, StreamOut};
 use crate::primitives::Ram;
@@ -26,9 +26,11 @@ pub struct AsyncFifo<const ADDRESS: usize> {
     /// Words out.
     pub stream: StreamOut,
     wide: Wide,
-    ram: CrossingMemory<Ram<ADDRESS, 34>>,
+    #[role(Memory)]
+    ram: Ram<ADDRESS, 34>,
     /// The second word, under a bit that says it is kept.
-    second_ram: WideOnly<CrossingMemory<Ram<ADDRESS, 33>>>,
+    #[role(Memory)]
+    second_ram: WideOnly<Ram<ADDRESS, 33>>,
     second_word: DFF<Bits<33>>,
     written: CounterCrossing<ADDRESS>,
     fetched: CounterCrossing<ADDRESS>,
@@ -61,8 +63,8 @@ impl<const ADDRESS: usize> AsyncFifo<ADDRESS> {
             read_cold: Signal::default(),
             stream: width.into(),
             wide: width.into(),
-            ram: Ram::new(1 << ADDRESS).into(),
-            second_ram: WideOnly::with(width, || Ram::new(1 << ADDRESS).into()),
+            ram: Ram::new(1 << ADDRESS),
+            second_ram: WideOnly::with(width, || Ram::new(1 << ADDRESS)),
             second_word: DFF::default(),
             written: CounterCrossing::default(),
             fetched: CounterCrossing::default(),

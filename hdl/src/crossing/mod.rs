@@ -1,5 +1,5 @@
 //! Clock crossings. No signal passes between clocks except through one of these blocks, or through a
-//! memory whose addresses they guard. Each register or memory at the border says its [`Role`], from which come the
+//! memory whose addresses they guard. Each register or memory at the border says its role, from which come the
 //! timing constraints.
 
 mod bus;
@@ -7,7 +7,6 @@ mod counter;
 mod deadline;
 mod fifo;
 mod phase_buffer;
-mod role;
 mod synchronizer;
 
 pub use bus::{BusCrossing, NO_ANSWER};
@@ -15,6 +14,4 @@ pub use counter::CounterCrossing;
 pub(crate) use deadline::Deadline;
 pub use fifo::AsyncFifo;
 pub use phase_buffer::PhaseBuffer;
-pub use role::Role;
-pub(crate) use role::{CrossingMemory, LevelFlop, SettlingFlop};
 pub use synchronizer::Synchronizer;

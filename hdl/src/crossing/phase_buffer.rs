@@ -1,6 +1,6 @@
 use crate::prelude::*;
 
-use super::{CounterCrossing, CrossingMemory};
+use super::CounterCrossing;
 use crate::primitives::LutRam;
 
 /// Carries words between two clocks that come from one source, so that only their phase is unknown.
@@ -21,7 +21,8 @@ pub struct PhaseBuffer<const WIDTH: usize> {
     pub read: Signal<In, Bit>,
     /// The word last read.
     pub read_data: Signal<Out, Bits<WIDTH>>,
-    ring: CrossingMemory<LutRam<4, WIDTH>>,
+    #[role(Memory)]
+    ring: LutRam<4, WIDTH>,
     written: CounterCrossing<4>,
     address: DFF<Bits<4>>,
     level: DFF<Bits<4>>,

@@ -1,7 +1,5 @@
 use crate::prelude::*;
 
-use super::{LevelFlop, SettlingFlop};
-
 /// Brings one slow level into a clock domain.
 ///
 /// Latency: two cycles. No reset. The caller drives `level` straight from a flip-flop or a pin, and
@@ -14,8 +12,10 @@ pub struct Synchronizer {
     pub level: Signal<In, Bit>,
     /// The same, safe to use on `clock`.
     pub synchronized: Signal<Out, Bit>,
-    unsettled: LevelFlop,
-    settled: SettlingFlop<Bit>,
+    #[role(SamplesLevel)]
+    unsettled: DFF<Bit>,
+    #[role(Settles)]
+    settled: DFF<Bit>,
 }
 
 impl Logic for Synchronizer {

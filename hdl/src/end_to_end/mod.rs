@@ -55,6 +55,7 @@ pub(crate) struct EndToEnd {
     acks_out: DFF<Bits<32>>,
     lost_now: DFF<Bits<11>>,
     timeouts: DFF<Bits<32>>,
+    #[role(Time)]
     waited: DFF<Bits<32>>,
     known: Signal<Local, Bit>,
     unplaced: Signal<Local, Bit>,

@@ -4,7 +4,7 @@ use super::gauge::Gauge;
 use super::slack::SlackFinder;
 use super::stage::WideStage;
 use crate::Width;
-use crate::crossing::{CounterCrossing, CrossingMemory};
+use crate::crossing::CounterCrossing;
 use crate::primitives::{LutRam, constant};
 
 /// Carries received words from the recovered clock to the local one.
@@ -31,7 +31,8 @@ pub(super) struct ElasticBuffer {
     one_word: Constant<Bits<5>>,
     slack: SlackFinder,
     /// The first words of the cycles written, and the second.
-    rings: PerWord<CrossingMemory<LutRam<4, 38>>>,
+    #[role(Memory)]
+    rings: PerWord<LutRam<4, 38>>,
     written: CounterCrossing<4>,
     gauge: Gauge,
     fetched: PerWord<WideStage<Bits<35>>>,

@@ -15,7 +15,7 @@ const fn last_beat(words: usize) -> u64 {
 }
 
 /// Strobes, for the counters of the same names.
-#[derive(LogicInterface, Default)]
+#[derive(LogicInterface, Described, Default)]
 pub(super) struct Flaws {
     pub crc_errors: Signal<Out, Bit>,
     pub too_long: Signal<Out, Bit>,

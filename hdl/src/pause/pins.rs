@@ -8,7 +8,7 @@ use crate::registers::pause::{PauseRegisters, pause_pins};
 use crate::registers::settings_bundle;
 
 /// Ethernet frames to a MAC, from the destination address on. The MAC adds the preamble, the FCS and the gap.
-#[derive(LogicInterface, Default)]
+#[derive(LogicInterface, Described, Default)]
 pub struct MacTx {
     /// First byte in bits 7:0.
     pub tdata: Signal<Out, Bits<64>>,
@@ -23,7 +23,7 @@ pub struct MacTx {
 }
 
 /// Ethernet frames from a MAC, with their VLAN tag and without their FCS. It cannot be made to wait.
-#[derive(LogicInterface, Default)]
+#[derive(LogicInterface, Described, Default)]
 pub struct MacRx {
     /// First byte in bits 7:0.
     pub tdata: Signal<In, Bits<64>>,
@@ -55,7 +55,7 @@ pause_pins! { settings_bundle
 }
 
 /// What a [`PausePort`](super::PausePort) reports, as it is now.
-#[derive(LogicInterface, Default)]
+#[derive(LogicInterface, Described, Default)]
 pub struct PauseStatus {
     /// The buffer's level, with the frame that is arriving.
     pub buffered_bytes: Signal<Out, Bits<25>>,

@@ -36,7 +36,7 @@ pub struct Transmitter {
 }
 
 /// What the counters of the same names gain in this cycle.
-#[derive(LogicInterface, Default)]
+#[derive(LogicInterface, Described, Default)]
 pub(super) struct Departures {
     pub frames_out: Signal<Out, Bit>,
     pub bytes_out: Signal<Out, Bits<4>>,

@@ -15,12 +15,12 @@ macro_rules! bundles {
         struct $name:ident { $($(#[doc = $pin_doc:literal])* $pin:ident: $type:ty,)+ }
     )+) => { pastey::paste! { $(
         $(#[doc = $doc])+
-        #[derive(LogicInterface, Default)]
+        #[derive(LogicInterface, Described, Default)]
         #[join = $join]
         pub(crate) struct $name { $($(#[doc = $pin_doc])* pub $pin: Words<Out, $type>,)+ }
 
         $(#[doc = $doc])+
-        #[derive(LogicInterface, Default)]
+        #[derive(LogicInterface, Described, Default)]
         pub(crate) struct [<$name In>] { $($(#[doc = $pin_doc])* pub $pin: Words<In, $type>,)+ }
     )+ }};
 }

@@ -13,7 +13,7 @@ port_pins! { settings_bundle
 }
 
 /// What a [`Port`](super::Port) reports, as it is now. See [`registers::node`](crate::registers::node) for each.
-#[derive(LogicInterface, Default)]
+#[derive(LogicInterface, Described, Default)]
 pub struct PortStatus {
     pub link_state: Signal<Out, Bits<4>>,
     pub link_up: Signal<Out, Bit>,
@@ -43,7 +43,7 @@ wires!(PortStatus: PortStatus => PortRegisters {
 });
 
 /// What a port also tells the registers round it, where it has any.
-#[derive(LogicInterface, Default)]
+#[derive(LogicInterface, Described, Default)]
 pub(crate) struct Notices {
     pub bb_sc_refused: Signal<Out, Bit>,
     /// What a PLOGI or its accept should offer.
@@ -55,7 +55,7 @@ pub(crate) struct Notices {
 }
 
 /// What a port is told of the frames that have left its stream, where the user is further on.
-#[derive(LogicInterface, Default)]
+#[derive(LogicInterface, Described, Default)]
 pub(crate) struct Beyond {
     /// Strobe: the user has read one to its end, which earns its R_RDY.
     pub freed: Signal<In, Bit>,

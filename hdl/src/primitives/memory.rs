@@ -13,6 +13,7 @@ pub(crate) const CELLS: &str = "cells";
 /// Latency: `read_data` follows `read_address` by one `read_clock`.
 /// The caller must not use what it reads from an address that is being written or never was.
 #[derive(LogicBlock, Default)]
+#[template]
 pub struct Ram<const ADDRESS: usize, const WIDTH: usize> {
     /// Clock of the write port.
     pub clock: Signal<In, Clock>,
@@ -46,6 +47,10 @@ impl<const ADDRESS: usize, const WIDTH: usize> Ram<ADDRESS, WIDTH> {
         ram._cells.column_bits = bits;
         ram
     }
+
+    fn template(&self) -> description::Template {
+        description::Template::Ram(self._cells.depth)
+    }
 }
 
 impl<const ADDRESS: usize, const WIDTH: usize> Logic for Ram<ADDRESS, WIDTH> {
@@ -70,6 +75,7 @@ impl<const ADDRESS: usize, const WIDTH: usize> Logic for Ram<ADDRESS, WIDTH> {
 
 /// A small memory in logic cells, with a read port that needs no clock.
 #[derive(LogicBlock, Default)]
+#[template]
 pub struct LutRam<const ADDRESS: usize, const WIDTH: usize> {
     /// Clock of the write port.
     pub clock: Signal<In, Clock>,
@@ -84,6 +90,12 @@ pub struct LutRam<const ADDRESS: usize, const WIDTH: usize> {
     /// What is there.
     pub read_data: Signal<Out, Bits<WIDTH>>,
     _cells: Cells<ADDRESS, WIDTH>,
+}
+
+impl<const ADDRESS: usize, const WIDTH: usize> LutRam<ADDRESS, WIDTH> {
+    fn template(&self) -> description::Template {
+        description::Template::LutRam(self._cells.depth)
+    }
 }
 
 impl<const ADDRESS: usize, const WIDTH: usize> Logic for LutRam<ADDRESS, WIDTH> {

@@ -4,6 +4,7 @@ use crate::prelude::*;
 ///
 /// Latency: `word` follows `address` by one cycle, and holds while `read` is low. An FPGA keeps it in block RAM.
 #[derive(LogicBlock, Default)]
+#[template]
 pub(crate) struct Rom<const ADDRESS: usize, const WIDTH: usize> {
     pub clock: Signal<In, Clock>,
     pub read: Signal<In, Bit>,
@@ -16,6 +17,10 @@ impl<const ADDRESS: usize, const WIDTH: usize> Rom<ADDRESS, WIDTH> {
     /// Addresses beyond `words` read as zero.
     pub fn new(words: Vec<u64>) -> Self {
         Self { _words: words, ..Self::default() }
+    }
+
+    fn template(&self) -> description::Template {
+        description::Template::Rom(self._words.clone())
     }
 }
 

@@ -13,6 +13,7 @@ pub struct Ticker {
     /// This cycle counts.
     pub run: Signal<In, Bit>,
     /// In 32nds of a cycle.
+    #[role(TickPeriod)]
     pub period: Signal<In, Bits<20>>,
     /// Strobe: a period is over.
     pub tick: Signal<Out, Bit>,

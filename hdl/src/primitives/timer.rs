@@ -20,6 +20,7 @@ pub struct Timer {
     pub reached: Signal<Out, Bit>,
     /// The same, except that a limit of zero means never.
     pub expired: Signal<Out, Bit>,
+    #[role(Time)]
     count: DFF<Bits<25>>,
     over: DFF<Bit>,
     enabled: DFF<Bit>,

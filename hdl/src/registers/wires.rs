@@ -32,7 +32,7 @@ macro_rules! settings_bundle {
         $([$($pin_doc:literal)+] $pin:ident: $width:tt;)*
     ) => {
         $(#[doc = $doc])+
-        #[derive(LogicInterface, Default)]
+        #[derive(LogicInterface, Described, Default)]
         pub struct $bundle {
             $($before)*
             $($(#[doc = $pin_doc])+ pub $pin: Signal<In, $crate::registers::level!($width)>,)*

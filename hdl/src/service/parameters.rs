@@ -3,7 +3,7 @@
 use crate::prelude::*;
 
 /// What a port says of itself.
-#[derive(LogicInterface, Default)]
+#[derive(LogicInterface, Described, Default)]
 pub(crate) struct OwnParameters {
     pub credits: Signal<In, Bits<16>>,
     pub bb_sc_n: Signal<In, Bits<4>>,
@@ -13,7 +13,7 @@ pub(crate) struct OwnParameters {
 }
 
 /// What an answer repeats of the frame that it answers.
-#[derive(LogicInterface, Default)]
+#[derive(LogicInterface, Described, Default)]
 pub(crate) struct Echo {
     /// SEQ_ID and SEQ_CNT, in their places in the header word.
     pub request_sequence: Signal<In, Bits<32>>,
@@ -24,7 +24,7 @@ pub(crate) struct Echo {
 }
 
 /// The other end of [`Echo`].
-#[derive(LogicInterface, Default)]
+#[derive(LogicInterface, Described, Default)]
 #[join = "Echo"]
 pub(crate) struct EchoOut {
     pub request_sequence: Signal<Out, Bits<32>>,

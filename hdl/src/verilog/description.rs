@@ -1,82 +1,107 @@
-//! What the source says of each block, which rust-hdl does not pass on: its type's name, and its doc comments.
+//! What a block says of itself, which rust-hdl does not pass on. The derives `LogicBlock` and `Described` write it.
 
-use std::collections::BTreeSet;
+#![allow(missing_docs, reason = "only derived code names these")]
 
+use std::cell::Cell;
+
+use super::Role;
 use crate::registers::node;
 
-pub(super) struct Description {
+/// Of a struct or a field.
+pub struct Said {
     pub name: &'static str,
-    is_block: bool,
-    doc: &'static str,
-    fields: &'static [Field],
-    /// A macro adds fields.
-    has_more: bool,
+    pub doc: &'static str,
+    pub role: Option<Role>,
 }
 
-pub(super) struct Field {
-    name: &'static str,
-    kind: &'static str,
-    doc: &'static str,
+/// Gives a type's description, if it is a described bundle.
+pub type Bundle = fn() -> Option<&'static Description>;
+
+/// A block or a bundle.
+pub struct Description {
+    pub said: Said,
+    pub module: &'static str,
+    pub fields: &'static [(Said, Bundle)],
+    /// The bundle that it joins.
+    pub mate: Bundle,
 }
 
-const ALL: &[Description] = include!(concat!(env!("OUT_DIR"), "/descriptions.rs"));
+/// Stands in for the function of this name that `Described` gives a bundle.
+pub trait Undescribed {
+    fn bundle() -> Option<&'static Description> {
+        None
+    }
+}
+
+impl<T> Undescribed for T {}
+
+/// What a block that has Verilog in place of a kernel does.
+#[derive(Clone, Debug)]
+pub enum Template {
+    /// A memory of this many words, with a registered read port.
+    Ram(usize),
+    /// The same, with a read port that needs no clock.
+    LutRam(usize),
+    /// A registered table of these words, and then of zeros.
+    Rom(Vec<u64>),
+}
+
+type Announcement = (Option<&'static Description>, Option<Template>);
+
+thread_local!(static ANNOUNCED: Cell<Announcement> = const { Cell::new((None, None)) });
+
+/// rust-hdl's probes carry only names, so a block leaves the rest here, just before it opens its scope.
+pub fn announce(description: &'static Description, template: Option<Template>) {
+    ANNOUNCED.set((Some(description), template));
+}
+
+pub(super) fn take_announced() -> Announcement {
+    ANNOUNCED.take()
+}
 
 impl Description {
-    /// The block of ours that has these fields.
-    pub fn of(present: &BTreeSet<&str>) -> Option<&'static Self> {
-        ALL.iter().filter(|it| it.is_block).find(|block| {
-            let may_lack = |field: &Field| {
-                ["Vec<", "WideOnly<"].iter().any(|kind| field.kind.starts_with(kind)) || field.name.starts_with('_')
-            };
-            block.fields.iter().all(|field| present.contains(field.name) || may_lack(field))
-                && (block.has_more || present.iter().all(|name| block.field(name).is_some()))
-        })
+    pub(super) fn is_ours(&self) -> bool {
+        self.module.split("::").next() == module_path!().split("::").next()
     }
 
-    fn field(&self, name: &str) -> Option<&'static Field> {
-        self.fields.iter().find(|field| field.name == name)
+    /// The field that `path`, such as `s_axis$tdata`, starts with.
+    fn field(&self, path: &str) -> Option<&'static (Said, Bundle)> {
+        self.fields.iter().find(|field| Some(field.0.name) == path.split('$').next())
     }
 
-    pub fn contract(&self) -> String {
-        plain(self.doc)
+    pub(super) fn role_of(&self, path: &str) -> Option<Role> {
+        self.field(path)?.0.role
     }
 
-    /// What is said of the field that `path`, such as `s_axis$tdata`, starts with.
-    pub fn group(&self, path: &str) -> String {
-        plain(path.split('$').next().and_then(|name| self.field(name)).map_or("", |field| field.doc))
+    pub(super) fn contract(&self) -> String {
+        plain(self.said.doc)
+    }
+
+    /// What is said of the field that `path` starts with.
+    pub(super) fn group(&self, path: &str) -> String {
+        plain(self.field(path).map_or("", |field| field.0.doc))
     }
 
     /// What is said of the member of a bundle that `path` ends with.
-    pub fn member(&self, path: &str) -> String {
-        let (mut owner, mut names) = (self, path.split('$').filter(|name| name.parse::<usize>().is_err()).peekable());
-        while let Some(field) = names.next().and_then(|name| owner.field(name)) {
-            if names.peek().is_none() {
-                return if owner.is_block { String::new() } else { plain(owner.doc_of(field)) };
-            }
-            let mut words = field.kind.split(|c: char| !c.is_alphanumeric());
-            let Some(bundle) = words.find_map(Self::bundle) else { break };
-            owner = bundle;
-        }
-        String::new()
+    pub(super) fn member(&self, path: &str) -> String {
+        let names: Vec<_> = path.split('$').filter(|name| name.parse::<usize>().is_err()).collect();
+        let Some((last, bundles @ [_, ..])) = names.split_last() else { return String::new() };
+        let owner = bundles.iter().try_fold(self, |owner, name| owner.field(name)?.1());
+        plain(owner.and_then(|owner| owner.doc_of(last)).unwrap_or_default())
     }
 
-    /// The input end of a bundle may have no declaration of its own.
-    fn bundle(name: &str) -> Option<&'static Self> {
-        let named = |name| ALL.iter().find(|it| !it.is_block && it.name == name);
-        named(name).or_else(|| named(name.strip_suffix("In")?))
-    }
-
-    fn doc_of(&self, field: &Field) -> &'static str {
-        let see = field.doc.strip_prefix("See [`").and_then(|rest| rest.strip_suffix("`].")?.split_once("::"));
-        let referred = see.and_then(|(bundle, name)| Some(Self::bundle(bundle)?.field(name)?.doc));
-        let is_register = field.doc.is_empty() && self.name.starts_with("Port");
-        let register = node::ALL.iter().find(|register| is_register && register.name == field.name);
-        referred.or(register.map(|register| register.description)).unwrap_or(field.doc)
+    fn doc_of(&self, name: &str) -> Option<&'static str> {
+        let doc = self.field(name)?.0.doc;
+        let referred = (self.mate)().filter(|_| doc.starts_with(" See [")).and_then(|mate| mate.field(name));
+        let is_register = doc.is_empty() && self.said.name.starts_with("Port");
+        let register = node::ALL.iter().find(|register| is_register && register.name == name);
+        referred.map(|field| field.0.doc).or(register.map(|register| register.description)).or(Some(doc))
     }
 }
 
 /// Without rustdoc's links.
 fn plain(doc: &str) -> String {
+    let doc = doc.lines().map(str::trim).collect::<Vec<_>>().join("\n");
     let unlinked = doc.split("](").enumerate().map(|(at, piece)| match piece.split_once(')') {
         Some((_, rest)) if at > 0 => rest,
         _ => piece,

@@ -2,10 +2,10 @@
 
 use crate::prelude::{self as hdl, AtomKind, Block, Clock, Probe, Synth, TypeKind, Verilog, VerilogLiteral};
 
-use super::description::Description;
+use super::description::{Description, Template, take_announced};
 use super::design::Pin;
 use super::names::verilog_name;
-use crate::crossing::Role;
+use super::role::Role;
 use crate::primitives::SECOND_WORD;
 
 /// A signal or constant. Interface members are named `interface$member`, as kernels name them.
@@ -37,19 +37,24 @@ pub(super) struct Instance {
     pub atoms: Vec<Atom>,
     pub children: Vec<Instance>,
     pub code: Verilog,
+    /// A block of rust-hdl's own has none.
+    pub description: Option<&'static Description>,
+    pub template: Option<Template>,
     pub role: Option<Role>,
 }
 
 impl Instance {
     pub fn of(block: &dyn Block, name: &str) -> Self {
-        let mut builder = Builder { open: vec![Self::new("", Verilog::Empty)], namespaces: Vec::new(), role: None };
+        let mut builder = Builder { open: vec![Self::new("", Verilog::Empty)], namespaces: Vec::new() };
+        take_announced();
         block.accept(name, &mut builder);
         let root = builder.open.swap_remove(0);
         root.children.into_iter().next().unwrap_or_else(|| Self::new(name, Verilog::Empty))
     }
 
     fn new(name: &str, code: Verilog) -> Self {
-        Self { name: name.to_owned(), atoms: Vec::new(), children: Vec::new(), code, role: None }
+        let (atoms, children) = (Vec::new(), Vec::new());
+        Self { name: name.to_owned(), atoms, children, code, description: None, template: None, role: None }
     }
 
     /// Its name in its parent's module.
@@ -64,12 +69,6 @@ impl Instance {
 
     pub fn pins(&self) -> impl Iterator<Item = &Atom> {
         self.atoms.iter().filter(|atom| atom.kind.is_parameter())
-    }
-
-    /// What our source says of it, unless it is the user's own.
-    pub fn description(&self) -> Option<&'static Description> {
-        let names = self.atoms.iter().map(|atom| &atom.name).chain(self.children.iter().map(|child| &child.name));
-        Description::of(&names.filter_map(|name| name.split('$').next()).collect())
     }
 
     /// The data input, if this is rust-hdl's `DFF`.
@@ -88,17 +87,17 @@ pub(super) fn hex_digits(literal: &VerilogLiteral) -> String {
 struct Builder {
     open: Vec<Instance>,
     namespaces: Vec<String>,
-    /// That of the next instance.
-    role: Option<Role>,
 }
 
 impl Probe for Builder {
     fn visit_start_scope(&mut self, name: &str, node: &dyn Block) {
-        self.open.push(Instance { role: self.role.take(), ..Instance::new(name, node.hdl()) });
+        let (description, template) = take_announced();
+        let given = self.open.last().and_then(|parent| parent.description?.role_of(name));
+        let role = given.or(description.and_then(|own| own.said.role));
+        self.open.push(Instance { description, template, role, ..Instance::new(name, node.hdl()) });
     }
 
     fn visit_start_namespace(&mut self, name: &str, _node: &dyn Block) {
-        self.role = Role::tagged(name);
         self.namespaces.push(format!("{name}$"));
     }
 

@@ -1,7 +1,7 @@
 //! What a design's blocks say of themselves, for the tools that must know its insides.
 
 use super::instance::Instance;
-use crate::crossing::Role;
+use super::role::Role;
 
 /// The parts of a design that have a role.
 #[derive(Clone, Debug, Default)]
@@ -35,7 +35,7 @@ impl Manifest {
         for child in &parent.children {
             let mut path = [above, &[child.verilog_name()]].concat();
             self.add_children(child, &path);
-            if let Some(role) = child.role {
+            if let Some(role) = child.role.filter(|role| role.crosses()) {
                 path.extend((role == Role::Memory).then(|| crate::primitives::CELLS.to_owned()));
                 self.crossings.push(Crossing { path, role });
             }

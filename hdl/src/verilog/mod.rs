@@ -6,12 +6,15 @@
 //! modules for their type, after a prefix so that they cannot collide in a user's design. Doc comments
 //! become the modules' and pins' comments.
 
-mod description;
+#[doc(hidden)]
+pub mod description;
 mod design;
 mod duties;
 mod expression;
 mod flatten;
 mod hosting;
+#[doc(hidden)]
+pub mod idle;
 mod instance;
 mod kernel;
 mod manifest;
@@ -20,6 +23,7 @@ mod names;
 #[doc(hidden)]
 pub mod netlist;
 mod nets;
+mod role;
 mod scope;
 mod statement;
 mod term;
@@ -29,6 +33,8 @@ use crate::prelude::Block;
 pub use design::{Design, ExportError, Pin};
 #[doc(hidden)]
 pub use manifest::{Crossing, Manifest};
+#[doc(hidden)]
+pub use role::Role;
 
 /// Longest module name accepted. Tools shorten or refuse much longer ones once suffixes are added.
 const MAX_NAME_LENGTH: usize = 64;

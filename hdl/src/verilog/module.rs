@@ -42,9 +42,8 @@ impl Library {
     }
 
     /// Returns the name of the module for `instance`, printing it if it is new.
-    /// Its `caller` has no description if it is the user's logic.
     fn add(&mut self, instance: &Instance, path: &str, caller: Option<&Description>) -> Result<String, ExportError> {
-        let (description, mut children) = (instance.description(), Vec::new());
+        let (description, mut children) = (instance.description, Vec::new());
         for child in instance.children.iter().filter(|child| child.as_register().is_none()) {
             children.push((child, self.add(child, &format!("{path}.{}", child.name), description)?));
         }
@@ -56,12 +55,16 @@ impl Library {
             _ => Err("black boxes and blocks without a kernel are not supported".to_owned()),
         };
         let mut body = body.map_err(|problem| ExportError::Kernel { block: path.to_owned(), problem })?;
-        body.extend(description.filter(|_| caller.is_none()).map(|it| duties::checks(it.name, instance)));
+        body.extend(
+            description
+                .filter(|it| it.is_ours() && !caller.is_some_and(Description::is_ours))
+                .map(|it| duties::checks(it.said.name, instance)),
+        );
         if let Some(name) = self.name_of_body.get(&body) {
             return Ok(name.clone());
         }
         let field = || instance.name.split('$').next().unwrap_or_default().to_owned();
-        let leaf = description.map_or_else(field, |it| snake_case(it.name));
+        let leaf = description.map_or_else(field, |it| snake_case(it.said.name));
         let mut name = if path == self.prefix { path.to_owned() } else { format!("{}_{leaf}", self.prefix) };
         let stem = name.clone();
         for attempt in 2.. {
@@ -80,7 +83,7 @@ impl Library {
 }
 
 fn port_list(nets: &Nets, instance: &Instance, output_kind: &dyn Fn(NetId) -> &'static str) -> Result<String, String> {
-    let (description, count) = (instance.description(), instance.pins().count());
+    let (description, count) = (instance.description, instance.pins().count());
     let (mut ports, mut last_group) = (String::new(), None);
     for (at, atom) in instance.pins().enumerate() {
         let id = nets.find(&atom.name)?;
@@ -203,7 +206,7 @@ impl Module {
     }
 
     fn declarations(&self, instance: &Instance) -> String {
-        let description = instance.description();
+        let description = instance.description;
         let declare = |(id, net): (NetId, &Net)| {
             let (range, name) = (net.range(), &net.name);
             match &net.role {

@@ -1,12 +1,14 @@
 //! A whole design as one graph of expressions, with no modules and no wires.
 
-use super::Pin;
+use serde::{Deserialize, Serialize};
+
+use super::{Pin, Role};
 
 /// A node's place in [`Netlist::nodes`]. Its operands come before it.
 pub type NodeId = usize;
 
 /// An operation on two values of one width, but for a shift's amount.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "they are Verilog's")]
 pub enum Operator {
     And,
@@ -22,7 +24,7 @@ pub enum Operator {
 }
 
 /// What a node computes.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Op {
     /// Bits above the 128th are zero.
     Constant(u128),
@@ -50,8 +52,58 @@ pub enum Op {
     Write,
 }
 
+impl Op {
+    /// What it gives if each operand has the value that `of` says. Bits past the 128th are lost, and a memory reads as zero.
+    pub fn evaluate(
+        &self,
+        width: usize,
+        operands: &[NodeId],
+        width_of: impl Fn(NodeId) -> usize,
+        of: impl Fn(NodeId) -> u128,
+    ) -> u128 {
+        let operand = |at: usize| of(operands[at]);
+        let places = |amount: u128| u32::try_from(amount).unwrap_or(u32::MAX);
+        let value = match self {
+            Self::Constant(value) => *value,
+            Self::Signal(_) | Self::Read | Self::Write => 0,
+            Self::Not => !operand(0),
+            Self::Parity => (operand(0).count_ones() & 1).into(),
+            Self::Binary(operator) => {
+                let (left, right) = (operand(0), operand(1));
+                match operator {
+                    Operator::And => left & right,
+                    Operator::Or => left | right,
+                    Operator::Xor => left ^ right,
+                    Operator::Add => left.wrapping_add(right),
+                    Operator::Subtract => left.wrapping_sub(right),
+                    Operator::Multiply => left.wrapping_mul(right),
+                    Operator::ShiftLeft => left.unbounded_shl(places(right)),
+                    Operator::ShiftRight => left.unbounded_shr(places(right)),
+                    Operator::Equal => (left == right).into(),
+                    Operator::Less => (left < right).into(),
+                }
+            }
+            Self::Slice(low) => operand(0).unbounded_shr(*low as u32),
+            Self::Concat => {
+                operands.iter().rev().fold(0, |high: u128, &part| high.unbounded_shl(width_of(part) as u32) | of(part))
+            }
+            Self::Choice | Self::Case(_) => operand(self.arm_for(operand(0))),
+            Self::Table(words) => words[operand(0) as usize],
+        };
+        value & u128::MAX >> 128_usize.saturating_sub(width.max(1))
+    }
+
+    /// The operand that a choice or a case gives when its first has this value.
+    pub fn arm_for(&self, subject: u128) -> usize {
+        match self {
+            Self::Case(labels) => 1 + labels.iter().position(|&label| label == subject).unwrap_or(labels.len()),
+            _ => 2 - subject as usize,
+        }
+    }
+}
+
 /// One operation and its operands.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "the names say all")]
 pub struct Node {
     pub op: Op,
@@ -81,6 +133,14 @@ pub struct Signal {
     pub update: Option<Update>,
 }
 
+/// A register or a block that has a role.
+#[derive(Clone, Debug)]
+#[allow(missing_docs, reason = "the names say all")]
+pub struct Part {
+    pub path: String,
+    pub role: Role,
+}
+
 /// A module that exists only as Verilog.
 #[derive(Clone, Debug)]
 pub struct Foreign {
@@ -99,8 +159,10 @@ pub struct Netlist {
     pub signals: Vec<Signal>,
     /// The top module's ports, in order, with their values.
     pub pins: Vec<(Pin, NodeId)>,
-    /// The path and value of each timer's `limit`, which the simulator reads.
-    pub limits: Vec<(String, NodeId)>,
+    /// The registers and blocks that have a role.
+    pub roles: Vec<Part>,
+    /// The value of each pin that has [`Role::TickPeriod`].
+    pub tick_periods: Vec<NodeId>,
     /// Guests.
     pub foreign: Vec<Foreign>,
 }

@@ -3,7 +3,7 @@
 //! Each names only one end of its paths. Synthesis may merge the register at the other end with an equal one, as it
 //! does the top bits of a Gray counter and of its binary twin.
 
-use bbcredit_hdl::crossing::Role;
+use bbcredit_hdl::verilog::Role;
 use bbcredit_hdl::verilog::{Crossing, Design};
 
 const PREAMBLE: &str = "\

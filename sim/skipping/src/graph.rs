@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Index;
 
-use bbcredit_hdl::verilog::netlist::{Node, NodeId, Op, Operator};
+use bbcredit_hdl::verilog::netlist::{Node, NodeId, Op};
 use fixedbitset::FixedBitSet;
 
 /// The widest value that can be worked out here.
@@ -118,44 +118,6 @@ impl Graph {
 
     /// What `op` gives if each operand has the value that `of` says. Bits past the 128th are lost, and a memory reads as zero.
     pub fn evaluate(&self, op: &Op, width: usize, operands: &[NodeId], of: impl Fn(NodeId) -> u128) -> u128 {
-        let operand = |at: usize| of(operands[at]);
-        let places = |amount: u128| u32::try_from(amount).unwrap_or(u32::MAX);
-        let value = match op {
-            Op::Constant(value) => *value,
-            Op::Signal(_) | Op::Read | Op::Write => 0,
-            Op::Not => !operand(0),
-            Op::Parity => (operand(0).count_ones() & 1).into(),
-            Op::Binary(operator) => {
-                let (left, right) = (operand(0), operand(1));
-                match operator {
-                    Operator::And => left & right,
-                    Operator::Or => left | right,
-                    Operator::Xor => left ^ right,
-                    Operator::Add => left.wrapping_add(right),
-                    Operator::Subtract => left.wrapping_sub(right),
-                    Operator::Multiply => left.wrapping_mul(right),
-                    Operator::ShiftLeft => left.unbounded_shl(places(right)),
-                    Operator::ShiftRight => left.unbounded_shr(places(right)),
-                    Operator::Equal => (left == right).into(),
-                    Operator::Less => (left < right).into(),
-                }
-            }
-            Op::Slice(low) => operand(0).unbounded_shr(*low as u32),
-            Op::Concat => operands
-                .iter()
-                .rev()
-                .fold(0, |high: u128, &part| high.unbounded_shl(self[part].width as u32) | of(part)),
-            Op::Choice | Op::Case(_) => operand(arm_for(op, operand(0))),
-            Op::Table(words) => words[operand(0) as usize],
-        };
-        value & ones(width.max(1))
-    }
-}
-
-/// The operand that a choice or a case gives when its first has this value.
-pub(crate) fn arm_for(op: &Op, subject: u128) -> usize {
-    match op {
-        Op::Case(labels) => 1 + labels.iter().position(|&label| label == subject).unwrap_or(labels.len()),
-        _ => 2 - subject as usize,
+        op.evaluate(width, operands, |id| self[id].width, of)
     }
 }

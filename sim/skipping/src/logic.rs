@@ -4,7 +4,7 @@ use bbcredit_hdl::verilog::Pin;
 use bbcredit_hdl::verilog::netlist::{Foreign, Netlist, NodeId, Op, Operator, Signal};
 use fixedbitset::FixedBitSet;
 
-use crate::graph::{Graph, VALUE_BITS, arm_for, ones};
+use crate::graph::{Graph, VALUE_BITS, ones};
 
 /// A signal that changes in more than this share of cycles is busy.
 pub(crate) const BUSY: f64 = 0.02;
@@ -22,13 +22,12 @@ pub(crate) struct Logic {
     pub signals: Vec<Signal>,
     pub states: Vec<State>,
     pub pins: Vec<(Pin, NodeId)>,
-    pub limits: Vec<(String, NodeId)>,
     pub foreign: Vec<Foreign>,
 }
 
 impl Logic {
     pub fn of(netlist: &Netlist) -> Self {
-        let Netlist { nodes, signals, pins, limits, foreign } = netlist.clone();
+        let Netlist { nodes, signals, pins, foreign, .. } = netlist.clone();
         let (mut graph, mut new) = (Graph::new(signals.len()), Vec::new());
         for node in nodes {
             let operands: Vec<_> = node.operands.iter().map(|&operand| new[operand]).collect();
@@ -37,7 +36,7 @@ impl Logic {
         let state =
             |(signal, it): (usize, &Signal)| it.update.map(|it| State { signal, clock: it.clock, next: it.next });
         let states = signals.iter().enumerate().filter_map(state).collect();
-        let mut logic = Self { graph, signals, states, pins, limits, foreign };
+        let mut logic = Self { graph, signals, states, pins, foreign };
         logic.roots().1.into_iter().for_each(|root| *root = new[*root]);
 
         let zeros = logic.always_zero();
@@ -52,14 +51,14 @@ impl Logic {
         let pins =
             self.pins.iter_mut().chain(self.foreign.iter_mut().flat_map(|it| &mut it.pins)).map(|pin| &mut pin.1);
         let states = self.states.iter_mut().map(|state| &mut state.next);
-        (&mut self.graph, pins.chain(self.limits.iter_mut().map(|it| &mut it.1)).chain(states).collect())
+        (&mut self.graph, pins.chain(states).collect())
     }
 
     /// All that is seen from outside.
     pub fn shown(&self) -> impl Iterator<Item = NodeId> {
         let outputs = self.pins.iter().filter(|pin| !pin.0.is_input);
         let given = self.foreign.iter().flat_map(|it| &it.pins).filter(|pin| pin.0.is_input);
-        outputs.chain(given).map(|pin| pin.1).chain(self.limits.iter().map(|it| it.1))
+        outputs.chain(given).map(|pin| pin.1)
     }
 
     pub fn is_input(&self, signal: usize) -> bool {
@@ -88,7 +87,7 @@ impl Logic {
                     Op::Binary(Operator::And) if has(0) => Some(0),
                     Op::Binary(Operator::Or) if has(ones(node.width)) => Some(ones(node.width)),
                     Op::Choice | Op::Case(_) => match of(node.operands[0]) {
-                        Some(subject) => of(node.operands[arm_for(&node.op, subject)]),
+                        Some(subject) => of(node.operands[node.op.arm_for(subject)]),
                         None => of(node.operands[1])
                             .filter(|&first| graph.arms(id).iter().all(|&arm| of(arm) == Some(first))),
                     },

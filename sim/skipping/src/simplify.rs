@@ -3,7 +3,7 @@
 
 use bbcredit_hdl::verilog::netlist::{NodeId, Op, Operator};
 
-use crate::graph::{Graph, VALUE_BITS, arm_for, ones};
+use crate::graph::{Graph, VALUE_BITS, ones};
 
 /// Of a table that stands in for several, or for a `case`.
 const TABLE_ADDRESS_BITS: usize = 8;
@@ -228,9 +228,9 @@ impl Graph {
         let (subject, rest, case) = (operands[0], operands[operands.len() - 1], Op::Case(labels.into()));
         let (subject_bits, width) = (self[subject].width, self[rest].width);
         if let Some(value) = self.value(subject) {
-            return Some(operands[arm_for(&case, value)]);
+            return Some(operands[case.arm_for(value)]);
         }
-        let is_own = |&(at, &label): &(usize, &u128)| operands[at + 1] != rest && arm_for(&case, label) == at + 1;
+        let is_own = |&(at, &label): &(usize, &u128)| operands[at + 1] != rest && case.arm_for(label) == at + 1;
         let (own, arms): (Vec<_>, Vec<_>) =
             labels.iter().enumerate().filter(is_own).map(|(at, &label)| (label, operands[at + 1])).unzip();
         Some(match (&own[..], &arms[..]) {
@@ -244,7 +244,7 @@ impl Graph {
                 self.make(Op::Case(own), width, &[&[subject], &arms[..], &[rest]].concat())
             }
             _ if subject_bits <= TABLE_ADDRESS_BITS => {
-                let words = (0..1 << subject_bits).map(|value| self.value(operands[arm_for(&case, value)]));
+                let words = (0..1 << subject_bits).map(|value| self.value(operands[case.arm_for(value)]));
                 let words = words.collect::<Option<_>>()?;
                 self.intern(Op::Table(words), width, &[subject])
             }

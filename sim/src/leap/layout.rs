@@ -1,42 +1,19 @@
-//! What the leap knows of the gateware, by name. Whatever is not named here must stand still.
+//! A model's variables, sorted as its manifest says. Whatever that does not name must repeat.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use bbcredit_hdl::registers::node::TICK_PERIOD_SCALE;
-use bbcredit_hdl::registers::{counters, pause};
-use verilator_sys::{Model, Variable};
+use bbcredit_hdl::verilog::idle::{self, Formulas, Idle};
+use verilator_sys::Model;
 
 /// Cycles in which the counter bank sweeps its totals, half a counter in each.
 pub(super) const SWEEP_CYCLES: u64 = 128;
-/// A timer counts no further.
-const TIMER_TOP: u64 = 1 << 24;
 const SHORTEST_PROBE: u64 = 1024;
 
-/// Registers that count time, and that nothing in the gateware acts on.
-const CLOCKS: [&str; 4] =
-    ["u_congestion.longest", "status_longest_zero_credit_ticks", "u_end_to_end_0.waited", "u_trace.time_"];
-/// What a congestion timer's count is compared with, besides its limit.
-const SPELL_MARKS: [&str; 2] = ["no_credit_drop_timeout_value", "u_congestion.longest"];
-/// Parts of the counter bank that follow its sweep.
-const SWEPT: [&str; 7] = [
-    "u_sweep.phase",
-    "u_sweep.summed_phase",
-    "u_sweep.roll",
-    "u_sweep.old",
-    "u_sweep.sum",
-    "u_accumulators.",
-    "u_sweep.u_totals.running",
-];
-/// The frames in the buffer, which are too many to compare, and which only an arriving frame changes.
-const FRAME_STORE: [&str; 2] = ["u_buffer.u_store", "u_banks_"];
-/// A board's heartbeat and clock meters run on, but a host cannot see how far they have got.
-const UNSEEN: [&str; 4] = ["blinker", "leds", "u_tx_meter.", "u_rx_meter."];
-
-/// A register that gains the same in every probe.
-pub(super) struct Gainer {
-    pub variable: usize,
-    /// Variables at whose values something happens, if it is a timer.
-    pub marks: Vec<usize>,
+/// A register that counts time. One that can never leave zero is not in the model.
+pub(super) struct Time {
+    pub variable: Option<usize>,
+    uses: idle::Time,
 }
 
 pub(super) struct Bank {
@@ -47,23 +24,25 @@ pub(super) struct Bank {
 }
 
 /// A board's fibre. Its addresses mean nothing while it is lit and each strand holds one word throughout.
-pub(super) struct Fibre {
-    addresses: [usize; 2],
-    last: usize,
-    filled: usize,
-    strands: [usize; 2],
+struct Fibre {
+    addresses: Vec<usize>,
+    end: usize,
+    filled: (usize, u64),
+    strands: Vec<usize>,
 }
 
-#[derive(Default)]
 pub(super) struct Layout {
     /// Must not change in any cycle.
     pub pins: Vec<usize>,
     /// Must be the same after each probe.
     pub repeating: Vec<usize>,
-    pub gainers: Vec<Gainer>,
+    pub times: Vec<Time>,
     pub banks: Vec<Bank>,
     fibres: Vec<Fibre>,
     tick_periods: Vec<usize>,
+    formulas: Formulas,
+    /// The variable for each of the formulas' signals.
+    pub operands: Vec<Option<usize>>,
 }
 
 pub(super) fn least_common_multiple(a: u64, b: u64) -> u64 {
@@ -74,65 +53,73 @@ pub(super) fn least_common_multiple(a: u64, b: u64) -> u64 {
     (a / divisor).saturating_mul(b)
 }
 
+impl Time {
+    pub fn count(&self, model: &Model) -> u64 {
+        self.variable.map_or(0, |variable| model.peek(variable, 0))
+    }
+}
+
 impl Layout {
-    /// Nothing, if the model's state cannot be listed.
+    /// Nothing, if the model has no manifest or its state cannot be listed.
     pub fn of(model: &Model) -> Option<Self> {
-        let names: Vec<_> = model.variables().iter().map(Variable::name).collect();
-        let ending = |end: &'static str| {
-            names.iter().enumerate().filter_map(move |(at, name)| Some((at, name.strip_suffix(end)?)))
+        let Idle { times, banks, fibres, tick_periods, uncompared, formulas } =
+            serde_json::from_str(model.manifest()).ok()?;
+        let variables: HashMap<_, _> = model.variables().iter().enumerate().map(|(at, it)| (it.name(), at)).collect();
+        let find = |name: &String| variables.get(name).copied();
+        let find_all = |names: &[String]| names.iter().map(find).collect::<Option<Vec<_>>>();
+        let bank = |bank: &idle::Bank| {
+            // A counter that never counts is not in the model.
+            let counter = |(slot, [sum, last]): &(usize, [String; 2])| Some(([find(sum)?, find(last)?], 2 * slot));
+            let counters = bank.counters.iter().filter_map(counter).collect();
+            Some(Bank { phase: find(&bank.phase)?, totals: find(&bank.totals)?, counters })
         };
-        let find = |path: &str, name: &str| names.iter().position(|it| it.strip_prefix(path) == Some(name));
-        let mut layout = Self { tick_periods: ending("tick_period_value").map(|it| it.0).collect(), ..Self::default() };
-        let mut known = vec![false; names.len()];
+        let fibre = |idle::Fibre { strands, addresses, end, filled }: &idle::Fibre| {
+            let (strands, addresses) = (find_all(strands)?, find_all(addresses)?);
+            Some(Fibre { strands, addresses, end: find(end)?, filled: (find(&filled.0)?, filled.1) })
+        };
+        let times: Vec<_> = times.into_iter().map(|uses| Time { variable: find(&uses.register), uses }).collect();
+        let fibres: Vec<_> = fibres.iter().map(fibre).collect::<Option<_>>()?;
+        let known = uncompared.iter().filter_map(find).chain(times.iter().filter_map(|time| time.variable));
+        let known: BTreeSet<_> = known.chain(fibres.iter().flat_map(|fibre| fibre.addresses.clone())).collect();
+        let (pins, repeating) =
+            (0..variables.len()).filter(|at| !known.contains(at)).partition(|&at| model.variables()[at].is_pin());
+        let (banks, operands) =
+            (banks.iter().map(bank).collect::<Option<_>>()?, formulas.signals.iter().map(find).collect());
+        (!variables.is_empty()).then_some(Self {
+            pins,
+            repeating,
+            times,
+            banks,
+            fibres,
+            tick_periods,
+            formulas,
+            operands,
+        })
+    }
 
-        // The build keeps the `limit` pin of each `Timer`.
-        for (limit, path) in ending(".limit") {
-            if let Some((variable, _)) = find(path, ".count").zip(find(path, ".over")) {
-                let more = SPELL_MARKS.into_iter().filter(|_| path.ends_with("u_spell")).flat_map(ending);
-                layout.gainers.push(Gainer { variable, marks: more.map(|it| it.0).chain([limit]).collect() });
-            }
-        }
-        layout
-            .gainers
-            .extend(CLOCKS.into_iter().flat_map(ending).map(|it| Gainer { variable: it.0, marks: Vec::new() }));
-        layout.gainers.iter().for_each(|gainer| known[gainer.variable] = true);
+    /// The times with which another is compared.
+    pub fn rivals(&self) -> impl Iterator<Item = usize> {
+        self.times.iter().flat_map(|time| time.uses.rivals.iter().copied())
+    }
 
-        for (totals, path) in ending("u_sweep.u_totals.u_running.cells") {
-            let accumulator = |it: &counters::Counter| {
-                let part = |end| find(path, &format!("u_accumulators.{}{end}", it.name));
-                Some(([part("")?, part("_kept")?], usize::from(it.offset - counters::FIRST_OFFSET)))
-            };
-            // Verilator drops the accumulator of a counter that never counts.
-            let counters = counters::ALL.iter().chain(pause::counters::ALL).filter_map(accumulator);
-            let counters = counters.collect::<BTreeSet<_>>().into_iter().collect();
-            layout.banks.push(Bank { phase: find(path, "u_sweep.phase")?, totals, counters });
-            known[totals] = true;
-            let is_swept =
-                |name: &str| name.strip_prefix(path).is_some_and(|it| SWEPT.iter().any(|part| it.starts_with(part)));
-            names.iter().zip(&mut known).for_each(|(name, known)| *known |= is_swept(name));
-        }
-        for (filled, path) in ending("u_fibre.filled") {
-            let part = |name| find(path, &format!("u_fibre.{name}"));
-            let addresses = [part("read_address")?, part("write_address")?];
-            addresses.iter().for_each(|&address| known[address] = true);
-            let strands = [part("u_strands_0.cells")?, part("u_strands_1.cells")?];
-            layout.fibres.push(Fibre { addresses, last: part("last")?, filled, strands });
-        }
-        for (at, name) in names.iter().enumerate() {
-            let is_stored = name.ends_with(".cells") && FRAME_STORE.iter().any(|part| name.contains(part));
-            let is_unseen = UNSEEN.iter().any(|part| name.contains(part)) && !name.ends_with(".result");
-            if !(known[at] || is_unseen || is_stored) {
-                if model.variables()[at].is_pin() { &mut layout.pins } else { &mut layout.repeating }.push(at);
-            }
-        }
-        (!names.is_empty()).then_some(layout)
+    fn values(&self, model: &Model) -> Vec<u64> {
+        self.formulas.values(|signal| self.operands[signal].map_or(0, |variable| model.peek(variable, 0)))
+    }
+
+    /// For each time, whether it is being read, and then its marks.
+    pub fn uses(&self, model: &Model) -> Vec<(bool, Vec<u64>)> {
+        let values = self.values(model);
+        let of = |Time { uses, .. }: &Time| {
+            (uses.is_read.is_some_and(|it| values[it] != 0), uses.marks.iter().map(|&it| values[it]).collect())
+        };
+        self.times.iter().map(of).collect()
     }
 
     /// A whole number of cycles in which every tick comes a whole number of times. It is even, since
     /// two ports take turns at a pool.
     pub fn probe_cycles(&self, model: &Model) -> u64 {
-        let scale = u64::from(TICK_PERIOD_SCALE);
-        let whole = |&period: &usize| least_common_multiple(model.peek(period, 0).max(1), scale) / scale;
+        let (scale, values) = (u64::from(TICK_PERIOD_SCALE), self.values(model));
+        let whole = |&period: &usize| least_common_multiple(values[period].max(1), scale) / scale;
         let least = self.tick_periods.iter().map(whole).fold(2, least_common_multiple);
         least * SHORTEST_PROBE.div_ceil(least).next_power_of_two()
     }
@@ -141,26 +128,29 @@ impl Layout {
     pub fn state(&self, model: &Model) -> Vec<u8> {
         let is_even = |fibre: &&Fibre| {
             let is_one_word = |&strand: &usize| {
-                (0..=model.peek(fibre.last, 0) as usize).all(|at| model.peek(strand, at) == model.peek(strand, 0))
+                (0..=model.peek(fibre.end, 0) as usize).all(|at| model.peek(strand, at) == model.peek(strand, 0))
             };
-            model.peek(fibre.filled, 0) == 0b111 && fibre.strands.iter().all(is_one_word)
+            model.peek(fibre.filled.0, 0) == fibre.filled.1 && fibre.strands.iter().all(is_one_word)
         };
         let addresses = self.fibres.iter().filter(|fibre| !is_even(fibre)).flat_map(|fibre| &fibre.addresses);
         self.repeating.iter().chain(addresses).map(|&variable| model.bytes(variable)).collect::<Vec<_>>().concat()
     }
 
-    /// For how many probes every timer stays short of its marks, if the gainers gain `gains` in each.
+    /// For how many probes no time's value matters, if they gain `gains` in each.
     pub fn safe_probes(&self, model: &Model, gains: &[u64]) -> u64 {
         /// A count has had its whole effect this many ticks later.
         const MARGIN: u64 = 2;
-        let moves = |variable| self.gainers.iter().zip(gains).any(|(it, &gain)| it.variable == variable && gain > 0);
-        let safe = |(gainer, &gain): (&Gainer, &u64)| {
-            let count = model.peek(gainer.variable, 0);
-            // A mark that moves keeps its distance.
-            let marks = gainer.marks.iter().filter(|&&mark| !moves(mark)).map(|&mark| model.peek(mark, 0));
-            let ahead = marks.chain([TIMER_TOP]).filter(|&mark| mark + MARGIN + 2 * gain >= count).min()?;
+        let safe = |((time, &gain), (is_read, marks)): ((&Time, &u64), (bool, Vec<u64>))| {
+            let (count, idle::Time { rivals, stride, ceiling, .. }) = (time.count(model), &time.uses);
+            let recent = count.saturating_sub(MARGIN + 2 * gain);
+            // A rival that gains the same keeps its distance, and one that gains nothing is a mark.
+            let rivals = rivals.iter().filter(|&&rival| gains[rival] != gain);
+            let rivals = rivals.map(|&rival| if gains[rival] == 0 { self.times[rival].count(model) } else { count });
+            let bounds = stride.map(|stride| recent.max(1).next_multiple_of(stride)).into_iter();
+            let bounds = bounds.chain(ceiling.map(|ceiling| ceiling.max(count))).chain(is_read.then_some(count));
+            let ahead = marks.into_iter().chain(rivals).chain(bounds).filter(|&mark| mark >= recent).min()?;
             ahead.saturating_sub(count + MARGIN).checked_div(gain)
         };
-        self.gainers.iter().zip(gains).filter(|it| !it.0.marks.is_empty()).filter_map(safe).min().unwrap_or(u64::MAX)
+        self.times.iter().zip(gains).zip(self.uses(model)).filter_map(safe).min().unwrap_or(u64::MAX)
     }
 }

@@ -1,7 +1,7 @@
 //! Leaping over idle time, exactly.
 //!
 //! A model whose inputs have stood still is probed: it runs on for two equal spans, while its pins must hold and
-//! all its state must repeat, but for the timers and counters of [`layout`], which must gain the same in both.
+//! all its state must repeat, but for the timers and counters that its manifest names, which must gain the same in both.
 //! It would then go on so until some timer nears a limit. Until then it sleeps: its pins stay as they are, and its
 //! cycles are only counted. On waking, whole periods are added to the timers and counters, and the rest is simulated.
 
@@ -22,14 +22,17 @@ struct Probe {
     cycles: u64,
     left: u64,
     pins: Held,
+    /// What the timers are compared with or read for, which must hold too, and the registers that it comes from.
+    uses: Vec<(bool, Vec<u64>)>,
+    operands: Held,
     /// What each bank's counters have handed to their totals, in order.
     rolled: Vec<u64>,
-    /// The state, and the gainers' and counters' values, after each span.
+    /// The state, and the timers' and counters' values, after each span.
     ends: Vec<(Vec<u8>, Vec<u64>)>,
 }
 
 struct Sleep {
-    /// The cycles after which all but the gainers and totals repeats, and what each of those gains in them.
+    /// The cycles after which all but the timers and totals repeats, and what each of those gains in them.
     period: u64,
     gains: Vec<u64>,
     /// Cycles slept, and how many more it may.
@@ -147,6 +150,7 @@ impl Dozing {
     fn probe(&mut self) -> Option<()> {
         let (model, layout) = (&self.model, self.layout.as_ref()?);
         let counters = || layout.banks.iter().flat_map(|bank| bank.counters.iter().map(move |it| (bank, it.0)));
+        let operands = || model.hold(layout.operands.iter().flatten().copied());
         let State::Probing(probe) = &mut self.state else {
             let (cycles, rolled) = (layout.probe_cycles(model), vec![0; counters().count()]);
             // The first span only shows cheaply that the pins hold.
@@ -155,12 +159,18 @@ impl Dozing {
                 cycles,
                 left,
                 pins: model.hold(layout.pins.iter().copied()),
+                uses: layout.uses(model),
+                operands: operands(),
                 rolled,
                 ends: Vec::new(),
             }));
             return Some(());
         };
         model.holds(&probe.pins).then_some(())?;
+        if !model.holds(&probe.operands) {
+            (layout.uses(model) == probe.uses).then_some(())?;
+            probe.operands = operands();
+        }
         let rolls = |bank: &layout::Bank| model.peek(bank.phase, 0) == 0;
         if layout.banks.iter().any(rolls) {
             let rolling = counters().zip(&mut probe.rolled).filter(|((bank, _), _)| rolls(bank));
@@ -172,13 +182,19 @@ impl Dozing {
         }
 
         let total = |((_, [accumulator, _]), rolled): ((_, [usize; 2]), u64)| rolled + model.peek(accumulator, 0);
-        let values = layout.gainers.iter().map(|gainer| model.peek(gainer.variable, 0));
+        let values = layout.times.iter().map(|time| time.count(model));
         probe.ends.push((
             layout.state(model),
             values.chain(counters().zip(probe.rolled.iter().copied()).map(total)).collect(),
         ));
         probe.left = probe.cycles;
         probe.ends.iter().all(|end| end.0 == probe.ends[0].0).then_some(())?;
+        if let [(_, first), (_, second)] = &probe.ends[..] {
+            // Another timer is compared with it as with a mark, so it must not even go round.
+            let still = layout.rivals().filter(|&rival| first[rival] == second[rival]);
+            probe.pins =
+                model.hold(still.filter_map(|it| layout.times[it].variable).chain(layout.pins.iter().copied()));
+        }
         let [(_, first), (_, second), (_, third)] = &probe.ends[..] else { return Some(()) };
         let gained = |from: &[u64], to: &[u64]| {
             from.iter().zip(to).map(|(from, to)| to.checked_sub(*from)).collect::<Option<Vec<_>>>()
@@ -199,7 +215,7 @@ impl Dozing {
             return;
         };
         let Some(layout) = self.layout.take() else { return };
-        let (own, counted) = gains.split_at(layout.gainers.len());
+        let (own, counted) = gains.split_at(layout.times.len());
         let places = layout.banks.iter().flat_map(|bank| bank.counters.iter().map(move |it| (bank, it.1)));
         let totals: Vec<_> = places.zip(counted).filter(|(_, gain)| **gain > 0).collect();
         while debt > 0 {
@@ -213,8 +229,8 @@ impl Dozing {
                 continue;
             }
             let (periods, model) = (debt / period, &mut self.model);
-            for (gainer, gain) in layout.gainers.iter().zip(own) {
-                model.poke(gainer.variable, 0, model.peek(gainer.variable, 0).wrapping_add(gain * periods));
+            for (time, gain) in layout.times.iter().zip(own).filter_map(|(time, gain)| Some((time.variable?, gain))) {
+                model.poke(time, 0, model.peek(time, 0).wrapping_add(gain * periods));
             }
             for &((bank, low), gain) in &totals {
                 let total = (model.peek(bank.totals, low + 1) << 32 | model.peek(bank.totals, low))

@@ -153,10 +153,10 @@ fn a_request_with_any_bit_flipped_or_the_wrong_length_does_nothing() {
     for bit in 8..8 * (good.len() - 1) {
         let mut damaged = good.clone();
         damaged[bit / 8] ^= 1 << (bit % 8);
-        assert_eq!(host.exchange(&damaged), []);
+        assert_eq!(host.exchange(&damaged), [0_u8; 0]);
     }
     for length in [0, 8, 10, 9 + 16] {
-        assert_eq!(host.exchange(&framed(&vec![2; length])), []);
+        assert_eq!(host.exchange(&framed(&vec![2; length])), [0_u8; 0]);
     }
     assert_eq!(host.writes, []);
 }

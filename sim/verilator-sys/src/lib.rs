@@ -13,9 +13,10 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 
+use bbcredit_hdl::prelude::Block;
 use bbcredit_hdl::verilog::Design;
 pub use models::{NAMED, Recipe};
-use skipping::Skipping;
+use skipping::{Profile, Skipping};
 pub use sources::Form;
 use verilator::{Api, Library, Verilator};
 pub use verilator::{BuildError, Held, Input, Model, Output, Pin, PinError, PinValue, Variable};
@@ -33,7 +34,7 @@ pub fn on_build(tell: fn(&str)) {
 }
 
 /// The block of the model `name`, which is one of [`NAMED`].
-pub fn block(name: &str) -> Option<Box<dyn bbcredit_hdl::prelude::Block>> {
+pub fn block(name: &str) -> Option<Box<dyn Block>> {
     Recipe::named(name).map(Recipe::block)
 }
 
@@ -96,6 +97,16 @@ impl Blueprint {
     #[doc(hidden)]
     pub fn compile_skipping(design: &Skipping, cache: &Path) -> Result<Self, BuildError> {
         let (sources, pins) = sources::skipping(design);
+        Verilator::find(cache)?.load(&sources, &pins).map(Self)
+    }
+
+    /// The same, for a block in either form, with its manifest.
+    ///
+    /// # Panics
+    /// If it cannot be exported.
+    #[doc(hidden)]
+    pub fn compile_block(block: &dyn Block, name: &str, form: Form, cache: &Path) -> Result<Self, BuildError> {
+        let (sources, pins) = sources::of_block(block, name, form, &Profile::default()).expect("it can be exported");
         Verilator::find(cache)?.load(&sources, &pins).map(Self)
     }
 

@@ -1,13 +1,12 @@
 //! What Verilator needs of a design. The build script includes this file too.
 
-use bbcredit_hdl::verilog::{self, Design, export, flatten};
+use bbcredit_hdl::prelude::Block;
+use bbcredit_hdl::verilog::idle::Idle;
+use bbcredit_hdl::verilog::{self, Design, ExportError, export, flatten};
 use skipping::{Drive, Profile, Skipping};
 use verilator::{Pin, Sources};
 
 use crate::models::Recipe;
-
-/// The leap reads each timer's limit, which Verilator would otherwise merge with whatever drives it.
-const KEPT_NETS: &str = "`verilator_config\npublic_flat_rd -module \"*_timer*\" -var \"limit\"\n";
 
 /// Which Verilog of the gateware a model runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -23,9 +22,7 @@ fn pins(pins: &[verilog::Pin]) -> Vec<Pin> {
 }
 
 pub fn plain(design: &Design) -> (Sources, Vec<Pin>) {
-    let mut sources = Sources::single(&design.name, &design.source);
-    sources.files.insert(0, ("kept.vlt".into(), KEPT_NETS.into()));
-    (sources, pins(&design.pins))
+    (Sources::single(&design.name, &design.source), pins(&design.pins))
 }
 
 pub fn skipping(design: &Skipping) -> (Sources, Vec<Pin>) {
@@ -34,13 +31,23 @@ pub fn skipping(design: &Skipping) -> (Sources, Vec<Pin>) {
     (Sources { called_clocks, paths, arguments, ..Sources::single(&design.name, &design.source) }, pins(&design.pins))
 }
 
+/// `block` with its manifest, so that the simulator can leap over its idle time.
+pub fn of_block(
+    block: &dyn Block,
+    name: &str,
+    form: Form,
+    profile: &Profile,
+) -> Result<(Sources, Vec<Pin>), ExportError> {
+    let netlist = flatten(block, None)?;
+    let (sources, pins) = match form {
+        Form::Plain => plain(&export(block, name)?),
+        Form::Skipping => skipping(&skipping::skipping(&netlist, profile, name, Drive::Calls)),
+    };
+    let manifest = serde_json::to_string(&Idle::of(&netlist)).expect("its keys are strings");
+    Ok((Sources { manifest, ..sources }, pins))
+}
+
 pub fn of_model(recipe: Recipe, form: Form) -> (Sources, Vec<Pin>) {
-    let (block, name, tested) = (recipe.block(), &recipe.name(), "the tests export every model");
-    match form {
-        Form::Plain => plain(&export(&*block, name).expect(tested)),
-        Form::Skipping => {
-            let netlist = flatten(&*block, None).expect(tested);
-            skipping(&skipping::skipping(&netlist, &Profile::of_model(recipe.nearest()), name, Drive::Calls))
-        }
-    }
+    let profile = Profile::of_model(recipe.nearest());
+    of_block(&*recipe.block(), &recipe.name(), form, &profile).expect("the tests export every model")
 }

@@ -230,5 +230,5 @@ fn shim(sources: &Sources, pins: &[Pin]) -> Result<String, BuildError> {
         let clocks: String = sources.called_clocks.iter().map(|clock| format!(" CLOCK({clock})")).collect();
         let _ = write!(text, "\n#define TOP_NAME \"{}\"\n#define CLOCKS{clocks}", sources.top);
     }
-    Ok(format!("{text}\n{MODEL_SHIM}"))
+    Ok(format!("{text}\n#define MANIFEST {:?}\n{MODEL_SHIM}", sources.manifest))
 }

@@ -20,6 +20,7 @@ pub struct Api {
     pub(crate) variable_count: usize,
     pins: *const ShimPin,
     pin_count: usize,
+    pub(crate) manifest: *const c_char,
 }
 
 #[repr(C)]

@@ -21,6 +21,8 @@ pub struct Sources {
     pub called_clocks: Vec<String>,
     /// If there are any, only these variables of the top module are [listed](crate::Model::variables), each under its path.
     pub paths: BTreeMap<String, String>,
+    /// What the design says of itself, which its [models](crate::Model::manifest) carry.
+    pub manifest: String,
 }
 
 /// Which way a port points.

@@ -74,6 +74,12 @@ fn member(line: &str) -> Option<(&str, u32, bool)> {
 }
 
 impl Model {
+    /// That of the [`Sources`] from which it was built.
+    pub fn manifest(&self) -> &'static str {
+        // SAFETY: the shim gives a string literal, in code that is never unloaded.
+        unsafe { CStr::from_ptr(self.api().manifest) }.to_str().unwrap_or_default()
+    }
+
     /// Everything that the model keeps from one cycle to the next, or nothing if that cannot be listed.
     /// The methods below take a place in this list.
     #[inline]

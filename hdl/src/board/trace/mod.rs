@@ -54,6 +54,7 @@ pub struct Trace {
     tx_tap: Tap,
     rx_tap: Tap,
     store: Store,
+    #[role(Time)]
     time: DFF<Bits<32>>,
     phase: DFF<TraceState>,
     link_history: DFF<Bits<2>>,

@@ -4,7 +4,7 @@ use crate::port::bundles::AgreementIn;
 use crate::port::pins::{Beyond, PortSettings};
 
 /// What every lane is told alike.
-#[derive(LogicInterface, Default)]
+#[derive(LogicInterface, Described, Default)]
 pub(crate) struct Common {
     pub reset: Signal<In, Bit>,
     /// With `reset`: it is not the first since power-up.

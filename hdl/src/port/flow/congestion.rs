@@ -42,6 +42,7 @@ pub(super) struct Congestion {
     drop_due: DFF<Bit>,
     ticked: DFF<Bit>,
     record_broken: DFF<Bit>,
+    #[role(Time)]
     longest: DFF<Bits<24>>,
 }
 

@@ -8,7 +8,7 @@ at_either_width! {
 }
 
 /// A slot on the line for each word of a cycle: a word of a frame, or else `symbol`. Frames start in the first.
-#[derive(LogicInterface, Default)]
+#[derive(LogicInterface, Described, Default)]
 #[join = "SlotIn"]
 pub(super) struct SlotOut {
     pub symbol: Words<Out, Symbol>,
@@ -25,7 +25,7 @@ pub(super) struct SlotOut {
 }
 
 /// The other end of [`SlotOut`].
-#[derive(LogicInterface, Default)]
+#[derive(LogicInterface, Described, Default)]
 pub(super) struct SlotIn {
     pub symbol: Words<In, Symbol>,
     pub in_frame: Words<In, Bit>,

@@ -12,7 +12,7 @@ macro_rules! counter_bank {
         $(=> $line:literal $label:literal $($always:ident)?)?;
     )+ })+) => { pastey::paste! {
         /// What each counter gains in this cycle.
-        #[derive(LogicInterface, Default)]
+        #[derive(LogicInterface, Described, Default)]
         pub(crate) struct Events {
             $($(pub $name: Signal<In, Bits<$step>>,)+)+
         }
@@ -31,8 +31,10 @@ macro_rules! counter_bank {
             pub slot: Signal<In, Bits<6>>,
             pub gain: Signal<Out, Bits<17>>,
             $($(
+                #[role(Accumulates(8 * $group + $place))]
                 $name: DFF<Bits<$width>>,
                 [<$name _step>]: DFF<Bits<$step>>,
+                #[role(Accumulated(8 * $group + $place))]
                 [<$name _kept>]: DFF<Bits<$width>>,
                 [<$name _sum>]: Signal<Local, Bits<$width>>,
             )+)+
@@ -81,6 +83,7 @@ macro_rules! counter_bank {
         ///
         /// A snapshot or a clear takes effect for all counters in one cycle, within 262. Reset clears.
         #[derive(LogicBlock, Default)]
+        #[role(CounterBank)]
         pub(super) struct CounterBank {
             pub clock: Signal<In, Clock>,
             pub reset: Signal<In, Bit>,
@@ -88,6 +91,7 @@ macro_rules! counter_bank {
             pub access: CounterAccess,
             /// Strobe: a clear is taking effect.
             pub cleared: Signal<Out, Bit>,
+            #[role(Unseen)]
             accumulators: Accumulators,
             sweep: $crate::port::Sweep,
         }

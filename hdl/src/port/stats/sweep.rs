@@ -14,6 +14,7 @@ struct Totals {
     running_data: Signal<Out, Bits<32>>,
     copy_address: Signal<In, Bits<7>>,
     copy_data: Signal<Out, Bits<32>>,
+    #[role(Totals)]
     running: Ram<7, 32>,
     copy: Ram<7, 32>,
 }
@@ -56,9 +57,12 @@ pub(crate) struct Sweep {
     /// Strobe: a clear is taking effect.
     pub cleared: Signal<Out, Bit>,
     totals: Totals,
+    #[role(SweepPhase)]
     phase: DFF<Bits<7>>,
     /// The half that the adder has just finished: `phase`, 3 cycles ago.
+    #[role(Unseen)]
     summed_phase: DFF<Bits<7>>,
+    #[role(Unseen)]
     roll: DFF<Bit>,
     wants_snapshot: DFF<Bit>,
     wants_clear: DFF<Bit>,
@@ -67,7 +71,9 @@ pub(crate) struct Sweep {
     /// This sweep adds what came before a clear, so the next one starts from zero.
     stale: DFF<Bit>,
     from_zero: DFF<Bits<2>>,
+    #[role(Unseen)]
     old: DFF<Bits<32>>,
+    #[role(Unseen)]
     sum: DFF<Bits<33>>,
     occupied: DFF<Bit>,
     taking: DFF<Bit>,

@@ -9,7 +9,7 @@ use super::design::ExportError;
 use super::instance::Instance;
 use super::module::verbatim;
 use super::names::verilog_name;
-use super::netlist::{Foreign, Netlist, NodeId, Op, Update};
+use super::netlist::{Foreign, Netlist, NodeId, Op, Part, Update};
 use super::nets::{NetId, Nets, Role};
 use super::scope::Kernel;
 use super::statement::Statement;
@@ -64,9 +64,15 @@ pub(super) fn flatten(top: &Instance) -> Outcome<Netlist> {
         flat.netlist.foreign.push(foreign);
     }
     for (at, scope) in scopes.iter().enumerate() {
-        if scope.instance.description().is_some_and(|it| it.name == "Timer") {
-            let limit = flat.named(at, "limit")?;
-            flat.netlist.limits.push((format!("{}limit", scope.path), limit));
+        let Instance { children, description, .. } = scope.instance;
+        let part =
+            |child: &Instance| Some(Part { role: child.role?, path: scope.path.clone() + &child.verilog_name() });
+        flat.netlist.roles.extend(children.iter().filter_map(part));
+        for pin in scope.instance.pins() {
+            if description.and_then(|it| it.role_of(&pin.name)) == Some(super::Role::TickPeriod) {
+                let period = flat.named(at, &pin.name)?;
+                flat.netlist.tick_periods.push(period);
+            }
         }
     }
     while let Some((at, net)) = flat.pending.pop() {

@@ -1,38 +1,19 @@
-//! The memories, which have a Verilog template in place of a kernel. Their sizes and words are read from that.
-
-use crate::prelude::Verilog;
+//! The memories, which have a Verilog template in place of a kernel.
 
 use super::{Flattener, Outcome};
+use crate::primitives::CELLS;
+use crate::verilog::description::Template;
 use crate::verilog::netlist::{NodeId, Op};
 use crate::verilog::nets::NetId;
 
-/// The value of a literal such as `4'd9` or `32'h1f`.
-fn literal(text: &str) -> Option<u128> {
-    let (_, number) = text.trim().split_once('\'')?;
-    let (base, digits) = number.split_at_checked(1)?;
-    u128::from_str_radix(digits, [("b", 2), ("d", 10), ("h", 16)].iter().find(|it| it.0 == base)?.1).ok()
-}
-
-/// Each address and word of a `case`, whose default is zero.
-fn rows(text: &str) -> impl Iterator<Item = (u128, u128)> {
-    let row =
-        |line: &str| Some((literal(line.split_once(':')?.0)?, literal(line.split_once('=')?.1.strip_suffix(';')?)?));
-    text.lines().filter_map(row)
-}
-
-/// The words of an array, if one is declared.
-fn depth(text: &str) -> Option<usize> {
-    Some(text.split_once(" [0:")?.1.split_once(']')?.0.parse::<usize>().ok()? + 1)
-}
-
 impl Flattener<'_> {
-    fn has(&self, at: usize, pin: &str) -> bool {
-        self.scopes[at].nets.find(pin).is_ok()
-    }
-
     /// The clock of its output register, if it has one.
     fn read_clock(&self, at: usize) -> Option<&'static str> {
-        [("read_clock", "read_clock"), ("read", "clock")].iter().find(|it| self.has(at, it.0)).map(|it| it.1)
+        match self.scopes[at].instance.template.as_ref()? {
+            Template::Ram(_) => Some("read_clock"),
+            Template::LutRam(_) => None,
+            Template::Rom(_) => Some("clock"),
+        }
     }
 
     pub(super) fn template_output(&mut self, at: usize, output: NetId) -> Outcome<NodeId> {
@@ -48,19 +29,20 @@ impl Flattener<'_> {
     /// The word at its read address.
     fn word(&mut self, at: usize, width: usize) -> Outcome<NodeId> {
         let scope = &self.scopes[at];
-        let Verilog::Custom(text) = &scope.instance.code else { unreachable!("it is a template") };
-        if let Some(depth) = depth(text) {
-            let cells = self.netlist.signal(format!("{}cells", scope.path), width, Some(depth));
-            let address = self.address(at, "read_address", depth)?;
-            return Ok(self.netlist.add(Op::Read, width, &[cells, address]));
+        match &scope.instance.template {
+            &Some(Template::Ram(depth) | Template::LutRam(depth)) => {
+                let cells = self.netlist.signal(format!("{}{CELLS}", scope.path), width, Some(depth));
+                let address = self.address(at, "read_address", depth)?;
+                Ok(self.netlist.add(Op::Read, width, &[cells, address]))
+            }
+            Some(Template::Rom(words)) => {
+                let address = self.named(at, "address")?;
+                let words = words.iter().map(|&word| word.into()).chain(std::iter::repeat(0));
+                let words = words.take(1 << self.netlist.nodes[address].width).collect();
+                Ok(self.netlist.add(Op::Table(words), width, &[address]))
+            }
+            None => Err(self.problem(at, "this hand-written Verilog is not a known memory".to_owned())),
         }
-        if !text.contains("case (address)") {
-            return Err(self.problem(at, "this hand-written Verilog is not a known memory".to_owned()));
-        }
-        let address = self.named(at, "address")?;
-        let mut words = vec![0; 1 << self.netlist.nodes[address].width];
-        rows(text).for_each(|(address, word)| words[address as usize] = word);
-        Ok(self.netlist.add(Op::Table(words), width, &[address]))
     }
 
     fn address(&mut self, at: usize, pin: &str, depth: usize) -> Outcome<NodeId> {
@@ -73,7 +55,8 @@ impl Flattener<'_> {
         let mut word = output;
         if let Some(clock) = self.read_clock(at) {
             word = self.word(at, width)?;
-            let reads = if self.has(at, "read") { self.named(at, "read")? } else { self.netlist.constant(1, 1) };
+            let is_rom = matches!(self.scopes[at].instance.template, Some(Template::Rom(_)));
+            let reads = if is_rom { self.named(at, "read")? } else { self.netlist.constant(1, 1) };
             let next = self.netlist.choice(reads, word, output);
             self.clock(at, clock, output, next)?;
         }

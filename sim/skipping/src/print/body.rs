@@ -7,7 +7,7 @@ use bbcredit_hdl::verilog::netlist::{NodeId, Op};
 use fixedbitset::FixedBitSet;
 
 use super::expression::{Tables, literal, range, variable};
-use crate::graph::{Graph, arm_for};
+use crate::graph::Graph;
 use crate::plan::{Cluster, Plan, Wakes};
 
 /// An arm of more operations than this is worth a branch.
@@ -145,7 +145,7 @@ impl<'a, 'b> Body<'a, 'b> {
         while let (Op::Choice, Some(&fact)) =
             (&self.graph[id].op, self.graph[id].operands.first().and_then(|test| self.scope.facts.get(test)))
         {
-            id = self.graph[id].operands[arm_for(&Op::Choice, fact.into())];
+            id = self.graph[id].operands[Op::Choice.arm_for(fact.into())];
         }
         id
     }

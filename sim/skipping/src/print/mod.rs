@@ -97,7 +97,6 @@ pub(crate) fn module(plan: &mut Plan, name: &str, drive: Drive) -> Skipping {
         .states
         .iter()
         .map(|it| (variable(&plan.logic, it.signal), plan.logic.signals[it.signal].name.clone()));
-    let limits = plan.logic.limits.iter().enumerate().map(|(at, (path, _))| (format!("limit{at}"), path.clone()));
     Skipping {
         name: name.to_owned(),
         source: format!("{HEADER}{module}"),
@@ -108,7 +107,7 @@ pub(crate) fn module(plan: &mut Plan, name: &str, drive: Drive) -> Skipping {
             .filter(|_| drive == Drive::Calls)
             .map(|&clock| variable(&plan.logic, clock))
             .collect(),
-        paths: states.chain(limits).collect(),
+        paths: states.collect(),
     }
 }
 
@@ -117,8 +116,7 @@ fn outputs(plan: &Plan, state: &FixedBitSet) -> (Vec<Latch>, Named, HashMap<Node
     let (logic, graph) = (&plan.logic, &plan.logic.graph);
     let is_latched = |id: NodeId| graph.support(id).is_subset(state);
     let pins = logic.pins.iter().filter(|pin| !pin.0.is_input).map(|(pin, value)| (pin.name.clone(), *value));
-    let limits = logic.limits.iter().enumerate().map(|(at, it)| (format!("limit{at}"), it.1));
-    let (latched, mut following): (Vec<_>, Vec<_>) = pins.chain(limits).partition(|it| is_latched(it.1));
+    let (latched, mut following): (Vec<_>, Vec<_>) = pins.partition(|it| is_latched(it.1));
     for (at, foreign) in logic.foreign.iter().enumerate() {
         let given = foreign.pins.iter().filter(|pin| pin.0.is_input);
         following.extend(given.map(|(pin, value)| (format!("guest{at}_{}", pin.name), *value)));
@@ -171,12 +169,7 @@ impl Module<'_> {
         let values =
             self.latches.iter().map(|it| (&it.name, it.value)).chain(self.following.iter().map(|it| (&it.0, it.1)));
         for (name, value) in values.filter(|it| !self.is_pin(it.0)) {
-            let kept = if name.starts_with("limit") && self.drive == Drive::Calls {
-                " /*verilator public_flat_rd*/"
-            } else {
-                ""
-            };
-            let _ = writeln!(text, "logic {} {name}{kept};", range(logic.graph[value].width));
+            let _ = writeln!(text, "logic {} {name};", range(logic.graph[value].width));
         }
         for (latch, &start) in self.latches.iter().zip(starts) {
             let value = logic.graph.value(start).expect("the state is zero, so this is a constant");

@@ -6,7 +6,6 @@ use bbcredit_hdl::verilog::netlist::{NodeId, Op};
 
 use super::Trace;
 use super::cycles::Cycles;
-use crate::graph::arm_for;
 use crate::logic::{Logic, State};
 
 /// The cost of assigning a register and looking for a change.
@@ -91,7 +90,7 @@ fn arms_taken(logic: &Logic, traces: &[Trace], words: usize) -> HashMap<NodeId, 
                 moved[id] = std::mem::replace(&mut values[id], value) != value;
             }
             for (id, arms) in &mut taken {
-                arms[arm_for(&graph[*id].op, values[graph[*id].operands[0]]) - 1].insert(cycle);
+                arms[graph[*id].op.arm_for(values[graph[*id].operands[0]]) - 1].insert(cycle);
             }
             cycle += 1;
         }

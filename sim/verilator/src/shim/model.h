@@ -113,6 +113,7 @@ struct Api {
   size_t variable_count;
   const Pin* pins;
   size_t pin_count;
+  const char* manifest;
 };
 extern "C" __attribute__((visibility("default"))) const Api API = {
-    create, destroy, settle, pulse, rouse, root, variables, std::size(variables) - 1, pins, std::size(pins)};
+    create, destroy, settle, pulse, rouse, root, variables, std::size(variables) - 1, pins, std::size(pins), MANIFEST};

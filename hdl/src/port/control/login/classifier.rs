@@ -23,7 +23,7 @@ bundles! {
 }
 
 /// What login is waiting for.
-#[derive(LogicInterface, Default)]
+#[derive(LogicInterface, Described, Default)]
 pub(super) struct Awaited {
     pub is_e_port: Signal<In, Bit>,
     /// The mode is one with login.

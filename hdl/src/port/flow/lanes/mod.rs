@@ -17,7 +17,7 @@ use arbiter::Arbiter;
 use tally::Tally;
 
 /// A further lane's streams.
-#[derive(LogicInterface, Default)]
+#[derive(LogicInterface, Described, Default)]
 pub struct LaneStreams {
     /// Frames to send.
     pub s_axis: StreamIn,
