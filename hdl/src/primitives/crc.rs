@@ -1,6 +1,7 @@
 use crate::prelude::*;
 
 use super::Const;
+use super::rom::Table;
 use crate::Width;
 
 const POLYNOMIAL: u32 = 0xEDB8_8320;
@@ -21,22 +22,19 @@ const BEFORE_START: u32 = {
 };
 
 /// Takes a CRC register past some zero words. Latency: none.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 struct CrcAdvance {
     pub before: Signal<In, Bits<32>>,
     pub after: Signal<Out, Bits<32>>,
     /// One table per four bits: a single LUT deep, and a look-up in the simulator.
-    nibbles: [ROM<Bits<32>, 4>; 8],
+    nibbles: [Table<4, 32>; 8],
 }
 
 impl CrcAdvance {
     fn by(words: usize) -> Self {
         let past = |register| (0..words).fold(register, |crc, _| advance(crc));
-        Self {
-            before: Signal::default(),
-            after: Signal::default(),
-            nibbles: std::array::from_fn(|at| (0..16).map(|nibble| past(nibble << (4 * at)).to_bits()).into()),
-        }
+        let table = |at: usize| Table::new((0..16).map(|nibble| past(nibble << (4 * at)).into()).collect());
+        Self { nibbles: std::array::from_fn(table), ..Self::default() }
     }
 }
 
@@ -46,10 +44,10 @@ impl Logic for CrcAdvance {
         for i in 0..8 {
             self.nibbles[i].address.next = self.before.val().get_bits::<4>(4 * i);
         }
-        self.after.next = (self.nibbles[0].data.val() ^ self.nibbles[1].data.val())
-            ^ (self.nibbles[2].data.val() ^ self.nibbles[3].data.val())
-            ^ (self.nibbles[4].data.val() ^ self.nibbles[5].data.val())
-            ^ (self.nibbles[6].data.val() ^ self.nibbles[7].data.val());
+        self.after.next = (self.nibbles[0].word.val() ^ self.nibbles[1].word.val())
+            ^ (self.nibbles[2].word.val() ^ self.nibbles[3].word.val())
+            ^ (self.nibbles[4].word.val() ^ self.nibbles[5].word.val())
+            ^ (self.nibbles[6].word.val() ^ self.nibbles[7].word.val());
     }
 }
 

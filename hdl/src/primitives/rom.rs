@@ -36,10 +36,45 @@ impl<const ADDRESS: usize, const WIDTH: usize> Logic for Rom<ADDRESS, WIDTH> {
     }
 
     fn hdl(&self) -> Verilog {
-        let mut text = "always @(posedge clock) if (read) case (address)\n".to_owned();
-        for (address, word) in self._words.iter().enumerate().filter(|(_, word)| **word != 0) {
-            text += &format!("  {ADDRESS}'d{address}: word <= {WIDTH}'h{word:x};\n");
-        }
-        Verilog::Custom(text + &format!("  default: word <= {WIDTH}'h0;\nendcase\n"))
+        cases::<ADDRESS, WIDTH>("always @(posedge clock) if (read)", "<=", &self._words)
     }
+}
+
+/// The same in logic cells, with no clock.
+#[derive(LogicBlock, Default)]
+#[template]
+pub(crate) struct Table<const ADDRESS: usize, const WIDTH: usize> {
+    pub address: Signal<In, Bits<ADDRESS>>,
+    pub word: Signal<Out, Bits<WIDTH>>,
+    _words: Vec<u64>,
+}
+
+impl<const ADDRESS: usize, const WIDTH: usize> Table<ADDRESS, WIDTH> {
+    pub fn new(words: Vec<u64>) -> Self {
+        Self { _words: words, ..Self::default() }
+    }
+
+    fn template(&self) -> description::Template {
+        description::Template::Table(self._words.clone())
+    }
+}
+
+impl<const ADDRESS: usize, const WIDTH: usize> Logic for Table<ADDRESS, WIDTH> {
+    fn update(&mut self) {
+        self.word.next = self._words.get(self.address.val().index()).copied().unwrap_or_default().into();
+    }
+
+    fn connect(&mut self) {
+        self.word.connect();
+    }
+
+    fn hdl(&self) -> Verilog {
+        cases::<ADDRESS, WIDTH>("always @*", "=", &self._words)
+    }
+}
+
+fn cases<const ADDRESS: usize, const WIDTH: usize>(when: &str, assign: &str, words: &[u64]) -> Verilog {
+    let row = |(address, word): (usize, &u64)| format!("  {ADDRESS}'d{address}: word {assign} {WIDTH}'h{word:x};\n");
+    let rows: String = words.iter().enumerate().filter(|(_, word)| **word != 0).map(row).collect();
+    Verilog::Custom(format!("{when} case (address)\n{rows}  default: word {assign} {WIDTH}'h0;\nendcase\n"))
 }

@@ -42,8 +42,10 @@ pub enum Template {
     Ram(usize),
     /// The same, with a read port that needs no clock.
     LutRam(usize),
-    /// A registered table of these words, and then of zeros.
+    /// These words, and then zeros, with a registered output.
     Rom(Vec<u64>),
+    /// The same, with no clock.
+    Table(Vec<u64>),
 }
 
 type Announcement = (Option<&'static Description>, Option<Template>);

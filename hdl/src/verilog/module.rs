@@ -73,7 +73,7 @@ impl Library {
             }
             name = format!("{stem}_{attempt}");
         }
-        // A widget of rust-hdl's has only what its caller says of it.
+        // A block of rust-hdl's own has only what its caller says of it.
         let contract = description.map(Description::contract).or_else(|| Some(caller?.group(&instance.name)));
         let contract = comment(&contract.unwrap_or_default(), "");
         self.source += &format!("\n{contract}module {name} {body}endmodule\n");

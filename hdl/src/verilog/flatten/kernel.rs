@@ -99,7 +99,24 @@ impl Flattener<'_> {
         })
     }
 
+    /// A value and the place of its one bit, if that is all that `masked` keeps. It is how `get_bit` is printed.
+    fn one_bit(&self, masked: NodeId) -> Option<(NodeId, usize)> {
+        let operands = |id: NodeId, operator| {
+            let node = &self.netlist.nodes[id];
+            (node.op == Op::Binary(operator)).then(|| (node.operands[0], node.operands[1]))
+        };
+        let (value, mask) = operands(masked, Operator::And)?;
+        let (one, place) = operands(mask, Operator::ShiftLeft)?;
+        let [&Op::Constant(1), &Op::Constant(place)] = [one, place].map(|id| &self.netlist.nodes[id].op) else {
+            return None;
+        };
+        Some((value, place as usize)).filter(|it| it.1 < self.netlist.nodes[value].width)
+    }
+
     fn unary(&mut self, operator: &VerilogOpUnary, value: NodeId) -> NodeId {
+        if let (VerilogOpUnary::Any, Some((value, place))) = (operator, self.one_bit(value)) {
+            return self.netlist.slice(value, place, 1);
+        }
         let netlist = &mut self.netlist;
         let zero = netlist.constant(0, netlist.nodes[value].width);
         match operator {

@@ -11,7 +11,7 @@ impl Flattener<'_> {
     fn read_clock(&self, at: usize) -> Option<&'static str> {
         match self.scopes[at].instance.template.as_ref()? {
             Template::Ram(_) => Some("read_clock"),
-            Template::LutRam(_) => None,
+            Template::LutRam(_) | Template::Table(_) => None,
             Template::Rom(_) => Some("clock"),
         }
     }
@@ -35,7 +35,7 @@ impl Flattener<'_> {
                 let address = self.address(at, "read_address", depth)?;
                 Ok(self.netlist.add(Op::Read, width, &[cells, address]))
             }
-            Some(Template::Rom(words)) => {
+            Some(Template::Rom(words) | Template::Table(words)) => {
                 let address = self.named(at, "address")?;
                 let words = words.iter().map(|&word| word.into()).chain(std::iter::repeat(0));
                 let words = words.take(1 << self.netlist.nodes[address].width).collect();
