@@ -47,8 +47,6 @@ mod width;
 pub use self::core::Core;
 pub use engine::CreditEngine;
 pub use line::{LineCode, LineCode64, TransceiverAdapter, TransceiverAdapter64};
-#[doc(hidden)]
-pub use node::PauseNode;
 pub use node::{Node, NodeOptions};
 pub use pause::{MacRx, MacTx, PausePort, PauseSettings, PauseStatus};
 pub use port::{LaneStreams, Port, PortSettings, PortStatus};

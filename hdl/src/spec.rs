@@ -24,7 +24,7 @@ pub struct PortSpec {
     pub fault_schedule_depth: u16,
     /// R_RDYs and checkpoints that a node's return delay can hold. Rounded up to a power of two.
     pub return_delay_depth: u16,
-    /// It is the FCoE port, which has constructors of its own.
+    /// It is the FCoE port: a [`PausePort`](crate::PausePort), alone or in a node.
     #[doc(hidden)]
     pub pause: bool,
     /// What the exporter is to put in place of our logic.
@@ -156,7 +156,7 @@ impl PortSpec {
     /// A link with fewer lanes leaves the rest idle.
     pub const LANES: Self = Self { lanes: Some(LaneCount::Four), ..Self::SMALL };
     pub const END_TO_END: Self = Self { end_to_end: true, ..Self::SMALL };
-    pub const PAUSE: Self = Self { pause: true, ..Self::SMALL.at(Width::Bits64) };
+    pub const PAUSE: Self = Self { pause: true, defaults: Defaults::PAUSE, ..Self::SMALL.at(Width::Bits64) };
 }
 
 /// How many lanes a port is built with.

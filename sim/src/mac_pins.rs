@@ -1,4 +1,4 @@
-//! The pause node's pins to its MAC, and its status.
+//! An FCoE node's pins to its MAC, and its status.
 
 use bbcredit_hdl::registers::{Code, LinkState};
 use verilator_sys::{Input, Model, Output, PinError};
@@ -10,19 +10,18 @@ use crate::{PauseStatus, PortStatus, Word};
 
 pins!(Pins {
     inputs {
-        mac_tx_tready: u8,
-        mac_rx_tdata: u64,
-        mac_rx_tkeep: u8,
-        mac_rx_tvalid: u8,
-        mac_rx_tlast: u8,
-        mac_rx_tuser: u8,
+        tx_tready: u8,
+        rx_tdata: u64,
+        rx_tkeep: u8,
+        rx_tvalid: u8,
+        rx_tlast: u8,
+        rx_tuser: u8,
     }
     outputs {
-        mac_tx_tdata: u64,
-        mac_tx_tkeep: u8,
-        mac_tx_tvalid: u8,
-        mac_tx_tlast: u8,
-        damage: u8,
+        tx_tdata: u64,
+        tx_tkeep: u8,
+        tx_tvalid: u8,
+        tx_tlast: u8,
         status_buffered_bytes: u32,
         status_paused: u8,
         status_holding_peer: u8,
@@ -32,10 +31,11 @@ pins!(Pins {
 
 pub(crate) struct MacPins {
     pins: Pins,
+    damage: Output<u8>,
     mac: Mac,
     /// What `mac_rx` holds beside its data, while it is valid.
     marks: Option<(bool, bool, bool)>,
-    /// What `mac_tx_tready` holds.
+    /// What `tx_tready` holds.
     is_ready: bool,
     /// This clock cycle's two words, each as it is meant and as the line carries it.
     pub words: [(Word, Word); 2],
@@ -43,8 +43,8 @@ pub(crate) struct MacPins {
 
 impl MacPins {
     pub fn find(model: &Model) -> Result<Self, PinError> {
-        let (pins, words) = (Pins::find(model, "")?, [(Word::ETHERNET_IDLE, Word::ETHERNET_IDLE); 2]);
-        Ok(Self { pins, mac: Mac::default(), marks: None, is_ready: false, words })
+        let (pins, words) = (Pins::find(model, "mac_0_")?, [(Word::ETHERNET_IDLE, Word::ETHERNET_IDLE); 2]);
+        Ok(Self { pins, damage: model.output("damage_0")?, mac: Mac::default(), marks: None, is_ready: false, words })
     }
 
     pub fn is_idle(&self) -> bool {
@@ -60,25 +60,25 @@ impl MacPins {
         let arriving = mac.deliver();
         let marks = arriving.map(|beat| (beat.half, beat.last, beat.bad));
         if let Some(beat) = arriving {
-            dozing.disturb_for(vigil).write(pins.mac_rx_tdata, beat.data);
+            dozing.disturb_for(vigil).write(pins.rx_tdata, beat.data);
         }
         if std::mem::replace(&mut self.marks, marks) != marks {
             let (model, beat) = (dozing.disturb_for(vigil), arriving.unwrap_or_default());
-            model.write(pins.mac_rx_tvalid, arriving.is_some().into());
-            model.write(pins.mac_rx_tkeep, if beat.half { 0x0F } else { 0xFF });
-            model.write(pins.mac_rx_tlast, beat.last.into());
-            model.write(pins.mac_rx_tuser, beat.bad.into());
+            model.write(pins.rx_tvalid, arriving.is_some().into());
+            model.write(pins.rx_tkeep, if beat.half { 0x0F } else { 0xFF });
+            model.write(pins.rx_tlast, beat.last.into());
+            model.write(pins.rx_tuser, beat.bad.into());
         }
-        if self.is_ready && dozing.model().read(pins.mac_tx_tvalid) != 0 {
+        if self.is_ready && dozing.model().read(pins.tx_tvalid) != 0 {
             let model = dozing.disturb();
-            let (last, half) = (model.read(pins.mac_tx_tlast) != 0, model.read(pins.mac_tx_tkeep) != 0xFF);
-            mac.send(MacBeat { data: model.read(pins.mac_tx_tdata), last, half, bad: model.read(pins.damage) != 0 });
+            let (last, half) = (model.read(pins.tx_tlast) != 0, model.read(pins.tx_tkeep) != 0xFF);
+            mac.send(MacBeat { data: model.read(pins.tx_tdata), last, half, bad: model.read(self.damage) != 0 });
         }
         dozing.pulse();
         self.words = [mac.transmit(), mac.transmit()];
         if std::mem::replace(&mut self.is_ready, mac.is_ready()) != mac.is_ready() {
             let model = dozing.disturb();
-            model.write(pins.mac_tx_tready, mac.is_ready().into());
+            model.write(pins.tx_tready, mac.is_ready().into());
             // It reaches `s_axis_tready`.
             model.settle();
         }

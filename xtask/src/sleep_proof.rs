@@ -19,8 +19,8 @@ pub const PORT: &str = "skipping-port";
 /// The block with the clusters that it has in the node.
 fn design(name: &str) -> Result<String> {
     let (block, path): (Box<dyn Block>, _) = match name {
-        ENGINE => (Box::new(CreditEngine::default()), "u_port.u_port.u_flow.u_single_0.u_engine."),
-        _ => (Box::new(Port::new(std::num::NonZero::<u16>::MIN)), "u_port.u_port."),
+        ENGINE => (Box::new(CreditEngine::default()), "u_port.u_port_0.u_flow.u_single_0.u_engine."),
+        _ => (Box::new(Port::new(std::num::NonZero::<u16>::MIN)), "u_port.u_port_0."),
     };
     let profile = Profile::of_model("node").to_string();
     ensure!(profile.contains(path), "the node's profile has nothing in {path}");

@@ -6,8 +6,8 @@ use crate::bridge::Bridge;
 use crate::crossing::{BusCrossing, Synchronizer};
 use crate::interfaces::BusInitiator;
 use crate::primitives::{Const, constant};
-use crate::registers::Code;
 use crate::registers::board::{BoardKind, BoardRegisters, IDENTITY_VALUE, VERSION_VALUE};
+use crate::registers::{BusSplitter, Code};
 
 /// What a board says about itself, and how fast its free-running side goes.
 #[derive(Clone, Copy)]
@@ -54,6 +54,7 @@ pub(super) struct Console {
     bridge: Bridge,
     registers: BoardRegisters,
     crossing: BusCrossing,
+    windows: BusSplitter,
     tx_meter: FrequencyMeter,
     rx_meter: FrequencyMeter,
     sfp: Vec<SfpReader>,
@@ -71,7 +72,6 @@ pub(super) struct Console {
     blinker: DFF<Bits<26>>,
     accessed: DFF<Bit>,
     reset: Signal<Local, Bit>,
-    is_far: Signal<Local, Bit>,
     identity: Const<32, { IDENTITY_VALUE as u64 }>,
     version: Const<16, { VERSION_VALUE as u64 }>,
     kind: Constant<Bits<8>>,
@@ -106,6 +106,7 @@ impl Console {
             bridge: Bridge::new(board.cycles_per_bit),
             registers: BoardRegisters::default(),
             crossing: BusCrossing::default(),
+            windows: BusSplitter::by_address(2),
             tx_meter: FrequencyMeter::new(board.clock_hz),
             rx_meter: FrequencyMeter::new(board.clock_hz),
             sfp: board.has_sfp.then(|| SfpReader::new(board.clock_hz)).into_iter().collect(),
@@ -121,7 +122,6 @@ impl Console {
             blinker: DFF::default(),
             accessed: DFF::default(),
             reset: Signal::default(),
-            is_far: Signal::default(),
             identity: Const,
             version: Const,
             kind: constant(board.kind.code() as usize),
@@ -158,22 +158,13 @@ impl Logic for Console {
         self.bridge.reset.next = self.reset.val();
         self.bridge.uart_rx.next = self.uart_rx.val();
         self.uart_tx.next = self.bridge.uart_tx.val();
-        self.is_far.next = self.bridge.bus.address.val().get_bits::<8>(8).any();
         self.registers.reset.next = self.reset.val();
-        self.registers.bus.address.next = self.bridge.bus.address.val();
-        self.registers.bus.write_data.next = self.bridge.bus.write_data.val();
-        self.registers.bus.read.next = self.bridge.bus.read.val() & !self.is_far.val();
-        self.registers.bus.write.next = self.bridge.bus.write.val() & !self.is_far.val();
         self.crossing.reset.next = self.reset.val();
-        self.crossing.near.address.next = self.bridge.bus.address.val();
-        self.crossing.near.write_data.next = self.bridge.bus.write_data.val();
-        self.crossing.near.read.next = self.bridge.bus.read.val() & self.is_far.val();
-        self.crossing.near.write.next = self.bridge.bus.write.val() & self.is_far.val();
-        self.bridge.bus.done.next = self.registers.bus.done.val() | self.crossing.near.done.val();
-        self.bridge.bus.read_data.next = self.registers.bus.read_data.val();
-        if self.crossing.near.done.val() {
-            self.bridge.bus.read_data.next = self.crossing.near.read_data.val();
-        }
+        BusInitiator::join(&mut self.bridge.bus, &mut self.windows.host);
+        self.windows.selected[0].next = !self.bridge.bus.address.val().get_bits::<8>(8).any();
+        BusInitiator::join(&mut self.windows.targets[0], &mut self.registers.bus);
+        self.windows.selected[1].next = self.bridge.bus.address.val().get_bits::<8>(8).any();
+        BusInitiator::join(&mut self.windows.targets[1], &mut self.crossing.near);
         self.crossing.far_clock.next = self.word_clock.val();
         self.crossing.cold.next = false;
         self.crossing.far_cold.next = false;

@@ -6,11 +6,11 @@ use super::trace::Trace;
 use crate::Node;
 use crate::buffer::{BufferPool, PoolInitiator};
 use crate::crossing::Synchronizer;
-use crate::interfaces::{BusTarget, LineRx, LineTx};
+use crate::interfaces::{BusInitiator, BusTarget, LineRx, LineTx};
 use crate::primitives::{Const, constant};
 use crate::registers::lab::{LabRegisters, TRACE_BASE};
 use crate::registers::node::{FILL_ARBFF, TICK_PERIOD, TICK_PERIOD_SCALE};
-use crate::registers::{FIRST_PORT_BASE, PORT_WINDOW, TICKS_PER_SECOND};
+use crate::registers::{BusSplitter, FIRST_PORT_BASE, PORT_WINDOW, TICKS_PER_SECOND};
 
 /// What differs between boards.
 #[derive(Clone, Copy)]
@@ -68,7 +68,8 @@ pub(super) struct Rig {
     read_data: DFF<Bits<32>>,
     /// Which port's window the address is in, counting the board's own windows too.
     window: Signal<Local, Bits<7>>,
-    selected: Signal<Local, Bit>,
+    /// The lab's registers, the trace, and each node.
+    windows: BusSplitter,
     fibre_max_words: Constant<Bits<20>>,
     pool_buffers: Constant<Bits<16>>,
     pool_bank_buffers: Constant<Bits<16>>,
@@ -118,7 +119,7 @@ impl Rig {
             done: DFF::default(),
             read_data: DFF::default(),
             window: Signal::default(),
-            selected: Signal::default(),
+            windows: BusSplitter::by_address(2 + nodes.len()),
             fibre_max_words: constant(fibre_max_words),
             pool_buffers: constant(pool.as_ref().map_or(0, BufferPool::slots)),
             pool_bank_buffers: constant(pool.as_ref().map_or(0, BufferPool::slots_per_bank)),
@@ -149,25 +150,16 @@ impl Logic for Rig {
         self.done.d.next =
             (self.cues.bus.read.val() | self.cues.bus.write.val()) & (self.window.val() >= self.end_window.val());
         self.read_data.d.next = 0.into();
-        self.selected.next = self.window.val() < 4;
+        BusInitiator::join(&mut self.cues.bus, &mut self.windows.host);
+        if self.windows.host.done.val() {
+            self.done.d.next = true;
+            self.read_data.d.next = self.windows.host.read_data.val();
+        }
         self.registers.reset.next = self.in_reset.q.val();
-        self.registers.bus.address.next = self.cues.bus.address.val();
-        self.registers.bus.write_data.next = self.cues.bus.write_data.val();
-        self.registers.bus.read.next = self.cues.bus.read.val() & self.selected.val();
-        self.registers.bus.write.next = self.cues.bus.write.val() & self.selected.val();
-        if self.registers.bus.done.val() {
-            self.done.d.next = true;
-            self.read_data.d.next = self.registers.bus.read_data.val();
-        }
-        self.selected.next = self.window.val().get_bits::<5>(2) == 1;
-        self.trace.bus.address.next = self.cues.bus.address.val();
-        self.trace.bus.write_data.next = self.cues.bus.write_data.val();
-        self.trace.bus.read.next = self.cues.bus.read.val() & self.selected.val();
-        self.trace.bus.write.next = self.cues.bus.write.val() & self.selected.val();
-        if self.trace.bus.done.val() {
-            self.done.d.next = true;
-            self.read_data.d.next = self.trace.bus.read_data.val();
-        }
+        self.windows.selected[0].next = self.window.val() < 4;
+        BusInitiator::join(&mut self.windows.targets[0], &mut self.registers.bus);
+        self.windows.selected[1].next = self.window.val().get_bits::<5>(2) == 1;
+        BusInitiator::join(&mut self.windows.targets[1], &mut self.trace.bus);
 
         self.trace.sent.data.next = self.nodes[0].line_tx.data.val();
         self.trace.sent.control.next = self.nodes[0].line_tx.control.val();
@@ -177,11 +169,8 @@ impl Logic for Rig {
         for i in 0..self.nodes.len() {
             self.nodes[i].clock.next = self.clock.val();
             self.nodes[i].reset.next = self.in_reset.q.val();
-            self.selected.next = self.window.val().index() == 8 + i;
-            self.nodes[i].bus.address.next = self.cues.bus.address.val();
-            self.nodes[i].bus.write_data.next = self.cues.bus.write_data.val();
-            self.nodes[i].bus.read.next = self.cues.bus.read.val() & self.selected.val();
-            self.nodes[i].bus.write.next = self.cues.bus.write.val() & self.selected.val();
+            self.windows.selected[2 + i].next = self.window.val().index() == 8 + i;
+            BusInitiator::join(&mut self.windows.targets[2 + i], &mut self.nodes[i].bus);
             if !self.started.q.val().get_bit(7) {
                 self.nodes[i].bus.address.next = self.tick_address.val();
                 self.nodes[i].bus.write_data.next = self.tick_period.val();
@@ -193,10 +182,6 @@ impl Logic for Rig {
                         self.nodes[i].bus.write.next = !self.started.q.val().get_bit(4);
                     }
                 }
-            }
-            if self.nodes[i].bus.done.val() {
-                self.done.d.next = true;
-                self.read_data.d.next = self.nodes[i].bus.read_data.val();
             }
             LineTx::link(&mut self.line_tx[i], &mut self.nodes[i].line_tx);
             LineRx::link(&mut self.line_rx[i], &mut self.nodes[i].line_rx);

@@ -1,6 +1,7 @@
 //! The port behind registers, and the core that puts both on the user's clocks.
 
 mod axi_lite;
+mod fcoe;
 mod inbound;
 mod interrupts;
 mod joint_reset;
@@ -13,10 +14,9 @@ use crate::prelude::*;
 
 use crate::crossing::Synchronizer;
 use crate::interfaces::{AxiLiteTarget, BusInitiator, LineRx, LineTx, StreamIn, StreamOut};
-use crate::primitives::Const;
-use crate::registers::node::IS_CORE;
 use crate::{LaneStreams, Layer, PortSpec, Width};
 pub use axi_lite::AxiLiteBridge;
+pub(crate) use fcoe::Ethernet;
 use inbound::Inbound;
 use interrupts::Interrupts;
 use joint_reset::JointReset;
@@ -56,7 +56,6 @@ pub struct Core {
     pub s_axil: AxiLiteTarget,
     /// High while a bit is set in both `interrupt_status` and `interrupt_mask`.
     pub interrupt: Signal<Out, Bit>,
-    capabilities: Const<32, { IS_CORE as u64 }>,
     resets: JointReset,
     resetting: DFF<Bit>,
     port: ManagedPort,
@@ -96,7 +95,6 @@ impl Core {
             axil_reset: Signal::default(),
             s_axil: AxiLiteTarget::default(),
             interrupt: Signal::default(),
-            capabilities: Const,
             resets: JointReset::default(),
             resetting: DFF::default(),
             port: ManagedPort::new(Layer::Core, spec, None),
@@ -126,7 +124,6 @@ impl Logic for Core {
         self.resetting.d.next = self.reset.val() | self.resets.cold.val();
 
         self.port.reset.next = self.resetting.q.val();
-        self.port.capabilities.next = self.capabilities.val();
         LineTx::link(&mut self.line_tx, &mut self.port.line_tx);
         LineRx::link(&mut self.line_rx, &mut self.port.line_rx);
 
@@ -171,11 +168,7 @@ impl Logic for Core {
         self.bridge.far_cold.next = self.resets.cold.val();
         AxiLiteTarget::link(&mut self.s_axil, &mut self.bridge.axi);
         BusInitiator::join(&mut self.bridge.far, &mut self.port.bus);
-        self.port.further_data.next = self.interrupts.bus.read_data.val();
-        self.interrupts.bus.address.next = self.bridge.far.address.val();
-        self.interrupts.bus.read.next = self.bridge.far.read.val();
-        self.interrupts.bus.write.next = self.bridge.far.write.val();
-        self.interrupts.bus.write_data.next = self.bridge.far.write_data.val();
+        BusInitiator::join(&mut self.port.further, &mut self.interrupts.bus);
 
         self.interrupts.reset.next = self.resetting.q.val();
         self.interrupts.tick.next = self.port.tick.val();

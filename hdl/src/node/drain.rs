@@ -1,6 +1,6 @@
 use crate::prelude::*;
 
-use crate::Width;
+use crate::PortSpec;
 use crate::primitives::Timer;
 
 /// Paces the sink: a share of line rate, and an optional wait before each frame.
@@ -21,8 +21,8 @@ pub(super) struct Drain {
     pub half: WideOnly<Signal<In, Bit>>,
     pub tready: Signal<Out, Bit>,
     wide: Wide,
-    /// One if the gap is Ethernet's thirteen words.
-    ethernet: Vec<Constant<Bit>>,
+    /// The gap is thirteen words.
+    on_ethernet: Constant<Bit>,
     timer: Timer,
     /// Its carry is a beat's turn.
     share: DFF<Bits<17>>,
@@ -40,12 +40,8 @@ pub(super) struct Drain {
 }
 
 impl Drain {
-    pub fn new(width: Width) -> Self {
-        Self { half: width.into(), wide: width.into(), ..Self::default() }
-    }
-
-    pub fn on_ethernet() -> Self {
-        Self { ethernet: vec![Constant::new(true)], ..Self::new(Width::Bits64) }
+    pub fn new(PortSpec { width, pause, .. }: PortSpec) -> Self {
+        Self { half: width.into(), wide: width.into(), on_ethernet: Constant::new(pause), ..Self::default() }
     }
 }
 
@@ -64,7 +60,7 @@ impl Logic for Drain {
             self.overcharged.d.next =
                 !self.reset.val() & (self.overcharged.q.val() != (self.finishing.val() & self.half.val()));
         }
-        for _ethernet in 0..self.ethernet.len() {
+        if self.on_ethernet.val() {
             self.whole_gap.next = bits::<7>(0x3F).replace_bit(6, !self.half.val() & !self.overcharged.q.val());
             self.overcharged.d.next =
                 !self.reset.val() & (self.overcharged.q.val() != (self.finishing.val() & !self.half.val()));

@@ -1,12 +1,25 @@
 use crate::prelude::*;
 
 use super::fault_trigger::FaultTrigger;
-use crate::Width;
+use crate::PortSpec;
 use crate::interfaces::{LineTx, LineTxIn};
 use crate::primitives::Const;
 use crate::protocol::{BB_SCR, BB_SCS, R_RDY};
 
-/// Damages chosen words on their way to the line.
+/// The frame that an FCoE port is giving its MAC.
+#[derive(LogicInterface, Described, Default)]
+pub(super) struct Leaving {
+    /// Strobe: the MAC takes a beat.
+    pub beat: Signal<In, Bit>,
+    pub last: Signal<In, Bit>,
+    /// In a frame's second beat: it has a VLAN tag, as no pause frame does.
+    pub is_tagged: Signal<In, Bit>,
+    pub is_xoff: Signal<In, Bit>,
+    /// The line is to damage this beat.
+    pub damage: Signal<Out, Bit>,
+}
+
+/// Damages chosen words on their way to the line. Under pause it chooses a pause frame's type, or an FCoE frame's header.
 ///
 /// A VC_RDY counts as an R_RDY. A lost word has one bit flipped, so it arrives as an unknown ordered set. An extra R_RDY replaces
 /// the next third fill word in a row. Triggers are in the order of `FaultKind`.
@@ -29,6 +42,8 @@ pub(super) struct Injector {
     pub armed_listed: Signal<Out, Bits<16>>,
     pub clean: LineTxIn,
     pub line: LineTx,
+    /// One under pause.
+    pub mac: Vec<Leaving>,
     rrdy: Const<32, { R_RDY as u64 }>,
     bb_scr: Const<32, { BB_SCR as u64 }>,
     bb_scs: Const<32, { BB_SCS as u64 }>,
@@ -54,10 +69,15 @@ pub(super) struct Injector {
     has_bb_scr: Signal<Local, Bit>,
     has_bb_scs: Signal<Local, Bit>,
     stirred: Signal<Local, Bit>,
+    /// The place in its frame of the MAC's next beat, one-hot.
+    place: DFF<Bits<5>>,
+    is_fcoe: DFF<Bit>,
+    /// A bit each for `crc`, `xoff-lost` and `xon-lost`: this beat is the one that it would strike.
+    is_target: Signal<Local, Bits<3>>,
 }
 
 impl Injector {
-    pub fn new(schedule_depth: usize, width: Width) -> Self {
+    pub fn new(schedule_depth: usize, PortSpec { width, pause, .. }: PortSpec) -> Self {
         Self {
             clean: width.into(),
             line: width.into(),
@@ -71,7 +91,8 @@ impl Injector {
             is_fill: width.into(),
             inserts: width.into(),
             spoils: width.into(),
-            triggers: (0..6).map(|_| FaultTrigger::new(schedule_depth, width)).collect(),
+            mac: pause.then(Leaving::default).into_iter().collect(),
+            triggers: (0..if pause { 8 } else { 6 }).map(|_| FaultTrigger::new(schedule_depth, width)).collect(),
             ..Self::default()
         }
     }
@@ -80,7 +101,7 @@ impl Injector {
 impl Logic for Injector {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, recent, spoil_next, extras, fills);
+        dff_setup!(self, clock, recent, spoil_next, extras, fills, place, is_fcoe);
         for i in 0..self.data.words() {
             // Among the ordered sets that a port sends, one or two bytes tell these apart.
             self.is_sof[i].next = self.clean.control[i].val() & (self.clean.data[i].val().get_bits::<8>(8) == 0xB5);
@@ -116,13 +137,34 @@ impl Logic for Injector {
             | self.schedule.val()
             | self.set_rate.val()
             | self.set_seed.val();
+        for i in 0..self.mac.len() {
+            self.is_target.next = bits::<3>(0)
+                .replace_bit(0, self.place.q.val().get_bit(4) & self.is_fcoe.q.val())
+                .replace_bit(
+                    1,
+                    self.place.q.val().get_bit(1) & !self.mac[i].is_tagged.val() & self.mac[i].is_xoff.val(),
+                )
+                .replace_bit(
+                    2,
+                    self.place.q.val().get_bit(1) & !self.mac[i].is_tagged.val() & !self.mac[i].is_xoff.val(),
+                );
+            if self.reset.val() | (self.mac[i].beat.val() & self.mac[i].last.val()) {
+                self.place.d.next = 1.into();
+            } else if self.mac[i].beat.val() {
+                self.place.d.next = self.place.q.val() << 1;
+            }
+            if self.place.q.val().get_bit(1) {
+                self.is_fcoe.d.next = self.mac[i].is_tagged.val();
+            }
+            self.stirred.next = self.stirred.val() | (self.mac[i].beat.val() & self.is_target.val().any());
+        }
         self.recent.d.next = (self.recent.q.val() << 1) | bit_cast::<2, 1>(self.stirred.val().into());
 
         self.strikes.next = 0.into();
         self.armed_rate.next = 0.into();
         self.armed_burst.next = 0.into();
         self.armed_listed.next = 0.into();
-        for i in 0..6 {
+        for i in 0..self.triggers.len() {
             self.triggers[i].clock.next = self.clock.val();
             self.triggers[i].clear.next = self.clear.val() | self.reset.val();
             self.triggers[i].set_burst.next = self.set_burst.val() & (self.kind.val().index() == i);
@@ -144,6 +186,15 @@ impl Logic for Injector {
         self.triggers[3].occurred.next = self.has_bb_scr.val();
         self.triggers[4].occurred.next = self.has_bb_scs.val();
         self.triggers[5].occurred.next = self.has_sof.val();
+        for i in 0..self.mac.len() {
+            self.mac[i].damage.next = false;
+            for kind in 0..3 {
+                self.triggers[5 + kind].occurred.next = self.mac[i].beat.val() & self.is_target.val().get_bit(kind);
+                if self.is_target.val().get_bit(kind) {
+                    self.mac[i].damage.next = self.triggers[5 + kind].armed.val();
+                }
+            }
+        }
 
         self.inserts.next = self.is_fill.val() & self.fills.q.val().all() & self.extras.q.val().any();
         self.spoils.next = self.spoil_next.q.val();

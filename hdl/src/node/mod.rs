@@ -5,7 +5,6 @@ mod fault_trigger;
 mod generator;
 mod injector;
 mod pattern;
-mod pause;
 mod services;
 mod sink;
 mod transport;
@@ -13,16 +12,16 @@ mod transport;
 use crate::prelude::*;
 
 use crate::buffer::PoolInitiator;
-use crate::core::ManagedPort;
-use crate::interfaces::{BusTarget, LineRx, LineTx, Payload, StreamIn, StreamOut};
+use crate::core::{Ethernet, ManagedPort};
+use crate::interfaces::{BusInitiator, BusTarget, LineRx, LineTx, Payload, StreamIn, StreamOut};
 use crate::port::{LaneStreams, PortStatus};
 use crate::primitives::{Const, constant};
-use crate::registers::node::{HAS_END_TO_END, HAS_POOL, InstrumentRegisters, TRAFFIC_SOURCE};
+use crate::registers::BusSplitter;
+use crate::registers::node::{InstrumentRegisters, TRAFFIC_SOURCE};
 use crate::{Layer, PortSpec};
 use drain::Drain;
 use generator::Generator;
 use injector::Injector;
-pub use pause::PauseNode;
 use services::Services;
 use sink::Sink;
 use transport::Transport;
@@ -63,6 +62,10 @@ pub struct Node {
     pub lane: Vec<LaneStreams>,
     /// One if the node's buffers are in a pool.
     pub(crate) pool: Vec<PoolInitiator>,
+    /// One round an FCoE port, whose line is idle.
+    pub(crate) mac: Vec<Ethernet>,
+    /// There: the line is to damage the beat that the MAC is offered.
+    pub(crate) damage: Vec<Signal<Out, Bit>>,
     /// The registers.
     pub bus: BusTarget,
     /// The port's status, for LEDs and waveforms.
@@ -73,7 +76,7 @@ pub struct Node {
     pub sink_beat: Signal<Out, Bit>,
     default_source: Const<24, { TRAFFIC_SOURCE.default as u64 }>,
     fault_schedule_depth: Constant<Bits<16>>,
-    capabilities: Constant<Bits<32>>,
+    tables: BusSplitter,
     registers: InstrumentRegisters,
     port: ManagedPort,
     services: Services,
@@ -90,7 +93,6 @@ impl Node {
     pub fn new(options: PortSpec) -> Self {
         let width = options.width;
         let port = ManagedPort::new(Layer::Node, options, Some(usable_depth(options.return_delay_depth)));
-        let capabilities = HAS_END_TO_END * u32::from(options.end_to_end) + HAS_POOL * port.pool.len() as u32;
         let schedule_depth = usable_depth(options.fault_schedule_depth);
         Self {
             clock: Signal::default(),
@@ -102,22 +104,24 @@ impl Node {
             m_axis: width.into(),
             lane: port.lane.iter().map(|_| LaneStreams::of(width)).collect(),
             pool: port.pool.iter().map(|_| PoolInitiator::default()).collect(),
+            mac: port.mac.iter().map(|_| Ethernet::default()).collect(),
+            damage: port.mac.iter().map(|_| Signal::default()).collect(),
             bus: BusTarget::default(),
             status: PortStatus::default(),
             traffic_busy: Signal::default(),
             sink_beat: Signal::default(),
             default_source: Const,
             fault_schedule_depth: constant(schedule_depth),
-            capabilities: constant(capabilities as usize),
+            tables: BusSplitter::in_step(2),
             registers: InstrumentRegisters::default(),
-            // A node in a pool faces only its like, so it has no responder.
-            services: Services::new(!options.pooled, width),
+            // A node in a pool or under pause faces only its like, so it has no responder.
+            services: Services::new(!options.pooled && !options.pause, width),
             port,
             transport: Transport::new(options.end_to_end, width),
             generator: Generator::new(width),
-            drain: Drain::new(width),
+            drain: Drain::new(options),
             sink: Sink::new(width),
-            injector: Injector::new(schedule_depth, width),
+            injector: Injector::new(schedule_depth, options),
             uses_address: DFF::default(),
         }
     }
@@ -129,19 +133,17 @@ impl Logic for Node {
         dff_setup!(self, clock, uses_address);
         clock!(self, clock, registers, port, services, transport, generator, drain, sink, injector);
 
-        // Every table hears every access, and reads as zero outside its own addresses.
         self.registers.reset.next = self.reset.val();
-        self.registers.bus.address.next = self.bus.address.val();
-        self.registers.bus.read.next = self.bus.read.val();
-        self.registers.bus.write.next = self.bus.write.val();
-        self.registers.bus.write_data.next = self.bus.write_data.val();
-        self.port.further_data.next = self.registers.bus.read_data.val() | self.transport.bus.read_data.val();
         BusTarget::link(&mut self.bus, &mut self.port.bus);
+        BusInitiator::join(&mut self.port.further, &mut self.tables.host);
+        BusInitiator::join(&mut self.tables.targets[0], &mut self.registers.bus);
+        BusInitiator::join(&mut self.tables.targets[1], &mut self.transport.bus);
 
         // The port.
         self.port.reset.next = self.reset.val();
-        self.port.capabilities.next = self.capabilities.val();
-        self.port.return_delay[0].next = self.registers.return_delay.val();
+        for i in 0..self.port.return_delay.len() {
+            self.port.return_delay[i].next = self.registers.return_delay.val();
+        }
         LineRx::link(&mut self.line_rx, &mut self.port.line_rx);
         LineTx::link(&mut self.tap, &mut self.port.line_tx);
         PortStatus::link(&mut self.status, &mut self.port.status);
@@ -155,10 +157,6 @@ impl Logic for Node {
         self.transport.reset.next = self.reset.val();
         self.transport.tick.next = self.port.tick.val();
         self.transport.clear.next = self.port.clear.val();
-        self.transport.bus.address.next = self.bus.address.val();
-        self.transport.bus.read.next = self.bus.read.val();
-        self.transport.bus.write.next = self.bus.write.val();
-        self.transport.bus.write_data.next = self.bus.write_data.val();
         StreamOut::join(&mut self.transport.to_port, &mut self.port.s_axis);
         StreamOut::join(&mut self.port.m_axis, &mut self.transport.from_port);
 
@@ -243,9 +241,26 @@ impl Logic for Node {
         LineTx::join(&mut self.port.line_tx, &mut self.injector.clean);
         LineTx::link(&mut self.line_tx, &mut self.injector.line);
 
+        // FCoE.
+        for i in 0..self.mac.len() {
+            Ethernet::link(&mut self.mac[i], &mut self.port.mac[i]);
+            self.port.addresses[i].own.next = self.registers.traffic_source.val();
+            self.port.addresses[i].peer.next = self.registers.traffic_destination.val();
+            // The generator counts on a port to keep each frame waiting for four words, and this one takes it at once.
+            if !self.registers.traffic_gap.val().get_bits::<22>(2).all() {
+                self.generator.gap.next = self.registers.traffic_gap.val() + 4;
+            }
+            self.traffic_busy.next = self.generator.busy.val() | self.mac[i].status.frame_waiting.val();
+            self.injector.mac[i].beat.next = self.mac[i].tx.tvalid.val() & self.mac[i].tx.tready.val();
+            self.injector.mac[i].last.next = self.mac[i].tx.tlast.val();
+            self.injector.mac[i].is_tagged.next = self.port.mac[0].tx.tdata.val().get_bits::<8>(32) == 0x81;
+            self.injector.mac[i].is_xoff.next = self.mac[i].status.holding_peer.val();
+            self.damage[i].next = self.injector.mac[i].damage.val();
+        }
+
         // Status.
         self.registers.fault_schedule_depth.next = self.fault_schedule_depth.val();
-        self.registers.traffic_busy.next = self.generator.busy.val().into();
+        self.registers.traffic_busy.next = self.traffic_busy.val().into();
         self.registers.traffic_taken.next = self.generator.taken.val();
         self.registers.sink_good_frames.next = self.sink.good_frames.val();
         self.registers.sink_content_errors.next = self.sink.content_errors.val();

@@ -5,7 +5,7 @@
 use crate::prelude::*;
 
 use crate::registers::pause::{PauseRegisters, pause_pins};
-use crate::registers::settings_bundle;
+use crate::registers::{settings_bundle, wires};
 
 /// Ethernet frames to a MAC, from the destination address on. The MAC adds the preamble, the FCS and the gap.
 #[derive(LogicInterface, Described, Default)]
@@ -68,3 +68,5 @@ pub struct PauseStatus {
     /// A frame has been taken from `s_axis`, in part at least, and has not begun to leave.
     pub frame_waiting: Signal<Out, Bit>,
 }
+
+wires!(PauseStatus: PauseStatus => PauseRegisters { buffered_bytes peak_buffered_bytes paused holding_peer });

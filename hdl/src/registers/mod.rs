@@ -12,6 +12,7 @@ mod key;
 pub mod lab;
 pub mod node;
 pub mod pause;
+mod splitter;
 mod table;
 mod wires;
 
@@ -19,6 +20,7 @@ pub use codes::{
     Code, FailureCause, FaultKind, LinkState, LoginFailure, LoginMode, LoginStatus, ResetCause, TrafficPattern,
 };
 pub use key::{Key, Under, Unit};
+pub(crate) use splitter::BusSplitter;
 pub(crate) use wires::{level, settings_bundle, wires};
 
 /// Address of port `a`'s window.

@@ -212,10 +212,6 @@ impl Port<'_> {
     /// If the bus fails.
     pub fn status(&mut self) -> Result<LinkStatus, DriverError> {
         let block = self.read_block(node::LINK_STATE.offset, node::TRAFFIC_BUSY.offset)?;
-        if self.info.flow() == FlowControl::Pause {
-            let (link_state, traffic_busy) = (LinkState::Active, block.flag(node::TRAFFIC_BUSY));
-            return Ok(LinkStatus { link_state, link_up: true, traffic_busy, ..Snapshot::blank(self.info.id).status });
-        }
         Ok(LinkStatus {
             link_state: block.code(node::LINK_STATE)?,
             link_up: block.flag(node::LINK_UP),

@@ -4,7 +4,7 @@
 
 use bbcredit_hdl::board::{VirtualBoard, VirtualVersa};
 use bbcredit_hdl::prelude::Block;
-use bbcredit_hdl::{LineCode, LineCode64, Node, PauseNode, PortSpec, Width};
+use bbcredit_hdl::{LineCode, LineCode64, Node, PortSpec, Width};
 
 /// What a model is built from, and known by in the cache.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -71,7 +71,6 @@ impl Recipe {
     /// Its gateware.
     pub fn block(self) -> Box<dyn Block> {
         match self {
-            Self::Node(spec) if spec.pause => Box::new(PauseNode::default()),
             Self::Node(spec) => Box::new(Node::new(spec)),
             Self::LineCode => Box::new(LineCode::default()),
             Self::ScramblingLineCode => Box::new(LineCode::scrambling()),

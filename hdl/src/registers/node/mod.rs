@@ -38,6 +38,9 @@ impl Defaults {
     /// Those in the table, for 2GFC at 32 bits.
     pub const TABLE: Self = Self { tick_period: TICK_PERIOD.default, fill_arbff: FILL_ARBFF.default != 0 };
 
+    /// Those of an FCoE port at 10 Gb/s.
+    pub(crate) const PAUSE: Self = Self { tick_period: super::pause::TICK_PERIOD.default, ..Self::TABLE };
+
     /// For a line of this many words a second. Only 8GFC fills with ARBff.
     pub fn new(word_rate_hz: u32, width: Width, fill_arbff: bool) -> Self {
         let hertz_per_step = TICKS_PER_SECOND / TICK_PERIOD_SCALE * width.words() as u32;

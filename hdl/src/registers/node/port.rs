@@ -12,7 +12,7 @@ register_table! {
         0x00 identity: 32;
         /// Version of this register map.
         0x01 version: 16;
-        /// Build options: bit 0 for end-to-end credit, bit 1 for a share in a buffer pool, bit 2 for a core, which has interrupts and no instruments, bit 5 for a width of 64 bits.
+        /// Build options: bit 0 for end-to-end credit, bit 1 for a share in a buffer pool, bit 2 for a core, which has interrupts and no instruments, bit 4 for FCoE, bit 5 for a width of 64 bits.
         0x02 capabilities: 32;
         /// Receive buffers that the port has, per lane. In a pool: its own and those that are spare.
         0x03 buffers: 16;

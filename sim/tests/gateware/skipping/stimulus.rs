@@ -15,14 +15,14 @@ const LOOPS: [(&str, &str); 8] = [
     ("line_rx_data", "line_tx_data"),
     ("line_rx_control", "line_tx_control"),
     ("rx_bits", "tx_bits"),
-    ("mac_rx_tdata", "mac_tx_tdata"),
-    ("mac_rx_tkeep", "mac_tx_tkeep"),
-    ("mac_rx_tlast", "mac_tx_tlast"),
-    ("mac_rx_tvalid", "mac_tx_tvalid"),
+    ("mac_0_rx_tdata", "mac_0_tx_tdata"),
+    ("mac_0_rx_tkeep", "mac_0_tx_tkeep"),
+    ("mac_0_rx_tlast", "mac_0_tx_tlast"),
+    ("mac_0_rx_tvalid", "mac_0_tx_tvalid"),
     ("sfp_sda_in", "sfp_sda_out"),
 ];
-const USUALLY_HIGH: [&str; 6] = ["line_rx_sync", "line_rx_signal", "rx_signal", "light", "mac_tx_tready", "uart_rx"];
-const USUALLY_LOW: [&str; 4] = ["reset", "line_rx_error", "mac_rx_tuser", "button"];
+const USUALLY_HIGH: [&str; 6] = ["line_rx_sync", "line_rx_signal", "rx_signal", "light", "mac_0_tx_tready", "uart_rx"];
+const USUALLY_LOW: [&str; 4] = ["reset", "line_rx_error", "mac_0_rx_tuser", "button"];
 
 /// The button undoes all that a board has been told, so it is left for late in the run.
 const BUTTON_FROM: u64 = 1_100_000;

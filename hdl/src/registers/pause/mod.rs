@@ -2,52 +2,20 @@
 //!
 //! What the credit port has too is at the same offset there.
 
-use super::TICKS_PER_SECOND;
-use super::counters::constants;
-use super::table::register_table;
+mod table;
 
-register_table! {
-    block PauseRegisters, address_bits 9, rows pause under Pause;
-    status {
-        /// Always 0x4242434E, "BBCN".
-        0x00 identity: 32;
-        /// Version of this register map.
-        0x01 version: 16;
-        /// Bit 4 alone, for pause.
-        0x02 capabilities: 32;
-        /// 1 until the last `snapshot` or `clear` has taken effect.
-        0x1B counters_busy: 1;
-        /// The buffer's level.
-        0xD0 buffered_bytes: 25;
-        /// Its highest since `clear`.
-        0xD1 peak_buffered_bytes: 25;
-        /// 1 while the peer has paused the port.
-        0xD2 paused: 1;
-        /// 1 if the last pause frame that the port sent was an XOFF.
-        0xD3 holding_peer: 1;
-    }
-    settings {
-        /// A tick of 2.5 us, in 32nds of a clock cycle.
-        0x50 tick_period: 20 = 12_500;
-        /// The receive buffer, in bytes, up to the size built. A lower value waits until the level is below the pause threshold.
-        0xD8 buffer_bytes: 25 = 79_360, pin => Bytes from 2200 to 16777216;
-        /// The level at which the port sends XOFF, in bytes.
-        0xD9 pause_threshold: 25 = 40_320, pin => Bytes from 1 to 16777216;
-        /// The lower level at which it sends XON.
-        0xDA resume_threshold: 25 = 20_480, pin => Bytes from 0 to 16777216;
-        /// The time in each XOFF, in 512 bit times: at least 128. It is sent again after half of that.
-        // With fewer, a full frame could delay the next XOFF until the last had run out.
-        0xDB pause_quanta: 16 = 0xFFFF, pin => Count from 128;
-        /// Time of unbroken pause after which every frame is dropped until it ends. Zero is never.
-        0xDC pause_timeout: 24 = TICKS_PER_SECOND / 2, pin => Ticks;
-    }
-    commands {
-        /// Copies every counter, as of one clock cycle, to where it can be read.
-        0x80 snapshot: 0;
-        /// Zeroes every counter, and the sink's.
-        0x81 clear: 0;
-    }
-}
+use super::counters::constants;
+pub use super::node::{CAPABILITIES, CLEAR, COUNTERS_BUSY, IDENTITY, SNAPSHOT, VERSION};
+use super::{Register, merged, node};
+pub use table::*;
+
+/// A tick of 2.5 us, in 32nds of a clock cycle. Its default is for 10 Gb/s.
+pub const TICK_PERIOD: Register = Register { default: 12_500, ..node::TICK_PERIOD };
+
+const SHARED: &[Register] = &[IDENTITY, VERSION, CAPABILITIES, COUNTERS_BUSY, TICK_PERIOD, SNAPSHOT, CLEAR];
+
+/// Every register of the port: status, then settings, then commands.
+pub const ALL: &[Register] = &merged::<{ SHARED.len() + table::ALL.len() }>(SHARED, table::ALL);
 
 /// Hands the table to `$consumer`, as `with_counters` does.
 macro_rules! with_pause_counters {
