@@ -61,10 +61,10 @@ pub enum Refusal {
     CreditUnderPause(&'static str),
     #[error("the lab port is 32 bits wide, for 1, 2, 4 and 8G, and has neither lanes nor end-to-end credit")]
     Lab,
-    #[error("a port with lanes cannot take a design of your own, which counts only one")]
-    GuestWithLanes,
-    #[error("a whole port of your own runs only at a width of 32 bits")]
-    WideGuestPort,
+    #[error("your design is {0} bits wide, so the port's width must be {0} too")]
+    GuestWidth(usize),
+    #[error("your port has streams for {theirs} of the lanes, and the link has {link}")]
+    GuestLanes { theirs: usize, link: usize },
     #[error(
         "a port cannot have both lanes and BB_SC: a checkpoint names no lane, so credit that it found lost could not \
          be given back to the right one. Set bb_sc_n to 0, or leave it out"
@@ -121,13 +121,16 @@ impl PortSpec {
     /// With the first reason why not.
     pub fn check(&self, layer: Layer, demands: Demands) -> Result<(), Refusal> {
         let (is_wide, has_lanes) = (self.width == Width::Bits64, self.lanes.is_some());
+        let (guest_width, link) = (self.guest.and_then(Guest::width).unwrap_or(self.width), self.lane_count().max(1));
+        let theirs = if let Some(Guest::Port { lanes, .. }) = self.guest { lanes } else { link };
         let refusals = [
             (self.pause && !is_wide, Refusal::NarrowPause),
             (self.pause && has_lanes, Refusal::CreditUnderPause("lanes")),
             (self.pause && self.end_to_end, Refusal::CreditUnderPause("end-to-end credit")),
             (layer == Layer::Lab && (is_wide || has_lanes || self.end_to_end), Refusal::Lab),
-            (has_lanes && self.guest.is_some(), Refusal::GuestWithLanes),
-            (is_wide && self.guest == Some(Guest::Port), Refusal::WideGuestPort),
+            (self.pause && self.guest.is_some(), Refusal::CreditUnderPause("a design of your own")),
+            (guest_width != self.width, Refusal::GuestWidth(32 * guest_width.words())),
+            (theirs < link || (theirs > 1) != has_lanes, Refusal::GuestLanes { theirs, link }),
             (has_lanes && demands.bb_sc, Refusal::LanesWithBbSc),
             (has_lanes && demands.no_login, Refusal::LanesWithoutLogin),
             (has_lanes && demands.extenders, Refusal::LanesWithExtenders),

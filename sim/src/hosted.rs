@@ -1,5 +1,6 @@
 //! Our node, compiled at run time with a guest inside it or with its signals in view.
 
+use bbcredit_hdl::guest::Guest;
 use verilator::{Halt, Messages, Output, Watch};
 use verilator_sys::Model;
 
@@ -59,14 +60,15 @@ pub struct Hosted {
 }
 
 impl Hosted {
-    /// A node of this kind, just out of reset. With `is_guest_port`, its status and counters come from its wire.
+    /// A node of this kind, just out of reset. With a guest port, its status and counters come from its wire.
     ///
     /// # Errors
     /// If the model lacks a pin.
-    pub fn new(model: Model, guard: Guard, kind: NodeKind, is_guest_port: bool) -> Result<Self, SimError> {
-        let onlooker =
-            is_guest_port.then(|| model.output("traffic_busy")).transpose()?.map(|busy| (Box::default(), busy));
+    pub fn new(model: Model, guard: Guard, kind: NodeKind) -> Result<Self, SimError> {
+        let busy =
+            matches!(kind.spec().guest, Some(Guest::Port { .. })).then(|| model.output("traffic_busy")).transpose()?;
         let gateware = Gateware::of(model, kind)?;
+        let onlooker = busy.map(|busy| (Box::new(Onlooker::of(&gateware)), busy));
         Ok(Self { gateware, guard, onlooker, asked: 0, dumped_at: None })
     }
 }
@@ -100,7 +102,7 @@ impl Node for Hosted {
     fn exchange(&mut self, lane: usize, offer: Option<Beat>, ready: bool) -> (bool, Option<Beat>) {
         let (taken, arriving) = self.gateware.exchange(lane, offer, ready);
         if let Some(((onlooker, _), beat)) = self.onlooker.as_mut().zip(arriving.filter(|_| ready)) {
-            onlooker.delivered(beat);
+            onlooker.delivered(lane, beat);
         }
         (taken, arriving)
     }

@@ -3,10 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 use std::io;
 
+use bbcredit_hdl::guest::GUEST_MODULE;
 use vcd::{IdCode, ScopeItem, VarType};
-
-/// The scope in which a guest's own module is.
-const GUEST_SCOPE: &str = "bbcredit_rtl";
 
 /// A line of a waveform's header.
 pub(crate) enum Declaration {
@@ -42,6 +40,8 @@ pub(crate) struct InnerSignals {
     clock: Option<IdCode>,
     /// The values that came with the header.
     unwritten: Vec<u8>,
+    /// The instances of a guest that have been met. A port has one for each lane.
+    guests: usize,
 }
 
 impl InnerSignals {
@@ -66,9 +66,14 @@ impl InnerSignals {
                     self.add(&scope.items, true, depth + 1, header);
                     header.declarations.push(Declaration::Up);
                 }
-                ScopeItem::Scope(scope) => {
-                    self.add(&scope.items, is_shown || scope.identifier == GUEST_SCOPE, depth + 1, header);
+                ScopeItem::Scope(scope) if scope.identifier == GUEST_MODULE => {
+                    let lane = (self.guests > 0).then(|| format!("lane_{}", self.guests));
+                    self.guests += 1;
+                    header.declarations.extend(lane.clone().map(Declaration::Scope));
+                    self.add(&scope.items, true, depth + 1, header);
+                    header.declarations.extend(lane.map(|_| Declaration::Up));
                 }
+                ScopeItem::Scope(scope) => self.add(&scope.items, is_shown, depth + 1, header),
                 ScopeItem::Var(var) if is_shown && depth > 1 && var.var_type != VarType::Real => {
                     let number = header.signal(&var.reference, var.size);
                     if self.clock == Some(var.code) {

@@ -21,6 +21,7 @@
 //! ```
 
 mod channel;
+mod credit_count;
 mod error;
 mod extender;
 mod fibre;

@@ -7,7 +7,7 @@ use bbcredit_hdl::registers::counters::{self as c, Counter};
 use bbcredit_hdl::registers::{Code, LinkState, LoginStatus, node};
 
 use crate::word::Meaning;
-use crate::{Beat, Monitor, PortStatus, Word};
+use crate::{Beat, Monitor, Node, PortStatus, Word};
 
 /// Stands for the registers of a guest port.
 #[derive(Default)]
@@ -29,10 +29,18 @@ pub(crate) struct Onlooker {
 }
 
 impl Onlooker {
+    /// For the port of `node`.
+    pub fn of(node: &impl Node) -> Self {
+        let mut monitor = if node.lanes() > 1 { Monitor::with_lanes() } else { Monitor::default() };
+        monitor.settings.words_per_clock = node.words_per_clock();
+        Self { monitor, ..Self::default() }
+    }
+
     /// One cycle, in which the node's sink takes `sunk`, and its generator has frames to offer if `is_offering`.
     pub fn observe(&mut self, sent: Word, received: Word, sunk: Option<Beat>, is_offering: bool) {
         let before = self.status();
         self.monitor.observe(self.cycle, sent, received, || before);
+        self.monitor.follow_lanes();
         self.cycle += 1;
         let sides = [(sent, c::FRAMES_OUT, c::BYTES_OUT), (received, c::FRAMES_IN, c::BYTES_IN)];
         for (side, (word, frames, bytes)) in sides.into_iter().enumerate() {
@@ -42,10 +50,13 @@ impl Onlooker {
             self.add(bytes, 4 * u64::from(goes_on || meaning == Meaning::Sof));
             self.in_frame[side] = meaning == Meaning::Sof || goes_on && meaning == Meaning::Data;
         }
-        sunk.inspect(|&beat| self.delivered(beat));
+        sunk.inspect(|&beat| self.delivered(0, beat));
 
-        let is_spent = before.link_up && self.status().tx_credit_remaining == 0;
-        self.add(c::TX_TRANSITIONS_TO_ZERO, (is_spent && sent.meaning() == Meaning::Sof).into());
+        let after = self.status();
+        let is_spent = before.link_up && after.tx_credit_remaining == 0;
+        let is_full = before.link_up && after.rx_credit_remaining == 0;
+        self.add(c::TX_TRANSITIONS_TO_ZERO, (is_spent && before.tx_credit_remaining > 0).into());
+        self.add(c::RX_TRANSITIONS_TO_ZERO, (is_full && before.rx_credit_remaining > 0).into());
         self.add(c::LINK_RESETS, (sent.meaning() == Meaning::Reset && self.sent.meaning() != Meaning::Reset).into());
         self.fill_words = if self.in_frame[0] { 0 } else { self.fill_words + 1 };
         self.is_waiting = is_spent && is_offering && self.fill_words > GAP_WORDS;
@@ -54,9 +65,9 @@ impl Onlooker {
     }
 
     /// The port's user has taken this word.
-    pub fn delivered(&mut self, beat: Beat) {
+    pub fn delivered(&mut self, lane: usize, beat: Beat) {
         if beat.last {
-            self.monitor.packet_read(0);
+            self.monitor.packet_read(lane);
             self.add(c::FRAMES_DELIVERED, (!beat.bad).into());
         }
     }
@@ -86,7 +97,9 @@ impl Onlooker {
         } else if offset == node::CLEAR.offset {
             (self.totals, self.cleared_at, self.waited_cycles) = (BTreeMap::new(), self.cycle, 0);
         } else if offset == node::SNAPSHOT.offset {
-            let period = u64::from(self.tick_period.unwrap_or(node::TICK_PERIOD.default).max(1));
+            let period = u64::from(
+                self.tick_period.unwrap_or(node::TICK_PERIOD.default).max(1) * self.monitor.settings.words_per_clock,
+            );
             let (cycles, status) = (self.cycle - self.cleared_at, self.status());
             let times = [(c::ELAPSED_TICKS, cycles), (c::TXWAIT_TICKS, self.waited_cycles)];
             let times = times.map(|(counter, cycles)| (counter.offset, cycles * 32 / period));

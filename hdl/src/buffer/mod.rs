@@ -60,6 +60,7 @@ at_either_width! {
 /// 1 from `tlast` to `freed`. Reset empties the buffer.
 /// The caller must keep `limit` at most the number of slots, and lower it only while `empty`.
 #[derive(LogicBlock, Default)]
+#[role(Buffer)]
 pub struct ReceiveBuffer {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,

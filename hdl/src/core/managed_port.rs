@@ -46,6 +46,7 @@ pub(crate) struct ManagedPort {
     buffers: Constant<Bits<16>>,
     lanes: Constant<Bits<3>>,
     capabilities: Constant<Bits<32>>,
+    #[role(Settings)]
     registers: PortRegisters,
     /// Ours, the further one, and any that the port has.
     tables: BusSplitter,

@@ -28,6 +28,7 @@ use tx_credit::TxCredit;
 ///
 /// This block is also right when printed by rust-hdl's own `generate_verilog`.
 #[derive(LogicBlock, Default)]
+#[role(Engine)]
 pub struct CreditEngine {
     /// Every pin is synchronous to its rising edge.
     pub clock: Signal<In, Clock>,

@@ -1,6 +1,7 @@
 use crate::prelude::*;
 
-use super::backlog::Backlog;
+use super::GuestEngine;
+use crate::primitives::{Fifo, constant};
 
 /// Stands between a guest engine, which may take `latency` cycles to answer, and a scheduler that looks again after three.
 ///
@@ -11,20 +12,19 @@ use super::backlog::Backlog;
 pub(super) struct HoldOff {
     pub clock: Signal<In, Clock>,
     pub running: Signal<In, Bit>,
-    pub latency: Signal<In, Bits<7>>,
     /// From bit 0 up: a frame, an R_RDY, a BB_SCs and a BB_SCr. Likewise the next three.
     pub guest_offers: Signal<In, Bits<4>>,
     pub guest_sent: Signal<Out, Bits<4>>,
     pub offers: Signal<Out, Bits<4>>,
     pub sent: Signal<In, Bits<4>>,
-    /// The guest has had its time, and offers neither a frame nor a BB_SCs.
-    pub refusing: Signal<Out, Bit>,
+    latency: Constant<Bits<8>>,
+    /// The cycles between two of the guest's strobes.
+    gap: Constant<Bits<8>>,
     /// A one for each BB_SCr, and a zero for each R_RDY.
-    returns: Backlog,
-    tx_wait: DFF<Bits<7>>,
-    rx_wait: DFF<Bits<7>>,
-    /// Keeps the guest's strobes three cycles apart.
-    pause: DFF<Bits<2>>,
+    returns: Fifo<6, 1>,
+    tx_wait: DFF<Bits<8>>,
+    rx_wait: DFF<Bits<8>>,
+    pause: DFF<Bits<8>>,
     strobes: DFF<Bits<4>>,
     frame_untold: DFF<Bit>,
     bb_scs_taken: DFF<Bit>,
@@ -35,6 +35,17 @@ pub(super) struct HoldOff {
     choice: Signal<Local, Bits<4>>,
 }
 
+impl HoldOff {
+    pub fn new(guest: GuestEngine) -> Self {
+        Self {
+            latency: constant(guest.latency.into()),
+            gap: constant(guest.gap()),
+            returns: Fifo::small(),
+            ..Self::default()
+        }
+    }
+}
+
 impl Logic for HoldOff {
     #[hdl_gen]
     fn update(&mut self) {
@@ -42,7 +53,7 @@ impl Logic for HoldOff {
         clock!(self, clock, returns);
         self.frame_to_tell.next = self.frame_untold.q.val() | self.sent.val().get_bit(0);
         self.tx_settled.next = !self.tx_wait.q.val().any() & !self.frame_to_tell.val() & !self.bb_scs_taken.q.val();
-        self.rx_settled.next = !self.rx_wait.q.val().any() & !self.returns.full.val();
+        self.rx_settled.next = !self.rx_wait.q.val().any() & !self.returns.level.val().all();
 
         self.choice.next = 0.into();
         if self.running.val() & !self.pause.q.val().any() {
@@ -52,12 +63,16 @@ impl Logic for HoldOff {
                 self.choice.next = 4.into();
             } else if self.frame_to_tell.val() {
                 self.choice.next = 1.into();
-            } else if self.rx_settled.val() & self.guest_offers.val().get_bit(1) & !self.returns.crowded.val() {
+            } else if self.rx_settled.val() & self.guest_offers.val().get_bit(1) & (self.returns.level.val() < 48) {
                 self.choice.next = 2.into();
             }
         }
         self.strobes.d.next = self.choice.val();
-        self.pause.d.next = (self.pause.q.val() << 1) | bit_cast::<2, 1>(self.choice.val().any().into());
+        if self.choice.val().any() {
+            self.pause.d.next = self.gap.val();
+        } else if self.pause.q.val().any() {
+            self.pause.d.next = self.pause.q.val() - 1;
+        }
 
         if self.choice.val().get_bit(0) | self.choice.val().get_bit(2) {
             self.tx_wait.d.next = self.latency.val();
@@ -72,7 +87,7 @@ impl Logic for HoldOff {
 
         self.returns.reset.next = !self.running.val();
         self.returns.push.next = self.choice.val().get_bit(1) | self.choice.val().get_bit(3);
-        self.returns.newest.next = self.choice.val().get_bit(3);
+        self.returns.newest.next = self.choice.val().get_bits::<1>(3);
         self.returns.pop.next = (self.sent.val().get_bit(1) | self.sent.val().get_bit(3)) & self.returns.any.val();
         if self.returns.push.val() {
             self.rx_wait.d.next = self.latency.val();
@@ -90,12 +105,8 @@ impl Logic for HoldOff {
 
         self.guest_sent.next = self.strobes.q.val();
         self.offers.next = bit_cast::<4, 1>(self.allowed.q.val().into())
-            | (bit_cast::<4, 1>((self.returns.any.val() & !self.returns.oldest.val()).into()) << 1)
+            | (bit_cast::<4, 1>((self.returns.any.val() & !self.returns.oldest.val().any()).into()) << 1)
             | (bit_cast::<4, 1>(self.bb_scs_taken.q.val().into()) << 2)
-            | (bit_cast::<4, 1>((self.returns.any.val() & self.returns.oldest.val()).into()) << 3);
-        self.refusing.next = self.running.val()
-            & self.tx_settled.val()
-            & !self.guest_offers.val().get_bit(0)
-            & !self.guest_offers.val().get_bit(2);
+            | (bit_cast::<4, 1>((self.returns.any.val() & self.returns.oldest.val().any()).into()) << 3);
     }
 }

@@ -1,12 +1,13 @@
 use crate::prelude::*;
 
-use super::backlog::Backlog;
+use super::GuestEngine;
 use super::return_queue::ReturnQueue;
+use crate::primitives::{Fifo, constant};
 
 /// Gives a guest engine its reset, its settings and what arrives, on the terms that `bbcredit check` keeps.
 ///
-/// The port's reset may be short, and its settings may change during it. The guest's lasts `latency` + 1 cycles
-/// or more with the settings steady, and what arrives meanwhile waits. A return delay can let an R_RDY out beside a
+/// The port's reset may be short, and its settings may change during it. The guest's is as long as it needs,
+/// with the settings steady, and what arrives meanwhile waits. A return delay can let an R_RDY out beside a
 /// frame. The guest hears one word at a time, so the frame then goes first.
 /// Latency: 2 cycles for a word, which gives a guest with none of its own the timing of our engine.
 #[derive(LogicBlock, Default)]
@@ -15,9 +16,6 @@ pub(super) struct Intake {
     pub reset: Signal<In, Bit>,
     /// BB_SC_N, the receive credits and the transmit credits.
     pub settings: Signal<In, Bits<36>>,
-    pub latency: Signal<In, Bits<7>>,
-    /// Otherwise a dropped frame counts as a freed buffer.
-    pub takes_drops: Signal<In, Bit>,
     pub frame: Signal<In, Bit>,
     pub rrdy: Signal<In, Bit>,
     pub bb_scs: Signal<In, Bit>,
@@ -32,16 +30,21 @@ pub(super) struct Intake {
     pub guest_dropped: Signal<Out, Bit>,
     /// The guest is out of reset, and so is the port.
     pub running: Signal<Out, Bit>,
+    reset_cycles: Constant<Bits<16>>,
+    /// The cycles before the first word after a reset, and between two words.
+    lead: Constant<Bits<9>>,
+    gap: Constant<Bits<9>>,
+    /// Otherwise a dropped frame counts as a freed buffer.
+    takes_drops: Constant<Bit>,
     /// A one for each BB_SCs, and a zero for each frame.
-    arrivals: Backlog,
+    arrivals: Fifo<6, 1>,
     returns: ReturnQueue,
     was_reset: DFF<Bit>,
     resetting: DFF<Bit>,
-    reset_left: DFF<Bits<7>>,
+    reset_left: DFF<Bits<16>>,
     held: DFF<Bits<36>>,
     strobes: DFF<Bits<4>>,
-    /// Keeps the words three cycles apart, and the first from coming too soon after the reset.
-    pause: DFF<Bits<7>>,
+    pause: DFF<Bits<9>>,
     /// A frame may have been kept waiting.
     behind: DFF<Bit>,
     waiting_buffers: DFF<Bits<16>>,
@@ -52,8 +55,17 @@ pub(super) struct Intake {
 
 impl Intake {
     /// Behind a return delay that holds this many words.
-    pub fn new(delayed: usize) -> Self {
-        Self { returns: ReturnQueue::new(delayed), ..Self::default() }
+    pub fn new(guest: GuestEngine, delayed: usize) -> Self {
+        let latency = usize::from(guest.latency);
+        Self {
+            reset_cycles: constant(usize::from(guest.reset_cycles).max(latency + 1)),
+            lead: constant(latency + 8),
+            gap: constant(guest.gap()),
+            takes_drops: Constant::new(guest.drops),
+            arrivals: Fifo::small(),
+            returns: ReturnQueue::new(delayed),
+            ..Self::default()
+        }
     }
 }
 
@@ -67,7 +79,7 @@ impl Logic for Intake {
         if self.reset.val() & (!self.was_reset.q.val() | (self.settings.val() != self.held.q.val())) {
             // New settings need a reset that begins anew.
             self.resetting.d.next = !self.resetting.q.val();
-            self.reset_left.d.next = self.latency.val() + 1;
+            self.reset_left.d.next = self.reset_cycles.val();
             self.held.d.next = self.settings.val();
         } else if self.reset_left.q.val().any() {
             self.reset_left.d.next = self.reset_left.q.val() - 1;
@@ -76,8 +88,8 @@ impl Logic for Intake {
 
         self.may_tell.next = self.running.val() & !self.pause.q.val().any();
         self.arrivals.reset.next = self.reset.val();
-        self.arrivals.push.next = (self.frame.val() | self.bb_scs.val()) & !self.arrivals.full.val();
-        self.arrivals.newest.next = self.bb_scs.val();
+        self.arrivals.push.next = (self.frame.val() | self.bb_scs.val()) & !self.arrivals.level.val().all();
+        self.arrivals.newest.next = self.bb_scs.val().into();
         self.arrivals.pop.next = self.may_tell.val() & self.arrivals.any.val();
         self.returns.reset.next = self.reset.val();
         self.returns.rrdy.next = self.rrdy.val();
@@ -85,7 +97,7 @@ impl Logic for Intake {
         self.returns.pop.next = self.may_tell.val() & !self.arrivals.any.val() & self.returns.any.val();
 
         self.strobes.d.next = 0.into();
-        if self.arrivals.pop.val() & self.arrivals.oldest.val() {
+        if self.arrivals.pop.val() & self.arrivals.oldest.val().any() {
             self.strobes.d.next = 8.into();
         } else if self.arrivals.pop.val() {
             self.strobes.d.next = 2.into();
@@ -95,9 +107,9 @@ impl Logic for Intake {
             self.strobes.d.next = 1.into();
         }
         if !self.running.val() {
-            self.pause.d.next = self.latency.val() + 8;
+            self.pause.d.next = self.lead.val();
         } else if self.arrivals.pop.val() | self.returns.pop.val() {
-            self.pause.d.next = 2.into();
+            self.pause.d.next = self.gap.val();
         } else if self.pause.q.val().any() {
             self.pause.d.next = self.pause.q.val() - 1;
         }

@@ -1,15 +1,20 @@
-//! Someone else's logic inside our gateware: a credit engine, or a whole port.
+//! Someone else's logic inside our gateware: a credit engine, a receive buffer, or a whole port.
 //!
-//! [`export_hosting`](crate::verilog::export_hosting) puts it in place of ours. The result instantiates the module
-//! [`GUEST_MODULE`], which the caller supplies.
+//! Each of those blocks of ours says by its role that it is a socket.
+//! [`export_hosting`](crate::verilog::export_hosting) puts a stand-in there, which instantiates the module
+//! [`GUEST_MODULE`]. The caller supplies that.
 
-mod backlog;
 mod engine;
 mod hold_off;
 mod intake;
+mod port;
 mod return_queue;
 
+use crate::Width;
+use crate::registers::Register;
+use crate::registers::node::{BB_SC_N, RX_CREDITS, TX_CREDITS};
 pub(crate) use engine::HostedEngine;
+pub(crate) use port::HostedPort;
 
 /// The guest's module. It has all the pins of its kind, under our names.
 pub const GUEST_MODULE: &str = "bbcredit_rtl";
@@ -17,21 +22,82 @@ pub const GUEST_MODULE: &str = "bbcredit_rtl";
 /// What stands in for ours.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Guest {
-    /// An engine, inside our port.
+    /// An engine. A port has one for each lane.
     Engine(GuestEngine),
-    /// A port with only the line and the streams. Its status and counters read as zero.
-    Port,
+    /// A receive buffer. A port has one for each lane.
+    Buffer {
+        /// Of its frames and its stream.
+        width: Width,
+        /// The most frames that it holds.
+        max_credits: u16,
+    },
+    /// A port with only the line and the streams.
+    Port {
+        /// Of its line and its streams.
+        width: Width,
+        /// The pairs of streams that it has.
+        lanes: usize,
+    },
 }
 
-/// What a guest engine has.
+impl Guest {
+    /// The only width that it fits. An engine has no data path, and fits either.
+    pub fn width(self) -> Option<Width> {
+        match self {
+            Self::Engine(_) => None,
+            Self::Buffer { width, .. } | Self::Port { width, .. } => Some(width),
+        }
+    }
+
+    /// The settings that it limits, each with the most that it takes.
+    pub(crate) fn limits(self) -> Vec<(Register, u32)> {
+        match self {
+            Self::Engine(GuestEngine { max_credits, max_bb_sc_n, .. }) => {
+                vec![(RX_CREDITS, max_credits.into()), (TX_CREDITS, max_credits.into()), (BB_SC_N, max_bb_sc_n.into())]
+            }
+            Self::Buffer { max_credits, .. } => vec![(RX_CREDITS, max_credits.into())],
+            Self::Port { .. } => Vec::new(),
+        }
+    }
+}
+
+/// What a guest engine has, and what it needs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct GuestEngine {
-    /// Cycles within which its outputs answer a strobe: 1 to 64.
+    /// Cycles within which its outputs answer a strobe.
     pub latency: u8,
+    /// The fewest cycles between two words in one direction. It is given 3 or more.
+    pub word_spacing: u8,
+    /// The shortest reset that it takes. It is given more than its latency.
+    pub reset_cycles: u16,
+    /// The most credits that it supports.
+    pub max_credits: u16,
+    /// The largest BB_SC_N that it supports, or zero.
+    pub max_bb_sc_n: u8,
     /// It counts transmit credit. Otherwise ours does.
     pub transmits: bool,
     /// It counts the R_RDYs that it owes. Otherwise ours does.
     pub receives: bool,
     /// It has `frame_dropped`.
     pub drops: bool,
+    /// The figures for which it has an output.
+    pub shows: Figures,
+}
+
+impl GuestEngine {
+    /// The idle cycles that it is given between two words.
+    fn gap(self) -> usize {
+        usize::from(self.word_spacing.max(3)) - 1
+    }
+}
+
+/// The optional outputs of an engine, by the names of [`CreditEngine`](crate::CreditEngine)'s.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "they are pins")]
+pub struct Figures {
+    pub tx_credit_remaining: bool,
+    pub tx_reached_zero: bool,
+    pub rx_reached_zero: bool,
+    pub bb_scr_credits_restored: bool,
+    pub bb_scs_credits_resent: bool,
 }

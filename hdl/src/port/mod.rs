@@ -38,6 +38,7 @@ pub(crate) use stats::{Sweep, counter_bank};
 /// Reset empties the buffer, clears the counters and goes offline for `ols_time`. Hold it for 10 cycles, with
 /// the settings steady. Export this block with [`verilog::export`](crate::verilog::export).
 #[derive(LogicBlock)]
+#[role(Port)]
 pub struct Port {
     /// The word clock. Every pin is synchronous to its rising edge.
     pub clock: Signal<In, Clock>,

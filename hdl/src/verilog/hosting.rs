@@ -1,81 +1,95 @@
-//! Puts a guest in place of a port, or of its engine, behind the same pins.
+//! Puts a guest into its sockets, behind the pins of the blocks that it replaces.
+
+use std::mem::take;
 
 use super::instance::{Atom, Instance};
-use crate::guest::{GUEST_MODULE, Guest, HostedEngine};
+use super::manifest::Manifest;
+use super::role::Role;
+use crate::PortSpec;
+use crate::buffer::ReceiveBuffer;
+use crate::guest::{GUEST_MODULE, Guest, HostedEngine, HostedPort};
 use crate::port::Forecast;
-use crate::prelude::{Verilog, Wrapper};
-use crate::protocol::NOS;
+use crate::prelude::ast::{VerilogExpression, VerilogStatement};
+use crate::prelude::{Block, Verilog, Wrapper};
+use crate::registers::Register;
 
-/// The pins that a guest port has, by the start of their names.
-const GUEST_PORT_PINS: [&str; 4] = ["clock", "line_rx_", "s_axis_", "m_axis_"];
+/// What takes the place of a block with this role, in a port that has the guest of `spec`.
+fn stand_in(role: Role, spec: PortSpec, name: &str) -> Option<Instance> {
+    let of = |block: &dyn Block| Instance::of(block, name);
+    Some(match (spec.guest?, role) {
+        (Guest::Engine(guest), Role::Engine) => of(&HostedEngine::new(guest, spec.return_delay_depth.into())),
+        (Guest::Engine(_), Role::Forecast) => of(&Forecast::for_guest()),
+        (Guest::Buffer { width, .. }, Role::Buffer) => {
+            Instance { role: Some(Role::Guest), ..of(&ReceiveBuffer::with_width(1, width)) }
+        }
+        (Guest::Port { .. }, Role::Port) => of(&HostedPort::new(spec)),
+        _ => return None,
+    })
+}
 
 impl Instance {
-    /// Gives `guest` to each port for which `is_chosen` holds. They are numbered as they are declared.
-    pub fn host(&mut self, guest: Guest, is_chosen: &dyn Fn(usize) -> bool) {
-        let mut number = 0;
-        self.each_with(&["setting$online", "line_tx$data"], &mut |port| {
-            match guest {
-                _ if !is_chosen(number) => {}
-                Guest::Port => port.become_guest(),
-                Guest::Engine(guest) => {
-                    let delayed = port.delayed_returns();
-                    port.each_with(&["frame_allowed", "tx_credit_exhausted"], &mut |engine| {
-                        *engine = Self::of(&HostedEngine::new(guest, delayed), &engine.name);
-                    });
-                    port.each_with(&["engine_rrdy_due"], &mut |forecast| {
-                        *forecast = Self::of(&Forecast::for_guest(), &forecast.name);
-                    });
-                }
+    /// Gives the guest of `spec` to each port that is `chosen`.
+    pub fn host(&mut self, spec: PortSpec, chosen: &[bool]) {
+        for socket in Manifest::of(self).sockets.iter().filter(|socket| chosen[socket.port]) {
+            if let Some(ours) = self.at(&socket.path)
+                && let Some(theirs) = stand_in(socket.role, spec, &ours.name)
+            {
+                ours.give_way_to(theirs);
             }
-            number += 1;
-        });
-    }
-
-    /// The words that a port's return delay can hold.
-    fn delayed_returns(&mut self) -> usize {
-        let mut words = 0;
-        self.each_with(&["delay", "rrdy_in", "rrdy_out"], &mut |delay| {
-            let limit = delay.atoms.iter().find(|atom| atom.name == "nearly_full");
-            words = limit.and_then(|atom| usize::from_str_radix(&atom.digits, 16).ok()).expect("a delay has a limit");
-        });
-        words
-    }
-
-    /// Visits the outermost instances that have all these pins.
-    fn each_with(&mut self, pins: &[&str], visit: &mut dyn FnMut(&mut Self)) {
-        if pins.iter().all(|name| self.pins().any(|pin| pin.name == *name)) {
-            visit(self);
-        } else {
-            self.children.iter_mut().for_each(|child| child.each_with(pins, visit));
         }
+        spec.guest
+            .iter()
+            .flat_map(|guest| guest.limits())
+            .for_each(|(register, most)| self.cap_default(register, most));
     }
 
-    fn become_guest(&mut self) {
-        let pins: Vec<_> = self.pins().map(Atom::pin).collect();
-        let is_shared = |name: &str| GUEST_PORT_PINS.iter().any(|start| name.starts_with(start));
-        let joined: String =
-            pins.iter().filter(|pin| is_shared(&pin.name)).map(|pin| format!(",\n  .{0}({0})", pin.name)).collect();
-        let is_unused = |name: &str| !is_shared(name) && !name.starts_with("line_tx_") && name != "tick";
-        let unused = pins.iter().filter(|pin| !pin.is_input && is_unused(&pin.name));
-        let unused: String = unused.map(|pin| format!("assign {} = {}'d0;\n", pin.name, pin.width)).collect();
-        let code = format!(
-            "// Offline, the guest is held in reset. Until its first ordered set, the line carries NOS.
-wire resetting = reset | !setting_online;
-wire [31:0] data;
-wire control;
-reg began = 0;
-always @(posedge clock) began <= !resetting & (began | control);
-wire speaks = !resetting & (began | control);
-assign {{line_tx_control, line_tx_data}} = speaks ? {{control, data}} : {{1'b1, 32'h{NOS:08X}}};
-{GUEST_MODULE} {GUEST_MODULE} (.reset(resetting), .line_tx_data(data), .line_tx_control(control){joined});
-// The instruments still need the time.
-reg [20:0] phase = 0;
-assign tick = phase >= {{1'b0, setting_tick_period}};
-always @(posedge clock) phase <= phase + 21'd32 - (tick ? {{1'b0, setting_tick_period}} : 21'd0);
-{unused}"
-        );
+    /// In every port, since on a board the guest's peer must not offer more than the guest can take either.
+    fn cap_default(&mut self, register: Register, most: u32) {
+        if self.role != Some(Role::Settings) {
+            return self.children.iter_mut().for_each(|child| child.cap_default(register, most));
+        }
+        let preset = self.atoms.iter_mut().find(|atom| atom.name == format!("{}_default", register.name));
+        preset.expect("each setting has a default").digits = format!("{:x}", register.default.min(most));
+    }
+
+    /// Nothing, if a guest has taken the place of a block above it.
+    fn at(&mut self, path: &[String]) -> Option<&mut Self> {
+        path.iter().try_fold(self, |parent, name| parent.children.iter_mut().find(|it| it.verilog_name() == *name))
+    }
+
+    /// The pins stay. An output that `stand_in` lacks is low.
+    fn give_way_to(&mut self, mut stand_in: Self) {
+        stand_in.instantiate_guests();
+        for pin in take(&mut self.atoms).into_iter().filter(|atom| atom.kind.is_parameter()) {
+            if stand_in.pins().all(|own| own.name != pin.name) {
+                stand_in.add_idle(pin);
+            }
+        }
+        *self = stand_in;
+    }
+
+    fn add_idle(&mut self, pin: Atom) {
+        match &mut self.code {
+            _ if pin.is_input() => {}
+            Verilog::Combinatorial(code) => {
+                let (target, zero) = (VerilogExpression::Signal(pin.name.clone()), 0_u32.into());
+                code.push(VerilogStatement::Assignment(target, VerilogExpression::Literal(zero)));
+            }
+            Verilog::Wrapper(wrapper) => wrapper.code += &format!("assign {} = 0;\n", pin.pin().name),
+            _ => unreachable!("a stand-in has a kernel, or is the guest's module"),
+        }
+        self.atoms.push(pin);
+    }
+
+    /// Makes each block that stands for the guest's module an instance of it, with the same pins.
+    fn instantiate_guests(&mut self) {
+        if self.role != Some(Role::Guest) {
+            return self.children.iter_mut().for_each(Self::instantiate_guests);
+        }
         self.atoms.retain(|atom| atom.kind.is_parameter());
         self.children.clear();
+        let joined: Vec<_> = self.pins().map(|atom| format!("  .{0}({0})", atom.pin().name)).collect();
+        let code = format!("{GUEST_MODULE} {GUEST_MODULE} (\n{}\n);\n", joined.join(",\n"));
         self.code = Verilog::Wrapper(Wrapper { code, cores: String::new() });
     }
 }

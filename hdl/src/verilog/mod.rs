@@ -28,11 +28,11 @@ mod scope;
 mod statement;
 mod term;
 
-use crate::guest::Guest;
+use crate::PortSpec;
 use crate::prelude::Block;
 pub use design::{Design, ExportError, Pin};
 #[doc(hidden)]
-pub use manifest::{Crossing, Manifest};
+pub use manifest::{Crossing, Manifest, Socket};
 #[doc(hidden)]
 pub use role::Role;
 
@@ -48,19 +48,14 @@ pub fn export(block: &dyn Block, name: &str) -> Result<Design, ExportError> {
     print(&instance::Instance::of(block, name), name)
 }
 
-/// As [`export`], with `guest` in each of the block's ports for which `is_chosen` holds. They count from 0.
+/// As [`export`], with the guest of `spec` in each of the block's ports that is `chosen`. They count from 0.
 ///
 /// # Errors
 /// As [`export`].
 #[doc(hidden)]
-pub fn export_hosting(
-    block: &dyn Block,
-    name: &str,
-    guest: Guest,
-    is_chosen: &dyn Fn(usize) -> bool,
-) -> Result<Design, ExportError> {
+pub fn export_hosting(block: &dyn Block, name: &str, spec: PortSpec, chosen: &[bool]) -> Result<Design, ExportError> {
     let mut top = instance::Instance::of(block, name);
-    top.host(guest, is_chosen);
+    top.host(spec, chosen);
     print(&top, name)
 }
 
@@ -69,9 +64,9 @@ pub fn export_hosting(
 /// # Errors
 /// As [`export`], or if a clock is not a pin.
 #[doc(hidden)]
-pub fn flatten(block: &dyn Block, guest: Option<(Guest, &[bool])>) -> Result<netlist::Netlist, ExportError> {
+pub fn flatten(block: &dyn Block, guest: Option<(PortSpec, &[bool])>) -> Result<netlist::Netlist, ExportError> {
     let mut top = instance::Instance::of(block, "top");
-    guest.inspect(|(guest, chosen)| top.host(*guest, &|port| chosen[port]));
+    guest.inspect(|(spec, chosen)| top.host(*spec, chosen));
     flatten::flatten(&top)
 }
 

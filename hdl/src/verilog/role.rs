@@ -15,6 +15,19 @@ pub enum Role {
     /// A memory that only another clock reads, at addresses that are not being written.
     Memory,
 
+    /// A block that a guest may replace: the whole port.
+    Port,
+    /// Likewise a lane's credit engine.
+    Engine,
+    /// Likewise a lane's receive buffer.
+    Buffer,
+    /// What foretells an engine's offers, and so gives way with it.
+    Forecast,
+    /// A port's registers, whose defaults must suit a guest.
+    Settings,
+    /// A block that is only the pins of the guest's module.
+    Guest,
+
     /// A register that counts time, by ones. The simulator may leap to just before its value next matters.
     Time,
     /// The pin that gives a tick's period, in 32nds of a cycle.
@@ -48,6 +61,10 @@ pub enum Role {
 impl Role {
     pub(super) fn synchronizes(self) -> bool {
         matches!(self, Self::SamplesLevel | Self::SamplesGrayCode | Self::Settles)
+    }
+
+    pub(super) fn is_socket(self) -> bool {
+        matches!(self, Self::Port | Self::Engine | Self::Buffer | Self::Forecast)
     }
 
     pub(super) fn crosses(self) -> bool {

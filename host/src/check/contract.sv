@@ -69,7 +69,9 @@ module bbcredit_contract import bbcredit_terms::*; (
   wire frame_allowed, rrdy_due, bb_scs_due, bb_scr_due;
   wire frame_sent, rrdy_sent, bb_scs_sent, bb_scr_sent, buffer_freed, frame_dropped;
   wire frame_received, rrdy_received, bb_scs_received, bb_scr_received;
-  bbcredit_rtl engine (.*);
+  bbcredit_rtl engine (
+    .*, .tx_credit_remaining(), .tx_reached_zero(), .rx_reached_zero(), .bb_scr_credits_restored(), .bb_scs_credits_resent()
+  );
 
   // `credit` is the most that a correct engine may hold. After an invented word it may hold less.
   reg [BITS-1:0] credit = 0, owed = 0, held = 0;

@@ -95,9 +95,9 @@ impl Checker {
             prove::find_tools()?;
         }
         let rtl = Rtl::read(source)?;
-        if rtl.role() == Role::Port {
+        if rtl.role() != Role::Engine {
             return invalid(format!(
-                "{} is a whole port: the checker judges an engine, and a link judges a port",
+                "{} is no engine: the checker judges an engine, and a link judges a port",
                 source.top
             ));
         }

@@ -3,19 +3,18 @@
 use std::collections::BTreeMap;
 use std::hash::Hash;
 use std::io;
+use std::num::NonZeroU16;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
-use bbcredit_hdl::guest::{GUEST_MODULE, Guest, GuestEngine};
+use bbcredit_hdl::guest::{Figures, GUEST_MODULE, Guest, GuestEngine};
 use bbcredit_hdl::prelude::Block;
 use bbcredit_hdl::verilog::{self, Design, ExportError, export, export_hosting};
+use bbcredit_hdl::{Demands, Layer, PortSpec};
 use engine_bench::Terms;
 use verilator::{Pin, Sources, Verilator, WatchedLibrary, user_folder};
 
 use super::{Role, Rtl, RtlError, Source};
-
-/// Of our own signals, Verilator then keeps only those that the logic needs.
-const GUEST_SIGNALS_ONLY: &str = "`verilator_config\ntracing_off -scope \"*\"\ntracing_on -scope \"*.bbcredit_rtl.*\"\ntracing_on -scope \"clock\"\n";
 
 /// Each design that has been read, and when its files had last changed.
 type Known = (Arc<Rtl>, Vec<Option<SystemTime>>);
@@ -82,10 +81,48 @@ impl Rtl {
         Ok(rtl)
     }
 
+    /// What our gateware must know of it.
     pub(crate) fn guest(&self) -> Result<Guest, RtlError> {
-        let Terms { latency, transmits, receives, drops, .. } = self.terms()?;
-        let engine = GuestEngine { latency: latency as u8, transmits, receives, drops };
-        Ok(if self.role() == Role::Port { Guest::Port } else { Guest::Engine(engine) })
+        let (Terms { latency, max_credits, max_bb_sc_n, transmits, receives, drops, .. }, width) =
+            (self.terms()?, self.wiring.data_width);
+        let shows = Figures {
+            tx_credit_remaining: transmits && self.has_pin("tx_credit_remaining"),
+            tx_reached_zero: transmits && self.has_pin("tx_reached_zero"),
+            rx_reached_zero: receives && self.has_pin("rx_reached_zero"),
+            bb_scr_credits_restored: transmits && self.has_pin("bb_scr_credits_restored"),
+            bb_scs_credits_resent: receives && self.has_pin("bb_scs_credits_resent"),
+        };
+        let further_lanes = (0..3).filter(|lane| self.has_pin(&format!("lane_{lane}_s_axis_tdata")));
+        Ok(match self.role() {
+            Role::Engine => {
+                let (latency, word_spacing, reset_cycles) = (latency as u8, 3, 1);
+                Guest::Engine(GuestEngine {
+                    latency,
+                    word_spacing,
+                    reset_cycles,
+                    max_credits,
+                    max_bb_sc_n,
+                    transmits,
+                    receives,
+                    drops,
+                    shows,
+                })
+            }
+            Role::Buffer => Guest::Buffer { width, max_credits },
+            Role::Port => Guest::Port { width, lanes: 1 + further_lanes.count() },
+        })
+    }
+
+    /// Whether some port of the design serves as our pin of this name.
+    pub(crate) fn has_pin(&self, name: &str) -> bool {
+        self.wiring.has(name)
+    }
+
+    /// `spec` with this design in it. Without one, it is a board's port, of which only the sizes differ.
+    fn hosted_in(&self, spec: Option<PortSpec>) -> Result<PortSpec, RtlError> {
+        let mut spec = spec.unwrap_or(PortSpec::new(NonZeroU16::MIN));
+        spec.guest = Some(self.guest()?);
+        Ok(spec)
     }
 
     /// The model of `recipe`, with this design at each port that is `chosen`. Its waveform has the design's signals, and
@@ -99,31 +136,35 @@ impl Rtl {
     ) -> Result<WatchedLibrary, RtlError> {
         let (name, block) = (&recipe.name(), || recipe.block());
         loaded(&self.libraries, (name, in_view), || {
-            let (top, guest) = (format!("bbcredit_{name}"), self.guest()?);
+            let spec = if let bbcredit_sim::Recipe::Node(spec) = recipe { Some(spec) } else { None };
+            let (top, spec) = (format!("bbcredit_{name}"), self.hosted_in(spec)?);
             use bbcredit_sim::Form;
             use skipping::{Drive, Profile};
             let skips = !in_view && Form::chosen() == Form::Skipping;
             let export = || {
                 if !skips {
-                    return export_hosting(&*block(), &top, guest, &|port| chosen[port]).map(|it| (it.source, it.pins));
+                    return export_hosting(&*block(), &top, spec, chosen).map(|it| (it.source, it.pins));
                 }
-                let netlist = verilog::flatten(&*block(), Some((guest, chosen)))?;
+                let netlist = verilog::flatten(&*block(), Some((spec, chosen)))?;
                 let design = skipping::skipping(&netlist, &Profile::of_model(recipe.nearest()), &top, Drive::Clock);
                 Ok((design.source, design.pins))
             };
-            let (verilog, pins) = exported(&self.verilator, (&top, guest, chosen, skips), export)?;
+            let (verilog, pins) = exported(&self.verilator, (&top, spec, chosen, skips), export)?;
             let mut sources = Sources { top, ..self.sources.clone() };
             sources.arguments.extend(skipping::VERILATOR_ARGUMENTS.iter().filter(|_| skips).map(ToString::to_string));
-            sources.files.splice(0..0, (!in_view).then(|| ("view.vlt".into(), GUEST_SIGNALS_ONLY.into())));
+            // Of our own signals, Verilator then keeps only those that the logic needs.
+            let scopes = format!("tracing_on -scope \"*.{GUEST_MODULE}.*\"\ntracing_on -scope \"clock\"\n");
+            let view = format!("`verilator_config\ntracing_off -scope \"*\"\n{scopes}");
+            sources.files.splice(0..0, (!in_view).then(|| ("view.vlt".into(), view)));
             sources.files.push(("ours.v".into(), format!("`timescale 1ns/1ps\n{verilog}")));
             self.verilator.load_watched(&sources, &pins, true).map_err(|error| self.files.with_whole_names(error))
         })
     }
 
-    /// A board's design with this engine at the ports that its source names, as Verilog that needs nothing else.
+    /// A board's design with this one at the ports that its source names, as Verilog that needs nothing else.
     pub fn synthesized_in(&self, block: &dyn Block, name: &str, ports: usize) -> Result<Design, RtlError> {
         let chosen = self.board_ports(ports)?;
-        let design = export_hosting(block, name, self.guest()?, &|port| chosen[port]);
+        let design = export_hosting(block, name, self.hosted_in(None)?, &chosen);
         let (mut design, scratch) = (design.map_err(crate::fpga::FpgaError::from)?, tempfile::tempdir()?);
         // State starts at zero, as it does in the simulation.
         let script = "delete t:$print t:$check; proc; opt_clean; memory -nomap; setundef -zero -init; bwmuxmap; write_verilog -noattr guest.v";
@@ -132,12 +173,14 @@ impl Rtl {
         Ok(design)
     }
 
-    /// For each of a board's `ports`, whether it gets this engine.
+    /// For each of a board's `ports`, whether it gets this design.
     pub(crate) fn board_ports(&self, ports: usize) -> Result<Vec<bool>, RtlError> {
         let invalid = |problem: String| Err(RtlError::Invalid(problem));
         if self.role() == Role::Port {
-            return invalid(format!("{} is a whole port, and a board takes only an engine", self.source.top));
+            return invalid(format!("{} is a whole port, and a board takes an engine or a buffer", self.source.top));
         }
+        let refusal = self.hosted_in(None)?.check(Layer::Lab, Demands::default());
+        refusal.map_err(|refusal| RtlError::Invalid(refusal.to_string()))?;
         let names = &["a", "b"][..ports];
         let places: Vec<_> = self.source.places().collect();
         if let Some(unknown) = places.iter().find(|place| **place != "all" && !names.contains(place)) {

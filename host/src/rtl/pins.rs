@@ -1,12 +1,19 @@
-//! The pins of an engine and of a whole port.
+//! The pins of an engine, of a receive buffer and of a whole port.
+
+use std::sync::LazyLock;
+
+use bbcredit_hdl::Width;
 
 /// What a design stands in for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Role {
     /// The credit engine.
     Engine,
     /// The whole port.
     Port,
+    /// The receive buffer.
+    Buffer,
 }
 
 /// A design that has one pin of a part must have those that the part needs.
@@ -16,6 +23,8 @@ pub(super) enum Part {
     Transmit,
     Receive,
     BbSc,
+    /// The streams of a port's further lane, counted as its pins are.
+    Lane(usize),
 }
 
 pub(super) struct Pin {
@@ -36,7 +45,14 @@ const fn output(name: &'static str, width: u32, parts: &'static [Part]) -> Pin {
     Pin { is_input: false, ..input(name, width, parts) }
 }
 
-use Part::{Base, BbSc, Receive, Transmit};
+impl Pin {
+    /// It holds a count or a setting, whose port may be of any width.
+    pub fn is_number(&self) -> bool {
+        self.width > 1 && !["data", "control", "error", "keep"].iter().any(|ending| self.name.ends_with(ending))
+    }
+}
+
+use Part::{Base, BbSc, Lane, Receive, Transmit};
 
 const ENGINE: &[Pin] = &[
     input("clock", 1, &[Base]),
@@ -58,35 +74,84 @@ const ENGINE: &[Pin] = &[
     input("bb_scr_sent", 1, &[Receive, BbSc]),
     input("bb_scs_received", 1, &[Receive, BbSc]),
     input("bb_scr_received", 1, &[Transmit, BbSc]),
+    output("tx_credit_remaining", 16, &[]),
+    output("tx_reached_zero", 1, &[]),
+    output("rx_reached_zero", 1, &[]),
+    output("bb_scr_credits_restored", 15, &[]),
+    output("bb_scs_credits_resent", 15, &[]),
 ];
 
-const PORT: &[Pin] = &[
-    input("clock", 1, &[Base]),
-    input("reset", 1, &[Base]),
-    output("line_tx_data", 32, &[Base]),
-    output("line_tx_control", 1, &[Base]),
-    input("line_rx_data", 32, &[Base]),
-    input("line_rx_control", 1, &[Base]),
-    input("line_rx_error", 1, &[]),
-    input("line_rx_sync", 1, &[]),
-    input("line_rx_signal", 1, &[]),
-    input("s_axis_tdata", 32, &[Base]),
-    input("s_axis_tvalid", 1, &[Base]),
-    output("s_axis_tready", 1, &[Base]),
-    input("s_axis_tlast", 1, &[Base]),
-    input("s_axis_tuser", 1, &[]),
-    output("m_axis_tdata", 32, &[Base]),
-    output("m_axis_tvalid", 1, &[Base]),
-    input("m_axis_tready", 1, &[Base]),
-    output("m_axis_tlast", 1, &[Base]),
-    output("m_axis_tuser", 1, &[]),
-];
+/// The pins of a stream of `$words` words a cycle, whose beats are `$beat` pins. At 32 bits `tkeep` has no width.
+macro_rules! stream {
+    ($name:expr, $beat:ident, $ready:ident, $words:expr, $part:expr) => {
+        [
+            $beat(concat!($name, "_tdata"), 32 * $words, &[$part]),
+            $beat(concat!($name, "_tkeep"), 8 * ($words - 1), &[$part]),
+            $beat(concat!($name, "_tvalid"), 1, &[$part]),
+            $ready(concat!($name, "_tready"), 1, &[$part]),
+            $beat(concat!($name, "_tlast"), 1, &[$part]),
+            $beat(concat!($name, "_tuser"), 1, &[]),
+        ]
+    };
+}
+
+fn port(words: u32) -> Vec<Pin> {
+    let line = [
+        input("clock", 1, &[Base]),
+        input("reset", 1, &[Base]),
+        output("line_tx_data", 32 * words, &[Base]),
+        output("line_tx_control", words, &[Base]),
+        input("line_rx_data", 32 * words, &[Base]),
+        input("line_rx_control", words, &[Base]),
+        input("line_rx_error", words, &[]),
+        input("line_rx_sync", 1, &[]),
+        input("line_rx_signal", 1, &[]),
+    ];
+    let streams = [
+        stream!("s_axis", input, output, words, Base),
+        stream!("m_axis", output, input, words, Base),
+        stream!("lane_0_s_axis", input, output, words, Lane(0)),
+        stream!("lane_0_m_axis", output, input, words, Lane(0)),
+        stream!("lane_1_s_axis", input, output, words, Lane(1)),
+        stream!("lane_1_m_axis", output, input, words, Lane(1)),
+        stream!("lane_2_s_axis", input, output, words, Lane(2)),
+        stream!("lane_2_m_axis", output, input, words, Lane(2)),
+    ];
+    line.into_iter().chain(streams.into_iter().flatten()).filter(|pin| pin.width > 0).collect()
+}
+
+fn buffer(words: u32) -> Vec<Pin> {
+    let own = [
+        input("clock", 1, &[Base]),
+        input("reset", 1, &[Base]),
+        input("warm", 1, &[]),
+        input("limit", 16, &[]),
+        input("cut_through", 1, &[]),
+        input("frame_data", 32 * words, &[Base]),
+        input("frame_first", 1, &[Base]),
+        input("frame_last", 1, &[Base]),
+        input("frame_good", 1, &[Base]),
+        input("frame_half", words - 1, &[Base]),
+        input("frame_nearly", words - 1, &[]),
+        output("freed", 1, &[Base]),
+        output("delivered", 1, &[Base]),
+        output("dropped", 1, &[Base]),
+        output("overrun", 1, &[Base]),
+        output("used", 16, &[Base]),
+        output("empty", 1, &[Base]),
+    ];
+    own.into_iter().chain(stream!("stream", output, input, words, Base)).filter(|pin| pin.width > 0).collect()
+}
 
 impl Role {
-    pub(super) fn pins(self) -> &'static [Pin] {
+    /// An engine has the same at either width.
+    pub(super) fn pins(self, width: Width) -> &'static [Pin] {
+        static PORT: LazyLock<[Vec<Pin>; 2]> = LazyLock::new(|| [1, 2].map(port));
+        static BUFFER: LazyLock<[Vec<Pin>; 2]> = LazyLock::new(|| [1, 2].map(buffer));
         match self {
             Self::Engine => ENGINE,
-            Self::Port => PORT,
+            Self::Port => &PORT[width.words() - 1],
+            Self::Buffer => &BUFFER[width.words() - 1],
         }
     }
 }

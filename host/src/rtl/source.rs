@@ -60,6 +60,9 @@ pub struct Source {
     /// The ports of a link, a fabric or a board that get it: names, or `all`. By default, `a`.
     #[serde(alias = "rtl_on", deserialize_with = "one_or_more", skip_serializing_if = "Vec::is_empty")]
     pub on: Vec<String>,
+    /// It is put into scenarios that were written without it, so one that it cannot run as written is skipped.
+    #[serde(skip)]
+    pub imposed: bool,
 }
 
 impl Default for Source {
@@ -82,6 +85,7 @@ impl Default for Source {
             max_bb_sc_n: None,
             timeout: TimeSpan::from_millis(10_000),
             on: Vec::new(),
+            imposed: false,
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Which of a module's ports serves each of our pins.
 
+use bbcredit_hdl::Width;
 use regex::Regex;
 use verilator::{Direction, Port};
 
@@ -15,6 +16,8 @@ pub(super) struct Wire {
 
 pub(super) struct Wiring {
     pub role: Role,
+    /// Of its data, if it has any.
+    pub data_width: Width,
     pub wires: Vec<Wire>,
     /// Inputs that are held, each at this Verilog literal.
     pub ties: Vec<(Port, String)>,
@@ -42,9 +45,13 @@ impl Wiring {
             |pin: &Pin, name: &str| rename(pin).is_some() || !is_tied(name) && renames.iter().all(|it| it.1 != name);
         let find = |pin: &Pin| ports.iter().find(|port| port.name == wanted(pin) && is_free(pin, &port.name));
 
-        let matches = |role: Role| role.pins().iter().filter(|pin| find(pin).is_some()).count();
-        let role = if matches(Role::Port) > matches(Role::Engine) { Role::Port } else { Role::Engine };
-        let pins = role.pins();
+        let matched = |role: Role| role.pins(Width::Bits64).iter().filter_map(|pin| Some((pin, find(pin)?)));
+        // Of equals, the last wins.
+        let role = [Role::Buffer, Role::Port, Role::Engine].into_iter().max_by_key(|&role| matched(role).count());
+        let role = role.unwrap_or(Role::Engine);
+        let is_wide = matched(role).any(|(pin, port)| pin.width == 64 && port.width == 64);
+        let data_width = if is_wide { Width::Bits64 } else { Width::Bits32 };
+        let pins = role.pins(data_width);
         if let Some((ours, ..)) = renames.iter().find(|rename| pins.iter().all(|pin| pin.name != rename.0)) {
             let names: Vec<_> = pins.iter().map(|pin| pin.name).collect();
             let problem = format!("the left side must be one of {}{}", names.join(", "), did_you_mean(ours, &names));
@@ -55,6 +62,7 @@ impl Wiring {
             Part::Base => true,
             Part::Transmit | Part::Receive => shown(part) || !shown(Part::Transmit) && !shown(Part::Receive),
             Part::BbSc => shown(part) && !is_tied("bb_sc_n"),
+            Part::Lane(lane) => (lane..3).any(|later| shown(Part::Lane(later))),
         };
         let is_needed = |pin: &Pin| {
             let is_fixed = pin.name == "tx_credits" && has_fixed_depth;
@@ -104,7 +112,7 @@ impl Wiring {
                 None => complain(problem, Some(Remedy::Tie(port.name.clone()))),
             }
         }
-        if misfits.is_empty() { Ok(Self { role, wires, ties }) } else { Err(RtlError::Ports(misfits)) }
+        if misfits.is_empty() { Ok(Self { role, data_width, wires, ties }) } else { Err(RtlError::Ports(misfits)) }
     }
 
     /// Of the port that serves `pin`.
@@ -121,12 +129,11 @@ impl Wiring {
 fn misfit(pin: &Pin, port: &Port, is_chosen: bool) -> Option<String> {
     let word = |direction| format!("{direction:?}").to_lowercase();
     let (name, direction) = (&port.name, if pin.is_input { Direction::Input } else { Direction::Output });
-    let is_setting = pin.width > 1 && !pin.name.ends_with("data");
     if port.direction != direction {
         Some(format!("`{name}` is an {}, and must be an {}", word(port.direction), word(direction)))
     } else if port.is_array {
         Some(format!("`{name}` is an unpacked array"))
-    } else if port.width != pin.width && !is_setting && !(is_chosen && pin.width == 1) {
+    } else if port.width != pin.width && !pin.is_number() && !(is_chosen && pin.width == 1) {
         Some(format!("`{name}` has a width of {}, and must have {}", port.width, pin.width))
     } else {
         None

@@ -7,7 +7,7 @@ use super::wiring::{Wire, Wiring};
 
 /// It has every pin of the design's role. An output that the design lacks is low.
 pub(super) fn verilog(top: &str, parameters: &[(String, String)], wiring: &Wiring) -> String {
-    let pins = wiring.role.pins();
+    let pins = wiring.role.pins(wiring.data_width);
     let declare = |pin: &Pin| {
         format!("{} wire [{}:0] {}", if pin.is_input { "input" } else { "output" }, pin.width - 1, pin.name)
     };

@@ -84,7 +84,7 @@ impl ScenarioFile {
             Self::Link(scenario) => (&mut scenario.rtl, &mut scenario.digest),
             Self::Fabric(fabric) => (&mut fabric.rtl, &mut fabric.digest),
         };
-        (*rtl, *digest) = (Some(source.clone()), None);
+        (*rtl, *digest) = (Some(crate::rtl::Source { imposed: true, ..source.clone() }), None);
     }
 
     /// Puts it under `flow`, if that is given, with `settings` in place of each port's own. If that changes it, a digest

@@ -209,6 +209,37 @@ fn a_whole_port_faces_ours_through_login_a_reset_and_faults() {
 }
 
 #[test]
+fn a_whole_port_runs_at_64_bits_and_with_lanes() {
+    let folder = tempfile::tempdir().unwrap();
+    run_in(folder.path(), "generate --block port --buffers 16 --width 64 --lanes 2 --out .").exits(0);
+    let example = fs::read_to_string(repo_root().join("examples/whole-port/link.toml")).unwrap();
+    let design = &example[example.find("[rtl]").unwrap()..example.find("[traffic.a]").unwrap()];
+    let run = |link: &str| {
+        let flow = "{ frames = 64, frame_bytes = 100 }";
+        let expected = "{ sink_good_frames = 64, bytes_out = 6400, tx_credit_remaining = 16 }";
+        let text = format!(
+            "version = 2\nlink = {{ speed = '4G', {link} }}\nports.b.credits = 16\ntraffic = {{ a = {flow}, b = {flow} }}
+             expect = {{ a = {expected}, b = {expected} }}\n{design}"
+        );
+        fs::write(folder.path().join("link.toml"), text).unwrap();
+        run_in(folder.path(), "run link.toml")
+    };
+    run("width = 64, lanes = 2").exits(0);
+    run("width = 32, lanes = 2").exits(1).prints("your design is 64 bits wide");
+    run("width = 64, lanes = 3").exits(1).prints("streams for 2 of the lanes, and the link has 3");
+}
+
+#[test]
+fn an_engine_counts_each_lane_of_a_class_2_fabric_at_both_widths() {
+    let scenarios = "tests/scenarios/fabric/lanes.toml tests/scenarios/fabric/end-to-end.toml";
+    for width in [32, 64] {
+        with_example(&format!("run {scenarios} --rtl-on all --width {width}")).exits(0).prints("2 passed");
+    }
+    let stuck = "run tests/scenarios/fabric/lanes.toml --rtl-on core:edge -D BUG_STUCK_AT_ZERO";
+    with_example(stuck).exits(1).prints("credit-count");
+}
+
+#[test]
 fn a_virtual_board_runs_the_engine() {
     let mut serve = command();
     serve.args(["serve", "--listen", "127.0.0.1:0", "--rtl", EXAMPLE, "--top", "credit_engine", "--rtl-on", "all"]);

@@ -22,5 +22,7 @@ module bbcredit_check (
   assign {frame_dropped, buffer_freed, bb_scs_received, bb_scr_received, frame_received, rrdy_received,
           bb_scr_sent, bb_scs_sent, rrdy_sent, frame_sent} = odd_edges == odd_cycle ? strobes : 10'd0;
   assign offers = {bb_scr_due, bb_scs_due, rrdy_due, frame_allowed};
-  bbcredit_rtl engine (.*);
+  bbcredit_rtl engine (
+    .*, .tx_credit_remaining(), .tx_reached_zero(), .rx_reached_zero(), .bb_scr_credits_restored(), .bb_scs_credits_resent()
+  );
 endmodule

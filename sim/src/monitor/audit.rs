@@ -69,7 +69,7 @@ impl Monitor {
             now.audits = now.audits.saturating_add(1);
             // A port's pins trail the wire as its link comes up, and lead it as the link goes down.
             // Two audits in a row can meet those two moments.
-            if !now.reported && now.audits >= if status.link_up { 2 } else { 3 } {
+            if !now.reported && now.audits >= self.grace(rule) + if status.link_up { 2 } else { 3 } {
                 self.ledger.report_unsettled(rule, status, &self.terms, &mut self.log);
                 now.reported = true;
             }

@@ -113,6 +113,9 @@ pub(super) struct WireLedger {
     unanswered: Bounds,
     /// Frames in receive buffers: those that arrived and were not dropped, less those read from the stream.
     held: Bounds,
+    is_arriving: bool,
+    /// An R_RDY has gone before its frame, so those that are unanswered no longer bound those that are held.
+    answers_early: bool,
     frames: Period,
     rrdys: Period,
     after_accept: AfterAccept,
@@ -178,8 +181,11 @@ impl WireLedger {
         } else if self.unanswered.most <= held {
             log.report(Rule::BufferNotFree, format_args!("all {held} unanswered frames are still in buffers"));
         }
+        self.answers_early |= (1..=held + u32::from(self.is_arriving)).contains(&self.unanswered.most);
         self.unanswered.take(1);
-        self.held.most = self.held.most.min(self.unanswered.most + read_ahead).max(self.held.least);
+        if !self.answers_early {
+            self.held.most = self.held.most.min(self.unanswered.most + read_ahead).max(self.held.least);
+        }
         self.rrdys.send("BB_SCr", terms, log);
     }
 
@@ -196,10 +202,12 @@ impl WireLedger {
         self.unanswered.add(1);
         self.held.most += 1;
         self.frames.received = self.frames.received.wrapping_add(1);
-        self.unanswered.most <= terms.rx_credits
+        self.is_arriving = true;
+        self.unanswered.most <= terms.rx_credits && !(self.answers_early && self.held.most > terms.rx_credits)
     }
 
     pub fn frame_ended(&mut self, fate: Fate) {
+        self.is_arriving = false;
         match fate {
             Fate::Kept => self.held.least += 1,
             Fate::Dropped => self.held.most = self.held.most.saturating_sub(1),

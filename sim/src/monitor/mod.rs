@@ -86,6 +86,7 @@ pub struct Monitor {
     pause: Option<Box<PauseLedger>>,
     returns: Returns,
     extra_latency: u32,
+    longest_hold: u32,
     /// The port is not ours, and may believe a checkpoint that ours refuses.
     is_foreign: bool,
     suspicion: Option<Suspicion>,

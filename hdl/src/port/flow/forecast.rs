@@ -5,6 +5,7 @@ use crate::prelude::*;
 /// A checkpoint is taken from the engine as soon as it is due, and held until it has gone. R_RDYs are counted as they are
 /// earned, so that one which is owed behind another is known of. Latency: 1 cycle, and none from `sent`. `restart` forgets all.
 #[derive(LogicBlock, Default)]
+#[role(Forecast)]
 pub(crate) struct Forecast {
     pub clock: Signal<In, Clock>,
     pub restart: Signal<In, Bit>,

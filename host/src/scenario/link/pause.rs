@@ -30,7 +30,7 @@ impl Scenario {
             ("ppm", link.ppm.is_some()),
             ("scrambling", link.scrambling.is_some()),
             ("true_timers", link.true_timers),
-            ("rtl", self.rtl.is_some()),
+            ("rtl", self.rtl.as_ref().is_some_and(|source| !source.imposed)),
             ("link-reset", self.events.iter().any(|event| event.action == Some(Action::LinkReset))),
         ];
         let of_credit = of_credit.into_iter().filter(|it| it.1 && flow == FlowControl::Pause).map(|it| it.0);

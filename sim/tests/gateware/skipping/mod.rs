@@ -5,7 +5,7 @@ mod stimulus;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use bbcredit_hdl::guest::{GUEST_MODULE, Guest, GuestEngine};
+use bbcredit_hdl::guest::{Figures, GUEST_MODULE, Guest, GuestEngine};
 use bbcredit_hdl::verilog::{export, export_hosting, flatten};
 use bbcredit_hdl::{CreditEngine, LaneCount, PortSpec, Width};
 use skipping::{Drive, Profile, skipping};
@@ -139,7 +139,7 @@ fn a_missing_wake_is_caught() {
 }
 
 /// A port that only mixes what it is given, both within the cycle and through registers.
-const GUEST_PORT: &str = "(
+const GUEST_PORT: &str = "
   input clock, reset, line_rx_control, line_rx_error, line_rx_sync, line_rx_signal, input [31:0] line_rx_data, s_axis_tdata,
   input s_axis_tvalid, s_axis_tlast, s_axis_tuser, m_axis_tready, output s_axis_tready, output reg [31:0] line_tx_data, m_axis_tdata,
   output reg line_tx_control, m_axis_tvalid, m_axis_tlast, m_axis_tuser);
@@ -152,14 +152,36 @@ endmodule
 
 #[test]
 fn our_logic_round_a_guest_is_the_same() {
-    let engine = Guest::Engine(GuestEngine { latency: 8, transmits: true, receives: true, drops: true });
+    let shows = Figures { tx_credit_remaining: true, bb_scs_credits_resent: true, ..Figures::default() };
+    let (latency, word_spacing, reset_cycles, [transmits, receives, drops]) = (8, 3, 1, [true; 3]);
+    let engine = Guest::Engine(GuestEngine {
+        latency,
+        word_spacing,
+        reset_cycles,
+        max_credits: 32,
+        max_bb_sc_n: 15,
+        transmits,
+        receives,
+        drops,
+        shows,
+    });
+    let lane = |lane| {
+        let inputs =
+            "input [31:0] L_s_axis_tdata, input L_s_axis_tvalid, L_s_axis_tlast, L_s_axis_tuser, L_m_axis_tready";
+        let outputs =
+            "output [31:0] L_m_axis_tdata, output L_m_axis_tvalid, L_m_axis_tlast, L_m_axis_tuser, L_s_axis_tready";
+        format!("{inputs}, {outputs},").replace('L', &format!("lane_{lane}"))
+    };
+    let port = format!("module {GUEST_MODULE} ({}{GUEST_PORT}", [0, 1, 2].map(lane).concat());
     let ours = export(&CreditEngine::default(), GUEST_MODULE).unwrap().source;
-    for (guest, source) in [(engine, ours), (Guest::Port, format!("module {GUEST_MODULE} {GUEST_PORT}"))] {
+    for (guest, source) in [(engine, ours), (Guest::Port { width: Width::Bits32, lanes: 1 }, port)] {
+        let mut spec = PortSpec::SMALL;
+        spec.guest = Some(guest);
         let (node, with_guest) = (block("small_node").unwrap(), |own: &mut String| {
             *own = format!("/* verilator lint_off PINMISSING */\n{source}{own}")
         });
-        let mut plain = export_hosting(&*node, "hosting", guest, &|_| true).unwrap();
-        let netlist = flatten(&*node, Some((guest, &[true]))).unwrap();
+        let mut plain = export_hosting(&*node, "hosting", spec, &[true]).unwrap();
+        let netlist = flatten(&*node, Some((spec, &[true]))).unwrap();
         let mut design = skipping(&netlist, &Profile::of_model("small_node"), "hosting", Drive::Clock);
         [&mut plain.source, &mut design.source].into_iter().for_each(with_guest);
         let (plain, design) = (Blueprint::compile(&plain, &cache()), Blueprint::compile_skipping(&design, &cache()));
