@@ -22,7 +22,7 @@ const HEADROOM: usize = 8192;
 
 /// All that a link reset forgets.
 #[derive(Default)]
-struct Flow {
+struct Exchange {
     /// Frames passed to the port and not answered.
     outstanding: u32,
     /// The port's frames that we have not answered.
@@ -47,12 +47,12 @@ pub(crate) struct Extender {
     /// What the port advertised.
     credits: Option<u32>,
     spoofing: bool,
-    flow: Flow,
+    flow: Exchange,
 }
 
 impl Extender {
     pub fn new(port: (FibreEnd, FibreEnd), far: (FibreEnd, FibreEnd), buffers: u32) -> Self {
-        Self { port, far, buffers, login_frame: Vec::new(), credits: None, spoofing: false, flow: Flow::default() }
+        Self { port, far, buffers, login_frame: Vec::new(), credits: None, spoofing: false, flow: Exchange::default() }
     }
 
     pub fn is_steady(&self) -> bool {
@@ -67,7 +67,7 @@ impl Extender {
         if meanings.iter().any(|meaning| matches!(meaning, Meaning::Offline | Meaning::Dark)) {
             (self.credits, self.spoofing) = (None, false);
         } else if resetting {
-            (self.spoofing, self.flow) = (self.credits.is_some(), Flow::default());
+            (self.spoofing, self.flow) = (self.credits.is_some(), Exchange::default());
         }
 
         let (mut to_port, mut to_far) = (far, near.to_bits());

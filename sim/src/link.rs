@@ -1,6 +1,6 @@
 //! What a network is built from.
 
-use crate::NodeKind;
+use crate::{Gear, NodeKind};
 
 /// A fibre pair between two ports, or from one port back to itself.
 #[derive(Clone, Debug, PartialEq)]
@@ -8,6 +8,8 @@ use crate::NodeKind;
 pub struct Link {
     /// The ports' numbers. Equal numbers are a loopback.
     pub ends: [usize; 2],
+    /// Its speed, against the network's. Its delay, and all that its stations count, are in its own words.
+    pub gear: Gear,
     /// Cycles that light takes one way, up to [`MAX_DELAY`](Self::MAX_DELAY).
     pub delay: u64,
     /// Carries the line code's bits and not words.
@@ -40,6 +42,7 @@ impl Link {
 
     /// A link that carries words.
     pub fn new(first: usize, second: usize, delay: u64) -> Self {
-        Self { ends: [first, second], delay, line_code: None, kinds: Default::default(), extender_buffers: None }
+        let (ends, kinds) = ([first, second], Default::default());
+        Self { ends, gear: Gear::DIRECT, delay, line_code: None, kinds, extender_buffers: None }
     }
 }

@@ -13,7 +13,7 @@ use crate::pace::Pace;
 use crate::schedule::{Element, work};
 use crate::survey::{AUDIT_CYCLES, Audit};
 use crate::switch::Switch;
-use crate::{Blocked, Gateware, Link, Node, NodeKind, Route, SimError, Station, Survey, Waveform};
+use crate::{Blocked, Gateware, Gear, Link, Node, NodeKind, Route, SimError, Station, Survey, Waveform};
 
 /// Shorter runs do not repay starting threads.
 const MIN_THREADED_CYCLES: u64 = 4096;
@@ -30,15 +30,15 @@ const STRIDE_CYCLES: u64 = 1 << 18;
 /// [`Network::run_until_stirred`] looks this often.
 const STIR_CYCLES: u64 = 16;
 /// The register bus answers within a few cycles.
-const BUS_PATIENCE: usize = 64;
+const BUS_PATIENCE: u64 = 64;
 
-/// Ports joined in pairs, all at one word rate.
+/// Ports joined in pairs. A cycle is the time of a word on the fastest link.
 ///
 /// A fibre's delay is lookahead: a port can run that many cycles before it needs a word that its
 /// peer has not yet sent. So results do not depend on the number of threads.
 pub struct Network {
     stations: Vec<Station>,
-    extenders: Vec<Extender>,
+    extenders: Vec<(Extender, Gear)>,
     switches: Vec<Switch>,
     /// Those three, in that order.
     elements: Vec<Element>,
@@ -84,13 +84,14 @@ impl Network {
                 return Err(SimError::Extenders);
             }
             let (outgoing, incoming): (Vec<_>, Vec<_>) = (0..sides(link)).map(|_| fibre(link.delay)).unzip();
+            let lead = |delay| link.gear.cycles(lead(delay));
             let first_extender = ports.len() + extenders.len();
             for (side, mut ends) in outgoing.into_iter().zip(incoming.into_iter().rev()).enumerate() {
                 let (port, peer) = (link.ends[side], link.ends[1 - side]);
                 leads.insert(port, vec![(peer, lead(link.delay))]);
                 if let Some(buffers) = link.extender_buffers {
                     let (out, home) = (fibre(0), fibre(0));
-                    extenders.push(Extender::new((home.0, out.1), ends, buffers));
+                    extenders.push((Extender::new((home.0, out.1), ends, buffers), link.gear));
                     ends = (out.0, home.1);
                     leads.insert(port, vec![(first_extender + side, lead(0))]);
                     leads.insert(
@@ -105,7 +106,8 @@ impl Network {
                     LineCoder::new(link.kinds[side].width(), line.scrambling, slow_ppm as u32, seed)
                 });
                 let delay = link.extender_buffers.is_none().then_some(link.delay);
-                let mut station = Station::new(node(port, link.kinds[side])?, ends, coder.transpose()?, peer, delay);
+                let node = node(port, link.kinds[side])?;
+                let mut station = Station::new(node, ends, coder.transpose()?, peer, delay, link.gear);
                 station.set_bit_error_rate(link.line_code.map_or(0.0, |line| line.bit_error_rate));
                 station.set_leaping(true);
                 stations.insert(port, station);
@@ -182,7 +184,7 @@ impl Network {
 
     /// The cycles for which the busiest node has had to run, as of each one's last register access.
     pub fn cycles_simulated(&self) -> u64 {
-        self.cycle - self.stations.iter().map(|station| station.node.leapt()).min().unwrap_or(0)
+        self.cycle - self.stations.iter().map(|it| it.gear().cycles(it.node.leapt())).min().unwrap_or(0)
     }
 
     /// The number of threads in use.
@@ -254,7 +256,7 @@ impl Network {
                 self.stations.iter_mut().for_each(|station| station.samples.clear());
             }
             if let Some(survey) = self.survey.as_mut().filter(|_| self.cycle.is_multiple_of(AUDIT_CYCLES)) {
-                let blocked = self.switches.iter().flat_map(Switch::blocked).collect();
+                let blocked = self.switches.iter().flat_map(Switch::blocked).map(|it| (it.input, it)).collect();
                 Audit { cycle: self.cycle, stations: &self.stations, blocked }.add_to(survey);
             }
         }
@@ -283,11 +285,11 @@ impl Network {
         };
         let least =
             self.stations.iter().try_fold(unrecorded, |least, it| Some(least.min(it.slack())).filter(|&it| it > 0));
-        least.filter(|_| self.extenders.iter().all(Extender::is_steady)).unwrap_or(0) / STIR_CYCLES * STIR_CYCLES
+        least.filter(|_| self.extenders.iter().all(|it| it.0.is_steady())).unwrap_or(0) / STIR_CYCLES * STIR_CYCLES
     }
 
     fn leap(&mut self, cycles: u64) {
-        self.stations.iter_mut().for_each(|station| station.rest(cycles));
+        self.stations.iter_mut().for_each(|station| station.rest(self.cycle + cycles));
         self.elements.iter_mut().for_each(|element| element.rest(cycles));
         if let Some((waveform, _)) = self.wave.as_mut().filter(|(_, window)| window.contains(&self.cycle)) {
             waveform.rest(cycles);
@@ -304,7 +306,10 @@ impl Network {
         if threads == 1 {
             work(elements, 0..elements.len(), end, |number, cycles| match number.checked_sub(ports) {
                 None => stations[number].run(cycles, records),
-                Some(at) if at < extenders.len() => cycles.for_each(|_| extenders[at].step()),
+                Some(at) if at < extenders.len() => {
+                    let (extender, gear) = &mut extenders[at];
+                    (gear.words(cycles.start)..gear.words(cycles.end)).for_each(|_| extender.step());
+                }
                 Some(at) => cycles.for_each(|cycle| switches[at - extenders.len()].step(stations, cycle)),
             });
         } else {
@@ -350,7 +355,7 @@ impl Network {
         let silent = SimError::NoAnswer { port, offset };
         let Some(station) = self.stations.get_mut(port) else { return Err(silent) };
         station.node.request(offset, value);
-        let answer = (0..BUS_PATIENCE).find_map(|_| {
+        let answer = (0..station.gear().cycles(BUS_PATIENCE)).find_map(|_| {
             self.run(1);
             self.stations[port].node.answer()
         });

@@ -8,7 +8,7 @@ use crate::monitor::{Monitor, PortStatus};
 use crate::sample::Sample;
 use crate::stream::{FrameLog, UserStreams};
 use crate::tally::GLANCE_CYCLES;
-use crate::{Beat, Frame, Node, Tally, Timeline, Trace, Word};
+use crate::{Beat, Frame, Gear, Node, Tally, Timeline, Trace, Word};
 
 /// A node stays awake for a round trip after each new word, up to this. A shorter sleep would be paid for in full
 /// on waking, while the peer's thread waits.
@@ -36,8 +36,6 @@ pub struct Station {
     plugged: u64,
     monitor: Monitor,
     trace: Trace,
-    /// The fill word that the trace takes for IDLE, if any.
-    usual_fill: Word,
     tally: Tally,
     next_glance: u64,
     /// The port's own word, and the cycle at which that last changed.
@@ -46,6 +44,7 @@ pub struct Station {
     attachments: Option<Box<Attachments>>,
     /// Those that the waveform has yet to take.
     pub(crate) samples: Vec<(Sample, Vec<u8>)>,
+    gear: Gear,
     cycle: u64,
     pub(crate) peer: usize,
     /// The fibre's, unless extenders stand between the port and its peer.
@@ -86,6 +85,7 @@ impl Station {
         coder: Option<LineCoder>,
         peer: usize,
         delay: Option<u64>,
+        gear: Gear,
     ) -> Self {
         let has_lanes = node.lanes() > 1;
         let mut monitor = match node.status().pause {
@@ -103,13 +103,13 @@ impl Station {
             plugged: u64::MAX,
             monitor,
             trace: Trace::starting_at(0),
-            usual_fill: Word::NONE,
             tally: Tally::default(),
             next_glance: 0,
             stirred: (Word::DARK, 0),
             first_strike: None,
             attachments: has_lanes.then(Box::default),
             samples: Vec::new(),
+            gear,
             cycle: 0,
             peer,
             delay,
@@ -117,9 +117,8 @@ impl Station {
         }
     }
 
-    /// The caller has made sure that the fibre holds the words for these cycles.
+    /// The caller has made sure that the fibre holds the words for these cycles of the network's.
     pub(crate) fn run(&mut self, cycles: Range<u64>, records: bool) {
-        self.cycle = cycles.end;
         if records {
             for cycle in cycles {
                 self.run(cycle..cycle + 1, false);
@@ -128,6 +127,8 @@ impl Station {
             }
             return;
         }
+        let cycles = self.cycle..self.gear.words(cycles.end);
+        self.cycle = cycles.end;
         let mut node = std::mem::replace(&mut self.node, Box::new(Away));
         let is_bare = self.coder.is_none() && self.attachments.is_none();
         match node.as_gateware() {
@@ -169,7 +170,7 @@ impl Station {
         self.received = received;
         self.outgoing.send(code.unwrap_or(sent.to_bits()) & self.plugged);
         self.monitor.observe(cycle, tapped, received, || node.status());
-        self.trace.add(cycle, if sent == self.usual_fill { Word::IDLE } else { sent });
+        self.trace.add(cycle, sent);
         // Unless a fault strikes, the line carries one of the port's last few words.
         if sent != tapped && sent != self.stirred.0 && !self.monitor.saw_lately(sent) {
             self.first_strike.get_or_insert(cycle);
@@ -212,11 +213,12 @@ impl Station {
     /// The cycles for which nothing can happen here, if nothing happens elsewhere.
     pub(crate) fn slack(&self) -> u64 {
         let own = self.coder.as_ref().map_or(u64::MAX, LineCoder::slack).min(self.node.slack());
-        if self.outgoing.is_steady() && self.monitor.is_settled() { own } else { 0 }
+        if self.outgoing.is_steady() && self.monitor.is_settled() { self.gear.cycles(own) } else { 0 }
     }
 
-    /// Lets `cycles` of every station's slack pass.
-    pub(crate) fn rest(&mut self, cycles: u64) {
+    /// Lets every station's slack pass, up to the network's cycle `end`.
+    pub(crate) fn rest(&mut self, end: u64) {
+        let cycles = self.gear.words(end) - self.cycle;
         self.node.rest(cycles);
         self.monitor.rest(cycles);
         self.coder.iter_mut().for_each(|coder| coder.rest(cycles));
@@ -224,6 +226,11 @@ impl Station {
         let glanced = self.cycle.saturating_sub(self.next_glance).next_multiple_of(GLANCE_CYCLES);
         self.next_glance += glanced;
         self.tally.glance(self.node.status(), glanced);
+    }
+
+    /// Its link's speed, against the network's.
+    pub fn gear(&self) -> Gear {
+        self.gear
     }
 
     /// The cycle at which the fault injector first changed a word.
@@ -236,9 +243,9 @@ impl Station {
         (Sample { tapped, sent, received: self.received, status: self.node.status() }, self.node.dump().into())
     }
 
-    /// Whether the port's clock has an edge in the next cycle.
-    pub(crate) fn edge_is_due(&self) -> bool {
-        self.coder.as_ref().is_none_or(LineCoder::edge_is_due)
+    /// Whether the port's clock has an edge in `cycle`, the network's next.
+    pub(crate) fn edge_is_due(&self, cycle: u64) -> bool {
+        self.gear.words(cycle + 1) > self.cycle && self.coder.as_ref().is_none_or(LineCoder::edge_is_due)
     }
 
     /// Tells the monitor of the settings that the wire does not show.
@@ -295,11 +302,6 @@ impl Station {
     /// The digest of what the port has sent.
     pub fn trace(&self) -> &Trace {
         &self.trace
-    }
-
-    /// Has the trace take ARBff for IDLE, so that a digest does not depend on which of them the speed calls for.
-    pub fn trace_arbff_as_idle(&mut self) {
-        self.usual_fill = Word::ARB_FF;
     }
 
     /// Starts the trace, the monitor's measure of usage and the line counts afresh.

@@ -1,5 +1,7 @@
 //! What shows only across ports: credit that is nowhere, and rings of waiting.
 
+use std::collections::BTreeMap;
+
 use crate::{Account, Blocked, Channel, Station};
 
 /// Cycles between audits.
@@ -46,7 +48,8 @@ pub struct Survey {
 pub(crate) struct Audit<'a> {
     pub cycle: u64,
     pub stations: &'a [Station],
-    pub blocked: Vec<Blocked>,
+    /// By their inputs.
+    pub blocked: BTreeMap<Channel, Blocked>,
 }
 
 impl Audit<'_> {
@@ -57,7 +60,7 @@ impl Audit<'_> {
             Some(Deadlock { ring, stands, .. }) => {
                 *stands &= ring.iter().all(|&output| self.waits_on(output).is_some_and(|it| ring.contains(&it.output)));
             }
-            None => survey.deadlock = self.blocked.iter().find_map(|start| self.ring_from(start.output)),
+            None => survey.deadlock = self.blocked.values().find_map(|start| self.ring_from(start.output)),
         }
     }
 
@@ -78,7 +81,7 @@ impl Audit<'_> {
         lost.latest = if is_up { lost.latest.min(missing) } else { 0 };
         if state != lost.state || !is_up {
             (lost.state, lost.still_since) = (state, self.cycle);
-        } else if self.cycle > lost.still_since + patience {
+        } else if self.cycle > lost.still_since + own.gear().cycles(patience) {
             lost.latest = missing;
             lost.most = lost.most.max(lost.latest);
         }
@@ -87,7 +90,8 @@ impl Audit<'_> {
     /// The first frame in the peer's buffers, if they hold all of an output's credit.
     fn waits_on(&self, output: Channel) -> Option<&Blocked> {
         let input = Channel { port: self.stations[output.port].peer, ..output };
-        let blocked = self.blocked.iter().find(|it| it.input == input && it.since + SETTLED_CYCLES < self.cycle)?;
+        let settled = self.stations[input.port].gear().cycles(SETTLED_CYCLES);
+        let blocked = self.blocked.get(&input).filter(|it| it.since + settled < self.cycle)?;
         let own = self.account(output.port, output.lane);
         (own.outstanding.min(self.account(input.port, input.lane).unanswered) >= own.credits).then_some(blocked)
     }

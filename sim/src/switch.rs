@@ -3,10 +3,11 @@
 //! Each lane of each port is a first-in, first-out input, and an output at which one frame can wait. An
 //! input reads its first frame as far as the address, so the gateware keeps the buffer and its credit until
 //! the output is free. The frame then streams through. Of several inputs, the one that has waited longest goes.
+//! A frame for a faster link is first read whole, since it could not keep that fed.
 
 use std::collections::{BTreeMap, VecDeque};
 
-use crate::{Beat, Channel, SimError, Station};
+use crate::{Beat, Channel, Gear, SimError, Station};
 
 /// The SOF, and the word with the D_ID.
 const ADDRESS_WORDS: usize = 2;
@@ -38,6 +39,8 @@ pub struct Blocked {
 enum Input {
     #[default]
     Addressing,
+    /// The whole frame, for this lane.
+    Gathering(usize),
     /// Since this cycle, for this lane.
     Waiting(u64, usize),
     Passing(usize),
@@ -47,7 +50,8 @@ enum Input {
 #[derive(Default)]
 struct Lane {
     input: Input,
-    address: Vec<Beat>,
+    /// What has been read of a frame that has no output yet.
+    head: Vec<Beat>,
     output: VecDeque<Beat>,
     /// An input is passing a frame to `output`.
     filling: bool,
@@ -59,6 +63,7 @@ struct Lane {
 
 pub(crate) struct Switch {
     channels: Vec<Channel>,
+    gears: Vec<Gear>,
     lanes: Vec<Lane>,
     /// Each address's output, as a place in `lanes`.
     routes: BTreeMap<u32, usize>,
@@ -80,6 +85,7 @@ impl Switch {
         let routes = routes.iter().map(place).collect::<Result<_, _>>()?;
         Ok(Self {
             lanes: channels.iter().map(|_| Lane::default()).collect(),
+            gears: channels.iter().map(|it| stations[it.port].gear()).collect(),
             channels,
             routes,
             waited: BTreeMap::new(),
@@ -90,7 +96,7 @@ impl Switch {
     pub fn step(&mut self, stations: &mut [Station], cycle: u64) {
         for at in 0..self.lanes.len() {
             let (Channel { port, lane }, own) = (self.channels[at], &mut self.lanes[at]);
-            if !stations[port].edge_is_due() {
+            if !stations[port].edge_is_due(cycle) {
                 continue;
             }
             let may_send = own.sending || !own.filling || own.output.len() >= HEAD_START;
@@ -113,10 +119,15 @@ impl Switch {
             .min()
         {
             *self.waited.entry((self.channels[at].port, self.channels[output].port)).or_default() += cycle - since;
-            let (address, target) = (std::mem::take(&mut self.lanes[at].address), &mut self.lanes[output]);
-            self.lanes[at].input = if target.is_free() {
-                target.output.extend(address);
-                (target.filling, target.occupied) = (true, true);
+            let (head, target) = (std::mem::take(&mut self.lanes[at].head), &mut self.lanes[output]);
+            let (is_whole, passes) = (head.last().is_some_and(|beat| beat.last), target.is_free());
+            if passes {
+                target.output.extend(head);
+                (target.filling, target.occupied) = (!is_whole, true);
+            }
+            self.lanes[at].input = if is_whole {
+                Input::Addressing
+            } else if passes {
                 Input::Passing(output)
             } else {
                 Input::Discarding
@@ -127,11 +138,19 @@ impl Switch {
     fn receive(&mut self, at: usize, beat: Beat, cycle: u64) {
         let own = &mut self.lanes[at];
         match own.input {
-            Input::Addressing if own.address.len() + 1 < ADDRESS_WORDS => own.address = vec![beat],
+            Input::Addressing if own.head.len() + 1 < ADDRESS_WORDS => own.head = vec![beat],
             Input::Addressing => {
-                own.address.push(beat);
-                let output = self.routes.get(&(beat.data.swap_bytes() & 0xFF_FFFF));
-                own.input = output.map_or(Input::Discarding, |&output| Input::Waiting(cycle, output));
+                own.head.push(beat);
+                own.input = match self.routes.get(&(beat.data.swap_bytes() & 0xFF_FFFF)) {
+                    Some(&output) if self.gears[at].is_slower_than(self.gears[output]) => Input::Gathering(output),
+                    Some(&output) => Input::Waiting(cycle, output),
+                    None => Input::Discarding,
+                };
+            }
+            Input::Gathering(output) => {
+                own.head.push(beat);
+                own.input = if beat.last { Input::Waiting(cycle, output) } else { own.input };
+                return;
             }
             Input::Passing(output) => {
                 self.lanes[output].output.push_back(beat);
@@ -141,7 +160,7 @@ impl Switch {
         }
         if beat.last {
             self.lanes[at].input = Input::Addressing;
-            self.lanes[at].address.clear();
+            self.lanes[at].head.clear();
         }
     }
 

@@ -107,7 +107,6 @@ impl Word {
     /// No light.
     pub const DARK: Self = Self(0);
     pub(crate) const IDLE: Self = Self::new(IDLE, true);
-    pub(crate) const ARB_FF: Self = Self::new(ARB_FF, true);
     /// Equal to no word that a line can carry.
     pub(crate) const NONE: Self = Self(u64::MAX);
 

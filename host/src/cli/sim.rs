@@ -1,7 +1,7 @@
 //! `bbcredit sim`
 
 use std::num::{NonZeroU32, NonZeroUsize};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use bbcredit::driver::{Fault, FlowControl, PortId, PortSettings};
 use bbcredit::files::{Destination, Kind};
@@ -232,14 +232,14 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     drop(options);
 
     let mut outcome = outcome.map_err(super::run::failure)?;
-    // With no expectations, a stall is a finding and not a failure.
-    outcome.misses.clear();
     if let Some(file) = saved {
-        scenario.expect_stall = outcome.stall.is_some();
-        let here = std::env::current_dir()?;
-        scenario.rtl = scenario.rtl.map(|source| source.seen_from(&here));
+        scenario.expect_as_in(&outcome);
+        let folder = args.save_scenario.as_deref().and_then(Path::parent).unwrap_or("".as_ref());
+        scenario.rtl = scenario.rtl.map(|source| source.relative_to(folder)).transpose()?;
         file.write(scenario.to_toml()?)?;
     }
+    // With no expectations, a stall or an overrun is a finding and not a failure.
+    outcome.misses.clear();
     out.result(&outcome, &outcome)?;
     Ok(Status::of_check(outcome.came_up && outcome.passed()))
 }

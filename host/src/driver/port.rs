@@ -135,9 +135,13 @@ impl<'bus> Port<'bus> {
     }
 
     pub(crate) fn counter_command(&mut self, command: Register) -> Result<(), DriverError> {
+        self.write(command, 0)?;
+        self.await_counters(command)
+    }
+
+    pub(crate) fn await_counters(&mut self, command: Register) -> Result<(), DriverError> {
         /// The counters take a few hundred cycles at most, and a poll is at least four.
         const POLLS: usize = 500;
-        self.write(command, 0)?;
         for _ in 0..POLLS {
             if self.read(node::COUNTERS_BUSY)? == 0 {
                 return Ok(());

@@ -42,6 +42,11 @@ macro_rules! port_settings {
                 Self { $($name: self.$name.or(fallback.$name),)+ buffers: self.buffers.or(fallback.buffers) }
             }
 
+            /// Those of them that differ from what is `held`.
+            pub(crate) fn without(&self, held: &Self) -> Self {
+                Self { $($name: self.$name.filter(|&it| Some(it) != held.$name),)+ buffers: self.buffers }
+            }
+
             /// The keys of those that are not `None`.
             pub fn given(&self) -> impl Iterator<Item = &'static Key> + use<> {
                 Self::keys().zip([$(self.$name.is_some(),)+]).filter(|it| it.1).map(|it| it.0)

@@ -116,6 +116,20 @@ impl Source {
         }
     }
 
+    /// The same, for a file in `folder` that may be moved together with the design.
+    ///
+    /// # Errors
+    /// If the folder or one of the design's paths does not exist.
+    #[doc(hidden)]
+    pub fn relative_to(&self, folder: &Path) -> std::io::Result<Self> {
+        let (mut source, folder) = (self.clone(), Path::new(".").join(folder).canonicalize()?);
+        for path in [&mut source.files, &mut source.file_lists, &mut source.include].into_iter().flatten() {
+            let whole = path.canonicalize()?;
+            *path = pathdiff::diff_paths(&whole, &folder).map_or(whole, |path| Path::new(".").join(path));
+        }
+        Ok(source)
+    }
+
     /// The files and the lists that it names.
     pub fn named_files(&self) -> impl Iterator<Item = PathBuf> {
         self.files.iter().chain(&self.file_lists).cloned()

@@ -58,7 +58,7 @@ pub(super) fn window(plan: &Plan, record: &Record, wire: &Wire, changed: Option<
     }
     let has_faults = plan.all_ports().any(|port| !plan.faults(port).is_empty());
     let strike = wire.first_strike.or(has_faults.then_some(start));
-    let acts = plan.events.iter().filter(|it| it.action.is_some() || it.ber.is_some() || it.set != Default::default());
+    let acts = plan.events.iter().filter(|it| it.breaks_link() || it.ber.is_some() || it.set != Default::default());
     let cause = acts.map(|event| cycle(event.at)).chain(strike).min().filter(|&cause| cause <= failure);
     let margin = CONTEXT_CYCLES + speed.cycles(plan.longest_round_trip());
     let (mut from, mut to) = (cause.unwrap_or(start).saturating_sub(margin).max(start), failure.max(start) + margin);

@@ -9,12 +9,13 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Number, Value};
 
 use super::PortReport;
-use crate::driver::{FlowControl, PortId};
+use crate::driver::FlowControl;
 
 /// Every key of a port's report, with a value of its type.
-static EXAMPLE: LazyLock<Map<String, Value>> = LazyLock::new(|| {
-    [FlowControl::Credit, FlowControl::Pause].into_iter().flat_map(|flow| PortReport::example(flow).values()).collect()
-});
+static EXAMPLE: LazyLock<Map<String, Value>> =
+    LazyLock::new(|| CREDIT_KEYS.clone().into_iter().chain(PAUSE_KEYS.clone()).collect());
+static PAUSE_KEYS: LazyLock<Map<String, Value>> = LazyLock::new(|| PortReport::example(FlowControl::Pause).values());
+static CREDIT_KEYS: LazyLock<Map<String, Value>> = LazyLock::new(|| PortReport::example(FlowControl::Credit).values());
 static KEYS: LazyLock<Vec<&str>> = LazyLock::new(|| EXAMPLE.keys().map(String::as_str).collect());
 
 /// What one port must show.
@@ -36,7 +37,7 @@ impl Key {
     }
 
     pub(super) fn is_known_under(self, flow: FlowControl) -> bool {
-        PortReport::example(flow).values().contains_key(self.0)
+        if flow == FlowControl::Pause { &PAUSE_KEYS } else { &CREDIT_KEYS }.contains_key(self.0)
     }
 
     pub(super) fn example(self) -> &'static Value {
@@ -126,10 +127,15 @@ fn at_most(low: &Number, high: &Number) -> bool {
 
 impl Expected {
     /// The port and key that it refers to, if it is text like `a.frames_out`.
-    pub(super) fn reference(&self) -> Option<(PortId, Key)> {
+    pub(super) fn reference(&self) -> Option<(&str, Key)> {
         let Self::Exactly(Value::String(text)) = self else { return None };
         let (port, key) = text.split_once('.')?;
-        Some((port.parse().ok()?, Key::named(key)?))
+        Some((port.trim(), Key::named(key)?))
+    }
+
+    /// Whether no count but 0 meets it.
+    pub(super) fn is_only_zero(&self) -> bool {
+        self.admits(&0.into()) && !self.admits(&1.into())
     }
 
     /// Checks that `key`, whose values are like `example`, could hold this.
@@ -138,9 +144,7 @@ impl Expected {
             (Value::Number(_), Self::Within { .. } | Self::Exactly(Value::Number(_)))
             | (Value::Bool(_), Self::Exactly(Value::Bool(_)))
             | (Value::String(_), Self::Exactly(Value::String(_))) => return Ok(()),
-            (Value::Number(_), _) => {
-                "a number, a range like { min = 1, max = 5 }, or on a link a key like \"a.frames_out\""
-            }
+            (Value::Number(_), _) => "a number, a range like { min = 1, max = 5 }, or a key like \"a.frames_out\"",
             (Value::Bool(_), _) => "true or false",
             _ => "a word in quotes",
         };
@@ -197,17 +201,23 @@ impl fmt::Display for Miss {
     }
 }
 
-/// What the `values` of `name` get wrong. `when` ends the name of each miss, and `link` has the ports that may be referred to.
-pub(super) fn misses(
+/// Every key of a report, with its value.
+pub(super) fn values(report: &impl Serialize) -> Map<String, Value> {
+    if let Ok(Value::Object(values)) = serde_json::to_value(report) { values } else { Map::new() }
+}
+
+/// What the `values` of `name` get wrong. `when` ends the name of each miss, and `ports` gives those that it refers to.
+pub(super) fn misses<'a>(
     name: &str,
     when: &str,
     wanted: &BTreeMap<impl AsRef<str>, Expected>,
     values: &Map<String, Value>,
-    link: &[PortReport],
+    ports: impl Fn(&str) -> Option<&'a PortReport>,
 ) -> Vec<Miss> {
     let miss = |key: &str, expected: &Expected| {
-        let value = |(port, key): (PortId, Key)| Some((port, key, link.get(port.index())?.values().remove(key.0)?));
-        let (expected, source) = match expected.reference().and_then(value) {
+        let referred =
+            expected.reference().and_then(|(port, key)| Some((port, key, ports(port)?.values().remove(key.0)?)));
+        let (expected, source) = match referred {
             Some((port, key, value)) => (Expected::Exactly(value), format!(" (as {port}.{})", key.0)),
             None => (expected.clone(), String::new()),
         };

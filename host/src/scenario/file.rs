@@ -1,16 +1,19 @@
 //! Scenarios as TOML files.
 
-use std::collections::HashSet;
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use walkdir::{DirEntry, WalkDir};
 
+use super::document::Document;
 use super::golden::trace_path;
-use super::parse::parse;
 use super::{Fabric, PortChoice, Scenario, ScenarioError};
 use crate::driver::{FlowControl, PortSettings};
 use crate::files::{ReadError, read_text};
+use crate::rtl::Source;
+use crate::units::Width;
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
@@ -18,18 +21,27 @@ impl FromStr for Scenario {
     type Err = ScenarioError;
 
     fn from_str(text: &str) -> Result<Self, ScenarioError> {
-        if is_fabric(text) {
-            return Err(ScenarioError::invalid("it describes a fabric and not one link: use `bbcredit run`"));
+        match ScenarioFile::read(text, None)? {
+            ScenarioFile::Link(scenario) => Ok(*scenario),
+            ScenarioFile::Fabric(_) => {
+                Err(ScenarioError::invalid("it describes a fabric or variants, and not one link: use `bbcredit run`"))
+            }
         }
-        let scenario: Self = parse(text)?;
-        scenario.validate()?;
-        Ok(scenario)
     }
 }
 
-fn is_fabric(text: &str) -> bool {
-    parse::<toml::Table>(text)
-        .is_ok_and(|table| table.contains_key("fabric") || table.get("links").is_some_and(toml::Value::is_array))
+/// Puts `settings` in place of each port's own. Says whether that changes any.
+fn set_all<Choice: Ord + Clone>(
+    ports: &mut BTreeMap<Choice, PortSettings>,
+    all: Choice,
+    settings: &PortSettings,
+) -> bool {
+    let before = ports.clone();
+    if *settings != PortSettings::default() {
+        ports.entry(all).or_default();
+    }
+    ports.values_mut().for_each(|own| *own = settings.or(own));
+    *ports != before
 }
 
 /// What a scenario file holds.
@@ -39,7 +51,7 @@ fn is_fabric(text: &str) -> bool {
 pub enum ScenarioFile {
     /// One link.
     Link(Box<Scenario>),
-    /// Several hops: a file with a `[fabric]` table.
+    /// A file with a `[fabric]` table, or a link with variants or a verdict.
     Fabric(Fabric),
 }
 
@@ -49,17 +61,60 @@ impl ScenarioFile {
     /// # Errors
     /// If the file cannot be read or is not valid.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, ScenarioError> {
-        let path = path.as_ref();
-        let text = read_text(path, MAX_FILE_BYTES)?;
-        let file = if is_fabric(&text) {
-            text.parse().map(|mut fabric: Fabric| {
-                fabric.path = Some(path.into());
-                Self::Fabric(fabric)
-            })
-        } else {
-            text.parse().map(|scenario| Self::Link(Box::new(Scenario { path: Some(path.into()), ..scenario })))
-        };
-        file.map_err(|error| error.in_file(path))
+        Self::load_with(path.as_ref(), None)
+    }
+
+    /// The same, with the keys in `changes`, which is TOML, in place of its own and its variants'.
+    pub(crate) fn load_with(path: &Path, changes: Option<&str>) -> Result<Self, ScenarioError> {
+        let mut file = Self::read(&read_text(path, MAX_FILE_BYTES)?, changes).map_err(|error| error.in_file(path))?;
+        match &mut file {
+            Self::Link(scenario) => scenario.path = Some(path.into()),
+            Self::Fabric(fabric) => fabric.path = Some(path.into()),
+        }
+        Ok(file)
+    }
+
+    pub(crate) fn read(text: &str, changes: Option<&str>) -> Result<Self, ScenarioError> {
+        let (document, changes) = (Document::parse(text)?, changes.map(Document::parse).transpose()?);
+        let mut changed = document.clone();
+        changes.iter().try_for_each(|it| changed.lay(it)).map_err(ScenarioError::invalid)?;
+        if !changed.is_plain_link() {
+            return Fabric::read(document, changes.as_ref()).map(Self::Fabric);
+        }
+        let scenario: Scenario = changed.read()?;
+        scenario.validate().map(|()| Self::Link(Box::new(scenario)))
+    }
+
+    fn fabric(&self) -> Cow<'_, Fabric> {
+        match self {
+            Self::Link(scenario) => Cow::Owned(scenario.fabric()),
+            Self::Fabric(fabric) => Cow::Borrowed(fabric),
+        }
+    }
+
+    /// Gives it `seed` and `width`, and says for what alone its pinned digest holds, if that is now something else.
+    pub(super) fn vary(&mut self, seed: u64, width: Option<Width>) -> Option<String> {
+        let (own_seed, plans) = (self.seed(), self.fabric().plans().unwrap_or_default());
+        // The FCoE port has one width, so that a folder with both kinds of link can run at either.
+        let mut ports = plans.iter().flat_map(|plan| &plan.ports).filter(|port| !port.spec.pause);
+        let other = ports.find(|port| width.is_some_and(|width| width != port.spec.width));
+        let width = |flow| width.filter(|_| flow == FlowControl::Credit);
+        match self {
+            Self::Link(it) => (it.seed, it.link.width) = (Some(seed), width(it.link.flow).or(it.link.width)),
+            Self::Fabric(it) => {
+                it.seed = seed;
+                it.variants.iter_mut().for_each(|it| it.fabric.width = width(it.fabric.flow).or(it.fabric.width));
+            }
+        }
+        let other = other.map(|port| format!("a width of {}", port.spec.width.bits()));
+        (seed != own_seed).then(|| format!("seed {own_seed}")).or(other)
+    }
+
+    pub(crate) fn unpin(&mut self) {
+        match self {
+            Self::Link(scenario) => scenario.digest = None,
+            Self::Fabric(fabric) => fabric.digest = None,
+        }
     }
 
     /// The file that it came from.
@@ -72,19 +127,17 @@ impl ScenarioFile {
 
     /// Whether it names a design of the user's own.
     pub fn has_rtl(&self) -> bool {
-        match self {
-            Self::Link(scenario) => scenario.rtl.is_some(),
-            Self::Fabric(fabric) => fabric.rtl.is_some(),
-        }
+        self.fabric().rtl.is_some()
     }
 
     /// Gives it this design, whose paths must be absolute. A digest that it pins is of another, and is dropped.
-    pub fn set_rtl(&mut self, source: &crate::rtl::Source) {
-        let (rtl, digest) = match self {
-            Self::Link(scenario) => (&mut scenario.rtl, &mut scenario.digest),
-            Self::Fabric(fabric) => (&mut fabric.rtl, &mut fabric.digest),
-        };
-        (*rtl, *digest) = (Some(crate::rtl::Source { imposed: true, ..source.clone() }), None);
+    pub fn set_rtl(&mut self, source: &Source) {
+        let source = Some(Source { imposed: true, ..source.clone() });
+        match self {
+            Self::Link(scenario) => scenario.rtl = source,
+            Self::Fabric(fabric) => fabric.rtl = source,
+        }
+        self.unpin();
     }
 
     /// Puts it under `flow`, if that is given, with `settings` in place of each port's own. If that changes it, a digest
@@ -93,38 +146,27 @@ impl ScenarioFile {
     /// # Errors
     /// If it then holds what belongs to the other kind of flow control.
     pub fn set_flow(&mut self, flow: Option<FlowControl>, settings: &PortSettings) -> Result<(), ScenarioError> {
-        let result = match self {
-            Self::Link(scenario) => {
-                let before = (scenario.link.flow, scenario.ports.clone());
-                scenario.link.flow = flow.unwrap_or(before.0);
-                scenario.ports.extend(
-                    (*settings != PortSettings::default() && !before.1.contains_key(&PortChoice::All))
-                        .then(|| (PortChoice::All, settings.clone())),
-                );
-                scenario.ports.values_mut().for_each(|own| *own = settings.or(own));
-                scenario.digest.take_if(|_| (scenario.link.flow, &scenario.ports) != (before.0, &before.1));
-                scenario.validate()
-            }
-            Self::Fabric(_) if flow == Some(FlowControl::Pause) || *settings != PortSettings::default() => {
-                Err(ScenarioError::invalid("it describes a fabric, and only a link can be under pause"))
-            }
-            Self::Fabric(_) => Ok(()),
+        let set = |own: &mut FlowControl| flow.is_some_and(|flow| std::mem::replace(own, flow) != flow);
+        let is_changed = match self {
+            Self::Link(it) => set(&mut it.link.flow) | set_all(&mut it.ports, PortChoice::All, settings),
+            Self::Fabric(fabric) => fabric.variants.iter_mut().fold(false, |is_changed, it| {
+                is_changed | set(&mut it.fabric.flow) | set_all(&mut it.ports, "all".into(), settings)
+            }),
         };
-        result.map_err(|error| error.in_file(self.path().unwrap_or("".as_ref())))
+        if is_changed {
+            self.unpin();
+        }
+        self.fabric().plans().map(drop)
     }
 
     /// Whether it pins a digest.
     pub fn is_pinned(&self) -> bool {
-        match self {
-            Self::Link(scenario) => scenario.digest.is_some(),
-            Self::Fabric(fabric) => fabric.digest.is_some(),
-        }
+        self.fabric().digest.is_some()
     }
 
     /// The files that a run of it reads.
     pub fn inputs(&self) -> Vec<PathBuf> {
-        let replays = if let Self::Link(scenario) = self { scenario.inputs() } else { Vec::new() };
-        replays.into_iter().chain(self.path().into_iter().flat_map(|path| [path.into(), trace_path(path)])).collect()
+        self.fabric().inputs().into_iter().chain(self.path().map(trace_path)).collect()
     }
 
     /// Finds the settings that a simulated port would refuse, with no need to run it.
@@ -132,11 +174,7 @@ impl ScenarioFile {
     /// # Errors
     /// With the first, by port and key.
     pub fn check_settings(&self) -> Result<(), ScenarioError> {
-        let invalid = |message| ScenarioError::Invalid { path: self.path().map(Into::into), line: None, message };
-        match self {
-            Self::Link(scenario) => scenario.plan(scenario.link.speed()).check_settings().map_err(invalid),
-            Self::Fabric(fabric) => fabric.check_settings(),
-        }
+        self.fabric().check_settings()
     }
 
     /// The seed in force.

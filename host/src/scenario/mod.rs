@@ -22,15 +22,17 @@
 // Without the simulator, much is only read, so that it can be checked and skipped.
 #![cfg_attr(not(feature = "sim"), allow(dead_code, unused_imports))]
 
+mod document;
 mod error;
 mod evidence;
 mod expect;
 mod fabric;
+mod failures;
 mod file;
 mod golden;
+mod judge;
 mod link;
 mod model;
-mod parse;
 mod plan;
 mod record;
 mod report;
@@ -38,6 +40,7 @@ mod rig;
 mod runner;
 #[cfg(feature = "sim")]
 mod simulator;
+mod steps;
 #[doc(hidden)]
 pub mod suite;
 #[cfg(test)]
@@ -51,10 +54,10 @@ pub use fabric::{
 };
 pub use file::{ScenarioFile, find_files};
 pub(crate) use link::restart_as;
-pub use link::{Outcome, Violation, bless};
+pub use link::{Outcome, bless};
 pub use model::{Action, Event, Flow, FrameSizes, Link, Login, PortChoice, Scenario};
 pub use plan::SIMULATED_BUFFERS;
-pub use report::{Limit, LineReport, Moment, PortReport, Progress, Stall, Timer, Window};
+pub use report::{Limit, LineReport, Moment, PortReport, Progress, Stall, Timer, Violation, Window};
 #[cfg(feature = "sim")]
 pub use simulator::{SimOptions, Wave};
 #[cfg(feature = "sim")]

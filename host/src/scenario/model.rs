@@ -1,7 +1,7 @@
 //! What a scenario file holds.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::{fmt, str::FromStr};
 
 use serde::de::{self, IntoDeserializer, value::MapAccessDeserializer};
@@ -23,9 +23,22 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
-/// The design that the scenario in `file` names, as seen from the working folder.
-pub(super) fn design(rtl: Option<&Source>, file: Option<&std::path::Path>) -> Option<Source> {
-    Some(rtl?.seen_from(file.and_then(|file| file.parent()).unwrap_or("".as_ref())))
+/// The speed in the simulator.
+pub(super) fn speed(flow: FlowControl, stated: Option<Speed>) -> Speed {
+    match flow {
+        FlowControl::Credit => stated.unwrap_or(Speed::G4),
+        FlowControl::Pause => stated.map_or(Speed::E10, Speed::on_ethernet),
+    }
+}
+
+/// A path in the scenario in `file`, as seen from the working folder.
+pub(super) fn resolve(path: &Path, file: Option<&Path>) -> PathBuf {
+    file.and_then(Path::parent).map_or(path.into(), |folder| folder.join(path))
+}
+
+/// The same for its design.
+pub(super) fn design(rtl: Option<&Source>, file: Option<&Path>) -> Option<Source> {
+    Some(rtl?.seen_from(file.and_then(Path::parent).unwrap_or("".as_ref())))
 }
 
 /// A run of one link, and what must come of it. Times count from the start of traffic.
@@ -101,29 +114,10 @@ impl Scenario {
         PortId::all().take(if self.link.loopback { 1 } else { 2 })
     }
 
-    pub(super) fn peer(&self, port: PortId) -> PortId {
-        if self.link.loopback || port == PortId::B { PortId::A } else { PortId::B }
-    }
-
-    /// The files that a run of it reads.
-    pub(super) fn inputs(&self) -> Vec<PathBuf> {
-        let replays = self.traffic.values().filter_map(|flow| Some(self.resolve(flow.replay.as_ref()?)));
-        replays.chain(self.design().iter().flat_map(Source::named_files)).chain(self.path.clone()).collect()
-    }
-
-    pub(super) fn design(&self) -> Option<Source> {
-        design(self.rtl.as_ref(), self.path.as_deref())
-    }
-
     /// What the file sets for `port`.
     pub(super) fn stated_settings(&self, port: PortId) -> PortSettings {
         let of = |choice| self.ports.get(&choice).cloned().unwrap_or_default();
         of(PortChoice::One(port)).or(&of(PortChoice::All))
-    }
-
-    /// A path in the scenario, as seen from the working folder.
-    pub(super) fn resolve(&self, path: &std::path::Path) -> PathBuf {
-        self.path.as_ref().and_then(|file| file.parent()).map_or(path.into(), |folder| folder.join(path))
     }
 }
 
@@ -165,31 +159,33 @@ pub struct Link {
     /// Leaves the bring-up timers at their true values.
     #[serde(skip_serializing_if = "is_default")]
     pub true_timers: bool,
-    /// How long to run on for a timer that can free stuck frames. Default 100ms.
+    /// Puts a distance extender at each end, which answers up to this many frames itself.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub extender_buffers: Option<u32>,
+    /// All traffic stops at this time, and the counters are those of then.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub duration: Option<TimeSpan>,
+    /// With `duration`: when the counters start.
+    #[serde(skip_serializing_if = "is_default")]
+    pub warm_up: TimeSpan,
+    /// How long to run on for a timer that can free stuck frames. Default 100ms, or a quarter of `duration`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub patience: Option<TimeSpan>,
 }
 
-fn link_speed<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Speed>, D::Error> {
+pub(super) fn link_speed<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Speed>, D::Error> {
     Ok(Option::<LinkSpeed>::deserialize(from)?.map(|it| it.0))
 }
 
 impl Link {
     /// The speed in the simulator.
     pub fn speed(&self) -> Speed {
-        match self.flow {
-            FlowControl::Credit => self.speed.unwrap_or(Speed::G4),
-            FlowControl::Pause => self.speed.map_or(Speed::E10, Speed::on_ethernet),
-        }
+        speed(self.flow, self.speed)
     }
 
     /// The distance in force.
     pub fn distance(&self) -> Distance {
         self.distance.unwrap_or(Distance::from_km(10))
-    }
-
-    pub(super) fn patience(&self) -> TimeSpan {
-        self.patience.unwrap_or(TimeSpan::from_millis(100))
     }
 }
 
@@ -217,12 +213,6 @@ pub enum PortChoice {
     One(PortId),
 }
 
-impl PortChoice {
-    pub(super) fn includes(self, port: PortId) -> bool {
-        self == Self::All || self == Self::One(port)
-    }
-}
-
 impl TryFrom<String> for PortChoice {
     type Error = String;
 
@@ -243,12 +233,15 @@ impl From<PortChoice> for String {
     }
 }
 
-/// What one port sends to its peer. Give at most one of `frames`, `duration` and `replay`; with
-/// none it sends for 10 ms.
+/// What one port sends. Give at most one of `frames`, `duration` and `replay`; with none it sends to the end of the
+/// run, or for 10 ms if that is not set.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Flow {
+    /// The device that it is for. On a link that is the peer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub to: Option<String>,
     /// This many frames.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub frames: Option<u32>,
@@ -273,6 +266,15 @@ pub struct Flow {
     /// Faults in this traffic's credit loop.
     #[serde(skip_serializing_if = "is_default")]
     pub faults: Vec<Fault>,
+    /// 3, the default, or 2, in which each frame is acknowledged.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub class: Option<u32>,
+    /// In class 2: the frames that may be unacknowledged. Default 16.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ee_credits: Option<u32>,
+    /// In class 2: how long to wait for an ACK. Default 2s.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ack_timeout: Option<TimeSpan>,
 }
 
 impl Flow {
@@ -390,6 +392,16 @@ pub struct Event<P = PortChoice> {
 }
 
 impl<P> Event<P> {
+    /// Whether it may cut a frame.
+    pub(super) fn breaks_link(&self) -> bool {
+        self.action.is_some_and(|it| it != Action::ClearCounters) || self.set.online.is_some()
+    }
+
+    /// Whether it does more than check and clear counters.
+    pub(super) fn acts(&self) -> bool {
+        self.breaks_link() || self.ber.is_some() || !self.faults.is_empty() || self.set != PortSettings::default()
+    }
+
     /// The same event, with its ports named another way.
     pub(super) fn on<Q>(&self, port: Q) -> Event<Q> {
         let (expect, set, faults) = (self.expect.clone(), self.set.clone(), self.faults.clone());

@@ -6,9 +6,9 @@ use std::ops::Range;
 
 use bbcredit_hdl::pause::ethernet::OVERHEAD_BYTES;
 use bbcredit_hdl::protocol::GAP_WORDS;
-use bbcredit_hdl::registers::Register;
-use bbcredit_hdl::{Demands, LaneCount, Layer, PortSpec};
+use bbcredit_hdl::{Demands, Layer, PortSpec};
 
+use super::failures::Expect;
 use super::validate::require;
 use super::{Event, Flow};
 use crate::driver::{Fault, LoginMode, PortId, PortSettings, Traffic};
@@ -37,9 +37,17 @@ pub(super) struct PlannedPort {
     pub settings: PortSettings,
 }
 
+impl PlannedPort {
+    /// Whether `all`, a node's name or a port's name stands for it.
+    pub fn is_named(&self, choice: &str) -> bool {
+        ["all", &self.node, &self.name].contains(&choice)
+    }
+}
+
 /// Cable `n` joins port `2n` to its peer.
 #[derive(Debug, Clone)]
 pub(super) struct Cable {
+    pub speed: Speed,
     pub distance: Distance,
     pub lanes: usize,
     pub extender_buffers: Option<u32>,
@@ -51,6 +59,7 @@ pub(super) struct Cable {
 #[derive(Debug, Clone, Default)]
 pub(super) struct Switch {
     pub name: String,
+    pub ports: Vec<usize>,
     /// For each device's port: the port and the lane to leave by.
     pub routes: BTreeMap<usize, (usize, usize)>,
 }
@@ -62,8 +71,6 @@ pub(super) struct PlannedFlow {
     pub destination: usize,
     /// With any replay's path as seen from the working folder, and `duration` only if it stops by itself.
     pub shape: Flow,
-    /// What class 2 adds.
-    pub registers: Vec<(Register, u32)>,
 }
 
 impl PlannedFlow {
@@ -74,6 +81,7 @@ impl PlannedFlow {
 
 #[derive(Debug, Clone)]
 pub(super) struct Plan {
+    /// That of the fastest link, whose words the simulator's cycles are.
     pub speed: Speed,
     pub seed: u64,
     pub ports: Vec<PlannedPort>,
@@ -88,6 +96,12 @@ pub(super) struct Plan {
     pub rtl: Option<crate::rtl::Source>,
     /// How long to run on for a timer that can free stuck frames.
     pub patience: TimeSpan,
+    pub expect: Expect,
+    pub expect_stall: Option<bool>,
+    /// It was written as a `[link]`.
+    pub is_link: bool,
+    /// It gets a verdict, for which the simulator keeps all ports in step and audits their credit.
+    pub is_audited: bool,
 }
 
 impl Plan {
@@ -115,8 +129,29 @@ impl Plan {
         &self.cables[port / 2]
     }
 
-    pub fn ports_of(&self, switch: usize) -> impl Iterator<Item = usize> {
-        self.all_ports().filter(move |&port| self.ports[port].node == self.switches[switch].name)
+    pub fn speed_of(&self, port: usize) -> Speed {
+        self.cable(port).speed
+    }
+
+    /// The time in which every port has had this many cycles of its own clock.
+    pub fn clocks(&self, count: u64) -> TimeSpan {
+        let time = |port: usize| self.speed_of(port).time(count * self.ports[port].spec.width.words() as u64);
+        self.all_ports().map(time).max().unwrap_or_default()
+    }
+
+    /// What to call it in a sentence.
+    pub fn subject(&self) -> &'static str {
+        if self.is_link { "the link" } else { "the fabric" }
+    }
+
+    /// The sink knows only the generator's frames.
+    pub fn receives_replay(&self, port: usize) -> bool {
+        self.flows.iter().any(|flow| flow.destination == port && flow.shape.replay.is_some())
+    }
+
+    /// What a frame takes of the line beyond its own words and Fibre Channel's gap.
+    pub fn extra_overhead_words(&self) -> u64 {
+        if self.is_pause() { u64::from(OVERHEAD_BYTES / 4) - GAP_WORDS as u64 } else { 0 }
     }
 
     pub fn flow_from(&self, port: usize) -> Option<&PlannedFlow> {
@@ -149,11 +184,6 @@ impl Plan {
         ber.is_some() || ppm.is_some() || scrambling == Some(true) || events.any(|event| event.ber.is_some())
     }
 
-    /// Whether a port fills with ARBff only because its speed calls for that.
-    pub fn implies_arbff(&self, port: usize) -> bool {
-        self.speed.scrambles_frames() && self.ports[port].settings.fill_arbff.is_none()
-    }
-
     /// The longest that a word and its answer take on a port's link.
     pub fn round_trip(&self, port: usize) -> TimeSpan {
         let delays = self.stated(port).chain(self.stated(self.peer(port))).filter_map(|it| it.return_delay);
@@ -168,8 +198,8 @@ impl Plan {
     pub fn traffic(&self, flow: &PlannedFlow) -> Traffic {
         let (shape, sizes) = (&flow.shape, flow.shape.frame_bytes);
         let words = f64::from(sizes.min.words() + sizes.max.words()) / 2.0;
-        let overhead = if self.is_pause() { f64::from(OVERHEAD_BYTES / 4) } else { GAP_WORDS as f64 };
-        let paced = |load: f64| self.speed.time(((words + overhead) / load - words).round() as u64);
+        let overhead = (GAP_WORDS as u64 + self.extra_overhead_words()) as f64;
+        let paced = |load: f64| self.speed_of(flow.source()).time(((words + overhead) / load - words).round() as u64);
         Traffic {
             frames: shape.frames,
             smallest: sizes.min,
@@ -194,8 +224,13 @@ impl Plan {
         }
     }
 
+    pub fn check_ports(&self) -> Result<(), String> {
+        let named = |port, problem| if self.is_link { problem } else { format!("port {}: {problem}", self.name(port)) };
+        self.all_ports().try_for_each(|port| self.check_port(port).map_err(|problem| named(port, problem)))
+    }
+
     /// Whether there can be such a port, on its cable and with its settings.
-    pub fn check_port(&self, port: usize) -> Result<(), String> {
+    fn check_port(&self, port: usize) -> Result<(), String> {
         let (PlannedPort { spec, mode, settings, .. }, cable) = (&self.ports[port], self.cable(port));
         let mut demands = Demands::default();
         demands.bb_sc = self.stated(port).any(|it| it.bb_sc_n > Some(0));
@@ -203,7 +238,7 @@ impl Plan {
             || self.events_on(port).any(|event| event.set.mode == Some(LoginMode::Off));
         (demands.extenders, demands.no_scrambling) =
             (cable.extender_buffers.is_some(), cable.scrambling == Some(false));
-        LaneCount::of(cable.lanes).and(spec.check(Layer::Node, demands)).map_err(|refusal| refusal.to_string())?;
+        spec.check(Layer::Node, demands).map_err(|refusal| refusal.to_string())?;
         if let Some(buffers) = settings.buffers.filter(|it| !(1..=SIMULATED_BUFFERS).contains(it)) {
             return Err(format!("buffers is {buffers}, and must be 1 to {SIMULATED_BUFFERS}"));
         }
@@ -220,7 +255,7 @@ impl Plan {
                 Some(credits) if credits > buffers => {
                     Some(format!("it has {buffers} receive buffers, so `credits` cannot be {credits}"))
                 }
-                _ => settings.fit(buffers, self.speed).err().map(|error| error.to_string()),
+                _ => settings.fit(buffers, self.speed_of(port)).err().map(|error| error.to_string()),
             };
             // A threshold that an event changes must be in order with those that it leaves.
             let mut changes: Vec<_> = self.events_on(port).collect();

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::{Miss, Moment, PortReport, Stall};
-use crate::driver::{FaultKind, PortSettings};
+use super::{FabricViolation, Miss, PortReport, Stall};
+use crate::driver::{FaultKind, PortSettings, Snapshot};
 use crate::units::TimeSpan;
 
 /// An ordered set on the wire, with the digest of its port's words up to there.
@@ -17,16 +17,7 @@ pub(super) struct Mark {
     pub digest: u32,
 }
 
-/// A rule that a wire monitor saw broken.
-pub(super) struct Breach {
-    pub port: usize,
-    pub cycle: u64,
-    pub rule: &'static str,
-    pub detail: String,
-    pub words: Vec<Moment>,
-}
-
-/// What only the simulator sees of a whole run. Cycles count from power-up.
+/// What only the simulator sees of a whole run. Cycles are those of the fastest link, from power-up.
 pub(super) struct Wire {
     pub cycles: u64,
     pub cycles_simulated: u64,
@@ -39,7 +30,7 @@ pub(super) struct Wire {
     pub digest: u64,
     pub marks: Vec<Mark>,
     /// The earliest first.
-    pub breaches: Vec<Breach>,
+    pub breaches: Vec<FabricViolation>,
     /// The first ring of ports that waited on each other, since when, and whether it still stands.
     pub deadlock: Option<(Vec<usize>, u64, bool)>,
 }
@@ -93,8 +84,8 @@ pub(super) struct Record {
     pub settings: Vec<Vec<(TimeSpan, PortSettings)>>,
     /// For each port, how often each kind of fault struck the credit loop of its traffic.
     pub strikes: Vec<Vec<(FaultKind, u32)>>,
-    /// The end-to-end registers of each port that has them, as the window ended.
-    pub end_to_end: BTreeMap<usize, BTreeMap<&'static str, u32>>,
+    /// For each port, its counters each time that they were cleared, and once all was over.
+    pub spans: Vec<Vec<Snapshot>>,
     /// The expectations of events that were not met.
     pub misses: Vec<Miss>,
     pub first_miss: Option<TimeSpan>,

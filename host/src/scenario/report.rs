@@ -1,11 +1,15 @@
 //! What is reported of a port and of a run, on a link and in a fabric alike.
 
-use bbcredit_hdl::registers::{end_to_end, pause};
+use std::collections::BTreeMap;
+use std::fmt;
+
+use bbcredit_hdl::registers::{counters, end_to_end, pause};
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};
 
 use crate::driver::{FlowControl, PortId, Snapshot};
-use crate::units::TimeSpan;
+use crate::text::table;
+use crate::units::{Speed, TimeSpan};
 
 /// The registers that a class 2 device adds to its report.
 pub(super) const END_TO_END: [bbcredit_hdl::registers::Register; 5] = [
@@ -69,7 +73,7 @@ pub struct LineReport {
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct PortReport {
-    /// Its counters and status.
+    /// Its counters and status. In a run with a set end, the counters are those of then.
     #[serde(flatten, serialize_with = "own_keys")]
     pub snapshot: Snapshot,
     /// Under pause: the share of line rate at which its generated frames were delivered.
@@ -83,6 +87,21 @@ pub struct PortReport {
     /// Only for a link that runs through the line code.
     #[serde(flatten)]
     pub line: Option<LineReport>,
+    /// Its link's speed.
+    pub speed: Speed,
+    /// TxWait as a share of the time.
+    pub txwait_share: f64,
+    /// In a run that gets a verdict: transmit credit that the wire shows to have gone missing, at its most.
+    #[serde(skip)]
+    pub credits_lost: u32,
+    #[serde(rename = "credits_lost", skip_serializing_if = "Option::is_none")]
+    pub(super) audited_loss: Option<u32>,
+    /// The end-to-end registers of a class 2 device.
+    #[serde(flatten)]
+    pub end_to_end: BTreeMap<&'static str, u32>,
+    /// The share of time at zero credit, in equal steps over the whole run.
+    #[serde(skip)]
+    pub(super) history: Vec<f64>,
 }
 
 /// An FCoE port has none of the keys of credit and login.
@@ -96,21 +115,42 @@ fn own_keys<S: Serializer>(snapshot: &Snapshot, to: S) -> Result<S::Ok, S::Error
 }
 
 impl PortReport {
+    pub(super) fn new(snapshot: Snapshot, speed: Speed) -> Self {
+        let [waited, elapsed] = [counters::TXWAIT_TICKS, counters::ELAPSED_TICKS].map(|it| snapshot.get(it));
+        Self {
+            snapshot,
+            throughput: None,
+            faults_injected: 0,
+            limited_by: None,
+            line: None,
+            speed,
+            txwait_share: (waited as f64 / elapsed.max(1) as f64).min(1.0),
+            credits_lost: 0,
+            audited_loss: None,
+            end_to_end: BTreeMap::new(),
+            history: Vec::new(),
+        }
+    }
+
+    pub(super) fn utilization(&self) -> f64 {
+        self.snapshot.utilization.unwrap_or(0.0)
+    }
+
     /// A report with every key that it can have under `flow`.
     pub(super) fn example(flow: FlowControl) -> Self {
         let mut snapshot = Snapshot::blank_under(PortId::A, flow);
         snapshot.utilization = Some(0.0);
-        let (throughput, line) =
-            if flow == FlowControl::Pause { (Some(0.0), None) } else { (None, Some(LineReport::default())) };
-        Self { snapshot, throughput, faults_injected: 0, limited_by: Some(Limit::LineRate), line }
+        let report = Self { limited_by: Some(Limit::LineRate), ..Self::new(snapshot, Speed::G4) };
+        if flow == FlowControl::Pause {
+            return Self { throughput: Some(0.0), ..report };
+        }
+        let end_to_end = END_TO_END.iter().map(|register| (register.name, 0)).collect();
+        Self { line: Some(LineReport::default()), audited_loss: Some(0), end_to_end, ..report }
     }
 
     /// Every key with its value.
     pub fn values(&self) -> Map<String, Value> {
-        match serde_json::to_value(self) {
-            Ok(Value::Object(values)) => values,
-            _ => Map::new(),
-        }
+        super::expect::values(self)
     }
 }
 
@@ -126,6 +166,51 @@ pub struct Moment {
     pub received: String,
 }
 
+/// A rule that a port broke.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Violation<Port = PortId, Cycle = Option<u64>> {
+    /// The port.
+    pub port: Port,
+    /// Cycles since power-up, where the wire monitor saw it happen.
+    pub cycle: Cycle,
+    /// The rule's name.
+    pub rule: &'static str,
+    /// What the port did.
+    pub detail: String,
+    /// The cycles round it.
+    pub words: Vec<Moment>,
+}
+
+/// With `{:#}`, the words round it follow.
+impl<Port: fmt::Display, Cycle: Copy + Into<Option<u64>>> fmt::Display for Violation<Port, Cycle> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let when = self.cycle.into().map_or(String::new(), |cycle| format!(" at cycle {cycle}"));
+        writeln!(f, "port {} broke the rule `{}`{when}: {}", self.port, self.rule, self.detail)?;
+        if f.alternate() && !self.words.is_empty() {
+            let row = |Moment { cycle, sent, received }: &Moment| {
+                [
+                    if Some(*cycle) == self.cycle.into() { ">" } else { " " }.into(),
+                    cycle.to_string(),
+                    sent.clone(),
+                    received.clone(),
+                ]
+            };
+            let heading = [" ", "cycle", "sent", "received"].map(String::from);
+            f.write_str(&table("<><", [heading].into_iter().chain(self.words.iter().map(row))))?;
+        }
+        Ok(())
+    }
+}
+
+/// The first few, and the words round the very first.
+pub(super) fn listed<T: fmt::Display>(violations: &[T]) -> String {
+    const LISTED: usize = 3;
+    let shown = |(index, violation)| if index == 0 { format!("{violation:#}") } else { format!("{violation}") };
+    let more = (violations.len() > LISTED).then(|| format!("and {} more\n", violations.len() - LISTED));
+    violations.iter().take(LISTED).enumerate().map(shown).chain(more).collect()
+}
+
 /// A timer that would have moved a stalled link on.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -136,9 +221,9 @@ pub struct Timer {
     pub port: PortId,
     /// Its length.
     pub period: TimeSpan,
-    /// What it does, with its name in words.
+    /// What it would do, in a sentence.
     #[serde(skip)]
-    pub(super) effect: (&'static str, &'static str),
+    pub(super) effect: String,
     /// It fires no sooner than this.
     #[serde(skip)]
     pub(super) remaining: TimeSpan,

@@ -1,6 +1,6 @@
 //! What the runner needs of a device beyond its registers.
 
-use super::record::{Reading, Wire};
+use super::record::Record;
 use super::{LineReport, RunError};
 use crate::driver::{Bus, BusError};
 use crate::units::TimeSpan;
@@ -20,15 +20,21 @@ pub(super) trait Rig: Bus {
         TimeSpan::from_secs(1)
     }
 
-    /// For how long no port has sent anything new.
-    fn stillness(&self) -> TimeSpan {
-        TimeSpan::ZERO
-    }
-
     /// Waits until some port does something new, or for `at_most`, and says whether one may have. A device that
     /// cannot tell waits for `step`.
     fn wait_for_change(&mut self, step: TimeSpan, _at_most: TimeSpan) -> Result<bool, BusError> {
         self.wait(step).map(|()| true)
+    }
+
+    /// Waits until every link is up, or for `at_most`, and says which. A device that cannot tell waits for `step`.
+    fn wait_for_links(&mut self, step: TimeSpan, _at_most: TimeSpan) -> Result<Option<bool>, BusError> {
+        self.wait(step).map(|()| None)
+    }
+
+    /// Has all that is done to the ports from now on happen at this link time, or with `None` at once. Says whether
+    /// it can.
+    fn act_at(&mut self, _time: Option<TimeSpan>) -> bool {
+        false
     }
 
     /// Traffic is about to start.
@@ -63,7 +69,12 @@ pub(super) trait Rig: Bus {
         0
     }
 
-    /// The port's utilization from its first SOF until now, or else until its last frame.
+    /// Fixes the port's utilization, as its traffic stops. Says whether it can.
+    fn end_offer(&mut self, _port: usize) -> bool {
+        false
+    }
+
+    /// That, or else its utilization from its first SOF until now or until its last frame.
     fn utilization(&self, _port: usize, _until_now: bool) -> Option<f64> {
         None
     }
@@ -72,14 +83,9 @@ pub(super) trait Rig: Bus {
         None
     }
 
-    /// What its observers have summed so far. It takes no link time.
-    fn reading(&mut self) -> Reading {
-        Reading::default()
-    }
-
-    /// Ends the run, and adds its own notes.
-    fn finish(&mut self, _notes: &mut Vec<String>) -> Result<Option<Wire>, RunError> {
-        Ok(None)
+    /// Ends the run, and adds what its observers saw.
+    fn finish(&mut self, _record: &mut Record) -> Result<(), RunError> {
+        Ok(())
     }
 }
 

@@ -149,31 +149,20 @@ impl Case<'_> {
         run_fabric: impl FnOnce(&Fabric) -> Result<FabricOutcome, RunError>,
     ) -> Report {
         let (began, mut report) = (Instant::now(), self.not_run());
-        let (own_seed, own_width) = match self.scenario {
-            ScenarioFile::Link(link) => (link.seed(), link.plan(link.link.speed()).width()),
-            ScenarioFile::Fabric(fabric) => (fabric.seed, fabric.width()),
-        };
-        // The FCoE port has one width, so that a folder with both kinds of link can run at either.
-        let is_pause = matches!(self.scenario, ScenarioFile::Link(link) if link.link.speed().is_ethernet());
-        let width = self.width.filter(|&width| width != own_width && !is_pause);
-        let holds_for = (self.seed != own_seed).then(|| format!("seed {own_seed}"));
-        let holds_for = holds_for.or(width.map(|_| format!("a width of {}", own_width.bits())));
-        let unpins = self.blesses || holds_for.is_some();
-        let unchecked = holds_for
-            .filter(|_| self.scenario.is_pinned())
-            .map(|own| format!("The pinned digest was not checked: it holds only for {own}."));
-        let failures = (|| match self.scenario.clone() {
-            ScenarioFile::Link(mut link) => {
-                (link.seed, link.digest) = (Some(self.seed), link.digest.take().filter(|_| !unpins));
-                link.link.width = width.or(link.link.width);
+        let mut scenario = self.scenario.clone();
+        let holds_for = scenario.vary(self.seed, self.width).filter(|_| scenario.is_pinned());
+        if self.blesses || holds_for.is_some() {
+            scenario.unpin();
+        }
+        let unchecked = holds_for.map(|own| format!("The pinned digest was not checked: it holds only for {own}."));
+        let failures = (|| match scenario {
+            ScenarioFile::Link(link) => {
                 let outcome = report.outcome.insert(run_link(&link)?);
                 outcome.warnings.extend(unchecked);
                 (self.blesses && outcome.passed()).then(|| bless(self.path(), outcome)).transpose()?;
                 Ok(outcome.failures())
             }
-            ScenarioFile::Fabric(mut fabric) => {
-                (fabric.seed, fabric.digest) = (self.seed, fabric.digest.take().filter(|_| !unpins));
-                width.iter().try_for_each(|&width| fabric.set_width(width))?;
+            ScenarioFile::Fabric(fabric) => {
                 let outcome = report.fabric.insert(run_fabric(&fabric)?);
                 outcome.variants[0].notes.extend(unchecked);
                 (self.blesses && outcome.passed()).then(|| outcome.bless(self.path())).transpose()?;

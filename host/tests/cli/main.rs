@@ -19,6 +19,7 @@ mod manual;
 #[cfg(feature = "sim")]
 mod measure;
 #[cfg(feature = "sim")]
+mod model;
 mod options;
 mod outputs;
 #[cfg(feature = "sim")]

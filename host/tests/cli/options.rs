@@ -64,7 +64,7 @@ const FABRIC: &str = "version = 2
     expect.verdict = 'credit-loss'
     expect.ports.'t:y'.credit_loss = 1";
 
-fn run_in(folder: &Path, line: &str) -> Run {
+pub fn run_in(folder: &Path, line: &str) -> Run {
     finish(command().current_dir(folder).args(line.split_whitespace()))
 }
 

@@ -170,10 +170,11 @@ fn recordings_show_the_buffer_and_saved_flags_run_again() {
         sim(&format!("--distance 100m --frames 30 --drain 20% --wave {wave} --plot {plot} --save-scenario {saved}"));
     let [wave, plot] = [wave, plot].map(|path| std::fs::read_to_string(path).unwrap());
     assert!(wave.contains(" buffered_bytes ") && !wave.contains("_credit") && plot.contains("a is paused"));
-    let again = |flags| bbcredit(&format!("run {saved} --json {flags}")).exits(0).json()["scenarios"][0].take();
-    assert_eq!(again("")["digest"], run["digest"]);
-    assert!(number(&again("--buffer-bytes 4000")["ports"]["b"]["overruns"]) > 0);
-    assert_eq!(again("--flow credit")["ports"]["b"]["rx_credits"], 32);
+    let again =
+        |flags, status| bbcredit(&format!("run {saved} --json {flags}")).exits(status).json()["scenarios"][0].take();
+    assert_eq!(again("", 0)["digest"], run["digest"]);
+    assert!(number(&again("--buffer-bytes 4000", 1)["ports"]["b"]["overruns"]) > 0);
+    assert_eq!(again("--flow credit", 0)["ports"]["b"]["rx_credits"], 32);
 }
 
 #[test]
@@ -202,7 +203,7 @@ fn what_is_out_of_order_or_means_nothing_is_refused_by_name() {
         ("size --flow pause --distance 1km --measure --cut-through", "--cut-through means nothing"),
         ("size --flow pause --speed 40G --distance 900km --measure", "16 MiB"),
         ("size --fcoe --rate 7Gbps --distance 1km --measure", "--rate"),
-        ("run --flow pause tests/scenarios/fabric/victim.toml", "fabric"),
+        ("run --flow pause tests/scenarios/fabric/victim.toml", "cannot be 1G under pause"),
     ] {
         bbcredit(line).exits(2).complains(name);
     }

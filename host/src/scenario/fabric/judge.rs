@@ -22,7 +22,7 @@ pub(super) const DAMAGE: [c::Counter; 6] =
 /// A verdict, and the port at its root.
 pub(super) type Cause = (Verdict, usize);
 
-pub(super) struct Evidence<'a> {
+pub(in crate::scenario) struct Evidence<'a> {
     pub plan: &'a Plan,
     pub record: &'a Record,
     pub wire: &'a Wire,
@@ -30,7 +30,7 @@ pub(super) struct Evidence<'a> {
 }
 
 /// Ports that wait on each other, and what the last of them waits for.
-pub(super) struct Trail {
+pub(in crate::scenario) struct Trail {
     pub ports: Vec<usize>,
     pub cause: Cause,
 }

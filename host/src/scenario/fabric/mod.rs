@@ -1,19 +1,17 @@
-//! Scenarios of several hops: devices, switches, fibres and routes.
+//! Devices, switches, fibres and routes, of which a link is the smallest case.
 //!
 //! Every port is the gateware. Forwarding inside a switch, and distance extenders, are models.
 
 mod chart;
-mod expect;
 mod finding;
-mod judge;
-mod model;
+pub(super) mod judge;
+pub(super) mod model;
 mod names;
 mod outcome;
-mod report;
+mod plan;
 mod routing;
 #[cfg(test)]
 mod tests;
-mod variant;
 
 use std::path::PathBuf;
 use std::str::FromStr;
@@ -22,9 +20,12 @@ pub use outcome::{
     FabricOutcome, FabricPortReport, FabricVerdict, FabricViolation, Finding, FlowReport, VariantOutcome,
 };
 
-use super::ScenarioError;
-use crate::units::Width;
-use variant::PlannedVariant;
+use super::document::Document;
+use super::failures::Expect;
+use super::model::{design, resolve};
+use super::plan::Plan;
+use super::{Scenario, ScenarioError};
+use model::Model;
 
 /// About as many as a trace file holds.
 const MAX_MARKS: usize = 8192;
@@ -40,30 +41,62 @@ pub struct Fabric {
     pub digest: Option<String>,
     /// A design of the user's own, for some of the ports.
     pub rtl: Option<crate::rtl::Source>,
-    description: String,
-    variants: Vec<PlannedVariant>,
+    pub(super) variants: Vec<Model>,
 }
 
 impl FromStr for Fabric {
     type Err = ScenarioError;
 
     fn from_str(text: &str) -> Result<Self, ScenarioError> {
-        let file: model::File = super::parse::parse(text)?;
-        let variants = PlannedVariant::all(&file).map_err(ScenarioError::invalid)?;
-        Ok(Self {
-            seed: file.seed.unwrap_or(1),
-            path: None,
-            digest: file.digest,
-            rtl: file.rtl,
-            description: file.description,
-            variants,
-        })
+        Self::read(Document::parse(text)?, None)
     }
 }
 
 impl Fabric {
     /// Why no board can run it.
-    pub const NEEDS_SIMULATOR: &str = "it is a fabric, whose switches and extenders exist only in the simulator";
+    pub const NEEDS_SIMULATOR: &str = "it has switches, variants or a verdict, which exist only in the simulator";
+
+    pub(super) fn of(variants: Vec<Model>) -> Self {
+        let Model { seed, path, digest, rtl, .. } = &variants[0];
+        Self { seed: seed.unwrap_or(1), path: path.clone(), digest: digest.clone(), rtl: rtl.clone(), variants }
+    }
+
+    /// Reads either kind of file, with `changes` laid over each variant.
+    pub(super) fn read(document: Document, changes: Option<&Document>) -> Result<Self, ScenarioError> {
+        let mut variants = Vec::new();
+        for (name, mut whole) in document.variants().map_err(ScenarioError::invalid)? {
+            changes.into_iter().try_for_each(|it| whole.lay(it)).map_err(ScenarioError::invalid)?;
+            let model = if whole.lists_links() {
+                whole.read()?
+            } else {
+                let (expect, link) = (whole.split_expect().read()?, whole.read::<Scenario>()?.model());
+                Model { expect: Expect { ports: link.expect.ports.clone(), ..expect }, ..link }
+            };
+            variants.push(Model { name, ..model });
+        }
+        let fabric = Self::of(variants);
+        fabric.plans().map(|_| fabric)
+    }
+
+    /// Each variant, with what the public fields say now.
+    fn models(&self) -> impl Iterator<Item = Model> {
+        let Self { seed, path, rtl, .. } = self;
+        self.variants.iter().map(|it| Model { seed: Some(*seed), path: path.clone(), rtl: rtl.clone(), ..it.clone() })
+    }
+
+    pub(super) fn plans(&self) -> Result<Vec<Plan>, ScenarioError> {
+        self.models().map(|model| model.plan()).collect()
+    }
+
+    /// The files that a run of it reads.
+    pub(super) fn inputs(&self) -> Vec<PathBuf> {
+        let (file, flows) = (self.path.as_deref(), self.variants.iter().flat_map(|it| it.traffic.values()));
+        let replays = flows.filter_map(|flow| Some(resolve(flow.replay.as_ref()?, file)));
+        replays
+            .chain(design(self.rtl.as_ref(), file).iter().flat_map(|it| it.named_files()))
+            .chain(self.path.clone())
+            .collect()
+    }
 
     /// Runs each variant from power-up, on the Verilated gateware.
     ///
@@ -82,19 +115,19 @@ impl Fabric {
     pub fn simulate_with(&self, options: &super::SimOptions) -> Result<FabricOutcome, super::RunError> {
         use crate::files::{Destination, Kind};
         self.check_settings()?;
-        let inputs = self.path.as_slice();
-        let plot = options.plot.as_ref().map(|path| Destination::open(path, Kind::Picture, inputs)).transpose()?;
+        let (inputs, plans) = (&self.inputs(), self.plans()?);
+        // Each run of a link draws its own.
+        let plot = options.plot.as_ref().filter(|_| !plans[0].is_link);
+        let plot = plot.map(|path| Destination::open(path, Kind::Picture, inputs)).transpose()?;
         let (mut variants, mut marks, mut digest) = (Vec::new(), Vec::new(), 0_u64);
         let mut records = Vec::new();
-        for (index, variant) in self.variants.iter().enumerate() {
-            let plan = super::plan::Plan {
-                seed: self.seed,
-                rtl: super::model::design(self.rtl.as_ref(), self.path.as_deref()),
-                ..variant.plan.clone()
-            };
-            let mut record = super::simulator::simulate(&plan, &options.for_variant(index), inputs)?;
+        for (index, (model, plan)) in self.variants.iter().zip(&plans).enumerate() {
+            model.fabric.flow.refuse(options.diagram.as_ref().filter(|_| plan.is_pause()).map(|_| "diagram"))?;
+            let later = (index > 0).then(|| options.for_variant(index));
+            let mut record = super::simulator::simulate(plan, later.as_ref().unwrap_or(options), inputs)?;
+            let name = model.name.as_deref().unwrap_or(if plan.is_link { "link" } else { "fabric" });
+            variants.push(super::judge::judge(name, plan, &mut record));
             let wire = record.wire.take().expect("the simulator sees the wire");
-            variants.push(variant.outcome(&record, &wire));
             digest = digest.rotate_left(13) ^ wire.digest;
             let prefix = if self.variants.len() > 1 { format!("{}/", index + 1) } else { String::new() };
             for own in wire.marks.chunk_by(|a, b| a.port == b.port) {
@@ -113,27 +146,18 @@ impl Fabric {
         {
             let number = mark.as_ref().and_then(|mark| mark.port.split_once('/')?.0.parse::<usize>().ok());
             let index = number.unwrap_or(1).clamp(1, variants.len()) - 1;
-            let ((record, wire), plan) = (&records[index], &self.variants[index].plan);
-            variants[index].evidence =
-                super::evidence::window(plan, record, wire, mark.map(|it| wire.traffic_start + it.cycle));
+            let (record, wire) = &records[index];
+            let changed = mark.map(|it| wire.traffic_start.saturating_add(it.cycle));
+            variants[index].evidence = super::evidence::window(&plans[index], record, wire, changed);
+            variants[index].first_change = changed;
             variants[index].misses.push(miss);
         }
-        let outcome = FabricOutcome { description: self.description.clone(), seed: self.seed, variants, digest, marks };
+        let description = self.variants[0].description.clone();
+        let outcome = FabricOutcome { description, seed: self.seed, variants, digest, marks };
         if let Some(file) = plot {
             file.write(outcome.chart().svg().map_err(|error| file.failed(std::io::Error::other(error)))?)?;
         }
         Ok(outcome)
-    }
-
-    pub(super) fn width(&self) -> Width {
-        self.variants[0].plan.width()
-    }
-
-    pub(super) fn set_width(&mut self, width: Width) -> Result<(), ScenarioError> {
-        self.variants.iter_mut().try_for_each(|PlannedVariant { plan, .. }| {
-            plan.ports.iter_mut().for_each(|port| port.spec.width = width);
-            plan.check_ports().map_err(ScenarioError::invalid)
-        })
     }
 
     /// The fabric with only the variant at this place, and no digest.
@@ -142,13 +166,6 @@ impl Fabric {
     }
 
     pub(super) fn check_settings(&self) -> Result<(), ScenarioError> {
-        self.variants.iter().try_for_each(|PlannedVariant { name, plan, .. }| {
-            let invalid = |problem| ScenarioError::Invalid {
-                path: self.path.clone(),
-                line: None,
-                message: format!("variant {name:?}: {problem}"),
-            };
-            plan.check_settings().map_err(invalid)
-        })
+        self.models().try_for_each(|model| model.plan()?.check_settings().map_err(|problem| model.invalid(problem)))
     }
 }

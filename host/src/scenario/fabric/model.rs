@@ -1,89 +1,84 @@
-//! What a fabric's file holds.
+//! The one model of a scenario. A fabric's file holds it as it is, and a link's is turned into it.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use serde::Deserialize;
 
-use super::expect::Expect;
-use crate::driver::{Fault, PortSettings};
-use crate::scenario::plan::Cable;
-use crate::scenario::{Event, FrameSizes};
-use crate::units::{Distance, Percent, Speed, TimeSpan, Width};
+use crate::driver::{FlowControl, PortSettings};
+use crate::scenario::failures::Expect;
+use crate::scenario::model::link_speed;
+use crate::scenario::{Event, Flow, Login};
+use crate::units::{Distance, Speed, TimeSpan, Width};
 
-#[derive(Deserialize)]
+/// One run: a file with no variants, or one variant laid over its file.
+#[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct File {
+pub(in crate::scenario) struct Model {
     pub version: u32,
     #[serde(default)]
     pub description: String,
     pub seed: Option<u64>,
     pub digest: Option<String>,
-    pub fabric: Layout,
     pub rtl: Option<crate::rtl::Source>,
+    pub fabric: Layout,
     pub links: Vec<Link>,
     #[serde(default)]
-    routes: Vec<Route>,
+    pub routes: Vec<Route>,
     #[serde(default)]
-    ports: BTreeMap<String, PortSettings>,
+    pub ports: BTreeMap<String, PortSettings>,
     #[serde(default)]
-    traffic: BTreeMap<String, Flow>,
+    pub traffic: BTreeMap<String, Flow>,
     #[serde(default)]
-    events: Vec<Event<String>>,
+    pub events: Vec<Event<String>>,
     #[serde(default)]
-    expect: Expect,
-    #[serde(default)]
-    pub variants: Vec<Variant>,
+    pub expect: Expect,
+    pub expect_stall: Option<bool>,
+    /// The variant's.
+    #[serde(skip)]
+    pub name: Option<String>,
+    /// The file that it came from.
+    #[serde(skip)]
+    pub path: Option<PathBuf>,
+    /// It was written as a `[link]`, whose ports have a register window each, as on a board.
+    #[serde(skip)]
+    pub is_link: bool,
 }
 
-impl File {
-    /// What every variant starts from.
-    pub fn base(&self) -> Variant {
-        Variant {
-            name: String::new(),
-            links: self.links.clone(),
-            routes: self.routes.clone(),
-            ports: self.ports.clone(),
-            traffic: self.traffic.clone(),
-            events: self.events.clone(),
-            expect: self.expect.clone(),
-        }
-    }
-}
-
-/// What no variant changes.
-#[derive(Deserialize)]
+#[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Layout {
+pub(in crate::scenario) struct Layout {
     pub devices: Vec<String>,
     #[serde(default)]
     pub switches: Vec<String>,
+    #[serde(default)]
+    pub flow: FlowControl,
+    #[serde(default, deserialize_with = "link_speed")]
     pub speed: Option<Speed>,
     #[serde(default, deserialize_with = "crate::units::width::deserialize")]
     pub width: Option<Width>,
+    /// Without it, each flow ends by itself.
+    #[serde(default = "usual_duration")]
     pub duration: Option<TimeSpan>,
     #[serde(default)]
     pub warm_up: TimeSpan,
     #[serde(default)]
     pub true_timers: bool,
+    pub patience: Option<TimeSpan>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(super) struct Variant {
-    pub name: String,
-    pub links: Vec<Link>,
-    pub routes: Vec<Route>,
-    pub ports: BTreeMap<String, PortSettings>,
-    pub traffic: BTreeMap<String, Flow>,
-    pub events: Vec<Event<String>>,
-    pub expect: Expect,
+fn usual_duration() -> Option<TimeSpan> {
+    Some(TimeSpan::from_millis(2))
 }
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Link {
+pub(in crate::scenario) struct Link {
     pub ends: Vec<String>,
+    #[serde(default, deserialize_with = "link_speed")]
+    pub speed: Option<Speed>,
     pub distance: Option<Distance>,
+    pub login: Option<Login>,
     pub lanes: Option<usize>,
     pub extender_buffers: Option<u32>,
     pub ber: Option<f64>,
@@ -91,61 +86,11 @@ pub(super) struct Link {
     pub scrambling: Option<bool>,
 }
 
-impl Link {
-    pub fn joins_same(&self, other: &Self) -> bool {
-        self.ends == other.ends || self.ends.iter().eq(other.ends.iter().rev())
-    }
-
-    pub fn change(&mut self, to: &Self) {
-        self.distance = to.distance.or(self.distance);
-        self.lanes = to.lanes.or(self.lanes);
-        self.extender_buffers = to.extender_buffers.or(self.extender_buffers);
-        (self.ber, self.ppm) = (to.ber.or(self.ber), to.ppm.or(self.ppm));
-        self.scrambling = to.scrambling.or(self.scrambling);
-    }
-
-    pub fn cable(&self) -> Cable {
-        let (distance, lanes) = (self.distance.unwrap_or(Distance::from_metres(10)), self.lanes.unwrap_or(1));
-        let extender_buffers = self.extender_buffers.filter(|&buffers| buffers > 0);
-        Cable { distance, lanes, extender_buffers, ber: self.ber, ppm: self.ppm, scrambling: self.scrambling }
-    }
-}
-
-#[derive(Clone, Deserialize)]
+#[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Route {
+pub(in crate::scenario) struct Route {
     pub at: String,
     pub to: String,
     pub via: Option<String>,
     pub lane: Option<usize>,
-}
-
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(super) struct Flow {
-    pub to: Option<String>,
-    pub load: Option<Percent>,
-    pub frame_bytes: Option<FrameSizes>,
-    pub frames: Option<u32>,
-    pub start: Option<TimeSpan>,
-    pub faults: Option<Vec<Fault>>,
-    pub class: Option<u32>,
-    pub ee_credits: Option<u32>,
-    pub ack_timeout: Option<TimeSpan>,
-}
-
-impl Flow {
-    pub fn or(&self, base: &Self) -> Self {
-        Self {
-            to: self.to.clone().or_else(|| base.to.clone()),
-            load: self.load.or(base.load),
-            frame_bytes: self.frame_bytes.or(base.frame_bytes),
-            frames: self.frames.or(base.frames),
-            start: self.start.or(base.start),
-            faults: self.faults.clone().or_else(|| base.faults.clone()),
-            class: self.class.or(base.class),
-            ee_credits: self.ee_credits.or(base.ee_credits),
-            ack_timeout: self.ack_timeout.or(base.ack_timeout),
-        }
-    }
 }

@@ -1,15 +1,14 @@
-//! What a fabric's run found.
+//! What a run found.
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Write as _};
 
 use bbcredit_hdl::registers::counters;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
-use crate::driver::{PortId, Snapshot};
 use crate::scenario::record::Mark;
-use crate::scenario::report::END_TO_END;
-use crate::scenario::{LineReport, Miss, Moment, ScenarioError, Window, golden};
+use crate::scenario::report::listed;
+use crate::scenario::{Miss, PortReport, ScenarioError, Stall, Violation, Window, golden};
 use crate::text::table;
 use crate::units::{Speed, TimeSpan};
 
@@ -77,7 +76,7 @@ pub struct FlowReport {
     pub to: String,
     /// The share of line rate offered.
     pub load: f64,
-    /// The share of line rate that the destination read, gaps included.
+    /// The share of the sender's line rate that the destination read, gaps included.
     pub rate: f64,
     /// `rate` over `load`.
     pub kept: f64,
@@ -85,54 +84,13 @@ pub struct FlowReport {
     pub frames_delivered: u64,
     /// The rate in equal steps over the whole run.
     #[serde(skip)]
-    pub(super) history: Vec<f64>,
+    pub(in crate::scenario) history: Vec<f64>,
 }
 
-/// One port, between the warm-up and the end. It serializes as one flat object.
-#[derive(Debug, Clone, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct FabricPortReport {
-    /// Its counters as traffic ended, and its status once the fabric had drained.
-    #[serde(flatten)]
-    pub snapshot: Snapshot,
-    /// Faults that struck the credit loop of what it sends.
-    pub faults_injected: u64,
-    /// Only on a link that runs through the line code.
-    #[serde(flatten)]
-    pub line: Option<LineReport>,
-    /// TxWait as a share of the time.
-    pub txwait_share: f64,
-    /// Transmit credit that the wire shows to have gone missing, at its most.
-    pub credits_lost: u32,
-    /// The end-to-end registers of a class 2 device.
-    #[serde(flatten)]
-    pub end_to_end: BTreeMap<&'static str, u32>,
-    /// The share of time at zero credit, in equal steps over the whole run.
-    #[serde(skip)]
-    pub(super) history: Vec<f64>,
-}
+/// One port of a fabric, between the warm-up and the end.
+pub type FabricPortReport = PortReport;
 
-impl FabricPortReport {
-    /// A report with every key.
-    pub(super) fn example() -> Self {
-        let mut snapshot = Snapshot::blank(PortId::A);
-        snapshot.utilization = Some(0.0);
-        let end_to_end = END_TO_END.iter().map(|register| (register.name, 0)).collect();
-        Self {
-            snapshot,
-            faults_injected: 0,
-            line: Some(LineReport::default()),
-            txwait_share: 0.0,
-            credits_lost: 0,
-            end_to_end,
-            history: Vec::new(),
-        }
-    }
-
-    pub(super) fn utilization(&self) -> f64 {
-        self.snapshot.utilization.unwrap_or(0.0)
-    }
-
+impl PortReport {
     /// The counts of trouble that are not zero.
     fn remarks(&self) -> Vec<String> {
         use counters::*;
@@ -154,20 +112,7 @@ impl FabricPortReport {
 }
 
 /// A rule that a fabric's port broke.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct FabricViolation {
-    /// The port.
-    pub port: String,
-    /// Cycles since power-up.
-    pub cycle: u64,
-    /// The rule's name.
-    pub rule: &'static str,
-    /// What the port did.
-    pub detail: String,
-    /// The cycles round it.
-    pub words: Vec<Moment>,
-}
+pub type FabricViolation = Violation<String, u64>;
 
 /// The result of one variant. It displays as its finding and its flows, and with `{:#}` its ports too.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -175,7 +120,7 @@ pub struct FabricViolation {
 pub struct VariantOutcome {
     /// The variant's name.
     pub name: String,
-    /// The speed of every link.
+    /// The speed of its fastest link, whose words its cycles are.
     pub speed: Speed,
     /// How long traffic was offered.
     pub duration: TimeSpan,
@@ -183,6 +128,13 @@ pub struct VariantOutcome {
     pub cycles: u64,
     /// Those of them that had to be run one by one, and were not leapt over.
     pub cycles_simulated: u64,
+    /// The cycle at which traffic started.
+    pub traffic_start_cycle: u64,
+    /// Whether every link came up, so that traffic could start.
+    pub came_up: bool,
+    /// Where the wire first left its pinned trace.
+    #[serde(skip)]
+    pub(in crate::scenario) first_change: Option<u64>,
     /// Where a waveform shows a failure.
     #[serde(skip)]
     pub evidence: Window,
@@ -190,11 +142,19 @@ pub struct VariantOutcome {
     pub digest: String,
     /// What else there is to know of the run.
     pub notes: Vec<String>,
+    /// Those of the notes that tell of something asked for which did not happen.
+    pub warnings: Vec<String>,
     /// The parts that were models and not gateware.
     pub models: Vec<String>,
     /// What held the traffic back.
     #[serde(flatten)]
     pub finding: Finding,
+    /// On a single link, a sentence for each sender on what limited it.
+    #[serde(skip)]
+    pub(in crate::scenario) limits: Vec<String>,
+    /// Set if the run ended with frames stuck or a link down. Its message names the port.
+    #[serde(serialize_with = "message")]
+    pub stall: Option<Stall>,
     /// Each sender's traffic.
     pub traffic: BTreeMap<String, FlowReport>,
     /// Each port.
@@ -203,6 +163,10 @@ pub struct VariantOutcome {
     pub violations: Vec<FabricViolation>,
     /// Expectations not met.
     pub misses: Vec<Miss>,
+}
+
+fn message<S: Serializer>(stall: &Option<Stall>, to: S) -> Result<S::Ok, S::Error> {
+    stall.as_ref().map(|stall| &stall.message).serialize(to)
 }
 
 pub(super) fn percent(share: f64) -> String {
@@ -243,7 +207,7 @@ pub struct FabricOutcome {
     /// One digest of them all.
     pub digest: String,
     #[serde(skip)]
-    pub(super) marks: Vec<Mark>,
+    pub(in crate::scenario) marks: Vec<Mark>,
 }
 
 impl FabricOutcome {
@@ -272,8 +236,8 @@ impl FabricOutcome {
             for miss in misses {
                 let _ = writeln!(text, "{name}: {miss}");
             }
-            for FabricViolation { port, cycle, rule, detail, .. } in violations.iter().take(3) {
-                let _ = writeln!(text, "{name}: port {port} broke the rule `{rule}` at cycle {cycle}: {detail}");
+            if !violations.is_empty() {
+                let _ = write!(text, "{name}: {}", listed(violations));
             }
         }
         text

@@ -12,15 +12,16 @@ impl Plan {
     }
 
     /// A later route wins over an earlier one.
-    pub(super) fn route<'a>(&mut self, stated: impl Iterator<Item = &'a Route>) -> Result<(), String> {
+    pub(super) fn route(&mut self, stated: &[Route]) -> Result<(), String> {
+        let switches: Vec<_> = self.all_ports().map(|port| self.switch_of(port)).collect();
         for device in self.all_ports().filter(|&port| !self.ports[port].on_switch).collect::<Vec<_>>() {
             let mut towards = VecDeque::from([self.peer(device)]);
             while let Some(port) = towards.pop_front() {
                 if let Some(switch) =
-                    self.switch_of(port).filter(|&switch| !self.switches[switch].routes.contains_key(&device))
+                    switches[port].filter(|&switch| !self.switches[switch].routes.contains_key(&device))
                 {
                     self.switches[switch].routes.insert(device, (port, 0));
-                    towards.extend(self.ports_of(switch).map(|port| self.peer(port)));
+                    towards.extend(self.switches[switch].ports.iter().map(|&port| self.peer(port)));
                 }
             }
         }
@@ -35,7 +36,8 @@ impl Plan {
         require(route.via.is_some() || route.lane.is_some(), || "it needs `via`, `lane` or both".into())?;
         let port = match &route.via {
             Some(via) => {
-                let port = self.ports_of(switch).find(|&port| self.ports[self.peer(port)].node == *via);
+                let port =
+                    self.switches[switch].ports.iter().copied().find(|&port| self.ports[self.peer(port)].node == *via);
                 port.ok_or_else(|| format!("no link joins {} and {via:?}", route.at))?
             }
             None => self.switches[switch].routes.get(&device).ok_or("no links lead there")?.0,
@@ -44,6 +46,7 @@ impl Plan {
         require(lane < lanes, || {
             format!("{} has no lane {lane}: its link has `lanes = {lanes}`, counted from 0", self.ports[port].name)
         })?;
+        require(lane == 0 || self.ports[self.peer(port)].on_switch, || "a device reads only lane 0".into())?;
         self.switches[switch].routes.insert(device, (port, lane));
         Ok(())
     }

@@ -43,6 +43,7 @@ fn a_mistake_in_the_layout_is_named() {
 fn a_mistake_in_a_variant_is_named() {
     for (lines, reason) in [
         ("expect.ports.x.frames_ot = 1", "line 9: unknown key `frames_ot`; did you mean `frames_out`?"),
+        ("seed = 2", "the same for all variants"),
         ("expect.traffic.x.rat = 1", "did you mean `rate`?"),
         ("expect.verdict = 'dedlock'", "did you mean `deadlock`?"),
         ("expect.ports.x.link_up = 1", "write true or false"),
@@ -53,7 +54,8 @@ fn a_mistake_in_a_variant_is_named() {
         ("routes = [{ at = 's', to = 'z', lane = 1 }]", "s:t has no lane 1"),
         ("routes = [{ at = 's', to = 'x', via = 't' }]\ntraffic.x.class = 2", "for its ACKs"),
         ("links = [{ ends = ['x', 'z'] }]", "cannot add one"),
-        ("links = [{ ends = ['x', 's'], lanes = 2 }]", "only between switches"),
+        ("links = [{ ends = ['x', 's'], lanes = 2 }]\nroutes = [{ at = 's', to = 'x', lane = 1 }]", "only lane 0"),
+        ("links = [{ ends = ['x', 's'], speed = '25G' }]", "only under pause"),
         ("links = [{ ends = ['s', 't'], lanes = 5 }]", "must be 1 to 4"),
         ("links = [{ ends = ['s', 't'], lanes = 2, extender_buffers = 9 }]", "cannot carry lanes"),
         ("traffic.x.ee_credits = 4", "need `class = 2`"),

@@ -5,6 +5,7 @@ use bbcredit_hdl::registers::{lab, node};
 use super::Outcome;
 use super::cued::CuedBoard;
 use crate::driver::{Bus, DriverError, FlowControl, PortId};
+use crate::scenario::judge::judge;
 use crate::scenario::rig::{Registers, Rig};
 use crate::scenario::{Action, Event, PortChoice, RunError, Scenario, runner};
 use crate::transport::Board;
@@ -90,12 +91,12 @@ impl Scenario {
     }
 
     fn run_with(&self, rig: &mut dyn Rig, speed: Speed) -> Result<Outcome, RunError> {
-        let plan = self.plan(speed);
+        let plan = self.plan(speed)?;
         match runner::run(&plan, rig, &|_| {}) {
             Err(RunError::Driver(error @ (DriverError::TooManyCredits { .. } | DriverError::TooManyFaults { .. }))) => {
                 Err(RunError::Unsupported(error.to_string()))
             }
-            result => Ok(self.judge(&plan, result?)),
+            result => Ok(self.view(judge("", &plan, &mut result?), Vec::new())),
         }
     }
 
@@ -103,6 +104,14 @@ impl Scenario {
     fn needs_simulator(&self, has_cues: bool) -> Option<String> {
         if self.link.flow == FlowControl::Pause {
             return Some("it is an FCoE link, and a board has only the credit port".into());
+        }
+        if self.link.extender_buffers > Some(0) || self.traffic.values().any(|flow| flow.class == Some(2)) {
+            return Some("it needs extenders or end-to-end credit, which only the simulator has".into());
+        }
+        if self.model().expect.needs_audit() || self.link.duration.is_some() {
+            return Some(
+                "it sets `link.duration` or expects `credits_lost`, which only the simulator can follow".into(),
+            );
         }
         if self.rtl.is_some() {
             return Some("it names RTL, and a board runs only what its bitstream holds".into());
@@ -135,7 +144,7 @@ impl Scenario {
             "it pins a digest of the wire, which only the simulator sees".into()
         } else if self.link.scrambling.is_some() {
             "it sets `scrambling`, which on a board is part of the bitstream".into()
-        } else if self.plan(self.link.speed()).is_coded(0) {
+        } else if self.plan(self.link.speed()).is_ok_and(|plan| plan.is_coded(0)) {
             "a board cannot make bit errors or a clock offset".into()
         } else if self.traffic.values().any(|flow| flow.replay.is_some()) {
             "a board has no user stream to replay a capture through".into()

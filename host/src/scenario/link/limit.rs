@@ -35,7 +35,7 @@ struct Explained {
     slowest: (f64, String),
 }
 
-pub(super) fn explain(plan: &Plan, flow: &PlannedFlow, record: &Record) -> Option<(Limit, String)> {
+pub(in crate::scenario) fn explain(plan: &Plan, flow: &PlannedFlow, record: &Record) -> Option<(Limit, String)> {
     let [sender, receiver] = [flow.source(), flow.destination].map(|port| &record.ports[port].snapshot);
     let frame_words = sender.get(c::BYTES_OUT).checked_div(4 * sender.get(c::FRAMES_OUT))? as f64;
     Some(Direction { plan, flow, record, sender, receiver, frame_words, share: sender.utilization? }.explain())

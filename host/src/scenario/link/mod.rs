@@ -1,12 +1,11 @@
-//! Scenarios of one link: their plan, and the judging of its record.
+//! Scenarios of one link: their model, their view of the outcome, and running them on a board.
 
 mod board;
 mod cued;
-mod judge;
-mod limit;
+pub(super) mod limit;
+mod model;
 mod outcome;
-mod pause;
-mod plan;
+pub(super) mod pause;
 
 pub(crate) use board::restart_as;
-pub use outcome::{Outcome, Violation, bless};
+pub use outcome::{Outcome, bless};

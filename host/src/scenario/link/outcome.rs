@@ -1,4 +1,4 @@
-//! What a run found.
+//! What a run found, as a link shows it.
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Write as _};
@@ -8,46 +8,11 @@ use serde::Serialize;
 
 use crate::driver::{FlowControl, PortId};
 use crate::scenario::record::Mark;
-use crate::scenario::{Miss, Moment, PortReport, ScenarioError, Stall, Window, golden};
-use crate::text::table;
+use crate::scenario::report::listed;
+use crate::scenario::{
+    FabricViolation, Miss, PortReport, Scenario, ScenarioError, Stall, VariantOutcome, Violation, Window, golden,
+};
 use crate::units::{Distance, Speed, TimeSpan};
-
-/// A rule that a port broke.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Violation {
-    /// The port.
-    pub port: PortId,
-    /// Cycles since power-up, where the wire monitor saw it happen.
-    pub cycle: Option<u64>,
-    /// The rule's name.
-    pub rule: &'static str,
-    /// What the port did.
-    pub detail: String,
-    /// The cycles round it.
-    pub words: Vec<Moment>,
-}
-
-/// With `{:#}`, the words round it follow.
-impl fmt::Display for Violation {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let when = self.cycle.map_or(String::new(), |cycle| format!(" at cycle {cycle}"));
-        writeln!(f, "port {} broke the rule `{}`{when}: {}", self.port, self.rule, self.detail)?;
-        if f.alternate() && !self.words.is_empty() {
-            let row = |Moment { cycle, sent, received }: &Moment| {
-                [
-                    if Some(*cycle) == self.cycle { ">" } else { " " }.into(),
-                    cycle.to_string(),
-                    sent.clone(),
-                    received.clone(),
-                ]
-            };
-            let heading = [" ", "cycle", "sent", "received"].map(String::from);
-            f.write_str(&table("<><", [heading].into_iter().chain(self.words.iter().map(row))))?;
-        }
-        Ok(())
-    }
-}
 
 /// The result of running a scenario. It displays as a report for a person.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -95,6 +60,61 @@ pub struct Outcome {
     pub(super) first_change: Option<u64>,
 }
 
+impl Scenario {
+    /// Runs the scenario on the Verilated gateware.
+    ///
+    /// # Errors
+    /// If the scenario is not valid, or a file cannot be read or written.
+    #[cfg(feature = "sim")]
+    pub fn simulate(&self, options: &crate::scenario::SimOptions) -> Result<Outcome, crate::scenario::RunError> {
+        let mut outcome = self.fabric().simulate_with(options)?;
+        Ok(self.view(outcome.variants.remove(0), outcome.marks))
+    }
+
+    pub(super) fn view(&self, it: VariantOutcome, marks: Vec<Mark>) -> Outcome {
+        let violation = |FabricViolation { port, cycle, rule, detail, words }| {
+            // A sink does not say when.
+            let cycle = (!words.is_empty()).then_some(cycle);
+            Violation { port: port.parse().unwrap_or(PortId::A), cycle, rule, detail, words }
+        };
+        Outcome {
+            flow: self.link.flow,
+            speed: it.speed,
+            distance: self.link.distance(),
+            seed: self.seed(),
+            cycles: it.cycles,
+            cycles_simulated: it.cycles_simulated,
+            traffic_start_cycle: it.traffic_start_cycle,
+            came_up: it.came_up,
+            summary: it.limits,
+            stall: it.stall,
+            violations: it.violations.into_iter().map(violation).collect(),
+            misses: it.misses,
+            evidence: (!it.digest.is_empty()).then_some(it.evidence),
+            digest: Some(it.digest).filter(|digest| !digest.is_empty()),
+            notes: it.notes.into_iter().filter(|note| !it.warnings.contains(note)).collect(),
+            warnings: it.warnings,
+            ports: self.port_ids().zip(it.ports.into_values()).collect(),
+            marks,
+            first_change: it.first_change,
+        }
+    }
+
+    /// Expects the stall, the lost frames and the faults that never struck in `outcome`, so that such a run passes.
+    #[doc(hidden)]
+    pub fn expect_as_in(&mut self, outcome: &Outcome) {
+        self.expect_stall = outcome.stall.is_some();
+        for miss in &outcome.misses {
+            let what = if miss.what == "faults" { "a.faults_injected" } else { &miss.what };
+            let Some((port, key)) = what.split_once('.') else { continue };
+            if let Some((port, key)) = port.parse().ok().zip(crate::scenario::Key::named(key)) {
+                let count = outcome.ports[&port].values().remove(key.name()).unwrap_or_default();
+                self.expect.entry(port).or_default().insert(key, crate::scenario::Expected::Exactly(count));
+            }
+        }
+    }
+}
+
 impl Outcome {
     /// Whether no rule was broken and every expectation was met.
     pub fn passed(&self) -> bool {
@@ -107,7 +127,7 @@ impl Outcome {
         for miss in &self.misses {
             let _ = writeln!(text, "{miss}");
         }
-        text + &self.violations_text()
+        text + &listed(&self.violations)
     }
 
     /// When the first violation or change of the trace came, counted from the start of traffic.
@@ -117,17 +137,6 @@ impl Outcome {
         let since_start =
             |cycle: u64| cycle.checked_sub(self.traffic_start_cycle).map(|cycles| self.speed.time(cycles));
         if self.came_up { cycle.map(since_start) } else { Some(None) }
-    }
-
-    fn violations_text(&self) -> String {
-        const LISTED: usize = 3;
-        let shown = |(index, violation)| if index == 0 { format!("{violation:#}") } else { format!("{violation}") };
-        let more = self
-            .violations
-            .get(LISTED..)
-            .filter(|rest| !rest.is_empty())
-            .map(|rest| format!("and {} more\n", rest.len()));
-        self.violations.iter().take(LISTED).enumerate().map(shown).chain(more).collect()
     }
 }
 
@@ -167,7 +176,7 @@ impl fmt::Display for Outcome {
         }
         match (&self.violations[..], &self.digest) {
             ([], Some(_)) => writeln!(f, "The wire monitor saw no violation."),
-            _ => f.write_str(&self.violations_text()),
+            _ => f.write_str(&listed(&self.violations)),
         }
     }
 }

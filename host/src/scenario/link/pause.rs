@@ -1,49 +1,17 @@
-//! What a link under pause must satisfy, and what limited its senders.
+//! What limited the senders of a link under pause.
 
 use bbcredit_hdl::pause::ethernet::OVERHEAD_BYTES;
 use bbcredit_hdl::protocol::GAP_WORDS;
 use bbcredit_hdl::registers::counters as c;
 
-use crate::driver::{FaultKind, FlowControl};
+use crate::driver::FaultKind;
+use crate::scenario::Limit;
 use crate::scenario::plan::{Plan, PlannedFlow};
 use crate::scenario::record::{Record, Seen};
 use crate::scenario::report::roughly;
-use crate::scenario::{Action, Limit, Login, Scenario};
 use crate::sizing::headroom_for;
 use crate::text::counted;
 use crate::units::TimeSpan;
-
-impl Scenario {
-    /// Finds what belongs to the other kind of flow control.
-    pub(in crate::scenario) fn check_flow(&self) -> Result<(), String> {
-        let (link, flow, speed) = (&self.link, self.link.flow, self.link.speed());
-        match (flow, speed.is_ethernet()) {
-            (FlowControl::Pause, false) => {
-                return Err(format!("speed cannot be {speed} under pause: it must be 10, 25 or 40G"));
-            }
-            (FlowControl::Credit, true) => return Err(format!("speed can be {speed} only under pause")),
-            _ => {}
-        }
-        let of_credit = [
-            ("login", link.login != Login::default()),
-            ("ber", link.ber.is_some() || self.events.iter().any(|event| event.ber.is_some())),
-            ("ppm", link.ppm.is_some()),
-            ("scrambling", link.scrambling.is_some()),
-            ("true_timers", link.true_timers),
-            ("rtl", self.rtl.as_ref().is_some_and(|source| !source.imposed)),
-            ("link-reset", self.events.iter().any(|event| event.action == Some(Action::LinkReset))),
-        ];
-        let of_credit = of_credit.into_iter().filter(|it| it.1 && flow == FlowControl::Pause).map(|it| it.0);
-        let expected = self.expect.values().chain(self.events.iter().map(|event| &event.expect)).flatten();
-        let keys = expected.flat_map(|(&key, wanted)| [key].into_iter().chain(wanted.reference().map(|it| it.1)));
-        let mut settings = self.ports.values().chain(self.events.iter().map(|event| &event.set));
-        let mut faults = self.traffic.values().map(|it| &it.faults).chain(self.events.iter().map(|it| &it.faults));
-        flow.refuse(of_credit.chain(keys.filter(|key| !key.is_known_under(flow)).map(|key| key.name())))
-            .and_then(|()| settings.try_for_each(|it| flow.check_settings(it)))
-            .and_then(|()| faults.try_for_each(|it| flow.check_faults(it)))
-            .map_err(|error| error.to_string())
-    }
-}
 
 /// The cycles that a flow's delivered frames took of the line, and those from its first arrival to its last delivery.
 fn deliveries(plan: &Plan, flow: &PlannedFlow, record: &Record) -> Option<(f64, f64)> {
@@ -55,11 +23,11 @@ fn deliveries(plan: &Plan, flow: &PlannedFlow, record: &Record) -> Option<(f64, 
 }
 
 /// The share of line rate at which a flow's frames were delivered.
-pub(super) fn throughput(plan: &Plan, flow: &PlannedFlow, record: &Record) -> Option<f64> {
+pub(in crate::scenario) fn throughput(plan: &Plan, flow: &PlannedFlow, record: &Record) -> Option<f64> {
     flow.shape.replay.is_none().then(|| deliveries(plan, flow, record).map_or(0.0, |(busy, span)| busy / span))
 }
 
-pub(super) fn explain(plan: &Plan, flow: &PlannedFlow, record: &Record) -> Option<(Limit, String)> {
+pub(in crate::scenario) fn explain(plan: &Plan, flow: &PlannedFlow, record: &Record) -> Option<(Limit, String)> {
     let [sender, receiver] = [flow.source(), flow.destination].map(|port| &record.ports[port].snapshot);
     let (share, buffer, (from, to)) = (sender.utilization?, receiver.pause.as_ref()?, (sender.port, receiver.port));
     let frame_bytes = sender.get(c::BYTES_OUT).checked_div(sender.get(c::FRAMES_OUT))? as f64;

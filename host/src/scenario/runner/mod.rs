@@ -1,66 +1,74 @@
-//! The one way to run a plan: bring the links up, clear the counters, offer traffic, let it drain, and read.
+//! The one way to run a plan: bring the links up, play its steps, let the traffic drain, and read.
 //!
-//! A register access takes simulated cycles, so pinned digests depend on the order of the accesses here.
+//! Whatever shows on the wire happens at a stated time. Setting up and reading get allowances of time, which are
+//! waited out, so that the wire does not depend on how many register accesses they take.
 
 mod play;
 mod settle;
 mod setup;
+mod stall;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use bbcredit_hdl::registers::Register;
+use bbcredit_hdl::registers::{Register, node};
 
 use super::plan::Plan;
-use super::record::{Delivered, Record, Seen};
+use super::record::Record;
+use super::report::END_TO_END;
 use super::rig::Rig;
 use super::{PortReport, Progress, RunError};
-use crate::driver::{FaultKind, Port, PortInfo, PortSettings, Snapshot, injector};
+use crate::driver::{Code, DriverError, FaultKind, Port, PortInfo, PortSettings, Snapshot, injector};
 use crate::units::TimeSpan;
+
+/// The allowance for reading every port, in their clocks.
+const READING_CLOCKS: u64 = 1280;
 
 struct Runner<'a> {
     plan: &'a Plan,
     rig: &'a mut dyn Rig,
-    infos: Vec<PortInfo>,
     report_progress: &'a dyn Fn(Progress),
     progress: Progress,
+    infos: Vec<PortInfo>,
     /// The sum of all waits, which is all the time that a board is known to have had.
     waited: TimeSpan,
     /// When traffic started.
-    origin: Option<TimeSpan>,
+    origin: TimeSpan,
+    offers: Offers,
     unplugged: BTreeSet<usize>,
-    replays: BTreeMap<usize, Vec<Vec<u8>>>,
-    /// Frames to offer, where they are counted.
-    quotas: BTreeMap<usize, u64>,
-    /// Fixed when a port's traffic stops being offered.
-    utilization: BTreeMap<usize, f64>,
-    /// On a cued rig, the ports whose snapshot is from then, each with its traffic's start.
-    unread_stops: BTreeMap<usize, TimeSpan>,
+    /// The ports as the plan's steps last read them, and when.
+    latest: Option<(TimeSpan, Vec<PortReport>)>,
+    /// Those whose counters go into the report, if not the last.
+    closed: Option<Vec<PortReport>>,
     record: Record,
 }
 
+/// By the port that sends.
+#[derive(Default)]
+struct Offers {
+    replays: BTreeMap<usize, Vec<Vec<u8>>>,
+    /// Frames to offer, where they are counted.
+    quotas: BTreeMap<usize, u64>,
+    /// Fixed when its traffic stops being offered.
+    utilization: BTreeMap<usize, f64>,
+    /// On a cued rig, the ports whose snapshot is from then.
+    unread_stops: BTreeSet<usize>,
+}
+
 pub(super) fn run(plan: &Plan, rig: &mut dyn Rig, report_progress: &dyn Fn(Progress)) -> Result<Record, RunError> {
-    let infos = plan.ports.iter().enumerate().map(|(port, planned)| {
-        rig.select(port);
-        PortInfo::read(rig, planned.id)
-    });
-    let (infos, (waited, origin, unplugged, replays, quotas, utilization)) =
-        (infos.collect::<Result<_, _>>()?, Default::default());
-    let progress = Progress { phase: "bringing the link up", time: TimeSpan::ZERO, fraction: 0.0 };
-    let record = Record { settings: vec![Vec::new(); plan.ports.len()], ..Record::default() };
+    let count = plan.ports.len();
     Runner {
         plan,
         rig,
-        infos,
         report_progress,
-        progress,
-        waited,
-        origin,
-        unplugged,
-        replays,
-        quotas,
-        utilization,
-        unread_stops: BTreeMap::new(),
-        record,
+        progress: Progress { phase: "bringing the link up", time: TimeSpan::ZERO, fraction: 0.0 },
+        infos: Vec::new(),
+        waited: TimeSpan::ZERO,
+        origin: TimeSpan::ZERO,
+        offers: Offers::default(),
+        unplugged: BTreeSet::new(),
+        latest: None,
+        closed: None,
+        record: Record { settings: vec![Vec::new(); count], spans: vec![Vec::new(); count], ..Record::default() },
     }
     .run()
 }
@@ -70,37 +78,24 @@ impl Runner<'_> {
         self.configure()?;
         self.prepare_traffic()?;
         self.bring_up()?;
-        let is_frozen = self.record.never_up.is_none() && self.plan.window.is_some();
         if self.record.never_up.is_none() {
             self.play()?;
             self.settle()?;
         }
-        self.record.last = self.rig.reading();
-        if !is_frozen {
-            self.record.closing = self.record.last.clone();
+        let end = self.now() + self.plan.clocks(READING_CLOCKS);
+        self.freeze_counters()?;
+        let (mut reports, closed) = (self.reports(false)?, self.closed.take());
+        self.record.spans.iter_mut().zip(&reports).for_each(|(spans, it)| spans.push(it.snapshot.clone()));
+        for (last, mut closed) in reports.iter_mut().zip(closed.into_iter().flatten()) {
+            let it = &mut closed.snapshot;
+            (it.status, it.sink) = (last.snapshot.status.clone(), last.snapshot.sink.clone());
+            (it.traffic_taken, it.utilization) = (last.snapshot.traffic_taken, Some(it.busy_share(0)));
+            *last = PortReport { faults_injected: last.faults_injected, line: last.line, ..closed };
         }
-        let ports: Vec<_> = self.plan.all_ports().collect();
-        (self.record.ports, self.record.strikes) = self.reports(&ports, is_frozen, false)?.into_iter().unzip();
-        self.count_each_sender();
-        self.record.wire = self.rig.finish(&mut self.record.notes)?;
+        self.record.ports = reports;
+        self.wait_until(end, None)?;
+        self.rig.finish(&mut self.record)?;
         Ok(self.record)
-    }
-
-    /// A sink follows one sender's serial numbers. With several, the simulator's counts replace its own.
-    fn count_each_sender(&mut self) {
-        let Record { ports, opening, last, .. } = &mut self.record;
-        for (port, seen) in last.ports.iter().enumerate().filter(|(_, seen)| seen.delivered.len() > 1) {
-            let gain = |count: fn(&Delivered) -> u32| {
-                let sum = |seen: &Seen| seen.delivered.values().map(count).fold(0, u32::wrapping_add);
-                sum(seen).wrapping_sub(sum(&opening.ports[port]))
-            };
-            let sink = &mut ports[port].snapshot.sink;
-            let right = sink.sink_good_total + u64::from(sink.sink_order_errors);
-            sink.sink_order_errors = gain(|it| it.disordered);
-            sink.sink_good_total = right.saturating_sub(sink.sink_order_errors.into());
-            sink.sink_good_frames = sink.sink_good_total as u32;
-            sink.sink_missing_frames = gain(|it| it.missing);
-        }
     }
 
     fn port(&mut self, port: usize) -> Port<'_> {
@@ -108,14 +103,23 @@ impl Runner<'_> {
         Port::new(self.rig, self.infos[port])
     }
 
-    /// Reaches every port within a few cycles of the last.
-    fn write_all(&mut self, register: Register) -> Result<(), RunError> {
-        Ok(self.plan.all_ports().try_for_each(|port| self.port(port).write(register, 0))?)
+    /// The simulator serves all ports at once, if each is first read and then written.
+    fn each<T>(&mut self, mut act: impl FnMut(&mut Port) -> Result<T, DriverError>) -> Result<Vec<T>, RunError> {
+        self.plan.all_ports().map(|port| Ok(act(&mut self.port(port))?)).collect()
+    }
+
+    fn write_all(&mut self, register: Register, value: u32) -> Result<(), RunError> {
+        self.each(|port| port.write(register, value)).map(drop)
+    }
+
+    fn freeze_counters(&mut self) -> Result<(), RunError> {
+        self.write_all(node::SNAPSHOT, 0)?;
+        self.each(|port| port.await_counters(node::SNAPSHOT)).map(drop)
     }
 
     /// Link time since the start of traffic, or before that since power-up.
     fn now(&self) -> TimeSpan {
-        self.rig.clock().unwrap_or(self.waited) - self.origin.unwrap_or_default()
+        self.rig.clock().unwrap_or(self.waited) - self.origin
     }
 
     /// Waits, and shows the time as a share of `whole` if there is one.
@@ -123,23 +127,12 @@ impl Runner<'_> {
         while self.plan.speed.cycles(time - self.now()) > 0 {
             let slice = (time - self.now()).min(self.rig.slice());
             self.rig.wait(slice)?;
-            if let Some(whole) = whole.filter(|_| self.quotas.is_empty() || self.plan.window.is_some()) {
+            if let Some(whole) = whole {
                 self.progress.fraction = (self.now().seconds() / whole.seconds()).min(1.0);
             }
             self.has_waited(slice)?;
         }
         Ok(())
-    }
-
-    /// Waits until some port does something new, or until `time`. On a board it waits for `step`.
-    fn wait_for_change(&mut self, step: TimeSpan, time: TimeSpan) -> Result<(), RunError> {
-        loop {
-            let has_changed = self.rig.wait_for_change(step, (time - self.now()).min(self.rig.slice()))?;
-            self.has_waited(step)?;
-            if has_changed || self.now() >= time {
-                return Ok(());
-            }
-        }
     }
 
     fn has_waited(&mut self, span: TimeSpan) -> Result<(), RunError> {
@@ -149,60 +142,50 @@ impl Runner<'_> {
         self.rig.flush()
     }
 
-    /// Fixes a port's utilization, as its traffic stops being offered.
-    fn end_offer(&mut self, port: usize, share: Option<f64>) {
-        if let Some(share) =
-            share.or(self.rig.utilization(port, true)).filter(|_| !self.utilization.contains_key(&port))
-        {
-            self.utilization.insert(port, share);
-            self.record
-                .offered
-                .insert(port, self.now() - self.plan.flow_from(port).map(|it| it.shape.start).unwrap_or_default());
-        }
-    }
-
     fn settings(&self, port: usize) -> &PortSettings {
         let states = &self.record.settings[port];
         &states[states.len() - 1].1
     }
 
-    fn apply(&mut self, port: usize, changes: &PortSettings) -> Result<(), RunError> {
-        self.port(port).configure(changes)?;
-        let before =
-            if self.record.settings[port].is_empty() { &self.port(port).settings()? } else { self.settings(port) };
-        let state = (self.origin.map_or(TimeSpan::ZERO, |_| self.now()), changes.or(before));
-        self.record.settings[port].push(state);
+    /// Writes only what differs, so that a setting which is merely stated again delays no other.
+    fn apply(&mut self, port: usize, changes: &PortSettings, since: TimeSpan) -> Result<(), RunError> {
+        let (writes, state) = (changes.without(self.settings(port)), changes.or(self.settings(port)));
+        self.port(port).configure(&writes)?;
+        self.record.settings[port].push((since, state));
         Ok(())
     }
 
-    /// Each of `ports`, with the strikes of each kind of fault.
-    #[allow(clippy::type_complexity, reason = "it is unzipped at once")]
-    fn reports(
-        &mut self,
-        ports: &[usize],
-        is_frozen: bool,
-        still_offering: bool,
-    ) -> Result<Vec<(PortReport, Vec<(FaultKind, u32)>)>, RunError> {
-        let read = |&port: &usize| if is_frozen { self.port(port).last_snapshot() } else { self.port(port).snapshot() };
-        let (snapshots, mut reports) = (ports.iter().map(read).collect::<Result<Vec<_>, _>>()?, Vec::new());
-        for (&port, mut snapshot) in ports.iter().zip(snapshots) {
-            snapshot.utilization = match self.plan.window {
-                Some(_) => Some(snapshot.busy_share(0)),
-                None => self.utilization.get(&port).copied().or(self.rig.utilization(port, still_offering)),
-            };
-            // The sink knows only the generator's frames.
-            if self.plan.flows.iter().any(|flow| flow.destination == port && flow.shape.replay.is_some()) {
+    /// For each port, how often each kind of fault has struck the credit loop of its traffic.
+    fn strikes(&mut self) -> Result<Vec<Vec<(FaultKind, u32)>>, RunError> {
+        let mut strikes = vec![Vec::new(); self.plan.ports.len()];
+        for kind in self.infos[0].flow().faults() {
+            self.write_all(node::FAULT_KIND, kind.code())?;
+            let counts = self.each(|port| port.read(node::FAULT_STRIKES))?;
+            for (port, own) in strikes.iter_mut().enumerate() {
+                own.push((kind, counts[injector(kind, port, self.plan.peer(port))]));
+            }
+        }
+        Ok(strikes)
+    }
+
+    /// Every port, with its counters as last frozen.
+    fn reports(&mut self, still_offering: bool) -> Result<Vec<PortReport>, RunError> {
+        let (plan, mut reports) = (self.plan, Vec::new());
+        for (port, mut snapshot) in self.each(|port| port.last_snapshot())?.into_iter().enumerate() {
+            let fixed = self.offers.utilization.get(&port).copied();
+            snapshot.utilization = fixed.or(self.rig.utilization(port, still_offering));
+            if plan.receives_replay(port) {
                 snapshot.sink = Snapshot::blank(snapshot.port).sink;
             }
-            let mut strikes = Vec::new();
-            for kind in self.infos[port].flow().faults() {
-                strikes.push((kind, self.port(injector(kind, port, self.plan.peer(port))).fault_strikes(kind)?));
+            let mut report = PortReport { line: self.rig.line(port), ..PortReport::new(snapshot, plan.speed_of(port)) };
+            for register in END_TO_END.into_iter().filter(|_| plan.ports[port].spec.end_to_end) {
+                report.end_to_end.insert(register.name, self.port(port).read(register)?);
             }
-            let faults_injected = strikes.iter().map(|&(_, count)| u64::from(count)).sum();
-            reports.push((
-                PortReport { snapshot, throughput: None, faults_injected, limited_by: None, line: self.rig.line(port) },
-                strikes,
-            ));
+            reports.push(report);
+        }
+        self.record.strikes = self.strikes()?;
+        for (report, strikes) in reports.iter_mut().zip(&self.record.strikes) {
+            report.faults_injected = strikes.iter().map(|&(_, count)| u64::from(count)).sum();
         }
         Ok(reports)
     }

@@ -1,85 +1,108 @@
-//! The middle of a run: traffic and events, each at its time.
+//! The middle of a run: each step at its time.
 
 use bbcredit_hdl::registers::node;
 
-use super::Runner;
-use crate::driver::{Fault, injector};
+use super::{READING_CLOCKS, Runner};
+use crate::driver::{Fault, Trigger, injector};
 use crate::scenario::expect::misses;
-use crate::scenario::report::END_TO_END;
-use crate::scenario::{Action, Event, RunError};
+use crate::scenario::steps::{CLEAR_CLOCKS, Step};
+use crate::scenario::{Action, Event, PortReport, RunError};
 use crate::units::TimeSpan;
 
-/// A `clear` or a `snapshot` has taken effect by then.
-const COUNTER_CYCLES: u64 = 300;
-/// Steps in the history of a window.
-const HISTORY_STEPS: u64 = 60;
-
-enum Step<'a> {
-    History,
-    Event(&'a Event<Vec<usize>>),
-    Start(usize),
-    Stop(usize, TimeSpan),
-    Open,
-    Close,
-}
+/// Traffic starts this many clocks after the last word of the last login can have arrived,
+const ARMING_CLOCKS: u64 = 512;
+/// and this many more for each occurrence of a fault that a flow lists.
+const LISTING_CLOCKS: u64 = 8;
 
 impl Runner<'_> {
     pub(super) fn play(&mut self) -> Result<(), RunError> {
-        let plan = self.plan;
-        self.write_all(node::FAULT_CLEAR)?;
-        // Of steps at the same moment, the first listed comes first.
-        let history = plan.window.iter().flat_map(|it| (0..=HISTORY_STEPS).map(|step| it.end * step / HISTORY_STEPS));
-        let mut steps: Vec<_> = history.map(|time| (time, Step::History)).collect();
-        steps.extend(plan.events.iter().map(|event| (event.at, Step::Event(event))));
-        for flow in &plan.flows {
-            let (port, start) = (flow.source(), flow.shape.start);
-            self.inject(port, &flow.shape.faults)?;
-            steps.push((start, Step::Start(port)));
-            steps.extend(flow.shape.duration.map(|span| (start + span, Step::Stop(port, start))));
-        }
-        if let Some(window) = &plan.window {
-            steps.extend((window.start > TimeSpan::ZERO).then_some((window.start, Step::Open)));
-            steps.push((window.end, Step::Close));
-            self.command_counters(node::CLEAR)?;
-        } else {
-            plan.all_ports().try_for_each(|port| self.port(port).clear_counters())?;
-        }
-        steps.sort_by_key(|(time, _)| *time);
-        let end = steps.last().map(|(time, _)| *time);
+        let (plan, mut steps) = (self.plan, self.plan.steps());
+        let listed = |fault: &Fault| if let Trigger::At(numbers) = &fault.trigger { numbers.len() as u64 } else { 0 };
+        let listed: u64 = plan.flows.iter().flat_map(|flow| &flow.shape.faults).map(listed).sum();
+        let arming = self.now() + plan.longest_round_trip() / 2;
+        let origin = plan.speed.time(plan.speed.cycles(arming + plan.clocks(ARMING_CLOCKS + LISTING_CLOCKS * listed)));
+        let end = steps.last().map(|(time, _)| *time).unwrap_or_default();
+        self.wait_until(arming, None)?;
+        self.write_all(node::FAULT_CLEAR, 0)?;
+        plan.flows.iter().try_for_each(|flow| self.inject(flow.source(), &flow.shape.faults))?;
 
-        self.origin = Some(self.now());
+        // A rig that keeps time itself takes the steps that act first, so that no other comes in their way.
+        for is_cued in [Step::acts, |step: &Step| matches!(step, Step::Clear(_))] {
+            let mut left = Vec::new();
+            for (time, step) in steps {
+                if is_cued(&step) && self.rig.act_at(Some(origin + time)) {
+                    self.take(&step, time)?;
+                } else {
+                    left.push((time, step));
+                }
+            }
+            steps = left;
+        }
+        self.rig.act_at(None);
+        self.wait_until(origin - plan.clocks(CLEAR_CLOCKS), None)?;
+        self.write_all(node::CLEAR, 0)?;
+        self.wait_until(origin, None)?;
+
+        self.origin = self.now();
         self.rig.begin();
-        self.record.opening = self.rig.reading();
         self.progress.phase = "sending";
         for (time, step) in steps {
-            self.wait_until(time, end)?;
-            match step {
-                Step::History => self.record.history.push(self.rig.reading()),
-                Step::Event(event) => event.port.iter().try_for_each(|&port| self.happen(event, port))?,
-                Step::Start(port) => match self.replays.remove(&port) {
-                    Some(frames) => self.rig.feed(port, frames),
-                    None => self.port(port).start_traffic()?,
-                },
-                Step::Stop(port, start) => self.stop(port, start)?,
-                Step::Open => {
-                    self.record.opening = self.rig.reading();
-                    self.write_all(node::CLEAR)?;
-                }
-                Step::Close => self.close()?,
-            }
+            self.wait_until(time, Some(end))?;
+            self.take(&step, time)?;
         }
+        self.wait_until(end + plan.clocks(READING_CLOCKS), Some(end))?;
         self.rig.catch_up(false)?;
-        for (port, start) in std::mem::take(&mut self.unread_stops) {
-            let share = self.port(port).last_snapshot()?.busy_share(plan.speed.cycles(start));
-            self.utilization.insert(port, share);
+        for port in std::mem::take(&mut self.offers.unread_stops) {
+            self.read_stop(port)?;
         }
         Ok(())
     }
 
-    /// Gives every port's counters the command at nearly the same moment, and waits for them.
-    fn command_counters(&mut self, command: bbcredit_hdl::registers::Register) -> Result<(), RunError> {
-        self.write_all(command)?;
-        self.wait_until(self.now() + self.plan.speed.time(COUNTER_CYCLES), None)
+    fn take(&mut self, step: &Step, time: TimeSpan) -> Result<(), RunError> {
+        let plan = self.plan;
+        match *step {
+            Step::Start(port) => match self.offers.replays.remove(&port) {
+                Some(frames) => self.rig.feed(port, frames),
+                None => self.port(port).start_traffic()?,
+            },
+            Step::Stop(port, span) => self.stop(port, span)?,
+            Step::Change(event) => event.port.iter().try_for_each(|&port| self.change(event, port))?,
+            Step::Clear(ref ports) => ports.iter().try_for_each(|&port| self.port(port).write(node::CLEAR, 0))?,
+            // A host cannot read a board in time.
+            Step::Keep(_) if self.rig.clock().is_none() => {}
+            Step::Keep(ref ports) => {
+                let reports = self.read_at(time)?;
+                ports.iter().for_each(|&port| self.record.spans[port].push(reports[port].snapshot.clone()));
+            }
+            Step::Check(event) => {
+                let (reports, when) = (self.read_at(time)?, format!(" at {}", event.at));
+                for &port in &event.port {
+                    let (values, other) = (reports[port].values(), |name: &str| reports.get(plan.port(name).ok()?));
+                    self.record.misses.extend(misses(plan.name(port), &when, &event.expect, &values, other));
+                }
+                self.record.first_miss = self.record.first_miss.or(self.record.misses.first().map(|_| event.at));
+            }
+            Step::Close => self.closed = Some(self.read_at(time)?),
+        }
+        Ok(())
+    }
+
+    /// Steps of the same time share one reading.
+    fn read_at(&mut self, time: TimeSpan) -> Result<Vec<PortReport>, RunError> {
+        if let Some((_, reports)) = self.latest.as_ref().filter(|it| it.0 == time) {
+            return Ok(reports.clone());
+        }
+        if self.rig.is_cued() {
+            self.write_all(node::SNAPSHOT, 0)?;
+            self.offers.unread_stops.clear();
+            self.rig.catch_up(false)?;
+        } else {
+            self.freeze_counters()?;
+        }
+        let reports = self.reports(true)?;
+        self.rig.catch_up(true)?;
+        self.latest = Some((time, reports.clone()));
+        Ok(reports)
     }
 
     /// Arms faults in the credit loop of `sender`'s traffic.
@@ -92,57 +115,34 @@ impl Runner<'_> {
         Ok(())
     }
 
-    fn stop(&mut self, port: usize, start: TimeSpan) -> Result<(), RunError> {
+    fn stop(&mut self, port: usize, span: TimeSpan) -> Result<(), RunError> {
+        self.record.offered.insert(port, span);
         if self.rig.is_cued() {
-            self.unread_stops.insert(port, start);
+            self.offers.unread_stops.insert(port);
             self.port(port).write(node::SNAPSHOT, 0)?;
-            return Ok(self.port(port).stop_traffic()?);
+        } else if !self.rig.end_offer(port) {
+            self.port(port).counter_command(node::SNAPSHOT)?;
+            self.read_stop(port)?;
         }
-        let counted = match self.rig.clock() {
-            Some(_) => None,
-            None => Some(self.port(port).snapshot()?.busy_share(self.plan.speed.cycles(start))),
-        };
-        self.end_offer(port, counted);
         Ok(self.port(port).stop_traffic()?)
     }
 
-    /// Freezes the counters, reads the end-to-end registers, which no snapshot holds, and stops the traffic.
-    fn close(&mut self) -> Result<(), RunError> {
-        let plan = self.plan;
-        self.record.closing = self.rig.reading();
-        self.command_counters(node::SNAPSHOT)?;
-        for port in plan.all_ports().filter(|&port| plan.ports[port].spec.end_to_end) {
-            let values = END_TO_END.iter().map(|&it| Ok((it.name, self.port(port).read(it)?)));
-            let values = values.collect::<Result<_, RunError>>()?;
-            self.record.end_to_end.insert(port, values);
-        }
-        self.write_all(node::TRAFFIC_STOP)
+    /// Takes a port's utilization from the counters that were frozen as its traffic stopped.
+    fn read_stop(&mut self, port: usize) -> Result<(), RunError> {
+        let start = self.plan.flow_from(port).map(|flow| flow.shape.start).unwrap_or_default();
+        let share = self.port(port).last_snapshot()?.busy_share(self.plan.speed.cycles(start));
+        self.offers.utilization.insert(port, share);
+        Ok(())
     }
 
-    fn happen(&mut self, event: &Event<Vec<usize>>, port: usize) -> Result<(), RunError> {
-        if !event.expect.is_empty() {
-            let mut ends = vec![port.min(self.plan.peer(port)), port.max(self.plan.peer(port))];
-            ends.dedup();
-            let is_cued = self.rig.is_cued();
-            if is_cued {
-                ends.iter().try_for_each(|&end| self.port(end).write(node::SNAPSHOT, 0))?;
-                self.unread_stops.clear();
-                self.rig.catch_up(false)?;
-            }
-            let reports: Vec<_> = self.reports(&ends, is_cued, true)?.into_iter().map(|(report, _)| report).collect();
-            self.rig.catch_up(true)?;
-            let (own, when) = (&reports[port - ends[0]], format!(" at {}", event.at));
-            self.record.misses.extend(misses(self.plan.name(port), &when, &event.expect, &own.values(), &reports));
-        }
-        self.record.first_miss = self.record.first_miss.or(self.record.misses.first().map(|_| event.at));
-        self.apply(port, &event.set)?;
+    fn change(&mut self, event: &Event<Vec<usize>>, port: usize) -> Result<(), RunError> {
+        self.apply(port, &event.set, event.at)?;
         self.inject(port, &event.faults)?;
         if let Some(rate) = event.ber {
             self.rig.set_bit_error_rate(port, rate);
         }
         match event.action {
             Some(Action::LinkReset) => self.port(port).reset_link()?,
-            Some(Action::ClearCounters) => self.port(port).clear_counters()?,
             Some(Action::PullCable) => {
                 self.unplugged.insert(port);
                 self.rig.set_plugged(port, false)?;
@@ -151,7 +151,7 @@ impl Runner<'_> {
                 self.unplugged.remove(&port);
                 self.rig.set_plugged(port, true)?;
             }
-            None => {}
+            Some(Action::ClearCounters) | None => {}
         }
         Ok(())
     }

@@ -1,30 +1,27 @@
-//! The end of a run: waiting for the link to drain, or finding that it never will.
-
-use std::collections::BTreeMap;
+//! The end of a run: waiting for the traffic to drain, or finding that it never will.
 
 use bbcredit_hdl::protocol::{GAP_WORDS, MAX_FRAME_WORDS};
-use bbcredit_hdl::registers::counters as c;
+use bbcredit_hdl::registers::{counters as c, end_to_end};
 
-use super::Runner;
-use crate::driver::{Code, FailureCause, LinkState, LoginMode, Snapshot};
-use crate::scenario::report::roughly;
-use crate::scenario::{RunError, Stall, Timer};
-use crate::text::counted;
-use crate::units::{Percent, TimeSpan};
+use super::stall::SINK_TIMER;
+use super::{READING_CLOCKS, Runner};
+use crate::driver::{Code, Snapshot};
+use crate::scenario::RunError;
+use crate::units::TimeSpan;
 
-const LONGEST_SLOT: u64 = (MAX_FRAME_WORDS + GAP_WORDS) as u64;
-/// 512 bits.
-const QUANTUM_WORDS: u64 = 16;
+pub(super) const LONGEST_SLOT: u64 = (MAX_FRAME_WORDS + GAP_WORDS) as u64;
 const LONGEST_STEP_CYCLES: u64 = 1 << 18;
 /// The longest that a board is left alone while a timer runs.
 const LONGEST_BLIND_WAIT: TimeSpan = TimeSpan::from_millis(500);
 
 /// One port as the wait sees it.
-struct Look {
-    snapshot: Snapshot,
+pub(super) struct Look {
+    pub snapshot: Snapshot,
     /// Frames taken from the generator or the replay.
     taken: u64,
-    has_frames: bool,
+    pub has_frames: bool,
+    /// It has those, and no end-to-end credit.
+    pub awaits_acks: bool,
 }
 
 impl Look {
@@ -47,226 +44,112 @@ impl Look {
             it.status.link_state.code().into(),
         ]
     }
+
+    /// The generator is leaving its gap, and will go on by itself.
+    fn is_pausing(&self) -> bool {
+        let status = &self.snapshot.status;
+        status.traffic_busy && status.link_up && self.snapshot.may_send() && !self.awaits_acks
+    }
 }
 
-type Looks = BTreeMap<usize, Look>;
+/// By port.
+pub(super) type Looks = [Look];
 
 impl Runner<'_> {
-    fn look(&mut self) -> Result<Looks, RunError> {
-        let mut looks = Looks::new();
-        let snapshots = self.plan.all_ports().map(|port| self.port(port).snapshot()).collect::<Result<Vec<_>, _>>()?;
-        for (port, snapshot) in snapshots.into_iter().enumerate() {
-            let is_replay = self.plan.flow_from(port).is_some_and(|flow| flow.shape.replay.is_some());
+    fn look(&mut self) -> Result<Vec<Look>, RunError> {
+        let (plan, end, mut looks) = (self.plan, self.now() + self.plan.clocks(READING_CLOCKS), Vec::new());
+        self.freeze_counters()?;
+        for (port, snapshot) in self.each(|port| port.last_snapshot())?.into_iter().enumerate() {
+            let shape = plan.flow_from(port).map(|flow| &flow.shape);
+            let is_replay = shape.is_some_and(|it| it.replay.is_some());
             let unfed = if is_replay { self.rig.unfed(port) as u64 } else { 0 };
-            let taken = if is_replay { self.quotas[&port] - unfed } else { snapshot.traffic_taken.into() };
-            let has_frames = unfed > 0 || snapshot.status.traffic_busy;
+            let taken = if is_replay { self.offers.quotas[&port] - unfed } else { snapshot.traffic_taken.into() };
+            let is_forwarding = plan.ports[port].on_switch && snapshot.status.tx_waiting;
+            let has_frames = unfed > 0 || snapshot.status.traffic_busy || is_forwarding;
+            let awaits_acks = match shape.filter(|it| it.class == Some(2) && has_frames) {
+                Some(shape) => {
+                    let credits = shape.ee_credits.unwrap_or(end_to_end::EE_CREDITS.default);
+                    self.port(port).read(end_to_end::EE_OUTSTANDING)? >= credits
+                }
+                None => false,
+            };
             // Without discards, the last frame's own gap gives a sharper end than this poll does.
             if !has_frames && snapshot.get(c::TIMEOUT_DISCARDS) > 0 {
-                self.end_offer(port, None);
+                self.end_offer(port);
             }
-            looks.insert(port, Look { snapshot, taken, has_frames });
+            looks.push(Look { snapshot, taken, has_frames, awaits_acks });
         }
-        let sent = self.quotas.iter().map(|(port, &quota)| looks[port].taken as f64 / quota as f64).reduce(f64::min);
-        self.progress.fraction = sent.unwrap_or(1.0);
+        let sent = self.offers.quotas.iter().map(|(&port, &quota)| looks[port].taken as f64 / quota as f64);
+        self.progress.fraction = sent.reduce(f64::min).unwrap_or(1.0);
         self.progress.phase = if self.progress.fraction < 1.0 { "sending" } else { "draining" };
-        Ok(looks)
+        self.wait_until(end, None).map(|()| looks)
+    }
+
+    /// Fixes the utilization of a port whose traffic has no set end.
+    fn end_offer(&mut self, port: usize) {
+        if let Some((flow, share)) = self.plan.flow_from(port).zip(self.rig.utilization(port, true))
+            && !self.record.offered.contains_key(&port)
+        {
+            self.offers.utilization.insert(port, share);
+            self.record.offered.insert(port, self.now() - flow.shape.start);
+        }
     }
 
     /// Runs until nothing is left to happen, or nothing can within the plan's patience.
     pub(super) fn settle(&mut self) -> Result<(), RunError> {
-        let (plan, patience) = (self.plan, self.plan.patience);
-        if plan.window.is_some() {
-            return self.drain_unread();
-        }
-        // Whatever is on its way shows in some counter within this time.
-        let quiet = plan.round_trip(0) - plan.cable(0).distance.one_way() + plan.speed.time(2 * LONGEST_SLOT);
-        let mut began = self.now();
-        let (mut moved, mut progressed, mut before) = (began, began, Looks::new());
+        let (plan, patience, mut began) = (self.plan, self.plan.patience, self.now());
+        // Whatever is on its way shows in some counter within this time, and the audits know what credit is lost.
+        let quiet = |port| plan.round_trip(port) + plan.speed_of(port).time(5 * LONGEST_SLOT);
+        let quiet = plan.all_ports().map(quiet).max().unwrap_or_default();
+        let deadline = plan.deadline().map(|it| it.max(began + (quiet + plan.clocks(READING_CLOCKS)) * 3));
+        let (mut moved, mut progressed, mut before) = (began, began, Vec::new());
         loop {
-            let (looks, now) = (self.look()?, self.now());
-            if !looks.values().map(Look::motion).eq(before.values().map(Look::motion)) {
+            let (now, looks) = (self.now(), self.look()?);
+            if !looks.iter().map(Look::motion).eq(before.iter().map(Look::motion)) {
                 moved = now;
             }
-            if !looks.values().map(Look::progress).eq(before.values().map(Look::progress))
-                || looks.values().any(is_pausing)
+            if !looks.iter().map(Look::progress).eq(before.iter().map(Look::progress))
+                || looks.iter().any(Look::is_pausing)
             {
                 (moved, progressed) = (now, now);
             }
             let still = now - moved;
             // A link that fails and comes up for ever is never still.
-            let is_looping =
-                now - progressed > patience * 3 + quiet * 40 || looks.keys().any(|&port| self.is_jammed(port, &looks));
+            let is_looping = now - progressed > patience * 3 + quiet * 40
+                || plan.all_ports().any(|port| self.is_jammed(port, &looks));
             if still >= quiet || is_looping {
                 let Some(stall) = self.stall(&looks, still) else { return Ok(()) };
+                // A sink that is only slow has until the deadline.
+                let is_slow = deadline.is_some() && stall.timers.iter().any(|timer| timer.name == SINK_TIMER);
                 let hope = stall.timers.first().is_some_and(|timer| timer.remaining <= patience);
-                if is_looping || !hope || still > patience + quiet {
-                    looks.iter().filter(|(_, look)| look.has_frames).for_each(|(&port, _)| self.end_offer(port, None));
+                if !is_slow && (is_looping || !hope || still > patience + quiet) {
+                    plan.all_ports().filter(|&port| looks[port].has_frames).for_each(|port| self.end_offer(port));
                     self.record.stall = Some(stall);
                     return Ok(());
                 }
                 self.progress.phase = "waiting for a timer";
                 let step = stall.timers[0].remaining.max(still / 2).min(LONGEST_BLIND_WAIT).max(quiet / 4);
-                self.wait_for_change(step, moved + patience + quiet * 2)?;
+                self.wait_for_change(step, deadline.unwrap_or(moved + patience + quiet * 2))?;
                 began = self.now();
             } else {
-                let step = ((now - began) / 32).max(quiet / 4).min(self.plan.speed.time(LONGEST_STEP_CYCLES));
+                let step = ((now - began) / 32).max(quiet / 4).min(plan.speed.time(LONGEST_STEP_CYCLES));
                 self.wait_until(now + step, None)?;
+            }
+            if deadline.is_some_and(|deadline| self.now() >= deadline) {
+                return Ok(());
             }
             before = looks;
         }
     }
 
-    /// The same where the counters are frozen, and a look at them would spoil them.
-    fn drain_unread(&mut self) -> Result<(), RunError> {
-        let quiet = self.plan.longest_round_trip() + self.plan.speed.time(5 * LONGEST_SLOT);
-        let limit = self.now() + self.plan.patience.max(quiet * 2);
-        self.progress.phase = "draining";
+    /// Waits until some port does something new, or until `time`. On a board it waits for `step`.
+    fn wait_for_change(&mut self, step: TimeSpan, time: TimeSpan) -> Result<(), RunError> {
         loop {
-            self.wait_until(self.now() + quiet, None)?;
-            let holds = self
-                .rig
-                .reading()
-                .ports
-                .iter()
-                .zip(&self.plan.ports)
-                .any(|(seen, it)| seen.holds_frames && !it.on_switch);
-            if (!holds && self.rig.stillness() >= quiet) || self.now() >= limit {
+            let has_changed = self.rig.wait_for_change(step, (time - self.now()).min(self.rig.slice()))?;
+            self.has_waited(step)?;
+            if has_changed || self.now() >= time {
                 return Ok(());
             }
-            if self.rig.stillness() >= quiet {
-                self.wait_for_change(quiet, limit)?;
-            }
         }
     }
-
-    fn sink_is_stopped(&self, port: usize) -> bool {
-        self.settings(port).drain == Some(Percent::ZERO)
-    }
-
-    /// The link has failed over frames that the sink will never read, and so it always will.
-    fn is_jammed(&self, port: usize, looks: &Looks) -> bool {
-        let status = &looks[&port].snapshot.status;
-        let peer_knows = !looks[&self.plan.peer(port)].snapshot.status.link_up
-            && looks[&self.plan.peer(port)].snapshot.get(c::LINK_FAILURES) > 0;
-        let failed = !status.link_up && status.failure_cause == FailureCause::BufferNotDrained;
-        failed && peer_knows && status.buffers_used > 0 && self.sink_is_stopped(port)
-    }
-
-    /// Why the link is down, if the scenario itself took it down.
-    fn taken_down(&self) -> Option<String> {
-        let pulled = self.unplugged.first().map(|&port| format!("the cable is out of port {}", self.plan.name(port)));
-        let offline = self.plan.all_ports().find(|&port| self.settings(port).online == Some(false));
-        pulled.or(offline.map(|port| format!("port {} is offline", self.plan.name(port))))
-    }
-
-    /// What is stuck on a link that has been still for `still`.
-    fn stall(&self, looks: &Looks, still: TimeSpan) -> Option<Stall> {
-        let first = |test: &dyn Fn(&Look) -> bool| {
-            looks.iter().find(|(_, look)| test(look)).map(|(&port, look)| (port, &look.snapshot))
-        };
-        let (sender, holder) = (first(&|look| look.has_frames), first(&|look| look.snapshot.held() > 0));
-        let name = |port| self.plan.name(port);
-        let held = |port: usize| {
-            let frames =
-                counted(looks[&port].snapshot.held().into(), if self.plan.is_pause() { "byte" } else { "frame" });
-            let why = if self.sink_is_stopped(port) { "has stopped reading" } else { "reads too slowly" };
-            format!("port {} holds {frames} and {why}", name(port))
-        };
-        let down = first(&|look| !look.snapshot.status.link_up);
-        let (port, cause) = match (self.taken_down(), down, sender, holder) {
-            (Some(why), _, Some((port, _)), _) => (port, format!("port {} has frames to send, and {why}", name(port))),
-            (None, Some(_), _, Some((port, it))) if it.status.failure_cause == FailureCause::BufferNotDrained => {
-                (port, format!("the link failed, since {}: {}", it.status.failure_cause.meaning(), held(port)))
-            }
-            (None, Some(_), _, Some((port, _))) => (port, format!("a link reset cannot finish, since {}", held(port))),
-            (None, Some((port, it)), ..) => {
-                (port, format!("port {} is down ({})", name(port), it.status.link_state.meaning()))
-            }
-            (_, _, Some((port, _)), _) => {
-                let peer = self.plan.peer(port);
-                let (lack, why) = match &looks[&peer].snapshot.pause {
-                    Some(it) if it.holding_peer => ("is paused", held(peer)),
-                    Some(_) => ("is paused", "an XON was lost".into()),
-                    None if looks[&peer].snapshot.held() > 0 => ("no credit", held(peer)),
-                    None => ("no credit", "its credits are lost".into()),
-                };
-                (port, format!("port {} has a frame waiting and {lack}, since {why}", name(port)))
-            }
-            (_, _, None, Some((port, _))) => (port, held(port)),
-            (_, _, None, None) => return None,
-        };
-
-        let mut timers: Vec<_> = looks.keys().flat_map(|&port| self.timers(port, looks, still)).collect();
-        if looks.keys().any(|&port| self.is_jammed(port, looks)) {
-            timers.clear();
-        }
-        timers.sort_by_key(|timer| timer.remaining);
-        let effects = timers.iter().map(|Timer { port, period, effect: (name, effect), .. }| {
-            format!(" Port {port}'s {name} would {effect} after {}.", roughly(*period))
-        });
-        let outlook = if timers.is_empty() { " No timer would end it.".into() } else { effects.collect::<String>() };
-        Some(Stall { port: self.plan.ports[port].id, message: format!("The link stalled: {cause}.{outlook}"), timers })
-    }
-
-    fn timers(&self, port: usize, looks: &Looks, still: TimeSpan) -> Vec<Timer> {
-        let look = &looks[&port];
-        let (settings, status) = (self.settings(port), &look.snapshot.status);
-        let starved = status.link_up && look.snapshot.tx_credit_remaining == 0;
-        // The longest spell is at least the present one, so no timer is given up on too early.
-        let spell = still.max(TimeSpan::TXWAIT_TICK * look.snapshot.longest_zero_credit_ticks.into());
-        let mut timers = Vec::new();
-        let mut add = |running: bool, name, period: Option<TimeSpan>, elapsed, effect| {
-            if let Some(period) = period.filter(|&period| running && period > TimeSpan::ZERO) {
-                timers.push(Timer { name, port: look.snapshot.port, period, effect, remaining: period - elapsed });
-            }
-        };
-
-        let by_role = TimeSpan::from_millis(if settings.mode == Some(LoginMode::EPort) { 1500 } else { 1000 });
-        let credit_loss = settings.credit_loss_timeout.filter(|&period| period > TimeSpan::ZERO).or(Some(by_role));
-        let resets = starved && settings.reset_on_credit_loss == Some(true);
-        add(resets, "credit_loss_timeout", credit_loss, spell, ("credit-loss time-out", "reset the link"));
-        let drop = ("congestion-drop time-out", "drop the waiting frame");
-        add(look.has_frames, "congestion_drop_timeout", settings.congestion_drop_timeout, spell, drop);
-        let drop_all = ("no-credit-drop time-out", "drop every frame");
-        add(look.has_frames && starved, "no_credit_drop_timeout", settings.no_credit_drop_timeout, spell, drop_all);
-
-        let is_paused = look.has_frames && look.snapshot.pause.as_ref().is_some_and(|it| it.paused);
-        let is_held = looks[&self.plan.peer(port)].snapshot.pause.as_ref().is_some_and(|it| it.holding_peer);
-        let asked = self
-            .settings(self.plan.peer(port))
-            .pause_quanta
-            .map(|it| self.plan.speed.time(u64::from(it) * QUANTUM_WORDS));
-        let paused_for = still.max(look.snapshot.time(c::TXWAIT_TICKS));
-        add(is_paused && !is_held, "pause_quanta", asked, paused_for, ("pause", "run out"));
-        add(
-            is_paused && is_held,
-            "pause_timeout",
-            settings.pause_timeout,
-            paused_for,
-            ("pause time-out", "drop every frame"),
-        );
-
-        let reading = settings.drain.filter(|&rate| rate > Percent::ZERO).map(|rate| {
-            settings.drain_hold.unwrap_or_default()
-                + self.plan.speed.time((LONGEST_SLOT as f64 / rate.fraction()) as u64)
-        });
-        add(look.snapshot.held() > 0, "drain_hold", reading, still, ("sink", "free a buffer"));
-
-        let recovering = !status.link_up && self.taken_down().is_none();
-        let (name, period, effect) = match (status.link_state, status.buffers_used) {
-            (LinkState::Active, _) => {
-                ("login_timeout", settings.login_timeout, ("login time-out", "start the link again"))
-            }
-            (LinkState::Ol1, _) => ("ols_time", settings.ols_time, ("OLS time", "start the link again")),
-            (_, 0) => ("r_t_tov", settings.r_t_tov, ("R_T_TOV", "start the link again")),
-            _ => ("drain_timeout", settings.drain_timeout, ("drain time-out", "fail the link")),
-        };
-        add(recovering, name, period, still, effect);
-        timers
-    }
-}
-
-/// The generator is leaving its gap, and will go on by itself.
-fn is_pausing(look: &Look) -> bool {
-    look.has_frames && look.snapshot.status.link_up && look.snapshot.may_send() && look.snapshot.status.traffic_busy
 }

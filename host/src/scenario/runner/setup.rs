@@ -1,13 +1,17 @@
 //! The start of a run: settings, traffic, and bringing the link up.
 
-use bbcredit_hdl::registers::{Register, node};
+use bbcredit_hdl::registers::{Register, end_to_end, node};
 
 use super::Runner;
 use crate::capture::Capture;
-use crate::driver::{Code, LoginMode, PortSettings, WorldWideName};
+use crate::driver::{Code, LoginMode, PortInfo, PortSettings, WorldWideName};
 use crate::scenario::report::roughly;
 use crate::scenario::{RunError, Stall};
 use crate::units::TimeSpan;
+
+/// Since power-up, in the ports' clocks: when they are given their clock rate and settings, and when they go online.
+const SETTING_UP_CLOCKS: u64 = 128;
+const ONLINE_CLOCKS: u64 = 1024;
 
 impl Runner<'_> {
     fn defaults(&self, port: usize) -> PortSettings {
@@ -29,6 +33,7 @@ impl Runner<'_> {
             credits: Some(credits(port)),
             // The peer's own check names the cause if its credits are out of range.
             tx_credits: Some(credits(own.peer).clamp(1, node::TX_CREDITS.max())),
+            fill_arbff: plan.speed_of(port).scrambles_frames().then_some(true),
             port_name: name(0x30),
             node_name: name(0x31),
             ols_time: ticks(plan.cable(port).distance.round_trip() + TimeSpan::from_micros(10), node::OLS_TIME),
@@ -40,30 +45,29 @@ impl Runner<'_> {
     /// Sets the ports up while they are offline, so that none logs in with half its settings.
     pub(super) fn configure(&mut self) -> Result<(), RunError> {
         let plan = self.plan;
-        for port in plan.all_ports() {
+        for (port, planned) in plan.ports.iter().enumerate() {
+            self.rig.select(port);
+            self.infos.push(PortInfo::read(self.rig, planned.id)?);
+        }
+        self.wait_until(plan.clocks(SETTING_UP_CLOCKS), None)?;
+        for (port, planned) in plan.ports.iter().enumerate() {
             let mut handle = self.port(port);
+            handle.set_clock(plan.speed_of(port).word_rate_hz())?;
             handle.write(node::ONLINE, 0)?;
             // Released now, the banks are there for whichever port needs them.
             if handle.info().capabilities & node::HAS_POOL != 0 {
                 handle.write(node::RX_CREDITS, 1)?;
             }
-        }
-        for (port, planned) in plan.ports.iter().enumerate() {
-            let mut handle = self.port(port);
-            handle.set_clock(plan.speed.word_rate_hz())?;
-            plan.events_on(port).try_for_each(|event| handle.check(&event.set))?;
             if planned.on_switch {
                 handle.write(node::TX_FROM_USER, 1)?;
                 handle.write(node::RX_TO_USER, 1)?;
             }
-            self.apply(port, &PortSettings { online: None, ..planned.settings.or(&self.defaults(port)) })?;
         }
-        if let PortSettings { ols_time: Some(ols), login_timeout: Some(login), .. } = *self.settings(0)
-            && !plan.true_timers
-            && plan.window.is_none()
-        {
-            let note = format!("Bring-up timers are shortened: OLS to {ols}, and the login time-out to {login}.");
-            self.record.notes.push(note);
+        for (port, held) in self.each(|port| port.settings())?.into_iter().enumerate() {
+            let settings = PortSettings { online: None, ..plan.ports[port].settings.or(&self.defaults(port)) };
+            plan.events_on(port).try_for_each(|event| self.port(port).check(&event.set))?;
+            self.port(port).configure(&settings)?;
+            self.record.settings[port].push((TimeSpan::ZERO, settings.or(&held)));
         }
         Ok(())
     }
@@ -80,14 +84,24 @@ impl Runner<'_> {
                 }
                 self.port(port).write(node::TX_FROM_USER, 1)?;
                 // The capture holds the replies to its requests.
-                self.port(receiver).write(node::ANSWER_REQUESTS, 0)?;
+                flow.path.iter().try_for_each(|&hop| self.port(plan.peer(hop)).write(node::ANSWER_REQUESTS, 0))?;
+                let ends = [flow.destination, port].map(|end| plan.ports[end].address);
+                capture.frames.iter_mut().filter(|_| flow.path.len() > 1).for_each(|frame| readdress(frame, ends));
                 self.record.notes.extend(capture.notes(plan.name(port)));
-                self.quotas.insert(port, capture.frames.len() as u64);
-                self.replays.insert(port, capture.frames);
+                self.offers.quotas.insert(port, capture.frames.len() as u64);
+                self.offers.replays.insert(port, capture.frames);
             } else {
-                self.port(port).prepare_traffic(&plan.traffic(flow))?;
-                flow.registers.iter().try_for_each(|&(register, value)| self.port(port).write(register, value))?;
-                self.quotas.extend(flow.shape.frames.map(|frames| (port, frames.into())));
+                let (shape, mut handle) = (&flow.shape, self.port(port));
+                handle.prepare_traffic(&plan.traffic(flow))?;
+                let ticks = shape.ack_timeout.map(|span| span.picos().div_ceil(TimeSpan::TXWAIT_TICK.picos()) as u32);
+                for (register, value) in [
+                    (end_to_end::TRAFFIC_CLASS_2, (shape.class == Some(2)).then_some(1)),
+                    (end_to_end::EE_CREDITS, shape.ee_credits),
+                    (end_to_end::ACK_TIMEOUT, ticks),
+                ] {
+                    value.into_iter().try_for_each(|value| handle.write(register, value))?;
+                }
+                self.offers.quotas.extend(shape.frames.map(|frames| (port, frames.into())));
             }
         }
         Ok(plan.all_ports().try_for_each(|port| self.port(port).check_faults(&plan.faults(port)))?)
@@ -96,54 +110,47 @@ impl Runner<'_> {
     pub(super) fn bring_up(&mut self) -> Result<(), RunError> {
         /// Logins that may fail, on a noisy line, before the run gives up.
         const ATTEMPTS: u64 = 20;
-        /// A port has answered all that it will by then, but for its timers.
-        const SETTLED_CYCLES: u64 = 4096;
         let (plan, round_trip) = (self.plan, self.plan.longest_round_trip());
+        self.wait_until(plan.clocks(ONLINE_CLOCKS), None)?;
         // That is the MAC's business, and FIP's.
         if plan.is_pause() {
             return Ok(());
         }
         for (port, planned) in plan.ports.iter().enumerate() {
-            self.apply(port, &PortSettings { online: planned.settings.online.or(Some(true)), ..Default::default() })?;
+            let online = planned.settings.online.or(Some(true));
+            self.apply(port, &PortSettings { online, ..Default::default() }, TimeSpan::ZERO)?;
         }
         let attempt = |port| {
             let PortSettings { ols_time, login_timeout, .. } = *self.settings(port);
             ols_time.unwrap_or_default() + login_timeout.unwrap_or_default() + round_trip * 10
         };
-        let limit =
-            plan.all_ports().map(attempt).max().unwrap_or_default() * if plan.true_timers { 2 } else { ATTEMPTS };
-        let step = round_trip.max(plan.speed.time(1024)) / 2;
+        let attempts = if plan.true_timers { 2 } else { ATTEMPTS };
+        let limit = self.now() + plan.all_ports().map(attempt).max().unwrap_or_default() * attempts;
         let offline = plan.all_ports().find(|&port| self.settings(port).online == Some(false));
-        let mut still_on_idle: Vec<_> = plan.all_ports().filter(|&port| plan.implies_arbff(port)).collect();
-        loop {
-            let began = self.now();
-            let statuses = plan.all_ports().map(|port| self.port(port).status()).collect::<Result<Vec<_>, _>>()?;
-            let now = self.now();
-            // Done while waiting for the next look, it does not delay the traffic.
-            for port in still_on_idle.drain(..) {
-                self.apply(port, &PortSettings { fill_arbff: Some(true), ..Default::default() })?;
-            }
-            let Some(port) = statuses.iter().position(|status| !status.link_up) else { return Ok(()) };
-            if now > limit || offline.is_some() {
-                let port = offline.unwrap_or(port);
-                let (state, login) = (statuses[port].link_state.meaning(), statuses[port].login_meaning());
-                let (name, took) = (plan.name(port), roughly(now));
-                let message = format!("The link did not come up in {took} (port {name}: {state}; {login}).");
-                self.record.stall = Some(Stall { port: plan.ports[port].id, message, timers: Vec::new() });
-                self.record.never_up = Some(port);
+        while offline.is_none() && self.now() < limit {
+            let step = (round_trip.max(plan.speed.time(1024)) / 2).max(self.now() / 32);
+            let is_up = self.rig.wait_for_links(step, (limit - self.now()).min(self.rig.slice()))?;
+            self.has_waited(step)?;
+            if is_up.map_or_else(|| self.each(|port| Ok(port.status()?.link_up)).map(|up| !up.contains(&false)), Ok)? {
                 return Ok(());
             }
-            // Looks at a link that is waiting for a timer are left out. The next is still made at its own time,
-            // since that decides when traffic starts, and so the digest.
-            let after = |end: TimeSpan| plan.speed.time(plan.speed.cycles(end) + plan.speed.cycles(step.max(end / 32)));
-            let mut next = after(now);
-            if self.rig.stillness() > round_trip + plan.speed.time(SETTLED_CYCLES) {
-                self.wait_for_change(step, limit)?;
-                while next < self.now() {
-                    next = after(next + (now - began));
-                }
-            }
-            self.wait_until(next, None)?;
         }
+        let (took, statuses) = (roughly(self.now()), self.each(|port| port.status())?);
+        let port = offline.or(statuses.iter().position(|status| !status.link_up)).unwrap_or(0);
+        let (state, login) = (statuses[port].link_state.meaning(), statuses[port].login_meaning());
+        let message = format!("The link did not come up in {took} (port {}: {state}; {login}).", plan.name(port));
+        self.record.stall = Some(Stall { port: plan.ports[port].id, message, timers: Vec::new() });
+        self.record.never_up = Some(port);
+        Ok(())
     }
+}
+
+/// Gives a frame the D_ID and S_ID by which switches route it. A CRC that was wrong stays so.
+fn readdress(frame: &mut [u8], addresses: [u32; 2]) {
+    let [_, _, _, _, covered @ .., a, b, c, d, _, _, _, _] = frame else { return };
+    let error = u32::from_le_bytes([*a, *b, *c, *d]) ^ crc32fast::hash(covered);
+    for (word, address) in covered.chunks_exact_mut(4).zip(addresses) {
+        word[1..].copy_from_slice(&address.to_be_bytes()[1..]);
+    }
+    [*a, *b, *c, *d] = (crc32fast::hash(covered) ^ error).to_le_bytes();
 }

@@ -1,34 +1,45 @@
 //! The simulator as a rig.
 
+mod agenda;
 mod guests;
+mod observed;
 mod options;
 mod pictures;
 mod recording;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use bbcredit_hdl::registers::PORT_WINDOW;
-use bbcredit_sim::{Channel, Frame, LineCode, Link, Network, Node, NodeKind, Route, SimError, Station};
+use bbcredit_sim::{Channel, Gear, LineCode, Link, Network, Node, NodeKind, Route, SimError, Station};
 
 use super::plan::Plan;
-use super::record::{Breach, Delivered, Mark, Reading, Record, Seen, Wire};
+use super::record::Record;
 use super::rig::Rig;
-use super::{LineReport, Moment, RunError, runner};
-use crate::driver::{Bus, BusError};
+use super::{LineReport, RunError, runner};
+use crate::driver::BusError;
 use crate::units::TimeSpan;
+use agenda::{Agenda, Cue};
 use guests::Guests;
 pub use options::{SimOptions, Wave};
 use recording::Recording;
 
 /// Cycles between reports of progress, unless they can be leapt over.
 const SLICE_CYCLES: u64 = 1 << 18;
+/// Links are seen to be up at a multiple of this many cycles.
+const LINK_LOOK_CYCLES: u64 = 256;
+/// Steps in the history of a run with a set end.
+const HISTORY_STEPS: u64 = 60;
 
 struct Simulator<'a> {
     plan: &'a Plan,
     network: Network,
-    selected: usize,
+    agenda: Agenda,
     recording: Recording,
     traffic_start: Option<u64>,
+    /// The utilization of each port whose traffic was stopped.
+    stopped: BTreeMap<usize, f64>,
+    /// The readings so far.
+    seen: Record,
 }
 
 /// Runs `plan` from power-up. No recording may replace one of `inputs`.
@@ -43,7 +54,15 @@ pub(super) fn simulate(plan: &Plan, options: &SimOptions, inputs: &[PathBuf]) ->
     network.set_leaping(!options.every_cycle);
     let recording = Recording::start(plan, options, &[inputs, guests.inputs()].concat(), &mut network)?;
     let progress = |progress| options.progress.iter().for_each(|report| report(progress));
-    let mut simulator = Simulator { plan, network, selected: 0, recording, traffic_start: None };
+    let mut simulator = Simulator {
+        plan,
+        network,
+        agenda: Agenda::new(plan),
+        recording,
+        traffic_start: None,
+        stopped: BTreeMap::new(),
+        seen: Record::default(),
+    };
     let mut record = runner::run(plan, &mut simulator, &progress);
 
     let mut printed = Vec::new();
@@ -67,64 +86,39 @@ pub(super) fn simulate(plan: &Plan, options: &SimOptions, inputs: &[PathBuf]) ->
 fn build(plan: &Plan, mut nodes: Vec<Option<Box<dyn Node>>>) -> Result<Network, SimError> {
     let link = |port| {
         let (cable, peer) = (plan.cable(port), plan.peer(port));
-        let mut link = Link::new(port, peer, plan.speed.cycles(cable.distance.one_way()));
+        let mut link = Link::new(port, peer, cable.speed.cycles(cable.distance.one_way()));
+        link.gear = Gear::new(cable.speed.word_rate_hz(), plan.speed.word_rate_hz());
         link.kinds = [port, peer].map(|end| NodeKind::Of(plan.ports[end].spec));
         link.extender_buffers = cable.extender_buffers;
         if plan.is_coded(port) {
             let line = link.line_code.insert(LineCode::default());
             (line.bit_error_rate, line.ppm, line.seed) = (cable.ber.unwrap_or(0.0), cable.ppm.unwrap_or(0), plan.seed);
-            line.scrambling = cable.scrambling.unwrap_or(plan.speed.scrambles_frames());
+            line.scrambling = cable.scrambling.unwrap_or(cable.speed.scrambles_frames());
         }
         link
     };
     let links: Vec<_> = plan.all_ports().step_by(2).map(link).collect();
     let mut network = Network::with_nodes(&links, |port, _| nodes[port].take().ok_or(SimError::Cabling(port)))?;
-    for port in plan.all_ports().filter(|&port| plan.implies_arbff(port)) {
-        network.ports_mut()[port].trace_arbff_as_idle();
-    }
-    for (number, switch) in plan.switches.iter().enumerate() {
+    for switch in &plan.switches {
         let route = |(&to, &(port, lane)): (&usize, _)| Route {
             destination: plan.ports[to].address,
             output: Channel { port, lane },
         };
         let routes: Vec<_> = switch.routes.iter().map(route).collect();
-        network.add_switch(&plan.ports_of(number).collect::<Vec<_>>(), &routes)?;
+        network.add_switch(&switch.ports, &routes)?;
     }
     Ok(network)
-}
-
-impl Bus for Simulator<'_> {
-    fn read(&mut self, address: u16, values: &mut [u32]) -> Result<(), BusError> {
-        for (value, offset) in values.iter_mut().zip(address % PORT_WINDOW..) {
-            *value = self.network.read(self.selected, offset).map_err(BusError::transport)?;
-        }
-        Ok(())
-    }
-
-    fn write(&mut self, address: u16, value: u32) -> Result<(), BusError> {
-        self.network.write(self.selected, address % PORT_WINDOW, value).map_err(BusError::transport)
-    }
-
-    fn wait(&mut self, span: TimeSpan) -> Result<(), BusError> {
-        self.network.run(self.plan.speed.cycles(span).max(1));
-        self.network.check().map_err(BusError::transport)
-    }
 }
 
 impl Simulator<'_> {
     fn station(&mut self, port: usize) -> &mut Station {
         &mut self.network.ports_mut()[port]
     }
-
-    /// Audits across the ports keep them in step, so only a plan with a window has them.
-    fn survey(&mut self) -> bbcredit_sim::Survey {
-        self.plan.window.as_ref().map(|_| self.network.survey().clone()).unwrap_or_default()
-    }
 }
 
 impl Rig for Simulator<'_> {
     fn select(&mut self, port: usize) {
-        self.selected = port;
+        self.agenda.selected = port;
     }
 
     fn clock(&self) -> Option<TimeSpan> {
@@ -135,27 +129,43 @@ impl Rig for Simulator<'_> {
         self.plan.speed.time(self.network.slack().max(SLICE_CYCLES))
     }
 
-    fn stillness(&self) -> TimeSpan {
-        let stirred = self.network.ports().iter().map(Station::last_stirred).max();
-        self.plan.speed.time(self.network.cycle() - stirred.unwrap_or(0))
-    }
-
     fn wait_for_change(&mut self, _: TimeSpan, at_most: TimeSpan) -> Result<bool, BusError> {
+        self.run_until(self.network.cycle())?;
         let has_changed = self.network.run_until_stirred(self.plan.speed.cycles(at_most).max(1));
         self.network.check().map(|()| has_changed).map_err(BusError::transport)
     }
 
+    fn wait_for_links(&mut self, _: TimeSpan, at_most: TimeSpan) -> Result<Option<bool>, BusError> {
+        let end = self.network.cycle() + self.plan.speed.cycles(at_most);
+        loop {
+            let (now, slack) = (self.network.cycle(), self.network.slack().min(end - self.network.cycle()));
+            let slack = if self.agenda.is_empty() { slack } else { 0 };
+            self.run_until((now + slack.saturating_sub(LINK_LOOK_CYCLES) + 1).next_multiple_of(LINK_LOOK_CYCLES))?;
+            let is_up = self.network.ports().iter().all(|station| station.status().link_up);
+            if is_up || self.network.cycle() >= end {
+                return Ok(Some(is_up));
+            }
+        }
+    }
+
+    fn act_at(&mut self, time: Option<TimeSpan>) -> bool {
+        self.agenda.cursor = time.map(|time| self.plan.speed.cycles(time));
+        true
+    }
+
     fn begin(&mut self) {
-        self.traffic_start = Some(self.network.cycle());
+        let (plan, start) = (self.plan, self.network.cycle());
+        self.traffic_start = Some(start);
         self.network.ports_mut().iter_mut().for_each(Station::start_measuring);
         self.recording.traffic_starts(&mut self.network);
-        for flow in self
-            .plan
-            .flows
-            .iter()
-            .filter(|it| self.plan.window.is_some() || self.plan.is_pause() && it.shape.replay.is_none())
-        {
+        for flow in plan.flows.iter().filter(|it| plan.is_audited || plan.is_pause() && it.shape.replay.is_none()) {
             self.station(flow.destination).count_deliveries();
+        }
+        self.seen.opening = self.reading();
+        let Some(window) = &plan.window else { return };
+        let history = (0..=HISTORY_STEPS).map(|step| (window.end * step / HISTORY_STEPS, Cue::History));
+        for (time, cue) in history.chain([(window.start, Cue::Open), (window.end, Cue::Close)]) {
+            self.agenda.add(start + plan.speed.cycles(time), 0, cue);
         }
     }
 
@@ -164,28 +174,33 @@ impl Rig for Simulator<'_> {
     }
 
     fn set_plugged(&mut self, port: usize, plugged: bool) -> Result<(), RunError> {
-        self.station(port).set_plugged(plugged);
+        self.cue(port, Cue::Plug(plugged));
         Ok(())
     }
 
     fn set_bit_error_rate(&mut self, port: usize, rate: f64) {
-        self.station(port).set_bit_error_rate(rate);
+        self.cue(port, Cue::BitErrors(rate));
     }
 
     fn feed(&mut self, port: usize, frames: Vec<Vec<u8>>) {
-        let streams = self.station(port).streams();
-        frames.into_iter().for_each(|frame| streams.send(Frame::from_bytes(&frame)));
+        self.cue(port, Cue::Feed(frames));
     }
 
     fn unfed(&mut self, port: usize) -> usize {
         self.station(port).streams().waiting()
     }
 
+    fn end_offer(&mut self, port: usize) -> bool {
+        self.cue(port, Cue::EndOffer);
+        true
+    }
+
     fn utilization(&self, port: usize, until_now: bool) -> Option<f64> {
-        let usage = self.network.ports()[port].monitor().usage();
-        let end = if until_now { self.network.cycle() } else { usage.busy_until };
+        let (station, stopped) = (&self.network.ports()[port], self.stopped.get(&port).copied());
+        let usage = station.monitor().usage();
+        let end = if until_now { station.gear().words(self.network.cycle()) } else { usage.busy_until };
         let first = usage.first_sof.filter(|&first| first < end && self.traffic_start.is_some());
-        Some(first.map_or(0.0, |first| (usage.busy_cycles as f64 / (end - first) as f64).min(1.0)))
+        stopped.or(Some(first.map_or(0.0, |first| (usage.busy_cycles as f64 / (end - first) as f64).min(1.0))))
     }
 
     fn line(&self, port: usize) -> Option<LineReport> {
@@ -193,83 +208,11 @@ impl Rig for Simulator<'_> {
         Some(LineReport { bit_errors: it.bit_errors, words_added: it.words_added, words_dropped: it.words_dropped })
     }
 
-    fn reading(&mut self) -> Reading {
-        let (survey, blocked) = (self.survey(), self.network.blocked_cycles());
-        let seen = |(port, station): (usize, &Station)| {
-            let (tally, lost) = (station.tally(), survey.lost.get(port).cloned().unwrap_or_default());
-            let delivered = |it: &bbcredit_sim::Delivered| Delivered {
-                frames: it.frames,
-                cycles: it.cycles,
-                last: it.last,
-                missing: it.missing,
-                disordered: it.disordered,
-            };
-            Seen {
-                down: tally.down,
-                no_credit: tally.no_credit,
-                waiting: tally.waiting,
-                occupied: tally.occupied,
-                buffers: tally.buffers,
-                blocked_by: blocked.range((port, 0)..(port + 1, 0)).map(|(ends, &cycles)| (ends.1, cycles)).collect(),
-                delivered: tally.delivered.iter().map(|(&source, it)| (source, delivered(it))).collect(),
-                credits_lost: lost.most,
-                credits_still_lost: lost.latest,
-                holds_frames: station.status().buffers_used > 0,
-            }
-        };
-        Reading { cycle: self.network.cycle(), ports: self.network.ports().iter().enumerate().map(seen).collect() }
-    }
-
-    fn finish(&mut self, notes: &mut Vec<String>) -> Result<Option<Wire>, RunError> {
-        let (cycles, mut digest, mut marks, mut breaches) = (self.network.cycle(), 0_u64, Vec::new(), Vec::new());
-        for (port, station) in self.network.ports().iter().enumerate() {
-            let (name, kept) = (self.plan.name(port), station.monitor().violations());
-            digest = digest.rotate_left(21) ^ station.trace().digest();
-            marks.extend(station.trace().marks().iter().map(|mark| {
-                let (number, cycle, word) = (mark.number, mark.cycle, mark.word.to_string());
-                Mark { port: name.into(), number, cycle, word, digest: (mark.digest >> 32) as u32 }
-            }));
-            breaches.extend(kept.iter().map(|it| {
-                let words = it.words.iter().map(|it| Moment {
-                    cycle: it.cycle,
-                    sent: it.sent.to_string(),
-                    received: it.received.to_string(),
-                });
-                Breach {
-                    port,
-                    cycle: it.cycle,
-                    rule: it.rule.name(),
-                    detail: it.detail.clone(),
-                    words: words.collect(),
-                }
-            }));
-            if let cycles @ 1.. = station.monitor().unjudged_cycles() {
-                let time = super::report::roughly(self.plan.speed.time(cycles));
-                notes.push(format!(
-                    "For {time} the wire monitor judged only the framing of port {name}: the wire left its credit in doubt."
-                ));
-            }
-            if let more @ 1.. = station.monitor().violation_count() - kept.len() as u64 {
-                notes.push(format!("Port {name} broke rules {more} more times than are listed."));
-            }
-        }
-        breaches.sort_by_key(|breach| breach.cycle);
-        let deadlock =
-            self.survey().deadlock.map(|it| (it.ring.iter().map(|output| output.port).collect(), it.since, it.stands));
-        let traffic_start = self.traffic_start.unwrap_or(cycles);
-        notes.extend(self.recording.finish(&mut self.network, traffic_start)?);
-        let ports = || self.network.ports().iter();
-        Ok(Some(Wire {
-            cycles,
-            cycles_simulated: self.network.cycles_simulated(),
-            traffic_start,
-            first_strike: ports().filter_map(Station::first_strike).min(),
-            last_stirred: ports().map(Station::last_stirred).max().unwrap_or(0),
-            busy_cycles: ports().map(|port| port.monitor().usage().busy_cycles).max().unwrap_or(0),
-            digest,
-            marks,
-            breaches,
-            deadlock,
-        }))
+    fn finish(&mut self, record: &mut Record) -> Result<(), RunError> {
+        let (last, seen) = (self.reading(), std::mem::take(&mut self.seen));
+        record.closing = if seen.closing.ports.is_empty() { last.clone() } else { seen.closing };
+        (record.history, record.opening, record.last) = (seen.history, seen.opening, last);
+        record.wire = Some(self.wire(&mut record.notes)?);
+        Ok(())
     }
 }

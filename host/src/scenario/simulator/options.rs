@@ -27,16 +27,26 @@ pub struct SimOptions {
 }
 
 impl SimOptions {
-    /// The recordings of a fabric's variant. After the first, each file's name gains the variant's number.
+    /// The recordings of a variant after the first: each file's name gains its number.
     pub(in crate::scenario) fn for_variant(&self, index: usize) -> Self {
         let numbered = |path: &PathBuf| {
             let mut name = path.file_stem().unwrap_or_default().to_owned();
             name.push(format!("-{}.{}", index + 1, path.extension().unwrap_or_default().display()));
-            if index == 0 { path.clone() } else { path.with_file_name(name) }
+            path.with_file_name(name)
         };
         let wave = self.wave.as_ref().map(|wave| Wave { path: numbered(&wave.path), ..*wave });
-        let (pcap, wire_pcap) = (self.pcap.as_ref().map(numbered), self.wire_pcap.as_ref().map(numbered));
-        Self { threads: self.threads, every_cycle: self.every_cycle, wave, pcap, wire_pcap, ..Self::default() }
+        let [pcap, wire_pcap, plot, diagram] =
+            [&self.pcap, &self.wire_pcap, &self.plot, &self.diagram].map(|it| it.as_ref().map(numbered));
+        Self {
+            threads: self.threads,
+            every_cycle: self.every_cycle,
+            wave,
+            pcap,
+            wire_pcap,
+            plot,
+            diagram,
+            progress: None,
+        }
     }
 }
 

@@ -35,7 +35,9 @@ impl Pictures {
             (&options.diagram, |it| it.diagram()),
         ];
         let mut files = Vec::new();
-        for (path, draw) in kinds.into_iter().filter_map(|(path, draw)| Some((path.as_ref()?, draw))) {
+        for (path, draw) in
+            kinds.into_iter().filter_map(|(path, draw)| Some((path.as_ref().filter(|_| plan.is_link)?, draw)))
+        {
             files.push((Destination::open(path, Kind::Picture, inputs)?, draw));
         }
         let ports = [PortId::A, plan.ports[plan.peer(0)].id];

@@ -47,12 +47,13 @@ fn unwritable(path: &Path) -> impl Fn(io::Error) -> WriteError {
 }
 
 impl CaptureFile {
-    fn add(&mut self, speed: Speed, mut frames: Vec<(usize, Frame)>) -> Result<(), WriteError> {
-        frames.sort_by_key(|(_, frame)| frame.cycle);
-        let add = |(interface, frame): &(usize, Frame)| {
+    /// Each frame comes with its cycle and its interface.
+    fn add(&mut self, speed: Speed, mut frames: Vec<(u64, usize, Frame)>) -> Result<(), WriteError> {
+        frames.sort_by_key(|&(cycle, ..)| cycle);
+        let add = |(cycle, interface, frame): &(u64, usize, Frame)| {
             self.writer.add(
                 *interface,
-                speed.time(frame.cycle).into(),
+                speed.time(*cycle).into(),
                 &frame.ethernet().map_or_else(|| frame.bytes(), |it| it.0),
             )
         };
@@ -114,13 +115,16 @@ impl Recording {
 
     pub fn flush(&mut self, network: &mut Network) -> Result<(), WriteError> {
         if let Some((port, file)) = &mut self.delivered {
-            let frames = network.ports_mut()[*port].take_sunk_frames();
-            file.add(self.speed, frames.into_iter().filter(|frame| !frame.bad).map(|frame| (0, frame)).collect())?;
+            let station = &mut network.ports_mut()[*port];
+            let (gear, frames) = (station.gear(), station.take_sunk_frames().into_iter().filter(|frame| !frame.bad));
+            file.add(self.speed, frames.map(|frame| (gear.cycles(frame.cycle), 0, frame)).collect())?;
         }
         if let Some(file) = &mut self.wire {
             let ports = network.ports_mut().iter_mut().enumerate();
-            let frames =
-                ports.flat_map(|(port, station)| station.take_wire_frames().into_iter().map(move |it| (port, it)));
+            let frames = ports.flat_map(|(port, station)| {
+                let gear = station.gear();
+                station.take_wire_frames().into_iter().map(move |it| (gear.cycles(it.cycle), port, it))
+            });
             file.add(self.speed, frames.collect())?;
         }
         Ok(())
