@@ -2,6 +2,7 @@
 
 use bbcredit_hdl::prelude::Block;
 use bbcredit_hdl::verilog::idle::Idle;
+use bbcredit_hdl::verilog::netlist::Signal;
 use bbcredit_hdl::verilog::{self, Design, ExportError, export, flatten};
 use skipping::{Drive, Profile, Skipping};
 use verilator::{Pin, Sources};
@@ -40,7 +41,15 @@ pub fn of_block(
 ) -> Result<(Sources, Vec<Pin>), ExportError> {
     let netlist = flatten(block, None)?;
     let (sources, pins) = match form {
-        Form::Plain => plain(&export(block, name)?),
+        Form::Plain => {
+            // Verilator keeps some nets too, which move with the timers. A memory may be in columns, named for their low bits.
+            let columns = |it: &Signal| {
+                it.depth.map_or(0..0, |_| 0..it.width).map(|low| format!("{}_{low}", it.name)).collect::<Vec<_>>()
+            };
+            let state = netlist.signals.iter().flat_map(|it| columns(it).into_iter().chain([it.name.clone()]));
+            let (sources, pins) = plain(&export(block, name)?);
+            (Sources { paths: state.map(|path| (path.clone(), path)).collect(), ..sources }, pins)
+        }
         Form::Skipping => skipping(&skipping::skipping(&netlist, profile, name, Drive::Calls)),
     };
     let manifest = serde_json::to_string(&Idle::of(&netlist)).expect("its keys are strings");
