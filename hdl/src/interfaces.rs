@@ -9,6 +9,26 @@ pub use crate::primitives::{PerWord, Words};
 /// Four bits for each word of a 64-bit stream. A 32-bit stream has none.
 pub type Keep<D> = PerWord<Signal<D, Bits<4>>, 0>;
 
+/// Defines a bundle, and its other end: the same pins, each turned round.
+macro_rules! ends {
+    (
+        $(#[$($said:tt)+])+ pub struct $one:ident {
+            $($(#[doc = $doc:literal])+ pub $pin:ident: $kind:ident<$direction:ident $(, $type:ty)?>,)+
+        }
+        $(#[$($other_said:tt)+])+ pub struct $other:ident;
+    ) => {
+        #[derive(LogicInterface, Described, Default)]
+        $(#[$($said)+])+
+        pub struct $one { $($(#[doc = $doc])+ pub $pin: $kind<$direction $(, $type)?>,)+ }
+
+        #[derive(LogicInterface, Described, Default)]
+        $(#[$($other_said)+])+
+        pub struct $other { $($(#[doc = $doc])+ pub $pin: $kind<ends!($direction) $(, $type)?>,)+ }
+    };
+    (In) => { Out };
+    (Out) => { In };
+}
+
 /// Gives each bundle a constructor for either width. Its default is 32 bits wide.
 macro_rules! at_either_width {
     ($($one:ident, $other:ident $pins:tt;)+) => { $(at_either_width!(@ $one $pins); at_either_width!(@ $other $pins);)+ };
@@ -37,92 +57,60 @@ at_either_width! {
     StreamIn, StreamOut { tdata, tkeep };
 }
 
-/// Words to the line, in every clock. Of two, the first on the wire is in the low bits of each pin.
-#[derive(LogicInterface, Described, Default)]
-#[join = "LineTxIn"]
-pub struct LineTx {
-    /// First byte in bits 7:0. EOFs come in their form for a negative running disparity.
-    pub data: Words<Out, Bits<32>>,
-    /// The first byte is K28.5, so the word is an ordered set.
-    pub control: Words<Out, Bit>,
+ends! {
+    /// Words to the line, in every clock. Of two, the first on the wire is in the low bits of each pin.
+    #[join = "LineTxIn"]
+    pub struct LineTx {
+        /// First byte in bits 7:0. EOFs come in their form for a negative running disparity.
+        pub data: Words<Out, Bits<32>>,
+        /// The first byte is K28.5, so the word is an ordered set.
+        pub control: Words<Out, Bit>,
+    }
+    /// The other end of [`LineTx`].
+    #[join = "LineTx"]
+    pub struct LineTxIn;
 }
 
-/// The other end of [`LineTx`].
-#[derive(LogicInterface, Described, Default)]
-#[join = "LineTx"]
-pub struct LineTxIn {
-    /// See [`LineTx::data`].
-    pub data: Words<In, Bits<32>>,
-    /// See [`LineTx::control`].
-    pub control: Words<In, Bit>,
+ends! {
+    /// Words from the line, in every clock. Of two, the first on the wire is in the low bits of each pin.
+    #[join = "LineRxOut"]
+    pub struct LineRx {
+        /// First byte in bits 7:0. An EOF may come in either form.
+        pub data: Words<In, Bits<32>>,
+        /// The first byte is a control character.
+        pub control: Words<In, Bit>,
+        /// The word broke the line code.
+        pub error: Words<In, Bit>,
+        /// The receiver has word sync. Words mean nothing without it.
+        pub sync: Signal<In, Bit>,
+        /// There is light. Tie high if the transceiver cannot tell.
+        pub signal: Signal<In, Bit>,
+    }
+    /// The other end of [`LineRx`].
+    #[join = "LineRx"]
+    pub struct LineRxOut;
 }
 
-/// Words from the line, in every clock. Of two, the first on the wire is in the low bits of each pin.
-#[derive(LogicInterface, Described, Default)]
-#[join = "LineRxOut"]
-pub struct LineRx {
-    /// First byte in bits 7:0. An EOF may come in either form.
-    pub data: Words<In, Bits<32>>,
-    /// The first byte is a control character.
-    pub control: Words<In, Bit>,
-    /// The word broke the line code.
-    pub error: Words<In, Bit>,
-    /// The receiver has word sync. Words mean nothing without it.
-    pub sync: Signal<In, Bit>,
-    /// There is light. Tie high if the transceiver cannot tell.
-    pub signal: Signal<In, Bit>,
-}
-
-/// The other end of [`LineRx`].
-#[derive(LogicInterface, Described, Default)]
-#[join = "LineRx"]
-pub struct LineRxOut {
-    /// See [`LineRx::data`].
-    pub data: Words<Out, Bits<32>>,
-    /// See [`LineRx::control`].
-    pub control: Words<Out, Bit>,
-    /// See [`LineRx::error`].
-    pub error: Words<Out, Bit>,
-    /// See [`LineRx::sync`].
-    pub sync: Signal<Out, Bit>,
-    /// See [`LineRx::signal`].
-    pub signal: Signal<Out, Bit>,
-}
-
-/// The receiving end of an AXI4-Stream of frames. A packet is a whole frame, SOF through EOF.
-#[derive(LogicInterface, Described, Default)]
-#[join = "StreamOut"]
-pub struct StreamIn {
-    /// First byte in bits 7:0, where each frame starts.
-    pub tdata: Words<In, Bits<32>>,
-    /// All ones, except that it is 0x0F with `tlast` if the EOF is in the low half.
-    pub tkeep: Keep<In>,
-    /// A beat is offered.
-    pub tvalid: Signal<In, Bit>,
-    /// It holds the frame's EOF.
-    pub tlast: Signal<In, Bit>,
-    /// With `tlast`: the frame is bad.
-    pub tuser: Signal<In, Bit>,
-    /// The beat is taken.
-    pub tready: Signal<Out, Bit>,
-}
-
-/// The other end of [`StreamIn`].
-#[derive(LogicInterface, Described, Default)]
-#[join = "StreamIn"]
-pub struct StreamOut {
-    /// See [`StreamIn::tdata`].
-    pub tdata: Words<Out, Bits<32>>,
-    /// See [`StreamIn::tkeep`].
-    pub tkeep: Keep<Out>,
-    /// See [`StreamIn::tvalid`].
-    pub tvalid: Signal<Out, Bit>,
-    /// See [`StreamIn::tlast`].
-    pub tlast: Signal<Out, Bit>,
-    /// See [`StreamIn::tuser`].
-    pub tuser: Signal<Out, Bit>,
-    /// See [`StreamIn::tready`].
-    pub tready: Signal<In, Bit>,
+ends! {
+    /// The receiving end of an AXI4-Stream of frames. A packet is a whole frame, SOF through EOF.
+    #[join = "StreamOut"]
+    pub struct StreamIn {
+        /// First byte in bits 7:0, where each frame starts.
+        pub tdata: Words<In, Bits<32>>,
+        /// All ones, except that it is 0x0F with `tlast` if the EOF is in the low half.
+        pub tkeep: Keep<In>,
+        /// A beat is offered.
+        pub tvalid: Signal<In, Bit>,
+        /// It holds the frame's EOF.
+        pub tlast: Signal<In, Bit>,
+        /// With `tlast`: the frame is bad.
+        pub tuser: Signal<In, Bit>,
+        /// The beat is taken.
+        pub tready: Signal<Out, Bit>,
+    }
+    /// The other end of [`StreamIn`].
+    #[join = "StreamIn"]
+    pub struct StreamOut;
 }
 
 /// What a beat carries, without its handshake. In a kernel, `Payload::join(&mut from, &mut to)` copies
@@ -163,43 +151,29 @@ impl Payload {
     }
 }
 
-/// The answering end of the register bus.
-///
-/// One access at a time: the caller strobes `read` or `write`, and holds `address` and
-/// `write_data` until `done`, which comes a few cycles later for every address.
-#[derive(LogicInterface, Described, Default)]
-#[join = "BusInitiator"]
-pub struct BusTarget {
-    /// Counts 32-bit registers. A target ignores the bits above its own window.
-    pub address: Signal<In, Bits<16>>,
-    /// Strobe: start a read.
-    pub read: Signal<In, Bit>,
-    /// Strobe: start a write.
-    pub write: Signal<In, Bit>,
-    /// What to write.
-    pub write_data: Signal<In, Bits<32>>,
-    /// What was read, valid with `done`. An unused address reads as zero.
-    pub read_data: Signal<Out, Bits<32>>,
-    /// Strobe: the access is over.
-    pub done: Signal<Out, Bit>,
-}
-
-/// The other end of [`BusTarget`].
-#[derive(LogicInterface, Described, Default)]
-#[join = "BusTarget"]
-pub struct BusInitiator {
-    /// See [`BusTarget::address`].
-    pub address: Signal<Out, Bits<16>>,
-    /// See [`BusTarget::read`].
-    pub read: Signal<Out, Bit>,
-    /// See [`BusTarget::write`].
-    pub write: Signal<Out, Bit>,
-    /// See [`BusTarget::write_data`].
-    pub write_data: Signal<Out, Bits<32>>,
-    /// See [`BusTarget::read_data`].
-    pub read_data: Signal<In, Bits<32>>,
-    /// See [`BusTarget::done`].
-    pub done: Signal<In, Bit>,
+ends! {
+    /// The answering end of the register bus.
+    ///
+    /// One access at a time: the caller strobes `read` or `write`, and holds `address` and
+    /// `write_data` until `done`, which comes a few cycles later for every address.
+    #[join = "BusInitiator"]
+    pub struct BusTarget {
+        /// Counts 32-bit registers. A target ignores the bits above its own window.
+        pub address: Signal<In, Bits<16>>,
+        /// Strobe: start a read.
+        pub read: Signal<In, Bit>,
+        /// Strobe: start a write.
+        pub write: Signal<In, Bit>,
+        /// What to write.
+        pub write_data: Signal<In, Bits<32>>,
+        /// What was read, valid with `done`. An unused address reads as zero.
+        pub read_data: Signal<Out, Bits<32>>,
+        /// Strobe: the access is over.
+        pub done: Signal<Out, Bit>,
+    }
+    /// The other end of [`BusTarget`].
+    #[join = "BusTarget"]
+    pub struct BusInitiator;
 }
 
 /// Access to a port's counters.

@@ -4,7 +4,6 @@ use bbcredit_hdl::registers::pause::{self as registers, counters as c};
 use serde::Serialize;
 
 use super::port::Block;
-use super::{DriverError, Port};
 
 /// An FCoE port's own counters, settings and state. A frame counts for all the bytes that it took of the line.
 ///
@@ -46,10 +45,9 @@ pub struct PauseReport {
     pub holding_peer: bool,
 }
 
-impl Port<'_> {
-    pub(super) fn pause_report(&mut self, frozen: &Block) -> Result<PauseReport, DriverError> {
-        let live = self.read_block(registers::BUFFERED_BYTES.offset, registers::RESUME_THRESHOLD.offset)?;
-        Ok(PauseReport {
+impl PauseReport {
+    pub(super) fn of(live: &Block, frozen: &Block) -> Self {
+        Self {
             pause_frames_in: frozen.count(c::PAUSE_FRAMES_IN),
             pause_frames_out: frozen.count(c::PAUSE_FRAMES_OUT),
             xoff_in: frozen.count(c::XOFF_IN),
@@ -63,6 +61,6 @@ impl Port<'_> {
             peak_buffered_bytes: live.get(registers::PEAK_BUFFERED_BYTES),
             paused: live.flag(registers::PAUSED),
             holding_peer: live.flag(registers::HOLDING_PEER),
-        })
+        }
     }
 }

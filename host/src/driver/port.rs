@@ -51,9 +51,13 @@ pub(super) struct Block {
 
 impl Block {
     fn read(bus: &mut dyn Bus, port: PortId, first: u16, last: u16) -> Result<Self, DriverError> {
-        let mut values = vec![0; usize::from(last - first) + 1];
-        bus.read(port.base() + first, &mut values)?;
-        Ok(Self { port, first, values })
+        let mut block = Self::of_zeros(port, first, last);
+        bus.read(port.base() + first, &mut block.values)?;
+        Ok(block)
+    }
+
+    pub fn of_zeros(port: PortId, first: u16, last: u16) -> Self {
+        Self { port, first, values: vec![0; usize::from(last - first) + 1] }
     }
 
     pub fn at(&self, offset: u16) -> u32 {

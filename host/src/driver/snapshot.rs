@@ -1,8 +1,9 @@
 use bbcredit_hdl::protocol::GAP_WORDS;
 use bbcredit_hdl::registers::counters::{self, Counter};
-use bbcredit_hdl::registers::node;
+use bbcredit_hdl::registers::{node, pause};
 use serde::{Serialize, Serializer};
 
+use super::port::Block;
 use super::quantity::span_of_ticks;
 use super::{Code, DriverError, FailureCause, LinkState, LoginFailure, LoginStatus, Port, PortId, ResetCause};
 use super::{FlowControl, PauseReport};
@@ -56,6 +57,27 @@ pub struct LinkStatus {
 }
 
 impl LinkStatus {
+    fn of(block: &Block) -> Result<Self, DriverError> {
+        Ok(Self {
+            link_state: block.code(node::LINK_STATE)?,
+            link_up: block.flag(node::LINK_UP),
+            login_status: block.code(node::LOGIN_STATUS)?,
+            login_failure: block.code(node::LOGIN_FAILURE)?,
+            login_reject: block.get(node::LOGIN_REJECT),
+            bb_sc_refused: block.flag(node::BB_SC_REFUSED),
+            port_address: block.get(node::PORT_ADDRESS),
+            reset_cause: block.code(node::RESET_CAUSE)?,
+            failure_cause: block.code(node::FAILURE_CAUSE)?,
+            tx_credits: block.get(node::AGREED_TX_CREDITS),
+            rx_credits: block.get(node::AGREED_RX_CREDITS),
+            bb_sc_n: block.get(node::AGREED_BB_SC_N),
+            data_field_size: block.get(node::AGREED_DATA_FIELD_SIZE),
+            buffers_used: block.get(node::BUFFERS_USED),
+            tx_waiting: block.flag(node::TX_WAITING),
+            traffic_busy: block.flag(node::TRAFFIC_BUSY),
+        })
+    }
+
     /// How far login has got, or why it failed, in a phrase.
     pub fn login_meaning(&self) -> &'static str {
         if self.login_failure == LoginFailure::Never {
@@ -166,91 +188,23 @@ impl Snapshot {
     }
 
     pub(crate) fn blank_under(port: PortId, flow: FlowControl) -> Self {
-        Self {
+        Self::read(port, flow, |first, last| Ok(Block::of_zeros(port, first, last))).expect("zero is a code of each kind")
+    }
+
+    /// From the blocks of registers that `read` gives, each from its first offset to its last.
+    fn read(
+        port: PortId,
+        flow: FlowControl,
+        mut read: impl FnMut(u16, u16) -> Result<Block, DriverError>,
+    ) -> Result<Self, DriverError> {
+        let status = LinkStatus::of(&read(node::LINK_STATE.offset, node::TRAFFIC_BUSY.offset)?)?;
+        let instruments = read(node::TRAFFIC_TAKEN.offset, node::SINK_MISSING_FRAMES.offset)?;
+        let last = flow.counters().iter().map(|counter| counter.offset + 1).max().unwrap_or(counters::FIRST_OFFSET);
+        let frozen = read(node::TX_CREDIT_REMAINING.offset, last)?;
+        let levels = (flow == FlowControl::Pause).then(|| read(pause::BUFFERED_BYTES.offset, pause::RESUME_THRESHOLD.offset));
+        Ok(Self {
             port,
-            counters: flow.counters().iter().map(|&counter| (counter, 0)).collect(),
-            tx_credit_remaining: 0,
-            rx_credit_remaining: 0,
-            longest_zero_credit_ticks: 0,
-            seconds_since_clear: 0.0,
-            utilization: None,
-            traffic_taken: 0,
-            status: LinkStatus {
-                link_state: LinkState::Lf2,
-                link_up: false,
-                login_status: LoginStatus::Waiting,
-                login_failure: LoginFailure::Never,
-                login_reject: 0,
-                bb_sc_refused: false,
-                port_address: 0,
-                reset_cause: ResetCause::Never,
-                failure_cause: FailureCause::Never,
-                tx_credits: 0,
-                rx_credits: 0,
-                bb_sc_n: 0,
-                data_field_size: 0,
-                buffers_used: 0,
-                tx_waiting: false,
-                traffic_busy: false,
-            },
-            sink: SinkCounts {
-                sink_good_frames: 0,
-                sink_good_total: 0,
-                sink_content_errors: 0,
-                sink_order_errors: 0,
-                sink_missing_frames: 0,
-            },
-            pause: (flow == FlowControl::Pause).then(PauseReport::default),
-        }
-    }
-}
-
-impl Port<'_> {
-    /// Where the link stands now.
-    ///
-    /// # Errors
-    /// If the bus fails.
-    pub fn status(&mut self) -> Result<LinkStatus, DriverError> {
-        let block = self.read_block(node::LINK_STATE.offset, node::TRAFFIC_BUSY.offset)?;
-        Ok(LinkStatus {
-            link_state: block.code(node::LINK_STATE)?,
-            link_up: block.flag(node::LINK_UP),
-            login_status: block.code(node::LOGIN_STATUS)?,
-            login_failure: block.code(node::LOGIN_FAILURE)?,
-            login_reject: block.get(node::LOGIN_REJECT),
-            bb_sc_refused: block.flag(node::BB_SC_REFUSED),
-            port_address: block.get(node::PORT_ADDRESS),
-            reset_cause: block.code(node::RESET_CAUSE)?,
-            failure_cause: block.code(node::FAILURE_CAUSE)?,
-            tx_credits: block.get(node::AGREED_TX_CREDITS),
-            rx_credits: block.get(node::AGREED_RX_CREDITS),
-            bb_sc_n: block.get(node::AGREED_BB_SC_N),
-            data_field_size: block.get(node::AGREED_DATA_FIELD_SIZE),
-            buffers_used: block.get(node::BUFFERS_USED),
-            tx_waiting: block.flag(node::TX_WAITING),
-            traffic_busy: block.flag(node::TRAFFIC_BUSY),
-        })
-    }
-
-    /// Freezes every counter in one clock cycle, and reads them.
-    ///
-    /// # Errors
-    /// If the bus fails.
-    pub fn snapshot(&mut self) -> Result<Snapshot, DriverError> {
-        self.counter_command(node::SNAPSHOT)?;
-        self.last_snapshot()
-    }
-
-    /// The counters as last frozen, with the status as it is now.
-    pub(crate) fn last_snapshot(&mut self) -> Result<Snapshot, DriverError> {
-        let status = self.status()?;
-        let instruments = self.read_block(node::TRAFFIC_TAKEN.offset, node::SINK_MISSING_FRAMES.offset)?;
-        let all = self.info.flow().counters();
-        let last = all.iter().map(|counter| counter.offset + 1).max().unwrap_or(counters::FIRST_OFFSET);
-        let frozen = self.read_block(node::TX_CREDIT_REMAINING.offset, last)?;
-        Ok(Snapshot {
-            port: self.info.id,
-            counters: all.iter().map(|&counter| (counter, frozen.count(counter))).collect(),
+            counters: flow.counters().iter().map(|&counter| (counter, frozen.count(counter))).collect(),
             tx_credit_remaining: frozen.get(node::TX_CREDIT_REMAINING),
             rx_credit_remaining: frozen.get(node::RX_CREDIT_REMAINING),
             longest_zero_credit_ticks: frozen.get(node::LONGEST_ZERO_CREDIT_TICKS),
@@ -268,8 +222,32 @@ impl Port<'_> {
                 sink_order_errors: instruments.get(node::SINK_ORDER_ERRORS),
                 sink_missing_frames: instruments.get(node::SINK_MISSING_FRAMES),
             },
-            pause: (self.info.flow() == FlowControl::Pause).then(|| self.pause_report(&frozen)).transpose()?,
+            pause: levels.transpose()?.map(|levels| PauseReport::of(&levels, &frozen)),
         })
+    }
+}
+
+impl Port<'_> {
+    /// Where the link stands now.
+    ///
+    /// # Errors
+    /// If the bus fails.
+    pub fn status(&mut self) -> Result<LinkStatus, DriverError> {
+        LinkStatus::of(&self.read_block(node::LINK_STATE.offset, node::TRAFFIC_BUSY.offset)?)
+    }
+
+    /// Freezes every counter in one clock cycle, and reads them.
+    ///
+    /// # Errors
+    /// If the bus fails.
+    pub fn snapshot(&mut self) -> Result<Snapshot, DriverError> {
+        self.counter_command(node::SNAPSHOT)?;
+        self.last_snapshot()
+    }
+
+    /// The counters as last frozen, with the status as it is now.
+    pub(crate) fn last_snapshot(&mut self) -> Result<Snapshot, DriverError> {
+        Snapshot::read(self.info.id, self.info.flow(), |first, last| self.read_block(first, last))
     }
 }
 
