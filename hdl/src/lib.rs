@@ -50,5 +50,5 @@ pub use line::{LineCode, LineCode64, TransceiverAdapter, TransceiverAdapter64};
 pub use node::{Node, NodeOptions};
 pub use pause::{MacRx, MacTx, PausePort, PauseSettings, PauseStatus};
 pub use port::{LaneStreams, Port, PortSettings, PortStatus};
-pub use spec::{Demands, LaneCount, Layer, PortSpec, Refusal};
+pub use spec::{Demands, LaneCount, Layer, PortSpec, Rate, Refusal};
 pub use width::Width;

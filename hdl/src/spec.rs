@@ -4,6 +4,7 @@ use std::num::NonZeroU16;
 
 use crate::Width;
 use crate::guest::Guest;
+use crate::registers::Under;
 use crate::registers::node::Defaults;
 
 /// What a port is built with. [`check`](Self::check) says whether it can be.
@@ -44,8 +45,10 @@ pub enum Layer {
     Core,
     /// Registers and instruments: a [`Node`](crate::Node).
     Node,
-    /// A node with the line code and a UART, for a board.
+    /// A node with the line code and a UART: the lab port, or a board's own.
     Lab,
+    /// Only its line code or its adapter, to face other equipment.
+    Line,
 }
 
 /// Why a port cannot be built, or cannot do what is asked of it.
@@ -57,10 +60,18 @@ pub enum Refusal {
     LaneCount(usize),
     #[error("width cannot be 32 under pause: the FCoE port is 64 bits wide")]
     NarrowPause,
-    #[error("the FCoE port keeps no credit, so it cannot have {0}")]
+    #[error("`{0}` means nothing under pause")]
     CreditUnderPause(&'static str),
-    #[error("the lab port is 32 bits wide, for 1, 2, 4 and 8G, and has neither lanes nor end-to-end credit")]
-    Lab,
+    #[error("`{0}` means nothing under credit")]
+    PauseUnderCredit(&'static str),
+    #[error("speed cannot be {0}G under pause: it must be 10, 25 or 40G")]
+    SpeedUnderPause(u32),
+    #[error("speed can be {0}G only under pause")]
+    SpeedUnderCredit(u32),
+    #[error("a board's port cannot have {0}")]
+    Lab(&'static str),
+    #[error("the free-running clock must be 16MHz to 250MHz")]
+    FreeClock,
     #[error("your design is {0} bits wide, so the port's width must be {0} too")]
     GuestWidth(usize),
     #[error("your port has streams for {theirs} of the lanes, and the link has {link}")]
@@ -76,6 +87,27 @@ pub enum Refusal {
     LanesWithExtenders,
     #[error("the line code of a 64-bit port is 64b/66b, which always scrambles")]
     Unscrambled,
+    #[error("{0}G uses 8b/10b, which is 32 bits wide, so with the line code the width must be 32")]
+    NarrowCode(u32),
+    #[error("{0}G uses 64b/66b, which is 64 bits wide, so with the line code the width must be 64")]
+    WideCode(u32),
+    #[error("there is no line code here for {0}G, which needs forward error correction")]
+    NoCode(u32),
+    #[error("extenders pass words on, so they cannot carry the line code")]
+    ExtendersWithCode,
+    #[error(
+        "extenders cannot carry BB_SC: they answer frames themselves, so the checkpoints come out false and reset the \
+         link. Set bb_sc_n to 0, or leave it out"
+    )]
+    ExtendersWithBbSc,
+}
+
+/// A link's speed, as the number in its name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "each is named for its kind of link")]
+pub enum Rate {
+    FibreChannel(u32),
+    Ethernet(u32),
 }
 
 /// What is asked of a port, where that does not suit every build.
@@ -88,8 +120,16 @@ pub struct Demands {
     pub no_login: bool,
     /// Its link has distance extenders.
     pub extenders: bool,
+    /// It is to run through the line code.
+    pub line_code: bool,
     /// Its line code is not to scramble.
     pub no_scrambling: bool,
+    /// The speed that its link is to have.
+    pub speed: Option<Rate>,
+    /// The clock from which a lab port's UART runs.
+    pub free_clock_hz: Option<u32>,
+    /// A setting, a flag, a fault or a figure that is named, and the flow control that it belongs to.
+    pub named: Option<(&'static str, Under)>,
 }
 
 impl PortSpec {
@@ -123,18 +163,40 @@ impl PortSpec {
         let (is_wide, has_lanes) = (self.width == Width::Bits64, self.lanes.is_some());
         let (guest_width, link) = (self.guest.and_then(Guest::width).unwrap_or(self.width), self.lane_count().max(1));
         let theirs = if let Some(Guest::Port { lanes, .. }) = self.guest { lanes } else { link };
+        let (is_lab, is_coded) = (layer == Layer::Lab, demands.line_code || layer == Layer::Line);
+        let (name, under) = demands.named.unwrap_or(("", Under::Either));
+        let (gfc, gbps) = match demands.speed {
+            Some(Rate::FibreChannel(gfc)) => (gfc, 0),
+            Some(Rate::Ethernet(gbps)) => (0, gbps),
+            None => (0, 0),
+        };
         let refusals = [
+            (is_lab && self.pause, Refusal::Lab("pause")),
+            (self.pause && under == Under::Credit, Refusal::CreditUnderPause(name)),
+            (!self.pause && under == Under::Pause, Refusal::PauseUnderCredit(name)),
+            (self.pause && gfc > 0, Refusal::SpeedUnderPause(gfc)),
+            (!self.pause && gbps > 0, Refusal::SpeedUnderCredit(gbps)),
             (self.pause && !is_wide, Refusal::NarrowPause),
             (self.pause && has_lanes, Refusal::CreditUnderPause("lanes")),
-            (self.pause && self.end_to_end, Refusal::CreditUnderPause("end-to-end credit")),
-            (layer == Layer::Lab && (is_wide || has_lanes || self.end_to_end), Refusal::Lab),
-            (self.pause && self.guest.is_some(), Refusal::CreditUnderPause("a design of your own")),
+            (self.pause && self.end_to_end, Refusal::CreditUnderPause("end_to_end")),
+            // From 16 cycles a bit, the UART is within 3% of its rate.
+            (demands.free_clock_hz.is_some_and(|hz| !(16_000_000..=250_000_000).contains(&hz)), Refusal::FreeClock),
+            (is_lab && gfc > 8, Refusal::Lab("that speed: it is for 1, 2, 4 and 8G")),
+            (is_lab && is_wide, Refusal::Lab("a width of 64 bits: it is 32 bits wide")),
+            (is_lab && has_lanes, Refusal::Lab("lanes")),
+            (is_lab && self.end_to_end, Refusal::Lab("end-to-end credit")),
+            (self.pause && self.guest.is_some(), Refusal::CreditUnderPause("rtl")),
             (guest_width != self.width, Refusal::GuestWidth(32 * guest_width.words())),
             (theirs < link || (theirs > 1) != has_lanes, Refusal::GuestLanes { theirs, link }),
             (has_lanes && demands.bb_sc, Refusal::LanesWithBbSc),
             (has_lanes && demands.no_login, Refusal::LanesWithoutLogin),
             (has_lanes && demands.extenders, Refusal::LanesWithExtenders),
             (is_wide && demands.no_scrambling, Refusal::Unscrambled),
+            (demands.extenders && is_coded, Refusal::ExtendersWithCode),
+            (demands.extenders && demands.bb_sc, Refusal::ExtendersWithBbSc),
+            (layer == Layer::Line && gfc > 16, Refusal::NoCode(gfc)),
+            (is_coded && is_wide && (1..=8).contains(&gfc), Refusal::NarrowCode(gfc)),
+            (is_coded && !is_wide && gfc > 8, Refusal::WideCode(gfc)),
         ];
         refusals.into_iter().find(|(applies, _)| *applies).map_or(Ok(()), |(_, refusal)| Err(refusal))
     }

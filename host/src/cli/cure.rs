@@ -4,6 +4,7 @@ use bbcredit::driver::DriverError;
 use bbcredit::files::WriteError;
 use bbcredit::rtl::{BuildError, Remedy, RtlError};
 use bbcredit::transport::TransportError;
+use bbcredit_hdl::Refusal;
 
 use super::Status;
 
@@ -25,6 +26,16 @@ pub(super) fn of(error: &anyhow::Error) -> Option<(Status, Vec<String>)> {
     }
     if let Some(WriteError::IsForeign(..) | WriteError::IsInput(_)) = error.downcast_ref() {
         return Some((Status::BadInput, vec!["give the output another name, or move that file away".into()]));
+    }
+    if let Some(refusal) = error.chain().find_map(|cause| cause.downcast_ref()) {
+        let help = match refusal {
+            Refusal::WideCode(_) => "give --width 64",
+            Refusal::NarrowCode(_) => "leave out --width 64",
+            Refusal::Unscrambled => "leave out --scrambling",
+            Refusal::SpeedUnderCredit(_) => "add --flow pause, or for `generate` --block pause",
+            _ => return None,
+        };
+        return Some((Status::BadInput, vec![help.into()]));
     }
     let error = error.chain().find_map(|cause| cause.downcast_ref::<DriverError>())?;
     let status = if error.is_bad_input() { Status::BadInput } else { Status::Unavailable };

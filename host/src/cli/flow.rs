@@ -1,6 +1,7 @@
 //! `--flow`, and the flags that belong to one kind of flow control.
 
-use bbcredit::driver::{FlowControl, PortSettings};
+use bbcredit::driver::{DriverError, FlowControl, PortSettings};
+use bbcredit_hdl::registers::Under;
 use bbcredit_hdl::registers::pause::PAUSE_KEYS;
 use clap::parser::ValueSource;
 
@@ -28,26 +29,45 @@ const OF_CREDIT: &[&str] = &[
     "brocade_pool",
 ];
 
-/// Refuses a flag of the other kind of flow control, in any command that has `--flow`.
+/// The flow control that a command's flags choose, if they choose just one.
+fn chosen(command: &str, matches: &clap::ArgMatches) -> Result<Option<FlowControl>, Failure> {
+    let stated = || matches.get_one::<FlowControl>("flow").copied();
+    Ok(match command {
+        "size" if matches.get_flag("fcoe") && stated() == Some(FlowControl::Credit) => {
+            return Err(Failure::new("--fcoe is --flow pause").help("give only one"));
+        }
+        "size" if matches.get_flag("fcoe") => Some(FlowControl::Pause),
+        "sim" | "size" | "sweep" => Some(stated().unwrap_or_default()),
+        // Otherwise each scenario says which it is.
+        "run" => stated(),
+        "generate" => {
+            let flow = |block| if block == "pause" { FlowControl::Pause } else { FlowControl::Credit };
+            let flows: Vec<_> = matches.get_raw("block").into_iter().flatten().map(flow).collect();
+            flows.first().copied().filter(|first| flows.iter().all(|flow| flow == first))
+        }
+        _ => None,
+    })
+}
+
+/// Refuses a flag of the other kind of flow control.
 pub(super) fn check(matches: &clap::ArgMatches) -> Result<(), Failure> {
-    let Some((command @ ("sim" | "run" | "sweep" | "size"), matches)) = matches.subcommand() else { return Ok(()) };
-    let is_given = |name: &&str| {
+    let Some((command, matches)) = matches.subcommand() else { return Ok(()) };
+    let Some(flow) = chosen(command, matches)? else { return Ok(()) };
+    let is_given = |(name, _): &(&str, Under)| {
         matches.ids().any(|id| id == name) && matches.value_source(name) == Some(ValueSource::CommandLine)
     };
-    let (flow, help) = match (matches.get_one::<FlowControl>("flow"), is_given(&"fcoe")) {
-        (Some(FlowControl::Credit), true) => return Err(Failure::new("--fcoe is --flow pause").help("give only one")),
-        (Some(FlowControl::Pause), _) | (_, true) => (FlowControl::Pause, "leave it out"),
-        // Each scenario says which it is.
-        (None, _) if command == "run" => return Ok(()),
-        _ if command == "sweep" && is_given(&"drain") => {
-            return Err(Failure::new("--drain means nothing under credit").help("add --flow pause"));
-        }
-        _ => (FlowControl::Credit, "add --flow pause"),
-    };
-    let settings = PortSettings::keys().filter(|key| !flow.has(key.under)).map(|key| key.name);
-    let others = OF_CREDIT.iter().copied().filter(|_| flow == FlowControl::Pause);
-    let refuse = |name| Err(Failure::new(format!("{} means nothing under {}", flag(name), flow.name())).help(help));
-    settings.chain(others).find(is_given).map_or(Ok(()), refuse)
+    let settings = PortSettings::keys().map(|key| (key.name, key.under));
+    let others = OF_CREDIT.iter().map(|&name| (name, Under::Credit));
+    let drain = (command == "sweep").then_some(("drain", Under::Pause));
+    settings.chain(others).chain(drain).filter(is_given).try_for_each(|(name, under)| {
+        let help = match flow {
+            FlowControl::Pause => "leave it out",
+            _ if command == "generate" => "add --block pause",
+            _ => "add --flow pause",
+        };
+        let in_flag = |error: DriverError| Failure::new(error.to_string().replace(&format!("`{name}`"), &flag(name)));
+        flow.admit([(name, under)]).map_err(|error| in_flag(error).help(help))
+    })
 }
 
 #[derive(clap::Args)]

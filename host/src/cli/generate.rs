@@ -5,7 +5,7 @@ use anyhow::Context;
 use bbcredit::check::STARTER;
 use bbcredit::files::{Kind, write_all_as};
 use bbcredit::generate::{Block, Build, GenerateError, LabBuild};
-use bbcredit::units::{Speed, Width, parse_width};
+use bbcredit::units::{LinkSpeed, Speed, Width, parse_width};
 use bbcredit_hdl::registers::node::Defaults;
 use bbcredit_hdl::registers::pause::BUFFER_BYTES;
 use bbcredit_hdl::verilog::ExportError;
@@ -96,7 +96,7 @@ pub(crate) struct Args {
     prefix: String,
     /// Chooses the width and the line code, and sets the registers' defaults [default: 2G, or 16G at 64 bits]
     #[arg(long)]
-    speed: Option<Speed>,
+    speed: Option<LinkSpeed>,
     /// Scramble frames in the 8b/10b line code, adapter or lab port [default: on at 8G]
     #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     scrambling: Option<bool>,
@@ -124,43 +124,32 @@ impl Args {
         if (spec.lanes.is_some() || spec.end_to_end) && !self.block.iter().any(is_port) {
             return Err(Failure::new("--lanes and --end-to-end are options of a port").help("add --block node"));
         }
-        self.check_line(spec.width).map(|()| spec)
+        Ok(spec)
     }
 
-    /// Refuses a line code that no link of the speed has.
-    fn check_line(&self, width: Width) -> Result<(), Failure> {
-        let is_wide = width == Width::Bits64;
-        if self.block.contains(&Choice::Lab) && self.speed > Some(Speed::G8) {
-            return Err(Refusal::Lab.into());
+    /// The port as a block takes it, if there can be such a block.
+    fn spec_of(&self, choice: Choice, mut spec: PortSpec) -> Result<PortSpec, Refusal> {
+        let mut speed = self.speed.map(|it| it.0);
+        if choice == Choice::Pause {
+            (spec.pause, spec.width) = (true, self.width.unwrap_or(PortSpec::PAUSE.width));
+            // Beside other blocks, the speed is theirs.
+            speed = speed.filter(|_| self.block.iter().all(|&it| it == choice)).map(Speed::on_ethernet);
         }
-        let has_timers = self.block.iter().any(|choice| matches!(choice, Choice::Core | Choice::Node));
-        if let Some(speed) = self.speed.filter(|speed| speed.is_ethernet() && has_timers) {
-            return Err(Failure::new(format!("{speed} is a speed of Ethernet")).help("the FCoE port is --block pause"));
-        }
-        if !self.block.iter().any(|choice| matches!(choice, Choice::LineCode | Choice::Transceiver)) {
-            return Ok(());
-        }
+        let layer = match choice {
+            Choice::LineCode | Choice::Transceiver => Layer::Line,
+            Choice::Lab => Layer::Lab,
+            _ => Layer::Port,
+        };
         let mut demands = Demands::default();
-        demands.no_scrambling = self.scrambling == Some(false);
-        PortSpec::new(self.buffers).at(width).check(Layer::Port, demands).help("leave out --scrambling")?;
-        match self.speed {
-            Some(speed @ (Speed::G10 | Speed::G16)) if !is_wide => {
-                Err(Failure::new(format!("{speed} uses 64b/66b, which is 64 bits wide")).help("give --width 64"))
-            }
-            Some(speed) if speed <= Speed::G8 && is_wide => {
-                Err(Failure::new(format!("{speed} uses 8b/10b, which is 32 bits wide")).help("leave out --width 64"))
-            }
-            Some(speed) if speed > Speed::G16 => Err(Failure::new(format!("there is no line code here for {speed}"))),
-            _ => Ok(()),
-        }
+        demands.speed = speed.map(Into::into);
+        demands.no_scrambling = layer == Layer::Line && self.scrambling == Some(false);
+        spec.check(layer, demands).map(|()| spec)
     }
 }
 
-/// From 16 cycles a bit, the UART is within 3% of its rate.
 fn clock_hz(text: &str) -> Result<u32, &'static str> {
     let megahertz = text.to_ascii_lowercase().strip_suffix("mhz").and_then(|number| number.trim().parse::<f64>().ok());
-    let in_range = megahertz.filter(|it| (16.0..=250.0).contains(it));
-    in_range.map(|it| (it * 1e6).round() as u32).ok_or("give a rate from 16MHz to 250MHz")
+    megahertz.map(|it| (it * 1e6).round() as u32).ok_or("give a rate from 16MHz to 250MHz")
 }
 
 fn buffer_bytes(text: &str) -> Result<u32, String> {
@@ -177,7 +166,7 @@ fn buffer_count(text: &str) -> Result<NonZeroU16, &'static str> {
 
 pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     let advice = "--prefix takes up to 48 letters, digits and underscores, starting with a letter";
-    let speed = args.speed.unwrap_or(if args.width == Some(Width::Bits64) { Speed::G16 } else { Speed::G2 });
+    let speed = args.speed.map_or(if args.width == Some(Width::Bits64) { Speed::G16 } else { Speed::G2 }, |it| it.0);
     let (gfc, scrambling) = (speed.gfc(), args.scrambling.unwrap_or(speed.scrambles_frames()));
     let lab = LabBuild { gfc, clock_hz: args.clock, transceiver_words: args.transceiver_latency, scrambling };
     let build = Build::new(args.spec(speed, scrambling)?, &args.prefix);
@@ -186,11 +175,10 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     if args.block.iter().any(|choice| !matches!(choice, Choice::Pause | Choice::Starter)) {
         files.extend(build.register_map().help(advice)?);
     }
-    for block in args.block.iter().filter_map(|choice| choice.block(lab, args.buffer_bytes)) {
+    for &choice in &args.block {
+        let Some(block) = choice.block(lab, args.buffer_bytes) else { continue };
         let mut build = build;
-        if matches!(block, Block::Pause(_)) {
-            build.spec.width = args.width.unwrap_or(Speed::E10.width());
-        }
+        build.spec = args.spec_of(choice, build.spec)?;
         files.extend(match build.files(block) {
             Err(GenerateError::Export(error @ ExportError::Name(_))) => Err(error).help(advice),
             other => other.map_err(Failure::from),

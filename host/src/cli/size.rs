@@ -5,7 +5,7 @@ use super::{Advise, Failure, Outcome, Output, Status};
 use bbcredit::driver::FlowControl;
 use bbcredit::sizing::{self, Answer, BrocadeMode, Link, Rules, SizingError};
 use bbcredit::units::{BitRate, Distance, LinkSpeed, MeanFrameSize, Percent, Speed, TimeSpan, Width, parse_width};
-use bbcredit_hdl::{Demands, Layer, PortSpec};
+use bbcredit_hdl::{Demands, Layer};
 use serde_json::json;
 use std::num::NonZeroU32;
 
@@ -101,10 +101,12 @@ impl Args {
 
 pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     let mut link = args.link();
-    if args.fcoe || args.flow == Some(FlowControl::Pause) {
+    let flow = if args.fcoe { FlowControl::Pause } else { args.flow.unwrap_or_default() };
+    let (spec, mut demands) = (flow.spec(), Demands::default());
+    demands.speed = link.speed.map(|speed| if spec.pause { speed.on_ethernet() } else { speed }.into());
+    spec.at(link.width.unwrap_or(spec.width)).check(Layer::Port, demands)?;
+    if flow == FlowControl::Pause {
         return fcoe(link, &args, out);
-    } else if let Some(speed) = link.speed.filter(|speed| speed.is_ethernet()) {
-        return Err(Failure::new(format!("--speed {speed} is Ethernet's")).help("add --flow pause"));
     } else if link.rate.is_some() && args.measuring.measure {
         return Err(Failure::new("--rate cannot be used with --measure").help("give --speed"));
     }
@@ -197,16 +199,10 @@ fn fcoe(mut link: Link, args: &Args, out: &Output) -> Outcome {
     if link.frame.is_some() {
         return Err(Failure::new("--frame-bytes means nothing under pause").help("the headroom allows for full frames"));
     }
-    PortSpec::PAUSE.at(link.width.unwrap_or(Width::Bits64)).check(Layer::Port, Demands::default())?;
     let speeds = [Speed::E10, Speed::E25, Speed::E40];
     link.speed = match (link.speed.map(Speed::on_ethernet), link.rate) {
         (Some(_), Some(_)) => {
             return Err(Failure::new("--speed and --rate say the same under pause").help("give only one"));
-        }
-        (Some(speed), None) if !speed.is_ethernet() => {
-            return Err(
-                Failure::new(format!("--speed cannot be {speed} under pause")).help("give 10, 25 or 40G, or --rate")
-            );
         }
         (_, Some(rate)) => speeds.into_iter().find(|&speed| BitRate::from(speed) == rate),
         (speed, None) => speed.or(Some(Speed::E10)),

@@ -1,3 +1,5 @@
+use bbcredit_hdl::Refusal::{CreditUnderPause, PauseUnderCredit};
+
 use super::{BusError, FlowControl, PortId};
 
 /// Why the driver could not do what was asked.
@@ -72,7 +74,7 @@ pub enum DriverError {
         allowed: String,
     },
     /// A setting, a fault or a key of the other kind of flow control.
-    #[error("`{name}` means nothing under {}", flow.name())]
+    #[error("{}", if *flow == FlowControl::Pause { CreditUnderPause(name) } else { PauseUnderCredit(name) })]
     Meaningless {
         /// Its name.
         name: &'static str,

@@ -2,6 +2,7 @@
 
 use bbcredit_hdl::registers::counters::{self, Counter};
 use bbcredit_hdl::registers::{Under, node, pause};
+use bbcredit_hdl::{Demands, Layer, PortSpec};
 use serde::{Deserialize, Serialize};
 
 use super::{Code, DriverError, FaultKind, PortInfo, PortSettings};
@@ -24,11 +25,14 @@ impl FlowControl {
         if self == Self::Pause { "pause" } else { "credit" }
     }
 
+    /// The simulator's port under it.
+    pub fn spec(self) -> PortSpec {
+        if self == Self::Pause { PortSpec::PAUSE } else { PortSpec::SMALL }
+    }
+
     /// The kinds of fault that can strike under it.
     pub fn faults(self) -> impl Iterator<Item = FaultKind> {
-        let is_of_pause = |kind| matches!(kind, FaultKind::XoffLost | FaultKind::XonLost);
-        let strikes = move |&kind: &_| kind == FaultKind::Crc || is_of_pause(kind) == (self == Self::Pause);
-        FaultKind::ALL.iter().map(|row| row.0).filter(strikes)
+        FaultKind::ALL.iter().map(|row| row.0).filter(move |&kind| self.has(strikes_under(kind)))
     }
 
     /// The counters that a port has under it.
@@ -36,22 +40,43 @@ impl FlowControl {
         if self == Self::Pause { pause::counters::ALL } else { counters::ALL }
     }
 
-    /// Whether a setting of that flow control means something under it.
+    /// Whether what belongs to that flow control means something under it.
     pub fn has(self, under: Under) -> bool {
-        under != if self == Self::Pause { Under::Credit } else { Under::Pause }
+        self.admit([("", under)]).is_ok()
+    }
+
+    /// Holds settings, flags or faults, each with the flow control that it belongs to, against it.
+    ///
+    /// # Errors
+    /// With the first that means nothing under it.
+    pub fn admit(self, named: impl IntoIterator<Item = (&'static str, Under)>) -> Result<(), DriverError> {
+        named.into_iter().try_for_each(|(name, under)| {
+            let mut demands = Demands::default();
+            demands.named = Some((name, under));
+            self.spec().check(Layer::Node, demands).map_err(|_| DriverError::Meaningless { name, flow: self })
+        })
     }
 
     /// Refuses the first of `names`, as belonging to the other kind.
     pub(crate) fn refuse(self, names: impl IntoIterator<Item = &'static str>) -> Result<(), DriverError> {
-        names.into_iter().next().map_or(Ok(()), |name| Err(DriverError::Meaningless { name, flow: self }))
+        let other = if self == Self::Pause { Under::Credit } else { Under::Pause };
+        self.admit(names.into_iter().map(|name| (name, other)))
     }
 
     pub(crate) fn check_settings(self, settings: &PortSettings) -> Result<(), DriverError> {
-        self.refuse(settings.needs().filter(|it| !self.has(it.1)).map(|it| it.0))
+        self.admit(settings.needs())
     }
 
     pub(crate) fn check_faults(self, faults: &[super::Fault]) -> Result<(), DriverError> {
-        self.refuse(faults.iter().filter(|it| self.faults().all(|kind| kind != it.kind)).map(|it| it.kind.name()))
+        self.admit(faults.iter().map(|fault| (fault.kind.name(), strikes_under(fault.kind))))
+    }
+}
+
+fn strikes_under(kind: FaultKind) -> Under {
+    match kind {
+        FaultKind::Crc => Under::Either,
+        FaultKind::XoffLost | FaultKind::XonLost => Under::Pause,
+        _ => Under::Credit,
     }
 }
 

@@ -188,7 +188,8 @@ impl Snapshot {
     }
 
     pub(crate) fn blank_under(port: PortId, flow: FlowControl) -> Self {
-        Self::read(port, flow, |first, last| Ok(Block::of_zeros(port, first, last))).expect("zero is a code of each kind")
+        Self::read(port, flow, |first, last| Ok(Block::of_zeros(port, first, last)))
+            .expect("zero is a code of each kind")
     }
 
     /// From the blocks of registers that `read` gives, each from its first offset to its last.
@@ -201,7 +202,8 @@ impl Snapshot {
         let instruments = read(node::TRAFFIC_TAKEN.offset, node::SINK_MISSING_FRAMES.offset)?;
         let last = flow.counters().iter().map(|counter| counter.offset + 1).max().unwrap_or(counters::FIRST_OFFSET);
         let frozen = read(node::TX_CREDIT_REMAINING.offset, last)?;
-        let levels = (flow == FlowControl::Pause).then(|| read(pause::BUFFERED_BYTES.offset, pause::RESUME_THRESHOLD.offset));
+        let levels =
+            (flow == FlowControl::Pause).then(|| read(pause::BUFFERED_BYTES.offset, pause::RESUME_THRESHOLD.offset));
         Ok(Self {
             port,
             counters: flow.counters().iter().map(|&counter| (counter, frozen.count(counter))).collect(),

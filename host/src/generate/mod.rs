@@ -12,7 +12,7 @@ use bbcredit_hdl::board::{LabOptions, LabPort};
 use bbcredit_hdl::buffer::ReceiveBuffer;
 use bbcredit_hdl::verilog::{Design, ExportError, export};
 use bbcredit_hdl::{
-    Core, CreditEngine, Demands, Layer, LineCode, LineCode64, Node, PausePort, Port, PortSpec, Refusal,
+    Core, CreditEngine, Demands, Layer, LineCode, LineCode64, Node, PausePort, Port, PortSpec, Rate, Refusal,
     TransceiverAdapter, TransceiverAdapter64, Width,
 };
 
@@ -150,7 +150,9 @@ impl<'a> Build<'a> {
                 (export(&Node::new(spec), &format!("{prefix}_node"))?, format!("port with lab instruments, {size}"))
             }
             Block::Lab(LabBuild { gfc, clock_hz, transceiver_words, scrambling }) => {
-                spec.check(Layer::Lab, Demands::default())?;
+                let mut demands = Demands::default();
+                (demands.speed, demands.free_clock_hz) = (Some(Rate::FibreChannel(gfc)), Some(clock_hz));
+                spec.check(Layer::Lab, demands)?;
                 let lab = LabPort::new(LabOptions { buffers, gfc, clock_hz, transceiver_words, scrambling });
                 (export(&lab, &format!("{prefix}_lab"))?, format!("lab port at {gfc}GFC, {buffers} buffers"))
             }
@@ -280,7 +282,7 @@ fn plain_design(
     };
     Build::new(PortSpec::new(buffers).at(width), prefix).design(block).map_err(|error| match error {
         GenerateError::Export(error) => error,
-        GenerateError::Refused(refusal) => unreachable!("every block can be built with no option: {refusal}"),
+        GenerateError::Refused(refusal) => ExportError::Kernel { block: prefix.into(), problem: refusal.to_string() },
     })
 }
 

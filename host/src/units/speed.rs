@@ -1,6 +1,7 @@
 use super::parse::{Grammar, UnitError, UnitProblem, deserialize_spelled, serde_spelled};
 use super::time::{PICOS_PER_SECOND, TimeSpan};
 use super::width::Width;
+use bbcredit_hdl::Rate;
 use std::{fmt, str::FromStr};
 
 const GRAMMAR: Grammar = Grammar {
@@ -99,6 +100,12 @@ impl Speed {
     pub fn time(self, cycles: u64) -> TimeSpan {
         let rate = u128::from(self.word_rate_hz());
         TimeSpan::from_picos((u128::from(cycles) * PICOS_PER_SECOND + rate / 2) / rate)
+    }
+}
+
+impl From<Speed> for Rate {
+    fn from(speed: Speed) -> Self {
+        if speed.is_ethernet() { Self::Ethernet(speed.gfc()) } else { Self::FibreChannel(speed.gfc()) }
     }
 }
 
