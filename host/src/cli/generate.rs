@@ -115,10 +115,10 @@ pub(crate) struct Args {
 
 impl Args {
     /// The port that the flags describe.
-    fn spec(&self, speed: Speed, scrambling: bool) -> Result<PortSpec, Failure> {
+    fn spec(&self, speed: Speed) -> Result<PortSpec, Failure> {
         let mut spec = PortSpec::new(self.buffers).at(self.width.unwrap_or(speed.width()));
         (spec.lanes, spec.end_to_end) = (LaneCount::of(self.lanes)?, self.end_to_end);
-        spec.defaults = Defaults::new(speed.word_rate_hz() as u32, spec.width, scrambling && speed <= Speed::G8);
+        spec.defaults = Defaults::new(speed.word_rate_hz() as u32, spec.width, speed.scrambles_frames());
         let is_port =
             |choice: &_| matches!(choice, Choice::Port | Choice::Core | Choice::Node | Choice::Lab | Choice::Pause);
         if (spec.lanes.is_some() || spec.end_to_end) && !self.block.iter().any(is_port) {
@@ -169,7 +169,7 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     let speed = args.speed.map_or(if args.width == Some(Width::Bits64) { Speed::G16 } else { Speed::G2 }, |it| it.0);
     let (gfc, scrambling) = (speed.gfc(), args.scrambling.unwrap_or(speed.scrambles_frames()));
     let lab = LabBuild { gfc, clock_hz: args.clock, transceiver_words: args.transceiver_latency, scrambling };
-    let build = Build::new(args.spec(speed, scrambling)?, &args.prefix);
+    let build = Build::new(args.spec(speed)?, &args.prefix);
     let mut files = Vec::new();
     // The pause port has pins, and no registers.
     if args.block.iter().any(|choice| !matches!(choice, Choice::Pause | Choice::Starter)) {
