@@ -175,7 +175,9 @@ impl Args {
         scenario.seed = self.seed;
         let link = &mut scenario.link;
         (link.flow, link.speed) = (self.flow.flow.unwrap_or_default(), self.speed.map(|it| it.0));
-        (link.speed, link.distance, link.login) = (Some(link.speed()), Some(self.distance), self.login);
+        // A speed that is named must suit the width, in the line code.
+        link.speed = link.speed.or(self.width.is_none().then(|| link.speed()));
+        (link.distance, link.login) = (Some(self.distance), self.login);
         (link.loopback, link.ber, link.ppm, link.scrambling) = (self.loopback, self.ber, self.ppm, self.scrambling);
         (link.true_timers, link.patience, link.width) = (self.true_timers, self.patience, self.width);
 

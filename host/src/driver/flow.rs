@@ -57,12 +57,6 @@ impl FlowControl {
         })
     }
 
-    /// Refuses the first of `names`, as belonging to the other kind.
-    pub(crate) fn refuse(self, names: impl IntoIterator<Item = &'static str>) -> Result<(), DriverError> {
-        let other = if self == Self::Pause { Under::Credit } else { Under::Pause };
-        self.admit(names.into_iter().map(|name| (name, other)))
-    }
-
     pub(crate) fn check_settings(self, settings: &PortSettings) -> Result<(), DriverError> {
         self.admit(settings.needs())
     }

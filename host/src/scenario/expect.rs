@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::LazyLock;
 
+use bbcredit_hdl::registers::Under;
 use serde::de::{self, value::MapAccessDeserializer};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Number, Value};
@@ -36,8 +37,15 @@ impl Key {
         self.0
     }
 
-    pub(super) fn is_known_under(self, flow: FlowControl) -> bool {
-        if flow == FlowControl::Pause { &PAUSE_KEYS } else { &CREDIT_KEYS }.contains_key(self.0)
+    /// The flow control under which a port has it.
+    pub(super) fn under(self) -> Under {
+        match [FlowControl::Credit, FlowControl::Pause]
+            .map(|flow| PortReport::example(flow).values().contains_key(self.0))
+        {
+            [true, false] => Under::Credit,
+            [false, true] => Under::Pause,
+            _ => Under::Either,
+        }
     }
 
     pub(super) fn example(self) -> &'static Value {

@@ -10,7 +10,7 @@ use bbcredit_hdl::{Demands, Layer, PortSpec};
 
 use super::failures::Expect;
 use super::validate::require;
-use super::{Event, Flow};
+use super::{Event, FabricVerdict, Flow};
 use crate::driver::{Fault, LoginMode, PortId, PortSettings, Traffic};
 use crate::units::{Distance, Speed, TimeSpan, Width};
 
@@ -48,6 +48,8 @@ impl PlannedPort {
 #[derive(Debug, Clone)]
 pub(super) struct Cable {
     pub speed: Speed,
+    /// The file names that speed.
+    pub states_speed: bool,
     pub distance: Distance,
     pub lanes: usize,
     pub extender_buffers: Option<u32>,
@@ -83,6 +85,8 @@ impl PlannedFlow {
 pub(super) struct Plan {
     /// That of the fastest link, whose words the simulator's cycles are.
     pub speed: Speed,
+    /// That of the file.
+    pub version: u32,
     pub seed: u64,
     pub ports: Vec<PlannedPort>,
     pub cables: Vec<Cable>,
@@ -211,13 +215,20 @@ impl Plan {
         }
     }
 
+    /// Whether BB_SC may cross extenders, to show the harm that it does there.
+    fn shows_false_checkpoints(&self) -> bool {
+        self.version == 1 || self.expect.verdict == Some(FabricVerdict::FalseCredit)
+    }
+
     /// Gives each port its lanes, and the buffers that it states or that its credits need.
     pub fn size_ports(&mut self) {
         for port in self.all_ports() {
             let few = 1..=PortSpec::SMALL.buffers.get().into();
             let is_small = self.stated(port).all(|it| it.credits.is_none_or(|it| few.contains(&it)));
             let lanes = PortSpec::LANES.lanes.filter(|_| self.cable(port).lanes > 1);
+            let bars_bb_sc = self.cable(port).extender_buffers.is_some() && !self.shows_false_checkpoints();
             let PlannedPort { spec, settings, .. } = &mut self.ports[port];
+            settings.bb_sc_n = settings.bb_sc_n.or((bars_bb_sc && !spec.pause).then_some(0));
             let stated = settings.buffers.and_then(|it| NonZeroU16::new(it.try_into().ok()?));
             spec.buffers = stated.unwrap_or(if is_small { PortSpec::SMALL } else { PortSpec::LARGE }.buffers);
             spec.lanes = lanes;
@@ -236,14 +247,16 @@ impl Plan {
         demands.bb_sc = self.stated(port).any(|it| it.bb_sc_n > Some(0));
         demands.no_login = settings.mode.unwrap_or(*mode) == LoginMode::Off
             || self.events_on(port).any(|event| event.set.mode == Some(LoginMode::Off));
-        (demands.extenders, demands.no_scrambling) =
-            (cable.extender_buffers.is_some(), cable.scrambling == Some(false));
+        demands.extenders = cable.extender_buffers.is_some();
+        demands.bb_sc &= !(demands.extenders && self.shows_false_checkpoints());
+        (demands.line_code, demands.no_scrambling) = (self.is_coded(port), cable.scrambling == Some(false));
+        // Version 1 has either line code at any speed of Fibre Channel.
+        let is_any_code = self.version == 1 && !spec.pause && !cable.speed.is_ethernet();
+        demands.speed = (cable.states_speed && !is_any_code).then_some(cable.speed.into());
         spec.check(Layer::Node, demands).map_err(|refusal| refusal.to_string())?;
-        if let Some(buffers) = settings.buffers.filter(|it| !(1..=SIMULATED_BUFFERS).contains(it)) {
-            return Err(format!("buffers is {buffers}, and must be 1 to {SIMULATED_BUFFERS}"));
-        }
-        require(cable.extender_buffers.is_none() || !self.is_coded(port), || {
-            "extenders pass words on, so they cannot carry the line code".into()
+        let buffers = settings.buffers.unwrap_or(1);
+        require((1..=SIMULATED_BUFFERS).contains(&buffers), || {
+            format!("buffers is {buffers}, and must be 1 to {SIMULATED_BUFFERS}")
         })
     }
 

@@ -1,12 +1,12 @@
 //! What a scenario must satisfy beyond its types. The driver checks each port's settings.
 
 use bbcredit_hdl::LaneCount;
+use bbcredit_hdl::registers::Under;
 
 use super::fabric::model::{Layout, Model};
 use super::model::VERSION;
 use super::plan::{Cable, Plan};
 use super::{Action, Event, Expectations, Flow, Login, PortChoice};
-use crate::driver::FlowControl;
 use crate::units::{Distance, TimeSpan};
 
 const LONGEST_TIME: TimeSpan = TimeSpan::from_secs(3600);
@@ -52,12 +52,8 @@ fn ber(rate: Option<f64>) -> Result<(), String> {
     rate.iter().try_for_each(check)
 }
 
-pub(super) fn cable(cable: &Cable, flow: FlowControl, is_loop: bool) -> Result<(), String> {
-    let (&Cable { speed, distance, .. }, longest, ppm) = (cable, Distance::LONGEST_SIMULATED, cable.ppm.unwrap_or(0));
-    require(speed.is_ethernet() == (flow == FlowControl::Pause), || match flow {
-        FlowControl::Pause => format!("speed cannot be {speed} under pause: it must be 10, 25 or 40G"),
-        FlowControl::Credit => format!("speed can be {speed} only under pause"),
-    })?;
+pub(super) fn cable(cable: &Cable, is_loop: bool) -> Result<(), String> {
+    let (distance, longest, ppm) = (cable.distance, Distance::LONGEST_SIMULATED, cable.ppm.unwrap_or(0));
     require(distance <= longest, || format!("the distance is {distance}, and the limit is {longest}"))?;
     require((-MAX_PPM..=MAX_PPM).contains(&ppm), || format!("ppm is {ppm}, and must be -{MAX_PPM} to {MAX_PPM}"))?;
     require(!is_loop || ppm == 0, || "a loopback has one clock, so ppm does not apply".into())?;
@@ -120,12 +116,12 @@ pub(super) fn flow_control(model: &Model) -> Result<(), String> {
         ("rtl", model.rtl.as_ref().is_some_and(|source| !source.imposed)),
         ("link-reset", events().any(|event| event.action == Some(Action::LinkReset))),
     ];
-    let of_credit = of_credit.into_iter().filter(|it| it.1 && flow == FlowControl::Pause).map(|it| it.0);
+    let of_credit = of_credit.into_iter().filter(|it| it.1).map(|it| (it.0, Under::Credit));
     let expected = model.expect.ports.values().chain(events().map(|event| &event.expect)).flatten();
     let keys = expected.flat_map(|(&key, wanted)| [key].into_iter().chain(wanted.reference().map(|it| it.1)));
     let mut settings = model.ports.values().chain(events().map(|event| &event.set));
     let mut faults = model.traffic.values().map(|it| &it.faults).chain(events().map(|it| &it.faults));
-    flow.refuse(of_credit.chain(keys.filter(|key| !key.is_known_under(flow)).map(|key| key.name())))
+    flow.admit(of_credit.chain(keys.map(|key| (key.name(), key.under()))))
         .and_then(|()| settings.try_for_each(|it| flow.check_settings(it)))
         .and_then(|()| faults.try_for_each(|it| flow.check_faults(it)))
         .map_err(|error| error.to_string())

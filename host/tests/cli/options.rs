@@ -140,7 +140,8 @@ impl Bench {
             let named = || words.split(' ').filter(|word| word.starts_with("--"));
             let [size, sweep] = helps.each_ref().map(|help| named().all(|flag| help.contains(&format!("{flag} <"))));
             let speed = if has("16G") || has("Pause") { "" } else { "--speed 4G" };
-            let (measured, range) = if has("Pause") { ("headroom_bytes", 2200.0..=9000.0) } else { ("credits", 2.0..=6.0) };
+            let (measured, range) =
+                if has("Pause") { ("headroom_bytes", 2200.0..=9000.0) } else { ("credits", 2.0..=6.0) };
             let line = format!("size --measure {speed} {words}");
             answers.extend(size.then(|| self.figure(&line, &format!("/measured/{measured}"), range)));
             let line = format!("sweep --frame-bytes 1000,2148 {words}");
@@ -194,7 +195,13 @@ fn what_a_speed_or_a_board_lacks_is_refused_in_the_same_words_by_every_command()
                 simulated("speed = '16G', width = 32, ppm = 1"),
             ],
         ),
-        ("8G uses 8b/10b", vec![bench.flags("sim --speed 8G --width 64 --ppm 1"), generate("--block transceiver --speed 8G --width 64")]),
+        (
+            "8G uses 8b/10b",
+            vec![
+                bench.flags("sim --speed 8G --width 64 --ppm 1"),
+                generate("--block transceiver --speed 8G --width 64"),
+            ],
+        ),
         ("only under pause", [&at("--speed 25G")[..], &[generate("--speed 25G"), simulated("speed = '25G'")]].concat()),
         ("cannot be 8G under", [&at("--flow pause --speed 8G")[..], &[generate("--block pause --speed 8G")]].concat()),
         ("cannot be 32 under", [&at("--flow pause --width 32")[..], &[generate("--block pause --width 32")]].concat()),
@@ -214,7 +221,9 @@ fn what_a_speed_or_a_board_lacks_is_refused_in_the_same_words_by_every_command()
 
 #[test]
 fn the_speed_picks_the_tick_at_either_width() {
-    for (flags, words_per_tick) in [("1G", 66.41), ("8G --width 64", 531.25), ("16G", 1062.5), ("16G --width 32", 1062.5)] {
+    for (flags, words_per_tick) in
+        [("1G", 66.41), ("8G --width 64", 531.25), ("16G", 1062.5), ("16G --width 32", 1062.5)]
+    {
         let report = bbcredit(&format!("sim --json --distance 10m --duration 500us --speed {flags}")).exits(0).json();
         let [words, ticks] = ["elapsed_cycles", "elapsed_ticks"].map(|it| report["ports"]["a"][it].as_f64().unwrap());
         assert!((words / words_per_tick - ticks).abs() < 1.5, "{flags}: {words} words in {ticks} ticks");

@@ -122,7 +122,10 @@ impl Fabric {
         let (mut variants, mut marks, mut digest) = (Vec::new(), Vec::new(), 0_u64);
         let mut records = Vec::new();
         for (index, (model, plan)) in self.variants.iter().zip(&plans).enumerate() {
-            model.fabric.flow.refuse(options.diagram.as_ref().filter(|_| plan.is_pause()).map(|_| "diagram"))?;
+            model
+                .fabric
+                .flow
+                .admit(options.diagram.as_ref().map(|_| ("diagram", bbcredit_hdl::registers::Under::Credit)))?;
             let later = (index > 0).then(|| options.for_variant(index));
             let mut record = super::simulator::simulate(plan, later.as_ref().unwrap_or(options), inputs)?;
             let name = model.name.as_deref().unwrap_or(if plan.is_link { "link" } else { "fabric" });

@@ -2,11 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use bbcredit_hdl::PortSpec;
-
 use super::model::{Link, Model};
 use super::names::unknown;
-use crate::driver::{FlowControl, LoginMode, PortId, PortSettings};
+use crate::driver::{LoginMode, PortId, PortSettings};
 use crate::scenario::model::{design, resolve, speed, width};
 use crate::scenario::plan::{Cable, Plan, PlannedFlow, PlannedPort, Switch};
 use crate::scenario::validate::{self, require};
@@ -33,6 +31,7 @@ impl Model {
         self.check_nodes()?;
         let mut plan = Plan {
             speed: Speed::G1,
+            version: self.version,
             seed: self.seed.unwrap_or(1),
             ports: Vec::new(),
             cables: Vec::new(),
@@ -100,6 +99,7 @@ impl Model {
         let (fabric, first, sides) = (&self.fabric, plan.ports.len(), if link.ends[0] == link.ends[1] { 1 } else { 2 });
         let cable = Cable {
             speed: speed(fabric.flow, link.speed.or(fabric.speed)),
+            states_speed: link.speed.or(fabric.speed).is_some(),
             distance: link.distance.unwrap_or(Distance::from_metres(10)),
             lanes: link.lanes.unwrap_or(1),
             extender_buffers: link.extender_buffers.filter(|&buffers| buffers > 0),
@@ -107,9 +107,8 @@ impl Model {
             ppm: link.ppm,
             scrambling: link.scrambling,
         };
-        validate::cable(&cable, fabric.flow, sides == 1)?;
+        validate::cable(&cable, sides == 1)?;
         let switches = [0, 1].map(|side| fabric.switches.iter().position(|it| *it == link.ends[side]));
-        let spec = if fabric.flow == FlowControl::Pause { PortSpec::PAUSE } else { PortSpec::SMALL };
         for side in 0..sides {
             let (port, node, other) = (first + side, &link.ends[side], &link.ends[1 - side]);
             let (on_switch, faces_switch) = (switches[side].is_some(), switches[1 - side].is_some());
@@ -117,7 +116,7 @@ impl Model {
                 name: if on_switch { format!("{node}:{other}") } else { node.clone() },
                 node: node.clone(),
                 on_switch,
-                spec: spec.at(width(self.version, fabric.width, cable.speed)),
+                spec: fabric.flow.spec().at(width(self.version, fabric.width, cable.speed)),
                 id: if self.is_link && side == 1 { PortId::B } else { PortId::A },
                 seed_offset: if self.is_link { 0 } else { (port as u64) << 32 },
                 peer: first + sides - 1 - side,

@@ -1,6 +1,7 @@
 //! Scenarios on a board.
 
 use bbcredit_hdl::registers::{lab, node};
+use bbcredit_hdl::{Demands, Layer};
 
 use super::Outcome;
 use super::cued::CuedBoard;
@@ -9,7 +10,7 @@ use crate::scenario::judge::judge;
 use crate::scenario::rig::{Registers, Rig};
 use crate::scenario::{Action, Event, PortChoice, RunError, Scenario, runner};
 use crate::transport::Board;
-use crate::units::{Distance, Speed, TimeSpan, Width};
+use crate::units::{Distance, Speed, TimeSpan};
 
 /// A host on USB keeps time to some milliseconds, so it cannot be trusted with anything finer.
 const FINEST_TIMING: TimeSpan = TimeSpan::from_millis(100);
@@ -49,6 +50,11 @@ impl Scenario {
     /// if the scenario is not valid or the board fails.
     pub fn run_on(&self, board: &mut Board) -> Result<Outcome, RunError> {
         self.validate()?;
+        let mut demands = Demands::default();
+        demands.speed = self.link.speed.map(|_| self.link.speed().into());
+        for port in self.plan(self.link.speed())?.ports {
+            port.spec.check(Layer::Lab, demands).map_err(|refusal| RunError::Unsupported(refusal.to_string()))?;
+        }
         let (info, has_cues) = (board.bus().info(), board.bus().get(lab::CUE_DEPTH)? > 0);
         let speed =
             info.speed.ok_or_else(|| RunError::Unsupported("the board's clock is no Fibre Channel speed".into()))?;
@@ -163,10 +169,6 @@ impl Scenario {
         let pulls = self.events.iter().any(|event| event.action == Some(Action::PullCable));
         Some(if wanted != speed {
             format!("it needs {wanted}, and the board runs at {speed}")
-        } else if self.link.width == Some(Width::Bits64) {
-            "it needs 64-bit ports, and the board's have 32 bits".into()
-        } else if self.link.lanes > Some(1) {
-            "it needs lanes, and the board's ports have none".into()
         } else if self.ports.values().any(|settings| settings.buffers.is_some()) {
             "it sets `buffers`, which on a board are part of the bitstream".into()
         } else if self.link.loopback && ports > 1 {
