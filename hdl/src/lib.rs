@@ -29,6 +29,7 @@ pub mod prelude {
     pub use bbcredit_hdl_derive::{Described, LogicBlock};
     pub use rust_hdl_core::prelude::*;
     pub use rust_hdl_widgets::prelude::*;
+    pub use smart_default::SmartDefault;
 
     pub use crate::primitives::{Constant, PerWord, Wide, WideOnly, Words};
     pub use crate::set_up_registers as dff_setup;

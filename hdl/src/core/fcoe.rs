@@ -30,7 +30,7 @@ pub(crate) struct Addresses {
 /// A [`PausePort`] with the largest buffer and its own registers, in the place of a [`Port`](crate::Port).
 ///
 /// Its link is always up, and its line and its figures of credit are zero. Reset loads the registers' defaults.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, SmartDefault)]
 pub(super) struct Fcoe {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -38,10 +38,13 @@ pub(super) struct Fcoe {
     pub addresses: Addresses,
     pub tick_period: Signal<In, Bits<20>>,
     pub bus: BusTarget,
+    #[default(Width::Bits64.into())]
     pub s_axis: StreamIn,
+    #[default(Width::Bits64.into())]
     pub m_axis: StreamOut,
     pub counters: CounterAccess,
     pub tick: Signal<Out, Bit>,
+    #[default(Width::Bits64.into())]
     pub line_tx: LineTx,
     pub status: PortStatus,
     pub notices: Notices,
@@ -50,33 +53,8 @@ pub(super) struct Fcoe {
     logged_in: Const<2, { LoginStatus::Done as u64 }>,
     data_field_size: Const<12, { MAX_DATA_FIELD_BYTES as u64 }>,
     registers: PauseRegisters,
+    #[default(PausePort::new(*BUFFER_BYTES.end()))]
     port: PausePort,
-}
-
-impl Default for Fcoe {
-    fn default() -> Self {
-        Self {
-            clock: Signal::default(),
-            reset: Signal::default(),
-            mac: Ethernet::default(),
-            addresses: Addresses::default(),
-            tick_period: Signal::default(),
-            bus: BusTarget::default(),
-            s_axis: Width::Bits64.into(),
-            m_axis: Width::Bits64.into(),
-            counters: CounterAccess::default(),
-            tick: Signal::default(),
-            line_tx: Width::Bits64.into(),
-            status: PortStatus::default(),
-            notices: Notices::default(),
-            address_prefix: Const,
-            active: Const,
-            logged_in: Const,
-            data_field_size: Const,
-            registers: PauseRegisters::default(),
-            port: PausePort::new(*BUFFER_BYTES.end()),
-        }
-    }
 }
 
 impl Logic for Fcoe {

@@ -9,7 +9,7 @@ use crate::primitives::Ram;
 ///
 /// Latency: about five cycles of `read_clock`, and then a word every cycle. The two `cold` resets
 /// empty it, and must overlap. It has no other, so the logic on either side may be reset alone.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, Default)]
 pub struct AsyncFifo<const ADDRESS: usize> {
     /// The clock of `source`.
     pub write_clock: Signal<In, Clock>,
@@ -45,36 +45,15 @@ pub struct AsyncFifo<const ADDRESS: usize> {
     loads: Signal<Local, Bit>,
 }
 
-impl<const ADDRESS: usize> Default for AsyncFifo<ADDRESS> {
-    fn default() -> Self {
-        Self::new(Width::Bits32)
-    }
-}
-
 impl<const ADDRESS: usize> AsyncFifo<ADDRESS> {
     /// For a stream of that width.
     pub fn new(width: Width) -> Self {
         Self {
-            write_clock: Signal::default(),
-            write_cold: Signal::default(),
             source: width.into(),
-            squeeze: Signal::default(),
-            read_clock: Signal::default(),
-            read_cold: Signal::default(),
             stream: width.into(),
             wide: width.into(),
-            ram: Ram::new(1 << ADDRESS),
-            second_ram: WideOnly::with(width, || Ram::new(1 << ADDRESS)),
-            second_word: DFF::default(),
-            written: CounterCrossing::default(),
-            fetched: CounterCrossing::default(),
-            level: DFF::default(),
-            roomy: DFF::default(),
-            following: DFF::default(),
-            has_word: DFF::default(),
-            word: DFF::default(),
-            valid: DFF::default(),
-            loads: Signal::default(),
+            second_ram: width.into(),
+            ..Self::default()
         }
     }
 }

@@ -10,7 +10,7 @@ use crate::protocol::{EOF_POSITIVE_FORM, K28_5};
 /// A word is invalid if it holds a code that does not exist or is of the wrong disparity, a control
 /// character after the first, or an ordered set that starts from the wrong disparity.
 /// Latency: three cycles. No reset: the disparity follows the codes received, valid or not.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, SmartDefault)]
 pub(super) struct Decoder {
     pub clock: Signal<In, Clock>,
     pub code: Signal<In, Bits<40>>,
@@ -18,6 +18,7 @@ pub(super) struct Decoder {
     pub control: Signal<Out, Bit>,
     pub ordered_set: Signal<Out, Bit>,
     pub invalid: Signal<Out, Bit>,
+    #[default(std::array::from_fn(|_| Rom::new((0..1 << 10).map(decoder_entry).collect())))]
     tables: [Rom<10, 13>; 4],
     detector: EofDetector,
     disparity: DFF<Bit>,
@@ -35,37 +36,6 @@ pub(super) struct Decoder {
     must_start_positive: Signal<Local, Bit>,
     comma: Const<8, { K28_5 as u64 }>,
     form_bit: Const<32, { EOF_POSITIVE_FORM as u64 }>,
-}
-
-impl Default for Decoder {
-    fn default() -> Self {
-        let entries: Vec<_> = (0..1 << 10).map(decoder_entry).collect();
-        Self {
-            clock: Signal::default(),
-            code: Signal::default(),
-            data: Signal::default(),
-            control: Signal::default(),
-            ordered_set: Signal::default(),
-            invalid: Signal::default(),
-            tables: std::array::from_fn(|_| Rom::new(entries.clone())),
-            detector: EofDetector::default(),
-            disparity: DFF::default(),
-            bytes: DFF::default(),
-            first_is_control: DFF::default(),
-            started_positive: DFF::default(),
-            bad_code: DFF::default(),
-            word: DFF::default(),
-            word_control: DFF::default(),
-            word_ordered_set: DFF::default(),
-            word_invalid: DFF::default(),
-            positive: Signal::default(),
-            bad: Signal::default(),
-            has_comma: Signal::default(),
-            must_start_positive: Signal::default(),
-            comma: Const,
-            form_bit: Const,
-        }
-    }
 }
 
 impl Logic for Decoder {

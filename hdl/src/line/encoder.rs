@@ -11,12 +11,13 @@ use crate::protocol::K28_5;
 /// An EOF goes out in the form that leaves the disparity negative. Every other ordered set starts from
 /// a negative disparity even after a frame with no EOF, which costs the peer one invalid word.
 /// Latency: two cycles. Reset makes the disparity negative.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, SmartDefault)]
 pub(super) struct Encoder {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     pub line: LineTxIn,
     pub code: Signal<Out, Bits<40>>,
+    #[default(std::array::from_fn(|_| Rom::new((0..1 << 9).map(encoder_entry).collect())))]
     tables: [Rom<9, 16>; 4],
     detector: EofDetector,
     is_ordered_set: DFF<Bit>,
@@ -29,29 +30,6 @@ pub(super) struct Encoder {
     character: Signal<Local, Bits<10>>,
     characters: Signal<Local, Bits<40>>,
     comma: Const<8, { K28_5 as u64 }>,
-}
-
-impl Default for Encoder {
-    fn default() -> Self {
-        Self {
-            clock: Signal::default(),
-            reset: Signal::default(),
-            line: LineTxIn::default(),
-            code: Signal::default(),
-            tables: std::array::from_fn(|_| Rom::new((0..1 << 9).map(encoder_entry).collect())),
-            detector: EofDetector::default(),
-            is_ordered_set: DFF::default(),
-            is_eof: DFF::default(),
-            disparity: DFF::default(),
-            encoded: DFF::default(),
-            bytes: Signal::default(),
-            positive: Signal::default(),
-            entry: Signal::default(),
-            character: Signal::default(),
-            characters: Signal::default(),
-            comma: Const,
-        }
-    }
 }
 
 impl Logic for Encoder {

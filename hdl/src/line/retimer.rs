@@ -8,7 +8,7 @@ use crate::interfaces::{LineRx, LineRxOut};
 /// Takes decoded words on the recovered clock, and hands them to the port on its own clock.
 ///
 /// Latency: that of the elastic buffer, which reset empties.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, SmartDefault)]
 pub(super) struct Retimer {
     pub rx_clock: Signal<In, Clock>,
     /// Its `signal` may be on any clock.
@@ -25,6 +25,7 @@ pub(super) struct Retimer {
     pub word_added: Signal<Out, Bit>,
     pub word_dropped: Signal<Out, Bit>,
     pub slipped: Signal<Out, Bit>,
+    #[default(ElasticBuffer::new(Width::Bits32))]
     elastic: ElasticBuffer,
     reset_seen: Synchronizer,
     light: Synchronizer,
@@ -38,32 +39,11 @@ pub(super) struct Retimer {
 impl Retimer {
     pub fn new(width: Width) -> Self {
         Self {
-            rx_clock: Signal::default(),
             arriving: LineRx::of(width),
-            rx_valid: Signal::default(),
-            rx_reset: Signal::default(),
-            rx_lost: Signal::default(),
-            clock: Signal::default(),
-            reset: Signal::default(),
             line_rx: LineRxOut::of(width),
-            word_added: Signal::default(),
-            word_dropped: Signal::default(),
-            slipped: Signal::default(),
             elastic: ElasticBuffer::new(width),
-            reset_seen: Synchronizer::default(),
-            light: Synchronizer::default(),
-            rx_light: Synchronizer::default(),
-            data: Signal::default(),
-            control: Signal::default(),
-            error: Signal::default(),
-            sync: Signal::default(),
+            ..Self::default()
         }
-    }
-}
-
-impl Default for Retimer {
-    fn default() -> Self {
-        Self::new(Width::Bits32)
     }
 }
 

@@ -28,7 +28,7 @@ pub(super) struct Flaws {
 /// frames pass unseen, since no XOFF would stop them.
 ///
 /// A frame that is too long is cut short. Latency: 1 cycle. Reset forgets the frame.
-#[derive(LogicBlock, Default)]
+#[derive(LogicBlock, SmartDefault)]
 pub(super) struct Decapsulator {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
@@ -45,9 +45,12 @@ pub(super) struct Decapsulator {
     eof_t: Const<32, { EOF_T as u64 }>,
     shortest: Const<9, { last_beat(MIN_FRAME_WORDS) }>,
     longest: Const<9, { last_beat(MAX_FRAME_WORDS) }>,
+    #[default(Lookup::to_word(SOFS))]
     sof: Lookup<8, 32>,
+    #[default(Lookup::to_word(EOFS))]
     eof: Lookup<8, 32>,
     tag: Tag,
+    #[default(Crc::stalling(Width::Bits64))]
     crc: Crc,
     /// So far, the frame is FCoE, and the port's own.
     matches: DFF<Bit>,
@@ -72,17 +75,6 @@ pub(super) struct Decapsulator {
     judging: DFF<Bit>,
     sound: DFF<Bit>,
     is_well_formed: Signal<Local, Bit>,
-}
-
-impl Decapsulator {
-    pub fn new() -> Self {
-        Self {
-            sof: Lookup::to_word(SOFS),
-            eof: Lookup::to_word(EOFS),
-            crc: Crc::stalling(Width::Bits64),
-            ..Self::default()
-        }
-    }
 }
 
 impl Logic for Decapsulator {

@@ -105,7 +105,7 @@ impl PausePort {
             transmitter: Transmitter::new(MAX_FRAME_WORDS),
             listener: Listener::default(),
             obedience: Obedience::default(),
-            decapsulator: Decapsulator::new(),
+            decapsulator: Decapsulator::default(),
             gauge: Gauge::new(bytes),
             ring: Ring::new(bytes),
             ticker: Ticker::default(),

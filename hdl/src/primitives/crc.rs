@@ -57,7 +57,7 @@ impl Logic for CrcAdvance {
 /// which halves the logic. So after a zero word it is the CRC register, and after a frame's own CRC
 /// word it is all ones. Latency: 1 cycle at 32 bits, and 2 at 64, where a pair of words is folded
 /// into one before it enters the loop. It needs no reset.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, SmartDefault)]
 pub struct Crc {
     /// The clock.
     pub clock: Signal<In, Clock>,
@@ -71,6 +71,7 @@ pub struct Crc {
     pub hold: Vec<Signal<In, Bit>>,
     wide: Wide,
     before_start: Const<32, { BEFORE_START as u64 }>,
+    #[default(CrcAdvance::by(1))]
     past_cycle: CrcAdvance,
     /// At 64 bits: for the first word, and for the register.
     past_word: Vec<CrcAdvance>,
@@ -86,33 +87,19 @@ impl Crc {
     /// For cycles of that width.
     pub fn new(width: Width) -> Self {
         Self {
-            clock: Signal::default(),
             start: Words::of(width),
             word: Words::of(width),
             state: Words::of(width),
-            hold: Vec::new(),
             wide: width.into(),
-            before_start: Const,
             past_cycle: CrcAdvance::by(width.words()),
             past_word: (2..2 * width.words()).map(|_| CrcAdvance::by(1)).collect(),
-            first_word: DFF::default(),
-            first_starts: DFF::default(),
-            folded: DFF::default(),
-            afresh: DFF::default(),
-            halfway: DFF::default(),
-            register: DFF::default(),
+            ..Self::default()
         }
     }
 
     /// The same, for a stream that can stall.
     pub fn stalling(width: Width) -> Self {
         Self { hold: vec![Signal::default()], ..Self::new(width) }
-    }
-}
-
-impl Default for Crc {
-    fn default() -> Self {
-        Self::new(Width::Bits32)
     }
 }
 

@@ -5,29 +5,17 @@ use crate::Width;
 /// Passes on two words a cycle, either as they come or one word late.
 ///
 /// A word is repeated when `late` rises, and one is lost when it falls. Latency: 1 cycle. It needs no reset.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, SmartDefault)]
 pub(crate) struct Shifter<T: Synth> {
     pub clock: Signal<In, Clock>,
     pub late: Signal<In, Bit>,
+    #[default(Width::Bits64.into())]
     pub words: Words<In, T>,
+    #[default(Width::Bits64.into())]
     pub shifted: Words<Out, T>,
     held: DFF<T>,
     low: DFF<T>,
     high: DFF<T>,
-}
-
-impl<T: Synth> Default for Shifter<T> {
-    fn default() -> Self {
-        Self {
-            clock: Signal::default(),
-            late: Signal::default(),
-            words: Width::Bits64.into(),
-            shifted: Width::Bits64.into(),
-            held: DFF::default(),
-            low: DFF::default(),
-            high: DFF::default(),
-        }
-    }
 }
 
 impl<T: Synth> Logic for Shifter<T> {

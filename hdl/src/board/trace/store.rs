@@ -7,7 +7,7 @@ use crate::registers::lab::TRACE_DEPTH;
 /// The trace's ring of entries, which the bus reads oldest first.
 ///
 /// Latency: `done` comes four cycles after the strobe. Entries beyond `count` read as zero.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, SmartDefault)]
 pub(super) struct Store {
     pub clock: Signal<In, Clock>,
     /// Strobe: forget every entry.
@@ -17,6 +17,7 @@ pub(super) struct Store {
     pub entry: [Signal<In, Bits<32>>; 3],
     pub count: Signal<Out, Bits<10>>,
     pub bus: BusTarget,
+    #[default(std::array::from_fn(|_| Ram::new(TRACE_DEPTH.into())))]
     columns: [Ram<9, 32>; 3],
     head: DFF<Bits<9>>,
     held: DFF<Bits<10>>,
@@ -24,26 +25,6 @@ pub(super) struct Store {
     exists: DFF<Bit>,
     progress: DFF<Bits<4>>,
     answer: DFF<Bits<32>>,
-}
-
-impl Default for Store {
-    fn default() -> Self {
-        Self {
-            clock: Signal::default(),
-            clear: Signal::default(),
-            write: Signal::default(),
-            entry: Default::default(),
-            count: Signal::default(),
-            bus: BusTarget::default(),
-            columns: std::array::from_fn(|_| Ram::new(TRACE_DEPTH.into())),
-            head: DFF::default(),
-            held: DFF::default(),
-            read_address: DFF::default(),
-            exists: DFF::default(),
-            progress: DFF::default(),
-            answer: DFF::default(),
-        }
-    }
 }
 
 impl Logic for Store {

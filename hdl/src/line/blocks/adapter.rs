@@ -15,15 +15,17 @@ use crate::line::retimer::Retimer;
 ///
 /// Latency: about eleven cycles to `tx_data`, and seventeen to `line_rx`. Reset loses lock and empties the
 /// elastic buffer; the caller holds it for at least four cycles.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, SmartDefault)]
 pub struct TransceiverAdapter64 {
     /// The port's clock. Every pin but the `tx_` and `rx_` ones belongs to it.
     pub clock: Signal<In, Clock>,
     /// Synchronous reset.
     pub reset: Signal<In, Bit>,
     /// Words from the port.
+    #[default(Width::Bits64.into())]
     pub line_tx: LineTxIn,
     /// Words to the port.
+    #[default(Width::Bits64.into())]
     pub line_rx: LineRxOut,
     /// The clock of the transceiver's transmitter. It may be `clock`.
     pub tx_clock: Signal<In, Clock>,
@@ -55,36 +57,8 @@ pub struct TransceiverAdapter64 {
     outgoing: PhaseBuffer<66>,
     lock: BlockLock,
     decoder: BlockDecoder,
+    #[default(Retimer::new(Width::Bits64))]
     retimer: Retimer,
-}
-
-impl Default for TransceiverAdapter64 {
-    fn default() -> Self {
-        Self {
-            clock: Signal::default(),
-            reset: Signal::default(),
-            line_tx: LineTxIn::of(Width::Bits64),
-            line_rx: LineRxOut::of(Width::Bits64),
-            tx_clock: Signal::default(),
-            tx_ready: Signal::default(),
-            tx_header: Signal::default(),
-            tx_data: Signal::default(),
-            rx_clock: Signal::default(),
-            rx_valid: Signal::default(),
-            rx_header: Signal::default(),
-            rx_data: Signal::default(),
-            rx_slip: Signal::default(),
-            rx_signal: Signal::default(),
-            word_added: Signal::default(),
-            word_dropped: Signal::default(),
-            slipped: Signal::default(),
-            encoder: BlockEncoder::new(),
-            outgoing: PhaseBuffer::default(),
-            lock: BlockLock::default(),
-            decoder: BlockDecoder::new(),
-            retimer: Retimer::new(Width::Bits64),
-        }
-    }
 }
 
 impl Logic for TransceiverAdapter64 {

@@ -11,7 +11,7 @@ use crate::protocol::{IDLE, K28_5};
 /// A block is invalid if its header, type, control codes or order codes are unknown, if an ordered set in it is not of
 /// the kind that those announce, or if it is out of order: data outside a frame, or anything but data and an EOF inside
 /// one. Any order is right after an invalid block. Latency: four cycles. It needs no reset.
-#[derive(LogicBlock, Default)]
+#[derive(LogicBlock, SmartDefault)]
 pub(super) struct BlockDecoder {
     pub clock: Signal<In, Clock>,
     /// Strobe: this is a block.
@@ -20,9 +20,12 @@ pub(super) struct BlockDecoder {
     pub payload: Signal<In, Bits<64>>,
     /// Strobe: these are its words.
     pub decoded: Signal<Out, Bit>,
+    #[default(Width::Bits64.into())]
     pub data: Words<Out, Bits<32>>,
+    #[default(Width::Bits64.into())]
     pub control: Words<Out, Bit>,
     pub invalid: Signal<Out, Bit>,
+    #[default(code::types())]
     types: Vec<Constant<Bits<18>>>,
     sorters: [SetSorter; 2],
     /// Which stages hold a block.
@@ -63,17 +66,6 @@ pub(super) struct BlockDecoder {
     low_power_idle: Const<7, { code::LOW_POWER_IDLE }>,
     idle: Const<32, { IDLE as u64 }>,
     comma: Const<32, { K28_5 as u64 }>,
-}
-
-impl BlockDecoder {
-    pub fn new() -> Self {
-        Self {
-            data: Words::of(Width::Bits64),
-            control: Words::of(Width::Bits64),
-            types: code::types(),
-            ..Self::default()
-        }
-    }
 }
 
 impl Logic for BlockDecoder {

@@ -13,13 +13,15 @@ const SEED: u64 = 0x37F_8073_8501_4B57_u64.reverse_bits();
 ///
 /// IDLE and ARBff both become idle. A pair that no block can hold, such as a primitive after data, becomes an error
 /// block. Latency: four cycles. Reset seeds the scrambler.
-#[derive(LogicBlock, Default)]
+#[derive(LogicBlock, SmartDefault)]
 pub(super) struct BlockEncoder {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
+    #[default(Width::Bits64.into())]
     pub line: LineTxIn,
     /// The header, and then the payload.
     pub block: Signal<Out, Bits<66>>,
+    #[default(code::types())]
     types: Vec<Constant<Bits<18>>>,
     sorters: [SetSorter; 2],
     word_1: [DFF<Bits<32>>; 2],
@@ -48,12 +50,6 @@ pub(super) struct BlockEncoder {
     control_header: Const<2, { code::CONTROL_HEADER }>,
     error_block: Const<64, { code::ERROR_BLOCK }>,
     seed: Const<64, SEED>,
-}
-
-impl BlockEncoder {
-    pub fn new() -> Self {
-        Self { line: LineTxIn::of(Width::Bits64), types: code::types(), ..Self::default() }
-    }
 }
 
 impl Logic for BlockEncoder {

@@ -24,15 +24,17 @@ use gearbox::{RxGearbox, TxGearbox};
 /// Latency: about fifteen cycles to `tx_bits`, and twenty-two to `line_rx`. Lock takes up to about 2,600 cycles, and
 /// shows as sync. A stopped `rx_clock` shows as a loss of sync.
 /// Reset loses lock and empties the elastic buffer; the caller holds it for at least four cycles.
-#[derive(LogicBlock)]
+#[derive(LogicBlock, SmartDefault)]
 pub struct LineCode64 {
     /// The port's clock: the line rate over 66. Every pin but the `tx_` and `rx_` ones belongs to it.
     pub clock: Signal<In, Clock>,
     /// Synchronous reset.
     pub reset: Signal<In, Bit>,
     /// Words from the port.
+    #[default(Width::Bits64.into())]
     pub line_tx: LineTxIn,
     /// Words to the port.
+    #[default(Width::Bits64.into())]
     pub line_rx: LineRxOut,
     /// The line rate over 64.
     pub tx_clock: Signal<In, Clock>,
@@ -53,28 +55,6 @@ pub struct LineCode64 {
     adapter: TransceiverAdapter64,
     tx_gearbox: TxGearbox,
     rx_gearbox: RxGearbox,
-}
-
-impl Default for LineCode64 {
-    fn default() -> Self {
-        Self {
-            clock: Signal::default(),
-            reset: Signal::default(),
-            line_tx: LineTxIn::of(Width::Bits64),
-            line_rx: LineRxOut::of(Width::Bits64),
-            tx_clock: Signal::default(),
-            tx_bits: Signal::default(),
-            rx_clock: Signal::default(),
-            rx_bits: Signal::default(),
-            rx_signal: Signal::default(),
-            word_added: Signal::default(),
-            word_dropped: Signal::default(),
-            slipped: Signal::default(),
-            adapter: TransceiverAdapter64::default(),
-            tx_gearbox: TxGearbox::default(),
-            rx_gearbox: RxGearbox::default(),
-        }
-    }
 }
 
 impl Logic for LineCode64 {
