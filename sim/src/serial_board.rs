@@ -47,11 +47,6 @@ impl SerialBoard {
         Self::start(None, None)
     }
 
-    /// The same for a Versa on this loop. If the link cannot come up, it runs for as long as that should take.
-    pub fn power_up_versa(fibre: Loop) -> Self {
-        Self::start(Some(fibre), None)
-    }
-
     /// What its model is built from: a Versa if there is a `fibre`.
     #[doc(hidden)]
     pub fn design(fibre: Option<Loop>) -> Recipe {

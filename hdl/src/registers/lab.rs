@@ -18,8 +18,6 @@ pub const TRACE_BASE: u16 = 0x800;
 pub const TRACE_STRIDE: u16 = 4;
 /// Entries that the trace holds.
 pub const TRACE_DEPTH: u16 = 512;
-/// The most flights that [`FLIGHT_SUM`] adds up.
-pub const FLIGHT_SUMMED: u32 = 1024;
 /// R_RDYs and checkpoints that a board's return delay can hold back.
 pub const RETURNS_HELD: u32 = 504;
 /// An ordered set began. Repeats are left out, and so is fill unless it ends a primitive sequence.

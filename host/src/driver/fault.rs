@@ -44,12 +44,6 @@ impl Fault {
     pub fn new(kind: FaultKind, trigger: Trigger) -> Self {
         Self { kind, trigger }
     }
-
-    /// Whether it strikes words that the traffic's receiver sends back, so that the receiver's
-    /// injector must do it.
-    pub fn strikes_returns(&self) -> bool {
-        injector(self.kind, false, true)
-    }
 }
 
 /// Which end's injector makes a fault of this kind in the credit loop of the traffic from `sender` to `receiver`.

@@ -6,8 +6,6 @@ mod map;
 mod markdown;
 mod system_rdl;
 
-use std::num::NonZeroU16;
-
 use bbcredit_hdl::board::{LabOptions, LabPort};
 use bbcredit_hdl::buffer::ReceiveBuffer;
 use bbcredit_hdl::verilog::{Design, ExportError, export};
@@ -223,67 +221,6 @@ targets:
         File { name: format!("{top}.v"), content: design.source.clone() },
         File { name: format!("{top}.core"), content: core },
     ]
-}
-
-/// `block` as one Verilog file, whose module names all start with `prefix`, and a FuseSoC core for it.
-/// [`Build::files`] gives its constraints too.
-///
-/// # Errors
-/// If `prefix` is not a Verilog identifier.
-pub fn verilog(block: Block, buffers: NonZeroU16, prefix: &str) -> Result<[File; 2], ExportError> {
-    verilog_at_width(block, buffers, prefix, Width::Bits32)
-}
-
-/// The same at either width. The engine, the lab port and the pause port have one form each, whatever that is.
-///
-/// # Errors
-/// As [`verilog`].
-pub fn verilog_at_width(
-    block: Block,
-    buffers: NonZeroU16,
-    prefix: &str,
-    width: Width,
-) -> Result<[File; 2], ExportError> {
-    let (design, description) = plain_design(block, buffers, prefix, width)?;
-    Ok(sources(&design, &description, block == Block::Core))
-}
-
-/// [`Build::register_map`], with the defaults for 2GFC.
-///
-/// # Errors
-/// If `prefix` is not an identifier.
-pub fn register_map(prefix: &str) -> Result<[File; 3], ExportError> {
-    Build::new(PortSpec::new(NonZeroU16::MIN), prefix).register_map()
-}
-
-/// What goes with [`Block::Core`] at either width: XDC and SDC constraints, and its registers in SystemRDL.
-///
-/// # Errors
-/// If `prefix` is not an identifier.
-pub fn core_files(prefix: &str) -> Result<[File; 3], ExportError> {
-    // The wider core has every crossing of the other.
-    let core = plain_design(Block::Core, NonZeroU16::MIN, prefix, Width::Bits64)?.0;
-    let build = Build::new(PortSpec::new(NonZeroU16::MIN), prefix);
-    let [xdc, sdc] = build.constraints(&core);
-    Ok([xdc, sdc, build.system_rdl(&core)])
-}
-
-/// `block` with no option, and at its own width if it has only one.
-fn plain_design(
-    block: Block,
-    buffers: NonZeroU16,
-    prefix: &str,
-    width: Width,
-) -> Result<(Design, String), ExportError> {
-    let width = match block {
-        Block::Lab(_) => Width::Bits32,
-        Block::Pause(_) => Width::Bits64,
-        _ => width,
-    };
-    Build::new(PortSpec::new(buffers).at(width), prefix).design(block).map_err(|error| match error {
-        GenerateError::Export(error) => error,
-        GenerateError::Refused(refusal) => ExportError::Kernel { block: prefix.into(), problem: refusal.to_string() },
-    })
 }
 
 fn check_prefix(prefix: &str) -> Result<(), ExportError> {

@@ -110,7 +110,6 @@ pub(super) fn judge(name: &str, plan: &Plan, record: &mut Record) -> VariantOutc
         traffic_start_cycle: wire.map_or(0, |it| it.traffic_start),
         came_up: record.never_up.is_none(),
         evidence: wire.map(|wire| evidence::window(plan, record, wire, None)).unwrap_or_default(),
-        first_change: None,
         digest: wire.map_or(String::new(), |it| format!("{:016x}", it.digest)),
         models: models(plan),
         notes: warnings.iter().cloned().chain(shortened_timers(plan, record)).chain(record.notes.clone()).collect(),

@@ -152,7 +152,6 @@ impl Fabric {
             let (record, wire) = &records[index];
             let changed = mark.map(|it| wire.traffic_start.saturating_add(it.cycle));
             variants[index].evidence = super::evidence::window(&plans[index], record, wire, changed);
-            variants[index].first_change = changed;
             variants[index].misses.push(miss);
         }
         let description = self.variants[0].description.clone();

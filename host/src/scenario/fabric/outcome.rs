@@ -132,9 +132,6 @@ pub struct VariantOutcome {
     pub traffic_start_cycle: u64,
     /// Whether every link came up, so that traffic could start.
     pub came_up: bool,
-    /// Where the wire first left its pinned trace.
-    #[serde(skip)]
-    pub(in crate::scenario) first_change: Option<u64>,
     /// Where a waveform shows a failure.
     #[serde(skip)]
     pub evidence: Window,

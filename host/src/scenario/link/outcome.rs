@@ -12,7 +12,7 @@ use crate::scenario::report::listed;
 use crate::scenario::{
     FabricViolation, Miss, PortReport, Scenario, ScenarioError, Stall, VariantOutcome, Violation, Window, golden,
 };
-use crate::units::{Distance, Speed, TimeSpan};
+use crate::units::{Distance, Speed};
 
 /// The result of running a scenario. It displays as a report for a person.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -55,9 +55,6 @@ pub struct Outcome {
     pub ports: BTreeMap<PortId, PortReport>,
     #[serde(skip)]
     pub(super) marks: Vec<Mark>,
-    /// Where the wire first left its pinned trace, in cycles since power-up.
-    #[serde(skip)]
-    pub(super) first_change: Option<u64>,
 }
 
 impl Scenario {
@@ -96,7 +93,6 @@ impl Scenario {
             warnings: it.warnings,
             ports: self.port_ids().zip(it.ports.into_values()).collect(),
             marks,
-            first_change: it.first_change,
         }
     }
 
@@ -128,15 +124,6 @@ impl Outcome {
             let _ = writeln!(text, "{miss}");
         }
         text + &listed(&self.violations)
-    }
-
-    /// When the first violation or change of the trace came, counted from the start of traffic.
-    /// `Some(None)` is before traffic started.
-    pub fn first_trouble(&self) -> Option<Option<TimeSpan>> {
-        let cycle = self.violations.iter().filter_map(|violation| violation.cycle).chain(self.first_change).min();
-        let since_start =
-            |cycle: u64| cycle.checked_sub(self.traffic_start_cycle).map(|cycles| self.speed.time(cycles));
-        if self.came_up { cycle.map(since_start) } else { Some(None) }
     }
 }
 
