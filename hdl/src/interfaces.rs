@@ -9,21 +9,24 @@ pub use crate::primitives::{PerWord, Words};
 /// Four bits for each word of a 64-bit stream. A 32-bit stream has none.
 pub type Keep<D> = PerWord<Signal<D, Bits<4>>, 0>;
 
+/// A pin that only a 64-bit design has.
+pub(crate) type WidePin<D, T> = WideOnly<Signal<D, T>>;
+
 /// Defines a bundle, and its other end: the same pins, each turned round.
 macro_rules! ends {
     (
-        $(#[$($said:tt)+])+ pub struct $one:ident {
-            $($(#[doc = $doc:literal])+ pub $pin:ident: $kind:ident<$direction:ident $(, $type:ty)?>,)+
+        $(#[$($said:tt)+])+ $seen:vis struct $one:ident {
+            $($(#[doc = $doc:literal])* pub $pin:ident: $kind:ident<$direction:ident $(, $type:ty)?>,)+
         }
-        $(#[$($other_said:tt)+])+ pub struct $other:ident;
+        $(#[$($other_said:tt)+])+ $other_seen:vis struct $other:ident;
     ) => {
         #[derive(LogicInterface, Described, Default)]
         $(#[$($said)+])+
-        pub struct $one { $($(#[doc = $doc])+ pub $pin: $kind<$direction $(, $type)?>,)+ }
+        $seen struct $one { $($(#[doc = $doc])* pub $pin: $kind<$direction $(, $type)?>,)+ }
 
         #[derive(LogicInterface, Described, Default)]
         $(#[$($other_said)+])+
-        pub struct $other { $($(#[doc = $doc])+ pub $pin: $kind<ends!($direction) $(, $type)?>,)+ }
+        $other_seen struct $other { $($(#[doc = $doc])* pub $pin: $kind<ends!($direction) $(, $type)?>,)+ }
     };
     (In) => { Out };
     (Out) => { In };
@@ -49,7 +52,7 @@ macro_rules! at_either_width {
     };
 }
 
-pub(crate) use at_either_width;
+pub(crate) use {at_either_width, ends};
 
 at_either_width! {
     LineTx, LineTxIn { data, control };

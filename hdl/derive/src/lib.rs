@@ -4,7 +4,7 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{Attribute, Data, DeriveInput, Field, GenericArgument, LitStr, PathArguments, Type, parse_macro_input};
+use syn::{Attribute, Data, DeriveInput, Field, GenericArgument, PathArguments, Type, parse_macro_input};
 
 /// As rust-hdl's derive of this name, and the block also tells the exporter its description.
 ///
@@ -91,9 +91,7 @@ fn description(input: &DeriveInput) -> TokenStream {
     };
     let (name, fields) = (&input.ident, fields(input).map(field));
     let said = said(quote!(#name), &input.attrs);
-    let mate = values(&input.attrs, "join").pop().and_then(|it| syn::parse2::<LitStr>(it).ok()?.parse::<Type>().ok());
-    let mate = mate.map_or(quote!(()), |mate| quote!(#mate));
-    quote!(&description::Description { said: #said, module: module_path!(), fields: &[#(#fields),*], mate: <#mate>::bundle })
+    quote!(&description::Description { said: #said, module: module_path!(), fields: &[#(#fields),*] })
 }
 
 /// The type of which an array or a `Vec` has several.

@@ -10,40 +10,32 @@ mod writer;
 use crate::prelude::*;
 
 use crate::Width;
-use crate::interfaces::{StreamOut, at_either_width};
+use crate::interfaces::{StreamOut, WidePin, at_either_width, ends};
 use crate::primitives::{constant, mask_for};
 use frame_store::FrameStore;
 pub use pool::{BufferPool, HeadsInitiator, PoolInitiator};
 use reader::Reader;
 use writer::Writer;
 
-/// Frames as the receiver finds them: 1 to 544 words on consecutive cycles, from the low half.
-#[derive(LogicInterface, Described, Default)]
-#[join = "FrameOut"]
-pub struct FrameIn {
-    pub data: Words<In, Bits<32>>,
-    /// Strobe: this word starts a frame. The frame before it has ended.
-    pub first: Signal<In, Bit>,
-    /// Strobe: this word ends the frame.
-    pub last: Signal<In, Bit>,
-    /// With `last`: the frame is sound, and this word is its EOFn or EOFt.
-    pub good: Signal<In, Bit>,
-    /// With `last`: the last word is in the low half.
-    pub half: WideOnly<Signal<In, Bit>>,
-    /// Strobe: this frame's `last` comes in exactly 2 cycles. A frame without it takes 2 cycles longer to read.
-    pub nearly: WideOnly<Signal<In, Bit>>,
-}
-
-/// The other end of [`FrameIn`].
-#[derive(LogicInterface, Described, Default)]
-#[join = "FrameIn"]
-pub struct FrameOut {
-    pub data: Words<Out, Bits<32>>,
-    pub first: Signal<Out, Bit>,
-    pub last: Signal<Out, Bit>,
-    pub good: Signal<Out, Bit>,
-    pub half: WideOnly<Signal<Out, Bit>>,
-    pub nearly: WideOnly<Signal<Out, Bit>>,
+ends! {
+    /// Frames as the receiver finds them: 1 to 544 words on consecutive cycles, from the low half.
+    #[join = "FrameOut"]
+    pub struct FrameIn {
+        pub data: Words<In, Bits<32>>,
+        /// Strobe: this word starts a frame. The frame before it has ended.
+        pub first: Signal<In, Bit>,
+        /// Strobe: this word ends the frame.
+        pub last: Signal<In, Bit>,
+        /// With `last`: the frame is sound, and this word is its EOFn or EOFt.
+        pub good: Signal<In, Bit>,
+        /// With `last`: the last word is in the low half.
+        pub half: WidePin<In, Bit>,
+        /// Strobe: this frame's `last` comes in exactly 2 cycles. A frame without it takes 2 cycles longer to read.
+        pub nearly: WidePin<In, Bit>,
+    }
+    /// The other end of [`FrameIn`].
+    #[join = "FrameIn"]
+    pub struct FrameOut;
 }
 
 at_either_width! {

@@ -2,6 +2,8 @@
 
 use crate::prelude::*;
 
+use crate::interfaces::ends;
+
 /// What a port says of itself.
 #[derive(LogicInterface, Described, Default)]
 pub(crate) struct OwnParameters {
@@ -12,24 +14,18 @@ pub(crate) struct OwnParameters {
     pub node_name: Signal<In, Bits<64>>,
 }
 
-/// What an answer repeats of the frame that it answers.
-#[derive(LogicInterface, Described, Default)]
-pub(crate) struct Echo {
-    /// SEQ_ID and SEQ_CNT, in their places in the header word.
-    pub request_sequence: Signal<In, Bits<32>>,
-    pub request_ox_id: Signal<In, Bits<16>>,
-    pub request_is_class_2: Signal<In, Bit>,
-    pub reply_sequence: Signal<In, Bits<32>>,
-    pub reply_rx_id: Signal<In, Bits<16>>,
-}
-
-/// The other end of [`Echo`].
-#[derive(LogicInterface, Described, Default)]
-#[join = "Echo"]
-pub(crate) struct EchoOut {
-    pub request_sequence: Signal<Out, Bits<32>>,
-    pub request_ox_id: Signal<Out, Bits<16>>,
-    pub request_is_class_2: Signal<Out, Bit>,
-    pub reply_sequence: Signal<Out, Bits<32>>,
-    pub reply_rx_id: Signal<Out, Bits<16>>,
+ends! {
+    /// What an answer repeats of the frame that it answers.
+    #[join = "EchoOut"]
+    pub(crate) struct Echo {
+        /// SEQ_ID and SEQ_CNT, in their places in the header word.
+        pub request_sequence: Signal<In, Bits<32>>,
+        pub request_ox_id: Signal<In, Bits<16>>,
+        pub request_is_class_2: Signal<In, Bit>,
+        pub reply_sequence: Signal<In, Bits<32>>,
+        pub reply_rx_id: Signal<In, Bits<16>>,
+    }
+    /// The other end of [`Echo`].
+    #[join = "Echo"]
+    pub(crate) struct EchoOut;
 }

@@ -22,8 +22,6 @@ pub struct Description {
     pub said: Said,
     pub module: &'static str,
     pub fields: &'static [(Said, Bundle)],
-    /// The bundle that it joins.
-    pub mate: Bundle,
 }
 
 /// Stands in for the function of this name that `Described` gives a bundle.
@@ -94,10 +92,9 @@ impl Description {
 
     fn doc_of(&self, name: &str) -> Option<&'static str> {
         let doc = self.field(name)?.0.doc;
-        let referred = (self.mate)().filter(|_| doc.starts_with(" See [")).and_then(|mate| mate.field(name));
         let is_register = doc.is_empty() && self.said.name.starts_with("Port");
         let register = node::ALL.iter().find(|register| is_register && register.name == name);
-        referred.map(|field| field.0.doc).or(register.map(|register| register.description)).or(Some(doc))
+        Some(register.map_or(doc, |register| register.description))
     }
 }
 
