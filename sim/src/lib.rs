@@ -67,6 +67,8 @@ pub use monitor::{Account, Moment, Monitor, MonitorSettings, PauseStatus, PortSt
 pub use network::Network;
 pub use node::{Beat, Node};
 pub use node_kind::NodeKind;
+#[doc(hidden)]
+pub use onlooker::WIRE_COUNTERS;
 pub use serial_board::{Loop, SerialBoard};
 pub use station::Station;
 pub use stream::{Frame, UserStreams};

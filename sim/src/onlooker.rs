@@ -9,6 +9,21 @@ use bbcredit_hdl::registers::{Code, LinkState, LoginStatus, node};
 use crate::word::Meaning;
 use crate::{Beat, Monitor, Node, PortStatus, Word};
 
+/// The counters that the wire and the streams of a guest port show.
+pub const WIRE_COUNTERS: &[Counter] = &[
+    c::FRAMES_IN,
+    c::FRAMES_OUT,
+    c::BYTES_IN,
+    c::BYTES_OUT,
+    c::TX_TRANSITIONS_TO_ZERO,
+    c::RX_TRANSITIONS_TO_ZERO,
+    c::TXWAIT_TICKS,
+    c::ELAPSED_TICKS,
+    c::ELAPSED_CYCLES,
+    c::FRAMES_DELIVERED,
+    c::LINK_RESETS,
+];
+
 /// Stands for the registers of a guest port.
 #[derive(Default)]
 pub(crate) struct Onlooker {

@@ -50,7 +50,7 @@ impl Guest {
     }
 
     /// The settings that it limits, each with the most that it takes.
-    pub(crate) fn limits(self) -> Vec<(Register, u32)> {
+    pub fn limits(self) -> Vec<(Register, u32)> {
         match self {
             Self::Engine(GuestEngine { max_credits, max_bb_sc_n, .. }) => {
                 vec![(RX_CREDITS, max_credits.into()), (TX_CREDITS, max_credits.into()), (BB_SC_N, max_bb_sc_n.into())]

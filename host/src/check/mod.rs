@@ -1,5 +1,6 @@
-//! Judges someone's own credit engine: by simulation against a ledger, and by proof.
+//! Judges someone's own credit engine or receive buffer: by simulation, and an engine by proof too.
 
+mod buffer;
 mod prove;
 mod text;
 
@@ -14,6 +15,7 @@ use verilator::WatchedLibrary;
 use crate::files::{Destination, Kind, WriteError};
 use crate::rtl::{Role, Rtl, RtlError, Source};
 use crate::text::did_you_mean;
+use crate::units::FrameSize;
 
 /// A Verilog module, `my_credit`, with the ports that the checker expects and plain credit logic.
 pub const STARTER: &str = include_str!("starter.v");
@@ -34,11 +36,13 @@ pub struct Options {
     pub prove: Option<Duration>,
     /// Where to write a waveform for each failure. It is made if need be.
     pub wave_folder: Option<PathBuf>,
+    /// The longest sound frame that a buffer is given. By default, the longest that there is.
+    pub frame_bytes: Option<FrameSize>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { seed: 1, seeds: 1, fail_fast: false, prove: None, wave_folder: None }
+        Self { seed: 1, seeds: 1, fail_fast: false, prove: None, wave_folder: None, frame_bytes: None }
     }
 }
 
@@ -83,10 +87,6 @@ impl Checker {
     /// Reads and compiles the design, once sure that all the tools needed are there.
     pub fn build(source: &Source, options: &Options) -> Result<Self, RtlError> {
         let invalid = |problem: String| Err(RtlError::Invalid(problem));
-        let names = || Rule::ALL.iter().map(|rule| rule.name());
-        if let Some(name) = source.waive.iter().find(|name| names().all(|known| known != *name)) {
-            return invalid(format!("there is no rule {name:?} to waive{}", did_you_mean(name, names())));
-        }
         let last = options.seed.checked_add(options.seeds).filter(|_| (1..=MOST_SEEDS).contains(&options.seeds));
         let Some(last) = last else {
             return invalid(format!("the seeds must be 1 to {MOST_SEEDS} in number, and under 2^64 - 1"));
@@ -95,17 +95,28 @@ impl Checker {
             prove::find_tools()?;
         }
         let rtl = Rtl::read(source)?;
-        if rtl.role() != Role::Engine {
-            return invalid(format!(
-                "{} is no engine: the checker judges an engine, and a link judges a port",
-                source.top
-            ));
+        let (terms, top) = (rtl.terms()?, &source.top);
+        let names = match rtl.role() {
+            Role::Engine => Rule::ALL.iter().map(|rule| rule.name()).collect(),
+            Role::Buffer => buffer::rule_names(),
+            Role::Port => {
+                return invalid(format!(
+                    "{top} is a whole port: the checker judges an engine or a buffer, and a link judges a port"
+                ));
+            }
+        };
+        if let Some(name) = source.waive.iter().find(|name| !names.contains(&name.as_str())) {
+            return invalid(format!("there is no rule {name:?} to waive{}", did_you_mean(name, &names)));
         }
-        let terms = rtl.terms()?;
-        if ![Rule::CreditLimit, Rule::RrdyPerBuffer].into_iter().any(|rule| terms.open_rules().has(rule)) {
+        let library = if rtl.role() == Role::Buffer {
+            buffer::build(&rtl, options)?
+        } else if options.frame_bytes.is_some() {
+            return invalid(format!("{top} is an engine, to which the length of a frame means nothing"));
+        } else if ![Rule::CreditLimit, Rule::RrdyPerBuffer].into_iter().any(|rule| terms.open_rules().has(rule)) {
             return invalid("with those rules waived, nothing is left to judge".into());
-        }
-        let library = rtl.load(engine_bench::TOP_MODULE, engine_bench::TOP_SOURCE, &engine_bench::top_pins())?;
+        } else {
+            rtl.load(engine_bench::TOP_MODULE, engine_bench::TOP_SOURCE, &engine_bench::top_pins())?
+        };
         Ok(Self { rtl, terms, library, options: options.clone(), seeds: options.seed..last })
     }
 
@@ -117,7 +128,10 @@ impl Checker {
     /// Judges every rule, and then tries the proof if one was asked for.
     pub fn judge(&self) -> Result<Report, RtlError> {
         let Self { rtl, terms, library, options, seeds } = self;
-        let mut findings = engine_bench::judge(library, terms, seeds.clone(), options.fail_fast);
+        let (mut findings, max_credits) = match rtl.role() {
+            Role::Buffer => buffer::judge(rtl, library, options, seeds.clone())?,
+            _ => (engine_bench::judge(library, terms, seeds.clone(), options.fail_fast), terms.max_credits),
+        };
         for rule in &mut findings.rules {
             let evidence = if let Verdict::Failed(evidence) = &mut rule.verdict { Some(&mut **evidence) } else { None };
             self.save_wave(rule.name, evidence)?;
@@ -131,7 +145,7 @@ impl Checker {
             passed: findings.passed() && !is_refuted,
             bb_sc: terms.max_bb_sc_n > 0,
             max_latency: terms.latency,
-            max_credits: terms.max_credits,
+            max_credits,
             max_bb_sc_n: terms.max_bb_sc_n,
             seed: options.seed,
             seeds: options.seeds,

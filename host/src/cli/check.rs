@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use bbcredit::check::{Checker, Options, Report};
 use bbcredit::files::{Destination, Kind};
-use bbcredit::units::TimeSpan;
+use bbcredit::units::{FrameSize, TimeSpan};
 
 use super::rtl::RtlArgs;
 use super::{Failure, Outcome, Output, Status};
@@ -17,13 +17,16 @@ Examples:
 
 `bbcredit generate --block starter --out DIR` writes a module with the ports that this expects.";
 
-/// Judge your own credit engine, by simulation and by proof
+/// Judge your own credit engine or receive buffer, by simulation and by proof
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, mut_arg("top", |top| top.required(true)))]
 pub(crate) struct Args {
     /// The engine has this one depth, and needs no tx_credits port
     #[arg(long, value_name = "N")]
     credits: Option<u16>,
+    /// The longest frame that a buffer is given [default: 2148]
+    #[arg(long, value_name = "BYTES")]
+    frame_bytes: Option<FrameSize>,
     /// Also try to prove the credit contract of it
     #[arg(long)]
     prove: bool,
@@ -55,7 +58,7 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     let mut options = Options::default();
     (options.seed, options.seeds, options.fail_fast) = (args.seed, args.seeds, args.fail_fast);
     options.prove = args.prove.then_some(Duration::try_from_secs_f64(args.prove_time.seconds())?);
-    options.wave_folder = Some(args.wave_dir);
+    (options.wave_folder, options.frame_bytes) = (Some(args.wave_dir), args.frame_bytes);
 
     let inputs = source.named_files().collect::<Vec<_>>();
     let junit = args.junit.map(|path| Destination::open(&path, Kind::Junit, &inputs)).transpose()?;

@@ -128,7 +128,9 @@ impl fmt::Display for Snapshot {
         }
         self.totals(f)?;
         line(f, "Rx B2B credit remaining", self.rx_credit_remaining)?;
-        line(f, "Tx B2B credit remaining", self.tx_credit_remaining)?;
+        if self.knows("tx_credit_remaining") {
+            line(f, "Tx B2B credit remaining", self.tx_credit_remaining)?;
+        }
         self.rows(f, CONGESTION)?;
         if self.longest_zero_credit_ticks > 0 || f.alternate() {
             line(f, "Longest spell at zero Tx credit", span_of_ticks(self.longest_zero_credit_ticks.into()))?;

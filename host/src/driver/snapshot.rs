@@ -117,6 +117,9 @@ pub struct Snapshot {
     pub port: PortId,
     #[serde(flatten, serialize_with = "counters_by_name")]
     counters: Vec<(Counter, u64)>,
+    /// The keys that cannot be known of the user's design at this port.
+    #[serde(skip)]
+    unknown: Vec<&'static str>,
     /// The peer's credits less the frames not yet answered.
     pub tx_credit_remaining: u32,
     /// Our credits less the frames received whose R_RDY has not left.
@@ -159,6 +162,17 @@ impl Snapshot {
     /// Every counter that the port has, with its value.
     pub fn counters(&self) -> impl Iterator<Item = (Counter, u64)> {
         self.counters.iter().copied()
+    }
+
+    /// Whether the figure with this JSON key means anything. Of the user's design, some cannot be known.
+    pub fn knows(&self, key: &str) -> bool {
+        !self.unknown.contains(&key)
+    }
+
+    #[cfg(feature = "sim")]
+    pub(crate) fn forget(&mut self, keys: &[&'static str]) {
+        self.counters.retain(|(counter, _)| !keys.contains(&counter.name));
+        self.unknown.extend(keys);
     }
 
     /// A counter of ticks, as time.
@@ -207,6 +221,7 @@ impl Snapshot {
         Ok(Self {
             port,
             counters: flow.counters().iter().map(|&counter| (counter, frozen.count(counter))).collect(),
+            unknown: Vec::new(),
             tx_credit_remaining: frozen.get(node::TX_CREDIT_REMAINING),
             rx_credit_remaining: frozen.get(node::RX_CREDIT_REMAINING),
             longest_zero_credit_ticks: frozen.get(node::LONGEST_ZERO_CREDIT_TICKS),

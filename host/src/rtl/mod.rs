@@ -1,4 +1,4 @@
-//! Someone's own Verilog or SystemVerilog: a credit engine, or a whole port.
+//! Someone's own Verilog or SystemVerilog: a credit engine, a receive buffer or a whole port.
 //!
 //! [`Rtl::read`] turns the files into one self-contained design, under a top module with our pin names.
 //! Checks, links, proofs and bitstreams all start from that.

@@ -195,11 +195,14 @@ pub struct Miss {
     pub expected: String,
     /// What it was.
     pub actual: String,
+    /// The figure that it turns on, if that cannot be known of the user's design.
+    #[serde(skip)]
+    pub(super) unknown: Option<String>,
 }
 
 impl Miss {
     pub(super) fn new(what: impl ToString, expected: impl ToString, actual: impl ToString) -> Self {
-        Self { what: what.to_string(), expected: expected.to_string(), actual: actual.to_string() }
+        Self { what: what.to_string(), expected: expected.to_string(), actual: actual.to_string(), unknown: None }
     }
 }
 
@@ -223,6 +226,12 @@ pub(super) fn misses<'a>(
     ports: impl Fn(&str) -> Option<&'a PortReport>,
 ) -> Vec<Miss> {
     let miss = |key: &str, expected: &Expected| {
+        let mut figures = [(name, key)].into_iter().chain(expected.reference().map(|(port, key)| (port, key.0)));
+        if let Some((port, hidden)) = figures.find(|(port, key)| ports(port).is_some_and(|it| !it.snapshot.knows(key)))
+        {
+            let miss = Miss::new(format!("{name}.{key}{when}"), expected, "what cannot be known");
+            return Some(Miss { unknown: Some(format!("{port}.{hidden}{when}")), ..miss });
+        }
         let referred =
             expected.reference().and_then(|(port, key)| Some((port, key, ports(port)?.values().remove(key.0)?)));
         let (expected, source) = match referred {

@@ -92,6 +92,12 @@ pub(super) struct Record {
     /// For how long each port offered traffic, unless it simply ran out of frames.
     pub offered: BTreeMap<usize, TimeSpan>,
     pub notes: Vec<String>,
+    /// The ports at which the user's design does not treat credit as ours does.
+    pub with_own_policy: Vec<usize>,
+    /// Why the run was not the one that the scenario states.
+    pub unsupported: Option<String>,
+    /// How the names of misses begin that are no fault of the user's design, and why not.
+    pub excuses: Vec<(String, String)>,
     /// In equal steps from the start of traffic to the end of the window.
     pub history: Vec<Reading>,
     /// As the counters were cleared, as they were frozen, and once all was over.

@@ -107,7 +107,9 @@ pub struct PortReport {
 /// An FCoE port has none of the keys of credit and login.
 fn own_keys<S: Serializer>(snapshot: &Snapshot, to: S) -> Result<S::Ok, S::Error> {
     const SHARED: [&str; 5] = ["seconds_since_clear", "utilization", "traffic_taken", "link_up", "traffic_busy"];
-    let Some(own) = &snapshot.pause else { return snapshot.serialize(to) };
+    let Some(own) = &snapshot.pause else {
+        return to.collect_map(super::expect::values(snapshot).iter().filter(|(key, _)| snapshot.knows(key)));
+    };
     let (all, own, sink) = (serde_json::json!(snapshot), serde_json::json!(own), serde_json::json!(snapshot.sink));
     let is_counter = |key: &str| pause::counters::ALL.iter().any(|counter| counter.name == key);
     let is_own = |key: &str| is_counter(key) || SHARED.contains(&key) || own.get(key).or(sink.get(key)).is_some();

@@ -2,7 +2,7 @@
 
 use super::record::Record;
 use super::{LineReport, RunError};
-use crate::driver::{Bus, BusError};
+use crate::driver::{Bus, BusError, Snapshot};
 use crate::units::TimeSpan;
 
 /// Cabled ports to run on. The defaults are those of a device that has registers and nothing else.
@@ -49,6 +49,9 @@ pub(super) trait Rig: Bus {
     fn catch_up(&mut self, _goes_on: bool) -> Result<(), RunError> {
         Ok(())
     }
+
+    /// Leaves out of a snapshot from the midst of a run what cannot be known of that port.
+    fn amend(&self, _port: usize, _snapshot: &mut Snapshot) {}
 
     /// Called between waits, to write out what has been recorded.
     fn flush(&mut self) -> Result<(), RunError> {

@@ -11,6 +11,7 @@
 //! failing run be cut down freely, and a rule be waived by closing its situation.
 
 mod bench;
+pub mod buffer;
 mod coverage;
 mod design;
 mod judge;

@@ -4,7 +4,7 @@ use crate::Terms;
 
 macro_rules! rules {
     ($($rule:ident $name:literal $statement:literal,)+) => {
-        /// Something that an engine must get right.
+        /// Something that a design must get right.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
         pub enum Rule {
             $(#[doc = $statement] $rule,)+
@@ -26,6 +26,7 @@ macro_rules! rules {
         }
     };
 }
+pub(crate) use rules;
 
 rules! {
     CreditLimit "credit-limit" "After reset, exactly the login credit goes out",

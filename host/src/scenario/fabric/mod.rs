@@ -129,7 +129,15 @@ impl Fabric {
             let later = (index > 0).then(|| options.for_variant(index));
             let mut record = super::simulator::simulate(plan, later.as_ref().unwrap_or(options), inputs)?;
             let name = model.name.as_deref().unwrap_or(if plan.is_link { "link" } else { "fabric" });
-            variants.push(super::judge::judge(name, plan, &mut record));
+            let variant = super::judge::judge(name, plan, &mut record);
+            match super::simulator::unjudged(plan, &record, &variant) {
+                Some(reason)
+                    if variants.iter().all(|it: &VariantOutcome| it.violations.is_empty() && it.misses.is_empty()) =>
+                {
+                    return Err(reason);
+                }
+                _ => variants.push(variant),
+            }
             let wire = record.wire.take().expect("the simulator sees the wire");
             digest = digest.rotate_left(13) ^ wire.digest;
             let prefix = if self.variants.len() > 1 { format!("{}/", index + 1) } else { String::new() };

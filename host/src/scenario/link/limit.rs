@@ -188,7 +188,12 @@ impl Direction<'_> {
             (Limit::Credits | Limit::Thresholds | Limit::LostXon, _) => {
                 let (have, takes) = (counted(credits, "credit"), roughly(speed.time(trip.cycles() as u64)));
                 let needed = trip.credits().max(credits + 1);
-                format!("its {have} limited it, since one takes {takes} to come back; {needed} would fill the link")
+                let ends = [self.flow.source(), self.flow.destination];
+                if ends.iter().any(|end| self.record.with_own_policy.contains(end)) {
+                    format!("its {have} limited it")
+                } else {
+                    format!("its {have} limited it, since one takes {takes} to come back; {needed} would fill the link")
+                }
             }
         };
         let overrun = if receiver.get(c::OVERRUNS) > 0 { format!(", and {to} was overrun") } else { String::new() };

@@ -75,7 +75,8 @@ impl Runner<'_> {
                 ports.iter().for_each(|&port| self.record.spans[port].push(reports[port].snapshot.clone()));
             }
             Step::Check(event) => {
-                let (reports, when) = (self.read_at(time)?, format!(" at {}", event.at));
+                let (mut reports, when) = (self.read_at(time)?, format!(" at {}", event.at));
+                reports.iter_mut().enumerate().for_each(|(port, report)| self.rig.amend(port, &mut report.snapshot));
                 for &port in &event.port {
                     let (values, other) = (reports[port].values(), |name: &str| reports.get(plan.port(name).ok()?));
                     self.record.misses.extend(misses(plan.name(port), &when, &event.expect, &values, other));

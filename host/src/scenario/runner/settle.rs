@@ -10,6 +10,8 @@ use crate::scenario::RunError;
 use crate::units::TimeSpan;
 
 pub(super) const LONGEST_SLOT: u64 = (MAX_FRAME_WORDS + GAP_WORDS) as u64;
+/// The user's design is given this long to send the R_RDYs that it holds back. No longer hold can be stated.
+const LONGEST_HOLD_CLOCKS: u64 = 1 << 20;
 const LONGEST_STEP_CYCLES: u64 = 1 << 18;
 /// The longest that a board is left alone while a timer runs.
 const LONGEST_BLIND_WAIT: TimeSpan = TimeSpan::from_millis(500);
@@ -22,6 +24,8 @@ pub(super) struct Look {
     pub has_frames: bool,
     /// It has those, and no end-to-end credit.
     pub awaits_acks: bool,
+    /// The R_RDYs that the user's design owes and has not sent.
+    pub held_back: u32,
 }
 
 impl Look {
@@ -77,7 +81,9 @@ impl Runner<'_> {
             if !has_frames && snapshot.get(c::TIMEOUT_DISCARDS) > 0 {
                 self.end_offer(port);
             }
-            looks.push(Look { snapshot, taken, has_frames, awaits_acks });
+            let owed = snapshot.status.rx_credits.saturating_sub(snapshot.rx_credit_remaining + snapshot.held());
+            let held_back = if plan.ports[port].spec.guest.is_some() && snapshot.status.link_up { owed } else { 0 };
+            looks.push(Look { snapshot, taken, has_frames, awaits_acks, held_back });
         }
         let sent = self.offers.quotas.iter().map(|(&port, &quota)| looks[port].taken as f64 / quota as f64);
         self.progress.fraction = sent.reduce(f64::min).unwrap_or(1.0);
@@ -102,6 +108,7 @@ impl Runner<'_> {
         let quiet = |port| plan.round_trip(port) + plan.speed_of(port).time(5 * LONGEST_SLOT);
         let quiet = plan.all_ports().map(quiet).max().unwrap_or_default();
         let deadline = plan.deadline().map(|it| it.max(began + (quiet + plan.clocks(READING_CLOCKS)) * 3));
+        let longest_hold = quiet + plan.clocks(LONGEST_HOLD_CLOCKS);
         let (mut moved, mut progressed, mut before) = (began, began, Vec::new());
         loop {
             let (now, looks) = (self.now(), self.look()?);
@@ -117,7 +124,10 @@ impl Runner<'_> {
             // A link that fails and comes up for ever is never still.
             let is_looping = now - progressed > patience * 3 + quiet * 40
                 || plan.all_ports().any(|port| self.is_jammed(port, &looks));
-            if still >= quiet || is_looping {
+            if (quiet..longest_hold).contains(&still) && looks.iter().any(|look| look.held_back > 0) {
+                self.wait_for_change(quiet, deadline.unwrap_or(moved + longest_hold))?;
+                began = self.now();
+            } else if still >= quiet || is_looping {
                 let Some(stall) = self.stall(&looks, still) else { return Ok(()) };
                 // A sink that is only slow has until the deadline.
                 let is_slow = deadline.is_some() && stall.timers.iter().any(|timer| timer.name == SINK_TIMER);

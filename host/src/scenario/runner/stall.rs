@@ -74,6 +74,9 @@ impl Runner<'_> {
                     Some(it) if it.holding_peer => ("is paused", held(peer)),
                     Some(_) => ("is paused", "an XON was lost".into()),
                     None if looks[peer].snapshot.held() > 0 => ("no credit", held(peer)),
+                    None if let owed @ 1.. = looks[peer].held_back => {
+                        ("no credit", format!("port {} holds back {}", name(peer), counted(owed.into(), "R_RDY")))
+                    }
                     None => ("no credit", "its credits are lost".into()),
                 };
                 (port, format!("port {} has a frame waiting and {lack}, since {why}", name(port)))

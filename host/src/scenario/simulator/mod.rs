@@ -16,10 +16,11 @@ use super::plan::Plan;
 use super::record::Record;
 use super::rig::Rig;
 use super::{LineReport, RunError, runner};
-use crate::driver::BusError;
+use crate::driver::{BusError, Snapshot};
 use crate::units::TimeSpan;
 use agenda::{Agenda, Cue};
 use guests::Guests;
+pub(super) use guests::unjudged;
 pub use options::{SimOptions, Wave};
 use recording::Recording;
 
@@ -33,6 +34,7 @@ const HISTORY_STEPS: u64 = 60;
 struct Simulator<'a> {
     plan: &'a Plan,
     network: Network,
+    guests: Guests,
     agenda: Agenda,
     recording: Recording,
     traffic_start: Option<u64>,
@@ -57,6 +59,7 @@ pub(super) fn simulate(plan: &Plan, options: &SimOptions, inputs: &[PathBuf]) ->
     let mut simulator = Simulator {
         plan,
         network,
+        guests,
         agenda: Agenda::new(plan),
         recording,
         traffic_start: None,
@@ -65,21 +68,17 @@ pub(super) fn simulate(plan: &Plan, options: &SimOptions, inputs: &[PathBuf]) ->
     };
     let mut record = runner::run(plan, &mut simulator, &progress);
 
-    let mut printed = Vec::new();
-    for port in plan.all_ports() {
-        let again = |count| if count > 1 { format!(" ({count} times)") } else { String::new() };
-        let lines = simulator.station(port).node().take_printed().into_iter();
-        printed.extend(lines.map(|(line, count)| format!("Port {} printed: {line}{}", plan.name(port), again(count))));
-    }
+    simulator.guests.listen(plan, &mut simulator.network);
     if let Err(SimError::NodeFailed(port, problem)) = simulator.network.check() {
         if record.is_err() {
             // The waveform up to here is the best clue.
             simulator.recording.finish(&mut simulator.network, simulator.traffic_start.unwrap_or_default())?;
         }
-        let lines: Vec<_> = [format!("port {}: {problem}", plan.name(port))].into_iter().chain(printed).collect();
+        let lines: Vec<_> =
+            [format!("port {}: {problem}", plan.name(port))].into_iter().chain(simulator.guests.printed).collect();
         return Err(RunError::Halted(lines.join("\n")));
     }
-    record.iter_mut().for_each(|record| record.notes.extend(guests.notes.iter().chain(&printed).cloned()));
+    record.iter_mut().for_each(|record| simulator.guests.conclude(plan, record));
     record
 }
 
@@ -208,10 +207,15 @@ impl Rig for Simulator<'_> {
         Some(LineReport { bit_errors: it.bit_errors, words_added: it.words_added, words_dropped: it.words_dropped })
     }
 
+    fn amend(&self, port: usize, snapshot: &mut Snapshot) {
+        self.guests.amend(port, snapshot);
+    }
+
     fn finish(&mut self, record: &mut Record) -> Result<(), RunError> {
         let (last, seen) = (self.reading(), std::mem::take(&mut self.seen));
         record.closing = if seen.closing.ports.is_empty() { last.clone() } else { seen.closing };
         (record.history, record.opening, record.last) = (seen.history, seen.opening, last);
+        self.guests.count_credit(self.plan, &mut self.network);
         record.wire = Some(self.wire(&mut record.notes)?);
         Ok(())
     }

@@ -1,3 +1,4 @@
+mod buffer;
 mod fitting;
 mod proofs;
 mod verdicts;

@@ -1,20 +1,25 @@
 //! The user's design in a plan's ports.
 
+mod excuses;
+mod figures;
 mod fit;
 mod places;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use bbcredit_hdl::guest::Guest;
-use bbcredit_sim::{Gateware, Guard, Hosted, Monitor, Node, NodeKind, Rule};
-use engine_bench::Terms;
+use bbcredit_sim::{Gateware, Guard, Hosted, Monitor, Network, Node, NodeKind, Rule};
+use engine_bench::{Terms, buffer};
 
 use crate::driver::BusError;
 use crate::rtl::{self, Rtl, RtlError};
 use crate::scenario::RunError;
 use crate::scenario::plan::Plan;
 use crate::text::did_you_mean;
+pub(in crate::scenario) use excuses::unjudged;
+use figures::Ending;
 
 #[derive(Default)]
 pub(super) struct Guests {
@@ -23,7 +28,11 @@ pub(super) struct Guests {
     waived: Vec<Rule>,
     /// The ports whose BB_SC_N is not the usual one, for the design's sake.
     lowered: Vec<usize>,
-    pub notes: Vec<String>,
+    /// How each of `ports` stood once all was over.
+    endings: BTreeMap<usize, Ending>,
+    notes: Vec<String>,
+    /// What the design has printed.
+    pub printed: Vec<String>,
 }
 
 struct Design {
@@ -54,6 +63,9 @@ fn monitor_rules(name: &str) -> Option<Vec<Rule>> {
         // The port's count cannot follow a frame sent with no credit.
         return Some(if rule == Rule::NoCredit { vec![rule, Rule::CreditCount] } else { vec![rule] });
     }
+    if let Some(&rule) = buffer::Rule::ALL.iter().find(|rule| rule.name() == name) {
+        return Some(Vec::from_iter((rule == buffer::Rule::Occupancy).then_some(Rule::BufferCount)));
+    }
     Some(match Checked::ALL.iter().find(|rule| rule.name() == name)? {
         Checked::CreditLimit => vec![Rule::NoCredit, Rule::CreditCount],
         Checked::CreditReturn | Checked::TakeAndReturn | Checked::LostRrdy => vec![Rule::CreditCount],
@@ -75,6 +87,7 @@ impl Guests {
         let mut guests = Self::default();
         for name in &source.waive {
             let known = Rule::ALL.iter().map(|it| it.name()).chain(engine_bench::Rule::ALL.iter().map(|it| it.name()));
+            let known = known.chain(buffer::Rule::ALL.iter().map(|it| it.name()));
             let unknown = || invalid(format!("there is no rule {name:?} to waive{}", did_you_mean(name, known)));
             guests.waived.extend(monitor_rules(name).ok_or_else(unknown)?);
         }
@@ -135,6 +148,15 @@ impl Guests {
         monitor.allow_guest(terms.latency);
         if matches!(guest, Guest::Port { .. }) {
             monitor.allow_guest_port();
+        }
+    }
+
+    /// Adds to `printed` what is new.
+    pub fn listen(&mut self, plan: &Plan, network: &mut Network) {
+        for (port, station) in network.ports_mut().iter_mut().enumerate() {
+            let again = |count| if count > 1 { format!(" ({count} times)") } else { String::new() };
+            let line = |(line, count)| format!("Port {} printed: {line}{}", plan.name(port), again(count));
+            self.printed.extend(station.node().take_printed().into_iter().map(line));
         }
     }
 }

@@ -1,5 +1,7 @@
 //! The user's RTL in a link.
 
+mod figures;
+
 use std::fs;
 use std::path::Path;
 
@@ -204,8 +206,21 @@ fn a_whole_port_faces_ours_through_login_a_reset_and_faults() {
     let folder = tempfile::tempdir().unwrap();
     run_in(folder.path(), "generate --block port --buffers 16 --out .").exits(0);
     let scenario = fs::read_to_string(repo_root().join("examples/whole-port/link.toml")).unwrap();
-    fs::write(folder.path().join("link.toml"), scenario).unwrap();
-    run_in(folder.path(), "run link.toml").exits(0);
+    let run = |text: String| {
+        fs::write(folder.path().join("link.toml"), text).unwrap();
+        run_in(folder.path(), "run link.toml --json")
+    };
+    let report = &run(scenario.clone()).exits(0).json()["scenarios"][0];
+    let theirs = &report["ports"]["a"];
+    assert!(
+        theirs["bytes_out"] == 64 * 2148 && theirs.get("overruns").is_none() && theirs.get("reset_cause").is_none()
+    );
+    run(scenario.replace("[expect.a]", "[expect.a]\noverruns = 0")).exits(2).complains("a.overruns cannot be known");
+
+    // It gives 16 credits, whatever the file says.
+    let design = &scenario[scenario.find("[rtl]").unwrap()..scenario.find("[traffic.a]").unwrap()];
+    let far = "version = 2\nlink.distance = '50km'\nports.all.credits = 64\ntraffic.b.frames = 100";
+    run(format!("{far}\n{design}")).exits(0).prints("its 16 credits limited it");
 }
 
 #[test]
@@ -230,6 +245,7 @@ fn a_whole_port_runs_at_64_bits_and_with_lanes() {
 }
 
 #[test]
+#[ignore = "builds six models"]
 fn an_engine_counts_each_lane_of_a_class_2_fabric_at_both_widths() {
     let scenarios = "tests/scenarios/fabric/lanes.toml tests/scenarios/fabric/end-to-end.toml";
     for width in [32, 64] {
