@@ -12,6 +12,7 @@ pub mod sizing;
 pub mod transport;
 pub mod units;
 
+mod causes;
 #[cfg(feature = "sim")]
 mod parallel;
 

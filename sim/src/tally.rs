@@ -41,10 +41,6 @@ pub struct Tally {
     pub no_credit: u64,
     /// Time with a frame ready and no credit.
     pub waiting: u64,
-    /// Time with a frame in the receive buffer.
-    pub occupied: u64,
-    /// That time, counted once for each frame.
-    pub buffers: u64,
     /// By S_ID, once [`count_deliveries`](crate::Station::count_deliveries) has been called.
     pub delivered: BTreeMap<u32, Delivered>,
     /// The start of the frame being read, and its length so far.
@@ -57,8 +53,6 @@ impl Tally {
         self.down += cycles * u64::from(!status.link_up);
         self.no_credit += cycles * u64::from(status.link_up && status.tx_credit_remaining == 0);
         self.waiting += cycles * u64::from(status.tx_waiting);
-        self.occupied += cycles * u64::from(status.buffers_used > 0);
-        self.buffers += cycles * u64::from(status.buffers_used);
     }
 
     #[inline]

@@ -2,11 +2,12 @@
 
 use super::{Failure, Outcome, Output, Status};
 use anyhow::Context;
-use bbcredit::diagnose::{Derived, Diagnosis, Port, PortFigures, PortVerdict, Reading, Skipped, TextReader, judge};
-use bbcredit::diagnose::{ReproduceError, reproduce};
+use bbcredit::diagnose::{Derived, Diagnosis, Port, PortFigures, PortVerdict, Reading, Skipped, TextReader};
+use bbcredit::diagnose::{ReproduceError, judge_with_peer, reproduce};
 use bbcredit::files::{Destination, Kind};
 use bbcredit::units::{Distance, MeanFrameSize, Speed, TimeSpan};
 use serde::Serialize;
+use std::collections::HashMap;
 use std::fmt::{self, Display};
 use std::num::NonZeroU32;
 use std::{io, path::Path, path::PathBuf, str::FromStr};
@@ -90,12 +91,21 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
         let help = format!("name ports as the report does, such as {}", ports[0].name);
         return Err(Failure::new(format!("the text has no port {name:?}")).help(help));
     }
-    let mut ports: Vec<_> = ports.into_iter().map(|port| PortReport::new(port, &args)).collect();
+    let own = ports.iter().filter(|port| port.figures.kind.is_none());
+    let mut peers: HashMap<_, _> =
+        own.filter_map(|port| Some((peer_name(&port.name)?, port.judged().clone()))).collect();
+    let report = |port: Port| PortReport::new(&peers.remove(&port.name).unwrap_or_default(), port, &args);
+    let mut ports: Vec<_> = ports.into_iter().map(report).collect();
     ports.sort_by_key(|port| port.diagnosis.verdict);
     let scenario = args.scenario.as_ref().map(|path| write_scenario(path, &ports, &args)).transpose()?;
     let report = Report { ports, skipped, scenario };
     out.result(&report, &report)?;
     Ok(Status::Success)
+}
+
+/// Our own ports `a` and `b` are cabled together.
+fn peer_name(name: &str) -> Option<String> {
+    [('a', 'b'), ('b', 'a')].into_iter().find_map(|(own, other)| Some(format!("{}{other}", name.strip_suffix(own)?)))
 }
 
 fn write_scenario(path: &Path, ports: &[PortReport], args: &Args) -> Result<Written, Failure> {
@@ -185,12 +195,12 @@ struct PortReport {
 }
 
 impl PortReport {
-    fn new(mut port: Port, args: &Args) -> Self {
+    fn new(peer: &PortFigures, mut port: Port, args: &Args) -> Self {
         for figures in [&mut port.figures].into_iter().chain(&mut port.interval) {
             args.supply(&port.name, figures);
         }
         Self {
-            diagnosis: judge(port.judged()),
+            diagnosis: judge_with_peer(port.judged(), peer),
             name: port.name,
             totals: port.figures.into(),
             interval: port.interval.map(Derived::from),

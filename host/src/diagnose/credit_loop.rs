@@ -5,6 +5,7 @@
 //! with nothing to send stays out of that sum, so bursts do not look like a slow peer.
 
 use super::{PortFigures, PortKind, rough_time};
+use crate::causes::Figures;
 use crate::sizing::{CreditLoop, l0_rating};
 use crate::units::{Distance, FrameSize, MeanFrameSize, Speed};
 
@@ -13,23 +14,22 @@ pub(super) const WAIT_SHARE: f64 = 0.01;
 const GAP_BYTES: f64 = 24.0;
 /// Word times by which other makers' ports may be slower than ours to turn a frame into a credit.
 const ALLOWANCE_WORDS: f64 = 78.0;
-/// Fibre lengths are rarely known better than this.
-const DISTANCE_TOLERANCE: f64 = 1.1;
+/// How well the length of a fibre is known: that of a switch's, and of our own.
+const DISTANCE_TOLERANCE: [f64; 2] = [1.1, 1.01];
 /// A return time is far above the fibre's if it exceeds it by this factor and these seconds.
 const FAR_ABOVE: (f64, f64) = (1.25, 1e-6);
 /// A guessed credit count stands only if its return time is this much of the round trip or more.
 const MATCH_FLOOR: f64 = 0.8;
 const L0_BUFFERS: u64 = 20;
 
-pub(super) enum Cause {
-    Fibre,
-    Peer,
-    Unknown,
-}
-
 /// Whether the port loses enough time to matter. With no time counter, whether it often runs dry.
 pub(super) fn waits(port: &PortFigures) -> bool {
     port.txwait_windows().any(|(_, share)| share >= WAIT_SHARE) || waits_in_total(port)
+}
+
+/// Whether it does, and the time is counted.
+pub(super) fn is_timed(port: &PortFigures) -> bool {
+    waits(port) && (port.txwait_seconds().is_some() || port.txwait_windows().next().is_some())
 }
 
 fn waits_in_total(port: &PortFigures) -> bool {
@@ -59,117 +59,108 @@ fn frame_seconds(speed: Speed, frame: MeanFrameSize) -> f64 {
     (frame.bytes() + GAP_BYTES) / 4.0 / speed.word_rate_hz() as f64
 }
 
-/// The time per frame while the port had frames to send.
-struct Pace {
-    seconds_per_frame: f64,
-    /// Idle time is in the figure, so a long return time proves nothing.
-    includes_idle: bool,
-    /// The sending time is missing from the figure, so a short return time proves nothing.
-    lacks_sending: bool,
-}
-
-fn pace(port: &PortFigures, sending: Option<f64>) -> Option<Pace> {
+/// The seconds for which each frame waited, and whether time with nothing to send is among them.
+fn wait_per_frame(port: &PortFigures, sending: f64, credits: Option<u64>) -> Option<(f64, bool)> {
     let rate = port.recent_frames_out_per_second.filter(|&rate| rate > 0).map(|rate| rate as f64);
+    let recent =
+        port.recent_txwait_share.filter(|&share| share >= WAIT_SHARE).zip(rate).map(|(share, rate)| share / rate);
     let frames = port.frames_out.filter(|&frames| frames > 0 && !port.has_wrapped());
-    let recent = port.recent_txwait_share.filter(|&share| share >= WAIT_SHARE);
-    let recent_wait = recent.zip(rate).map(|(share, rate)| share / rate);
-    let total_wait = port.txwait_seconds().zip(frames).map(|(wait, frames)| wait / frames as f64);
-    match recent_wait.or(total_wait) {
-        Some(wait) => Some(Pace {
-            seconds_per_frame: wait + sending.unwrap_or(0.0),
-            includes_idle: false,
-            lacks_sending: sending.is_none(),
-        }),
-        None => rate.map(|rate| Pace { seconds_per_frame: 1.0 / rate, includes_idle: true, lacks_sending: false }),
-    }
+    // The first window of a run goes out with no wait.
+    let later = |frames: u64| {
+        credits
+            .filter(|&it| (1..frames).contains(&it) && !port.caveats.is_rise)
+            .map_or(frames, |it| (frames - 1) / it * it)
+    };
+    let total = port.txwait_seconds().zip(frames).map(|(wait, frames)| wait / later(frames) as f64);
+    recent.or(total).map(|wait| (wait, false)).or(rate.map(|rate| ((1.0 / rate - sending).max(0.0), true)))
 }
 
 /// The seconds per frame while the port had frames to send, if the figures tell.
 pub(super) fn pace_seconds(port: &PortFigures) -> Option<f64> {
     let sending = frame_seconds(port.speed?, port.mean_frame_out().unwrap_or(FrameSize::MAX.into()));
-    Some(pace(port, Some(sending))?.seconds_per_frame)
+    Some(sending + wait_per_frame(port, sending, None)?.0)
 }
 
-/// The longest return time that the fibre and a prompt peer account for: a credit's loop, and a
-/// frame the other way ahead of the R_RDY.
-fn prompt_return(port: &PortFigures, distance: Distance) -> f64 {
+/// The shortest and the longest return time of a prompt peer. A credit may wait behind a longer frame in the buffer,
+/// and its R_RDY behind a frame the other way.
+fn prompt_return(port: &PortFigures, distance: Distance) -> (f64, f64) {
     let speed = port.speed.unwrap_or(Speed::G1);
     let way = |mean: Option<MeanFrameSize>| CreditLoop::new(speed, distance, mean.unwrap_or(FrameSize::MAX.into()));
-    let reverse = if port.frames_in == Some(0) { 0.0 } else { way(port.mean_frame_in()).slot() };
-    (way(port.mean_frame_out()).cycles() + reverse + ALLOWANCE_WORDS) / speed.word_rate_hz() as f64
+    let longest = |mean: Option<MeanFrameSize>| way(mean.filter(|mean| mean.bytes() % 4.0 == 0.0)).slot();
+    let (own, rate) = (way(port.mean_frame_out()), speed.word_rate_hz() as f64);
+    let reverse = if port.frames_in == Some(0) { 0.0 } else { longest(port.mean_frame_in()) };
+    let queued = longest(port.mean_frame_out()) - own.slot();
+    (own.cycles() / rate, (own.cycles() + queued + reverse + ALLOWANCE_WORDS) / rate)
 }
 
 /// The credits that cover [`prompt_return`].
 pub(super) fn credits_for_a_prompt_peer(port: &PortFigures) -> Option<u64> {
     let each = frame_seconds(port.speed?, port.mean_frame_out()?);
-    Some((prompt_return(port, port.distance?) / each).ceil() as u64)
+    Some((prompt_return(port, port.distance?).1 / each).ceil() as u64)
 }
 
-/// Finds the cause of a wait, and adds the reasoning to `evidence`.
-pub(super) fn cause(port: &PortFigures, evidence: &mut Vec<String>) -> Cause {
+/// Tells the judge how long the port waited and what its credits allow, and adds the reasoning to `evidence`.
+pub(super) fn add_wait(port: &PortFigures, figures: &mut Figures, evidence: &mut Vec<String>) {
+    let sending = port.speed.zip(port.mean_frame_out()).map(|(speed, mean)| frame_seconds(speed, mean));
+    let shares = port.txwait_windows().map(|(_, share)| share).chain(port.txwait_share());
+    let waiting = if waits(port) { shares.fold(WAIT_SHARE, f64::max) } else { 0.0 };
+    figures.waiting = Some(waiting);
     // The totals say nothing of the pace in some past hour.
     let is_past = port.recent_txwait_share < Some(WAIT_SHARE) && !waits_in_total(port);
-    if is_past || port.kind == Some(PortKind::PortChannel) {
-        return Cause::Unknown;
-    }
-    let sending = port.speed.zip(port.mean_frame_out()).map(|(speed, mean)| frame_seconds(speed, mean));
-    let (Some(distance), Some(pace)) = (port.distance, pace(port, sending)) else {
-        return Cause::Unknown;
-    };
+    let Some(distance) = port.distance.filter(|_| !is_past && port.kind != Some(PortKind::PortChannel)) else { return };
     if let Some(warning) = beyond_l0(port) {
-        evidence.push(warning);
-        return Cause::Unknown;
-    }
-    let round_trip = distance.round_trip().seconds();
-    let prompt = prompt_return(port, distance);
-    let return_time = |credits: u64| credits as f64 * pace.seconds_per_frame;
-    let compare = |credits: u64| {
-        format!(
-            "with {credits} credits each takes {} to return, and the round trip over {distance} is {}",
-            rough_time(return_time(credits)),
-            rough_time(round_trip)
-        )
-    };
-
-    let fibre_explains = |credits: u64| {
-        let too_few = sending.is_none_or(|each| credits as f64 * each < prompt);
-        too_few && !pace.lacks_sending && return_time(credits) <= prompt * DISTANCE_TOLERANCE
-    };
-    let matches_fibre = |credits: u64| {
-        // The first window of a short run goes out with no wait.
-        let unwaited = port.frames_out.map_or(0.0, |frames| credits as f64 / frames as f64).min(0.5);
-        fibre_explains(credits) && return_time(credits) >= round_trip * MATCH_FLOOR * (1.0 - unwaited)
-    };
-    let far_above =
-        |credits: u64| !pace.includes_idle && return_time(credits) > (prompt * FAR_ABOVE.0).max(prompt + FAR_ABOVE.1);
-
-    if let Some(credits) = port.tx_credits {
-        evidence.push(compare(credits));
-        return match (fibre_explains(credits), far_above(credits)) {
-            (true, _) => Cause::Fibre,
-            (_, true) => Cause::Peer,
-            _ => Cause::Unknown,
-        };
+        return evidence.push(warning);
     }
 
-    // The peer gives at least what remains, so the true return time is no shorter.
-    let at_least = port.tx_credit_remaining.unwrap_or(0).max(1);
-    if far_above(at_least) {
-        evidence.push(format!("the peer gives no fewer credits than remain: {}", compare(at_least)));
-        return Cause::Peer;
-    }
+    // With the size or the speed unknown, a frame is taken to go in no time, which can only show a slow peer.
+    let each = sending.unwrap_or(frame_seconds(Speed::G64, FrameSize::MIN.into()));
+    let (round_trip, (shortest, longest)) = (distance.round_trip().seconds(), prompt_return(port, distance));
+    let explained = longest * DISTANCE_TOLERANCE[usize::from(port.kind.is_none())];
+    let far = (longest * FAR_ABOVE.0).max(longest + FAR_ABOVE.1);
+    let Some((_, includes_idle)) = wait_per_frame(port, each, None) else { return };
+    let return_time =
+        |credits| credits as f64 * (each + wait_per_frame(port, each, Some(credits)).map_or(0.0, |it| it.0));
+    let is_far = |credits: u64| !includes_idle && return_time(credits) > far;
+    let is_short = |credits: u64| sending.is_some() && credits as f64 * each < shortest;
+
+    let lost = figures.credit.missing;
     let is_live = port.recent_frames_out_per_second > Some(0) || port.recent_txwait_share > Some(0.0);
-    let guesses = [
-        (port.tx_credit_remaining.filter(|_| !is_live), "the link is taken as drained"),
-        (port.rx_credits.or(port.rx_credit_remaining), "the peer is taken to give what this port gives"),
+    let at_least = port.tx_credit_remaining.unwrap_or(0).max(1);
+    let matches =
+        |&credits: &u64| credits >= at_least && (round_trip * MATCH_FLOOR..=explained).contains(&return_time(credits));
+    let choices = [
+        (port.tx_credits, ""),
+        (Some(at_least).filter(|&it| is_far(it)), "the peer gives no fewer credits than remain: "),
+        (port.tx_credit_remaining.filter(|_| !is_live).filter(matches), "the link is taken as drained: "),
+        (
+            port.rx_credits.or(port.rx_credit_remaining).filter(matches),
+            "the peer is taken to give what this port gives: ",
+        ),
     ];
-    for (credits, assumption) in guesses {
-        if let Some(credits) = credits.filter(|&credits| credits >= at_least && matches_fibre(credits)) {
-            evidence.push(format!("{assumption}: {}", compare(credits)));
-            return Cause::Fibre;
-        }
+    let Some((credits, assumption)) = choices.into_iter().find_map(|(credits, words)| Some((credits?, words))) else {
+        return;
+    };
+    // What remains is what the peer gives, less what was lost.
+    let credits = if port.tx_credits.is_none() && Some(credits) == port.tx_credit_remaining {
+        credits.saturating_add(lost)
+    } else {
+        credits
+    };
+    let (takes, light) = (rough_time(return_time(credits)), rough_time(round_trip));
+    evidence.push(format!(
+        "{assumption}with {credits} credits each takes {takes} to return, and the round trip over {distance} is {light}"
+    ));
+
+    let sent = credits as f64 * each;
+    let busy = waiting * sent / (return_time(credits) - sent).max(f64::MIN_POSITIVE);
+    let scale = (busy + waiting).max(1.0);
+    if is_far(credits) || is_short(credits) || lost + figures.credit.recovered > 0 {
+        (figures.busy, figures.waiting) = (Some(busy / scale), Some(waiting / scale));
+        let credit = &mut figures.credit;
+        credit.given = Some(credits);
+        credit.window = Some(sent / if is_short(credits) { explained } else { shortest });
+        credit.tolerance = if is_far(credits) { 0.0 } else { f64::INFINITY };
     }
-    Cause::Unknown
 }
 
 /// In L0 mode one lane may run dry long before all the buffers are in flight.

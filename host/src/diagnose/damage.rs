@@ -1,11 +1,8 @@
 //! Whether errors come often enough to matter. Every link that has run for years has a few.
 
 use super::PortFigures;
+use crate::causes::{self, DAMAGE_RATE};
 
-/// The share of frames from which errors matter: five times what a bit error rate of 1e-12 costs full frames.
-const NOTABLE_SHARE: f64 = 1e-7;
-/// Where the frames are not counted, they are taken to be this many.
-const USUAL_FRAMES: u64 = 100_000_000;
 /// Plugging in and restarting the peer explain this many link failures in a switch's totals.
 const USUAL_FAILURES: u64 = 10;
 /// They explain this many invalid words, and a link that goes down this many more.
@@ -17,15 +14,19 @@ fn began_up(port: &PortFigures) -> bool {
     port.caveats.is_rise || port.kind.is_none()
 }
 
-fn is_notable(count: u64, frames: Option<u64>, port: &PortFigures) -> bool {
-    let frames = frames.unwrap_or(USUAL_FRAMES).max(if port.has_wrapped() { 1 << 32 } else { 0 });
-    count > 0 && count as f64 >= NOTABLE_SHARE * frames as f64
+/// A count of frames that has wrapped stands for at least as many as it can hold.
+fn unwrapped(frames: Option<u64>, port: &PortFigures) -> Option<u64> {
+    frames.max(port.has_wrapped().then_some(1 << 32))
+}
+
+/// The port's frames, both ways.
+pub(super) fn frames(port: &PortFigures) -> Option<u64> {
+    unwrapped([port.frames_in, port.frames_out].into_iter().flatten().reduce(u64::saturating_add), port)
 }
 
 /// Whether so many events matter, among all the port's frames.
 pub(super) fn matters(count: u64, port: &PortFigures) -> bool {
-    let frames = [port.frames_in, port.frames_out].into_iter().flatten().reduce(u64::saturating_add);
-    count > if began_up(port) { 0 } else { USUAL_FAILURES } && is_notable(count, frames, port)
+    count > if began_up(port) { 0 } else { USUAL_FAILURES } && causes::matters(count, frames(port), DAMAGE_RATE)
 }
 
 fn most<const N: usize>(counts: [Option<u64>; N]) -> u64 {
@@ -36,15 +37,18 @@ fn most<const N: usize>(counts: [Option<u64>; N]) -> u64 {
 pub(super) fn damaged_frames(port: &PortFigures) -> Option<u64> {
     let counts = [port.crc_errors, port.bad_eof, port.encoding_errors, port.too_long, port.too_short];
     let damaged = most(counts).max(most([port.unterminated, port.errors_in, port.fec_uncorrected]));
-    is_notable(damaged, port.frames_in, port).then_some(damaged)
+    causes::matters(damaged, unwrapped(port.frames_in, port), DAMAGE_RATE).then_some(damaged)
 }
 
-/// Whether bit errors are frequent enough to cost frames or credits.
-pub(super) fn has_bit_errors(port: &PortFigures) -> bool {
+/// The damaged frames or words, if they are frequent enough to cost frames or credits.
+pub(super) fn bit_errors(port: &PortFigures) -> u64 {
     let outages = most([port.link_failures, port.sync_losses, port.signal_losses]);
-    let explained = if began_up(port) { 0 } else { outages.saturating_mul(USUAL_WORDS.1).max(USUAL_WORDS.0) };
+    let explained = match (began_up(port), port.ols_out > Some(0)) {
+        (true, has_come_up) => USUAL_WORDS.0 * u64::from(has_come_up),
+        _ => outages.saturating_mul(USUAL_WORDS.1).max(USUAL_WORDS.0),
+    };
     let words = most([port.invalid_words, port.pcs_errors]).saturating_sub(explained);
-    damaged_frames(port).is_some() || matters(words, port)
+    most([damaged_frames(port), Some(words).filter(|&words| matters(words, port))])
 }
 
 /// Whether the link keeps failing, and not because it timed out without credit.

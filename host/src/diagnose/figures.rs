@@ -152,6 +152,8 @@ figures! {
         tx_credits: u64,
         /// The credits that this port advertises.
         rx_credits: u64,
+        /// The credits that would fill the link, as our simulator measured them.
+        credits_needed: u64,
         /// The BB_SC_N in force.
         bb_sc_n: u64,
         /// The time that the counters cover.

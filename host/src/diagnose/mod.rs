@@ -14,20 +14,22 @@
 //! # Ok::<(), bbcredit::diagnose::TextError>(())
 //! ```
 
+mod advice;
 mod credit_loop;
 mod damage;
+mod diagnosis;
+mod evidence;
 mod figures;
 mod reproduce;
 mod snapshots;
 mod text;
-mod verdict;
 
+pub use diagnosis::{Diagnosis, PortVerdict, judge, judge_with_peer};
 pub use figures::{Derived, PortFigures, PortKind};
 pub use reproduce::{ReproduceError, Reproduction, reproduce};
 pub use snapshots::{Port, changes};
 pub(crate) use text::clean;
 pub use text::{Reading, Skipped, TextError, TextReader};
-pub use verdict::{Diagnosis, PortVerdict, judge};
 
 /// A time to three digits or so, in a unit that suits it.
 fn rough_time(seconds: f64) -> String {

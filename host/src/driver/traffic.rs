@@ -37,6 +37,18 @@ impl Traffic {
             destination: node::TRAFFIC_DESTINATION.default,
         }
     }
+
+    /// The words of each frame that the generator of `port` draws.
+    pub(crate) fn frame_words(&self, port: super::PortId) -> impl Iterator<Item = u32> {
+        let (least, spread) = (self.smallest.words(), self.largest.words() - self.smallest.words() + 1);
+        let step = |&state: &u32| {
+            let state = state ^ state << 13;
+            let state = state ^ state >> 17;
+            Some(state ^ state << 5)
+        };
+        let draws = std::iter::successors(Some(mix(self.seed, port.index() as u64)), step);
+        draws.map(move |draw| least + (((draw & 0xFFFF) * spread) >> 16))
+    }
 }
 
 /// A well-mixed, non-zero seed for one of the gateware's shift registers.

@@ -24,7 +24,7 @@ impl Trial {
     /// How long a run with losses must be for its figure to mean something.
     fn lossy_cycles(&self) -> u64 {
         let (trip, credits) = (self.credit_loop(), u64::from(self.credits));
-        let per_frame = |credits| trip.slot() / trip.utilization(credits);
+        let per_frame = |credits| trip.slot() / trip.window(credits).min(1.0);
         let wanted = if self.leaks() {
             LIFETIMES * (1..=credits).map(per_frame).sum::<f64>() / self.loss_rate
         } else {

@@ -2,10 +2,10 @@
 
 use bbcredit_hdl::registers::counters as c;
 
-use super::fabric::judge::Evidence;
+use super::explain::Explainer;
 use super::plan::{Plan, PlannedFlow};
 use super::record::{Delivered, Reading, Record, Seen};
-use super::{FlowReport, VariantOutcome, evidence, failures, link};
+use super::{FlowReport, PortReport, VariantOutcome, evidence, failures, link};
 use crate::driver::PortSettings;
 
 fn models(plan: &Plan) -> Vec<String> {
@@ -70,20 +70,19 @@ fn add_audits(plan: &Plan, record: &mut Record) {
     }
 }
 
-/// Says what limited each sender, and notes it in its report.
-fn limits(plan: &Plan, record: &mut Record) -> Vec<String> {
-    let mut sentences = Vec::new();
-    let is_one_link = plan.cables.len() == 1 && plan.cables[0].extender_buffers.is_none() && record.never_up.is_none();
-    for flow in plan.flows.iter().filter(|_| is_one_link) {
-        let explain = if plan.is_pause() { link::pause::explain } else { link::limit::explain };
-        record.ports[flow.source()].throughput =
-            plan.is_pause().then(|| link::pause::throughput(plan, flow, record)).flatten();
-        if let Some((limit, sentence)) = explain(plan, flow, record) {
-            record.ports[flow.source()].limited_by = Some(limit);
-            sentences.push(sentence);
+/// Each port's report, with what limited it.
+fn port_reports(plan: &Plan, record: &Record, explainer: &Explainer) -> Vec<PortReport> {
+    let explained = |(port, report): (usize, &PortReport)| {
+        let flow =
+            plan.flow_from(port).filter(|_| plan.is_pause() && plan.switches.is_empty() && record.never_up.is_none());
+        PortReport {
+            throughput: flow.and_then(|flow| link::pause::throughput(plan, flow, record)),
+            limited_by: explainer.limit(port),
+            credits_needed: explainer.credits_needed(port),
+            ..report.clone()
         }
-    }
-    sentences
+    };
+    record.ports.iter().enumerate().map(explained).collect()
 }
 
 fn shortened_timers(plan: &Plan, record: &Record) -> Option<String> {
@@ -96,9 +95,9 @@ pub(super) fn judge(name: &str, plan: &Plan, record: &mut Record) -> VariantOutc
     if plan.is_audited {
         add_audits(plan, record);
     }
-    let (limits, record) = (limits(plan, record), &*record);
+    let (record, explainer) = (&*record, Explainer::new(plan, record));
     let (warnings, unstruck) = evidence::unstruck_faults(plan, record);
-    let (wire, ports) = (record.wire.as_ref(), &record.ports[..]);
+    let (wire, ports) = (record.wire.as_ref(), port_reports(plan, record, &explainer));
     let cycles = wire.map_or(ports[0].snapshot.get(c::ELAPSED_CYCLES), |it| it.cycles);
     let flow = |flow: &PlannedFlow| (plan.name(flow.source()).into(), flow_report(plan, flow, record));
     let mut outcome = VariantOutcome {
@@ -114,14 +113,11 @@ pub(super) fn judge(name: &str, plan: &Plan, record: &mut Record) -> VariantOutc
         models: models(plan),
         notes: warnings.iter().cloned().chain(shortened_timers(plan, record)).chain(record.notes.clone()).collect(),
         warnings,
-        finding: wire
-            .filter(|_| plan.is_audited)
-            .map(|wire| Evidence { plan, record, wire, ports }.finding())
-            .unwrap_or_default(),
-        limits,
+        finding: wire.filter(|_| plan.is_audited).map(|_| explainer.finding()).unwrap_or_default(),
+        limits: plan.flows.iter().filter_map(|flow| explainer.summary(flow.source())).collect(),
         stall: record.stall.clone(),
         traffic: plan.flows.iter().map(flow).collect(),
-        ports: plan.ports.iter().map(|port| port.name.clone()).zip(ports.iter().cloned()).collect(),
+        ports: plan.ports.iter().map(|port| port.name.clone()).zip(ports).collect(),
         violations: wire.map(|it| it.breaches.clone()).unwrap_or_default(),
         misses: Vec::new(),
     };

@@ -26,6 +26,7 @@ mod document;
 mod error;
 mod evidence;
 mod expect;
+mod explain;
 mod fabric;
 mod failures;
 mod file;

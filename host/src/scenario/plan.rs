@@ -12,7 +12,7 @@ use super::failures::Expect;
 use super::validate::require;
 use super::{Event, FabricVerdict, Flow};
 use crate::driver::{Fault, LoginMode, PortId, PortSettings, Traffic};
-use crate::units::{Distance, Speed, TimeSpan, Width};
+use crate::units::{Distance, Speed, TimeSpan};
 
 /// The most receive buffers of a simulated port, and so the most credits that it can give.
 pub const SIMULATED_BUFFERS: u32 = PortSpec::LARGE.buffers.get() as u32;
@@ -115,10 +115,6 @@ impl Plan {
 
     pub fn is_pause(&self) -> bool {
         self.ports[0].spec.pause
-    }
-
-    pub fn width(&self) -> Width {
-        self.ports[0].spec.width
     }
 
     pub fn peer(&self, port: usize) -> usize {

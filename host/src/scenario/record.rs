@@ -17,6 +17,14 @@ pub(super) struct Mark {
     pub digest: u32,
 }
 
+/// How a port's credits went round.
+pub(super) struct Trips {
+    /// The words of the first frames that it sent.
+    pub frame_words: Vec<u32>,
+    /// The quickest round less the frame's own words: if the peer cuts through, and if it stores each frame.
+    pub latency: [Option<u64>; 2],
+}
+
 /// What only the simulator sees of a whole run. Cycles are those of the fastest link, from power-up.
 pub(super) struct Wire {
     pub cycles: u64,
@@ -33,6 +41,7 @@ pub(super) struct Wire {
     pub breaches: Vec<FabricViolation>,
     /// The first ring of ports that waited on each other, since when, and whether it still stands.
     pub deadlock: Option<(Vec<usize>, u64, bool)>,
+    pub trips: Vec<Trips>,
 }
 
 /// The good frames that a sink has read from one sender.
@@ -54,9 +63,6 @@ pub(super) struct Seen {
     pub no_credit: u64,
     /// Time with a frame ready and no credit.
     pub waiting: u64,
-    /// Time with a frame in the receive buffer, and that time counted once for each frame.
-    pub occupied: u64,
-    pub buffers: u64,
     /// For each output of its switch, the time for which a frame from this port waited for it.
     pub blocked_by: BTreeMap<usize, u64>,
     /// By the sender's address.

@@ -84,6 +84,9 @@ pub struct PortReport {
     /// What held its traffic back, if it sent any.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub limited_by: Option<Limit>,
+    /// The fewest credits that would fill the link with the frames that it sent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub credits_needed: Option<u64>,
     /// Only for a link that runs through the line code.
     #[serde(flatten)]
     pub line: Option<LineReport>,
@@ -124,6 +127,7 @@ impl PortReport {
             throughput: None,
             faults_injected: 0,
             limited_by: None,
+            credits_needed: None,
             line: None,
             speed,
             txwait_share: (waited as f64 / elapsed.max(1) as f64).min(1.0),
@@ -132,10 +136,6 @@ impl PortReport {
             end_to_end: BTreeMap::new(),
             history: Vec::new(),
         }
-    }
-
-    pub(super) fn utilization(&self) -> f64 {
-        self.snapshot.utilization.unwrap_or(0.0)
     }
 
     /// A report with every key that it can have under `flow`.
@@ -147,7 +147,7 @@ impl PortReport {
             return Self { throughput: Some(0.0), ..report };
         }
         let end_to_end = END_TO_END.iter().map(|register| (register.name, 0)).collect();
-        Self { line: Some(LineReport::default()), audited_loss: Some(0), end_to_end, ..report }
+        Self { line: Some(LineReport::default()), audited_loss: Some(0), credits_needed: Some(0), end_to_end, ..report }
     }
 
     /// Every key with its value.

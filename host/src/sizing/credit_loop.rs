@@ -40,17 +40,28 @@ impl CreditLoop {
         self.frame_words + GAP_WORDS as f64
     }
 
-    /// The cycles from a frame's start until its credit can be spent again.
-    pub fn cycles(self) -> f64 {
-        // The reader of a stored frame starts after its last word, and a cut-through one trails the writer.
-        let reading = if self.cut_through { 1.0 } else { self.frame_words };
+    /// The same loop, whose latency was measured with frames of any length.
+    pub fn with_latency(self, cycles: u64) -> Self {
+        let own =
+            Self { round_trip_cycles: 0, frame_words: 0.0, ..self }.latency() as u64 + u64::from(self.cut_through);
+        Self { round_trip_cycles: cycles.saturating_sub(own), ..self }
+    }
+
+    /// The cycles of the loop that are not the frame going into and out of the buffer.
+    pub fn latency(self) -> f64 {
         let fixed = match self.width {
             Width::Bits32 => FIXED_LATENCY_CYCLES,
             // A cut-through reader trails by a whole cycle.
             Width::Bits64 if self.frame_words % 2.0 == 0.0 => WIDE_FIXED_LATENCY + u64::from(self.cut_through),
             Width::Bits64 => WIDE_FIXED_LATENCY + ODD_FRAME_LATENCY,
         };
-        (self.round_trip_cycles + fixed) as f64 + self.frame_words + reading
+        (self.round_trip_cycles + fixed) as f64
+    }
+
+    /// The cycles from a frame's start until its credit can be spent again.
+    pub fn cycles(self) -> f64 {
+        // The reader of a stored frame starts after its last word, and a cut-through one trails the writer.
+        self.latency() + self.frame_words + if self.cut_through { 1.0 } else { self.frame_words }
     }
 
     /// The fewest credits for line rate.
@@ -58,8 +69,8 @@ impl CreditLoop {
         (self.cycles() / self.slot()).ceil() as u64
     }
 
-    /// The share of line rate, 0 to 1, that these credits allow.
-    pub fn utilization(self, credits: u64) -> f64 {
-        (credits as f64 * self.slot() / self.cycles()).min(1.0)
+    /// The share of line rate that these credits allow, which passes 1 if some are to spare.
+    pub fn window(self, credits: u64) -> f64 {
+        credits as f64 * self.slot() / self.cycles()
     }
 }

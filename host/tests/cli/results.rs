@@ -52,7 +52,7 @@ fn each_senders_frames_are_counted_apart() {
 fn a_surplus_is_called_refused_and_what_is_lost_without_sync_recovered() {
     bbcredit("sim --fault rrdy-extra@40 --duration 3ms --drain 50% --distance 20km")
         .exits(0)
-        .prints("help. a refused 1 claim of credit that was not owed.\n");
+        .prints("help. a refused 1 claim of credit that was not owed.");
     let noise = "link.distance = '100m'
         traffic.a = { frames = 1500, frame_bytes = 36 }
         events = [{ at = '20us', port = 'a', ber = 0.5 }, { at = '21.5us', port = 'a', ber = 0.0 }]

@@ -53,6 +53,7 @@ const LABELS: &[(Meaning, &str)] = &[
     (Percent(|it| &mut it.recent_txwait_share), "txwait_percent_1m | tx_wait_unavbl_1m"),
     (Percent(|it| &mut it.hour_txwait_share), "txwait_percent_1hr | tx_wait_unavbl_1hr"),
     (Percent(|it| &mut it.three_day_txwait_share), "txwait_percent_72hr | tx_wait_unavbl_72hr"),
+    (Count(field!(credits_needed)), "credits needed to fill the link"),
     (Count(field!(credit_loss)), "credit loss | other_credit_loss"),
     (Count(field!(credit_excess)), "credit excess | excess credit returns | too-many-rdys"),
     (Count(field!(overruns)), "overruns | buffer overruns"),

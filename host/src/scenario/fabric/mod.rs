@@ -3,8 +3,6 @@
 //! Every port is the gateware. Forwarding inside a switch, and distance extenders, are models.
 
 mod chart;
-mod finding;
-pub(super) mod judge;
 pub(super) mod model;
 mod names;
 mod outcome;

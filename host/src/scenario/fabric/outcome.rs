@@ -6,6 +6,7 @@ use std::fmt::{self, Write as _};
 use bbcredit_hdl::registers::counters;
 use serde::{Deserialize, Serialize, Serializer};
 
+use crate::causes::percent;
 use crate::scenario::record::Mark;
 use crate::scenario::report::listed;
 use crate::scenario::{Miss, PortReport, ScenarioError, Stall, Violation, Window, golden};
@@ -146,7 +147,7 @@ pub struct VariantOutcome {
     /// What held the traffic back.
     #[serde(flatten)]
     pub finding: Finding,
-    /// On a single link, a sentence for each sender on what limited it.
+    /// A sentence for each sender on what limited it.
     #[serde(skip)]
     pub(in crate::scenario) limits: Vec<String>,
     /// Set if the run ended with frames stuck or a link down. Its message names the port.
@@ -164,10 +165,6 @@ pub struct VariantOutcome {
 
 fn message<S: Serializer>(stall: &Option<Stall>, to: S) -> Result<S::Ok, S::Error> {
     stall.as_ref().map(|stall| &stall.message).serialize(to)
-}
-
-pub(super) fn percent(share: f64) -> String {
-    format!("{:.0}%", 100.0 * share)
 }
 
 impl fmt::Display for VariantOutcome {

@@ -2,7 +2,6 @@
 
 mod board;
 mod cued;
-pub(super) mod limit;
 mod model;
 mod outcome;
 pub(super) mod pause;

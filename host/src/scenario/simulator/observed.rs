@@ -1,9 +1,9 @@
 //! What only the simulator sees. A station counts its own link's words, and the record the network's cycles.
 
-use bbcredit_sim::Station;
+use bbcredit_sim::{Monitor, Station};
 
 use super::Simulator;
-use crate::scenario::record::{Delivered, Mark, Reading, Seen, Wire};
+use crate::scenario::record::{Delivered, Mark, Reading, Seen, Trips, Wire};
 use crate::scenario::report::roughly;
 use crate::scenario::{FabricViolation, Moment, RunError};
 
@@ -29,8 +29,6 @@ impl Simulator<'_> {
                 down: cycles(tally.down),
                 no_credit: cycles(tally.no_credit),
                 waiting: cycles(tally.waiting),
-                occupied: cycles(tally.occupied),
-                buffers: cycles(tally.buffers),
                 blocked_by: blocked.range((port, 0)..(port + 1, 0)).map(|(ends, &cycles)| (ends.1, cycles)).collect(),
                 delivered: tally.delivered.iter().map(|(&source, it)| (source, delivered(it))).collect(),
                 credits_lost: lost.most,
@@ -81,6 +79,10 @@ impl Simulator<'_> {
         let traffic_start = self.traffic_start.unwrap_or(cycles);
         notes.extend(self.recording.finish(&mut self.network, traffic_start)?);
         let ports = || self.network.ports().iter();
+        let trips = |monitor: &Monitor| Trips {
+            frame_words: monitor.frame_words().collect(),
+            latency: [false, true].map(|peer_stores| monitor.credit_latency(peer_stores)),
+        };
         Ok(Wire {
             cycles,
             cycles_simulated: self.network.cycles_simulated(),
@@ -92,6 +94,7 @@ impl Simulator<'_> {
             marks,
             breaches,
             deadlock,
+            trips: ports().map(Station::monitor).map(trips).collect(),
         })
     }
 }
