@@ -13,6 +13,8 @@ use crate::registers::node::Defaults;
 pub struct PortSpec {
     /// Receive buffers, of each lane. They are the most credits that the port can advertise.
     pub buffers: NonZeroU16,
+    /// Buffers beyond the credits advertised take frames that come without credit. Otherwise those are overruns.
+    pub spares: bool,
     /// Bits a cycle.
     pub width: Width,
     /// Credit per lane, as in [`Port::with_lanes`](crate::Port::with_lanes). A node's instruments are on lane 0.
@@ -31,8 +33,9 @@ pub struct PortSpec {
     /// What the exporter is to put in place of our logic.
     #[doc(hidden)]
     pub guest: Option<Guest>,
-    /// The buffers are a pool that two ports share.
-    pub(crate) pooled: bool,
+    /// The buffers are a pool that ports share: one [`BufferPool`](crate::buffer::BufferPool) for each lane, all alike.
+    #[doc(hidden)]
+    pub pooled: bool,
 }
 
 /// What stands round a port.
@@ -76,6 +79,8 @@ pub enum Refusal {
     GuestWidth(usize),
     #[error("your port has streams for {theirs} of the lanes, and the link has {link}")]
     GuestLanes { theirs: usize, link: usize },
+    #[error("a design of your own that has the receive buffers cannot take them from a pool")]
+    GuestInPool,
     #[error(
         "a port cannot have both lanes and BB_SC: a checkpoint names no lane, so credit that it found lost could not \
          be given back to the right one. Set bb_sc_n to 0, or leave it out"
@@ -137,6 +142,7 @@ impl PortSpec {
     pub const fn new(buffers: NonZeroU16) -> Self {
         Self {
             buffers,
+            spares: true,
             width: Width::Bits32,
             lanes: None,
             end_to_end: false,
@@ -147,6 +153,11 @@ impl PortSpec {
             guest: None,
             pooled: false,
         }
+    }
+
+    /// The same without spares, so that it stands for a port that has as many buffers as it advertises credits.
+    pub(crate) const fn of_any_size(buffers: NonZeroU16) -> Self {
+        Self { spares: false, ..Self::new(buffers) }
     }
 
     /// The same at another width.
@@ -179,6 +190,7 @@ impl PortSpec {
             (self.pause && !is_wide, Refusal::NarrowPause),
             (self.pause && has_lanes, Refusal::CreditUnderPause("lanes")),
             (self.pause && self.end_to_end, Refusal::CreditUnderPause("end_to_end")),
+            (self.pause && self.pooled, Refusal::CreditUnderPause("pooled")),
             // From 16 cycles a bit, the UART is within 3% of its rate.
             (demands.free_clock_hz.is_some_and(|hz| !(16_000_000..=250_000_000).contains(&hz)), Refusal::FreeClock),
             (is_lab && gfc > 8, Refusal::Lab("that speed: it is for 1, 2, 4 and 8G")),
@@ -188,6 +200,10 @@ impl PortSpec {
             (self.pause && self.guest.is_some(), Refusal::CreditUnderPause("rtl")),
             (guest_width != self.width, Refusal::GuestWidth(32 * guest_width.words())),
             (theirs < link || (theirs > 1) != has_lanes, Refusal::GuestLanes { theirs, link }),
+            (
+                self.pooled && matches!(self.guest, Some(Guest::Port { .. } | Guest::Buffer { .. })),
+                Refusal::GuestInPool,
+            ),
             (has_lanes && demands.bb_sc, Refusal::LanesWithBbSc),
             (has_lanes && demands.no_login, Refusal::LanesWithoutLogin),
             (has_lanes && demands.extenders, Refusal::LanesWithExtenders),
@@ -199,6 +215,11 @@ impl PortSpec {
             (is_coded && !is_wide && gfc > 8, Refusal::WideCode(gfc)),
         ];
         refusals.into_iter().find(|(applies, _)| *applies).map_or(Ok(()), |(_, refusal)| Err(refusal))
+    }
+
+    /// The pools in which it has a share.
+    pub(crate) fn pools(&self) -> usize {
+        if self.pooled { self.lane_count().max(1) } else { 0 }
     }
 
     /// The lanes whose credit goes back as VC_RDY.
@@ -214,7 +235,7 @@ impl PortSpec {
     pub const LARGE: Self = Self {
         fault_schedule_depth: 1024,
         return_delay_depth: 2 * 8192,
-        ..Self::new(NonZeroU16::new(8192).expect("it is not zero"))
+        ..Self::of_any_size(NonZeroU16::new(8192).expect("it is not zero"))
     };
     /// It acts alike, in a sixteenth of the memory.
     pub const SMALL: Self = Self { buffers: NonZeroU16::new(512).expect("it is not zero"), ..Self::LARGE };

@@ -11,7 +11,7 @@ use bbcredit_hdl::buffer::ReceiveBuffer;
 use bbcredit_hdl::crossing::AsyncFifo;
 use bbcredit_hdl::pause::{BUFFER_BYTES, Gauge, Transmitter};
 use bbcredit_hdl::verilog::{Design, export};
-use bbcredit_hdl::{Core, CreditEngine, Port};
+use bbcredit_hdl::{Core, CreditEngine, Port, Width};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -57,6 +57,8 @@ pub enum Block {
     Engine,
     /// With this many slots.
     Buffer(usize),
+    /// The same at 64 bits.
+    WideBuffer(usize),
     Port,
     Core,
     Fifo,
@@ -70,6 +72,7 @@ impl Block {
         Ok(match self {
             Self::Engine => export(&CreditEngine::default(), "engine")?,
             Self::Buffer(slots) => export(&ReceiveBuffer::new(slots), "buffer")?,
+            Self::WideBuffer(slots) => export(&ReceiveBuffer::with_width(slots, Width::Bits64), "buffer")?,
             Self::Port => export(&Port::new(NonZero::<u16>::MIN), "port")?,
             Self::Core => export(&Core::new(NonZero::<u16>::MIN), "core")?,
             Self::Fifo => export(&AsyncFifo::<3>::default(), "fifo")?,
@@ -253,7 +256,11 @@ impl Proof {
     fn elaborate(&self, folder: &Path, source: &str, mode: &str) -> Result<String> {
         fs::write(folder.join("design.v"), source)?;
         let mut yosys = Command::new("yosys");
-        let size = if let Block::Buffer(slots) = self.block { format!(" -DSLOTS={slots}") } else { String::new() };
+        let size = match self.block {
+            Block::Buffer(slots) => format!(" -DSLOTS={slots} -DWORDS=1"),
+            Block::WideBuffer(slots) => format!(" -DSLOTS={slots} -DWORDS=2 -DWIDE"),
+            _ => String::new(),
+        };
         // Relative, since Yosys splits a path at its spaces.
         let work = folder.strip_prefix(repo_root())?.display();
         let script = format!(

@@ -110,7 +110,7 @@ impl LabPort {
         };
         Self {
             console: Console::new(identity),
-            rig: Rig::new(vec![Node::new(PortSpec::new(options.buffers))], None, size),
+            rig: Rig::new(vec![Node::new(PortSpec::of_any_size(options.buffers))], None, size),
             clock: Default::default(),
             reset: Default::default(),
             uart_rx: Default::default(),

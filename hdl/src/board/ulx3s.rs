@@ -7,6 +7,7 @@ use super::fibre::Fibre;
 use super::pll::{Dividers, Pll};
 use super::rig::{Rig, RigSize};
 use super::{Capacity, WORD_HZ_PER_GFC};
+use crate::Width;
 use crate::bridge::packet::BAUD;
 use crate::buffer::BufferPool;
 use crate::interfaces::{BusInitiator, LineRxOut, LineTx};
@@ -52,7 +53,7 @@ impl Ulx3sSize {
     }
 
     fn node(self) -> Node {
-        let mut options = PortSpec::new(self.capacity().non_zero_buffers());
+        let mut options = PortSpec::of_any_size(self.capacity().non_zero_buffers());
         if self == Self::Lfe25 {
             // The schedules are made of LUTs, which this size is short of.
             options.fault_schedule_depth = 16;
@@ -82,7 +83,8 @@ impl TwoPorts {
     fn new(identity: Identity, size: Ulx3sSize) -> Self {
         let capacity = size.capacity();
         let nodes: Vec<_> = (0..identity.ports).map(|_| size.node()).collect();
-        let pool = BufferPool::new(nodes.len(), size.banks(), usize::from(capacity.buffers) / size.banks());
+        let pool =
+            BufferPool::new(nodes.len(), size.banks(), usize::from(capacity.buffers) / size.banks(), Width::Bits32);
         Self {
             clock: Signal::default(),
             word_clock: Signal::default(),

@@ -92,16 +92,12 @@ impl ReceiveBuffer {
         Self::with_store(slots, false, width)
     }
 
-    /// A buffer whose memory is in a pool of `slots` slots.
-    pub fn pooled(slots: usize) -> Self {
-        Self::with_store(slots, true, Width::Bits32)
-    }
-
-    fn with_store(slots: usize, pooled: bool, width: Width) -> Self {
+    /// If `pooled`, its memory is in a pool of `slots` slots.
+    pub(crate) fn with_store(slots: usize, pooled: bool, width: Width) -> Self {
         Self {
             frame: width.into(),
             stream: width.into(),
-            heads: pooled.then(HeadsInitiator::default).into_iter().collect(),
+            heads: pooled.then(|| width.into()).into_iter().collect(),
             owned: pooled.then(Signal::default).into_iter().collect(),
             last_slot: constant(slots - 1),
             slot_mask: mask_for(slots - 1),
@@ -148,7 +144,13 @@ impl Logic for ReceiveBuffer {
         StreamOut::link(&mut self.stream, &mut self.reader.stream);
 
         for i in 0..self.heads.len() {
-            HeadsInitiator::link(&mut self.heads[i], &mut self.store.pool[i]);
+            self.heads[i].write.next = self.store[0].pool[i].write.val();
+            self.heads[i].write_address.next = self.store[0].pool[i].write_address.val();
+            self.heads[i].read_address.next = self.store[0].pool[i].read_address.val();
+            for j in 0..self.store.words() {
+                self.heads[i].write_word[j].next = self.store[j].pool[i].write_word.val();
+                self.store[j].pool[i].read_word.next = self.heads[i].read_word[j].val();
+            }
             self.writer.last_slot.next = self.owned[i].val() - 1;
             self.reader.last_slot.next = self.owned[i].val() - 1;
         }

@@ -1,5 +1,7 @@
 use crate::prelude::*;
 
+use crate::Width;
+use crate::interfaces::at_either_width;
 use crate::primitives::{Ram, constant};
 
 /// A frame store's way to its memory in a pool. An address is the port's own slot number over 9 bits of word.
@@ -8,10 +10,10 @@ use crate::primitives::{Ram, constant};
 pub struct HeadsInitiator {
     pub write: Signal<Out, Bit>,
     pub write_address: Signal<Out, Bits<25>>,
-    pub write_word: Signal<Out, Bits<33>>,
+    pub write_word: Words<Out, Bits<33>>,
     pub read_address: Signal<Out, Bits<25>>,
     /// One cycle later.
-    pub read_word: Signal<In, Bits<33>>,
+    pub read_word: Words<In, Bits<33>>,
 }
 
 /// The other end of [`HeadsInitiator`].
@@ -19,9 +21,13 @@ pub struct HeadsInitiator {
 pub struct HeadsTarget {
     pub write: Signal<In, Bit>,
     pub write_address: Signal<In, Bits<25>>,
-    pub write_word: Signal<In, Bits<33>>,
+    pub write_word: Words<In, Bits<33>>,
     pub read_address: Signal<In, Bits<25>>,
-    pub read_word: Signal<Out, Bits<33>>,
+    pub read_word: Words<Out, Bits<33>>,
+}
+
+at_either_width! {
+    HeadsInitiator, HeadsTarget { write_word, read_word };
 }
 
 /// A port's connection to a [`BufferPool`].
@@ -47,6 +53,48 @@ pub struct PoolTarget {
     pub spare: Signal<Out, Bits<16>>,
 }
 
+impl From<Width> for PoolInitiator {
+    fn from(width: Width) -> Self {
+        Self { heads: width.into(), ..Self::default() }
+    }
+}
+
+/// The first 512 words of some slots, in a memory for each word of a cycle.
+#[derive(LogicBlock, Default)]
+struct Bank {
+    pub clock: Signal<In, Clock>,
+    pub heads: HeadsTarget,
+    wide: Wide,
+    #[role(Frames)]
+    memory: PerWord<Ram<25, 33>>,
+}
+
+impl Bank {
+    fn new(slots: usize, width: Width) -> Self {
+        let memory = PerWord::with(width, || Ram::new(slots * 512 / width.words()));
+        Self { heads: width.into(), wide: width.into(), memory, ..Self::default() }
+    }
+}
+
+impl Logic for Bank {
+    #[hdl_gen]
+    fn update(&mut self) {
+        for i in 0..self.memory.words() {
+            self.memory[i].clock.next = self.clock.val();
+            self.memory[i].read_clock.next = self.clock.val();
+            self.memory[i].write.next = self.heads.write.val();
+            self.memory[i].write_data.next = self.heads.write_word[i].val();
+            self.memory[i].write_address.next = self.heads.write_address.val();
+            self.memory[i].read_address.next = self.heads.read_address.val();
+            if self.wide.val() {
+                self.memory[i].write_address.next = self.heads.write_address.val() >> 1;
+                self.memory[i].read_address.next = self.heads.read_address.val() >> 1;
+            }
+            self.heads.read_word[i].next = self.memory[i].read_data.val();
+        }
+    }
+}
+
 /// Banks of block RAM that a group of ports share as receive buffers.
 ///
 /// An idle port gives back the banks that it does not want and takes spare ones until it has enough,
@@ -63,8 +111,7 @@ pub struct BufferPool {
     last_port: Constant<Bits<4>>,
     /// Clears the bits that count within a bank from a slot number.
     bank_mask: Constant<Bits<16>>,
-    #[role(Frames)]
-    banks: Vec<Ram<25, 33>>,
+    banks: Vec<Bank>,
     /// One bit per port, and at most one of them high.
     owner: Vec<DFF<Bits<16>>>,
     /// The owner's number for the bank's first slot.
@@ -83,17 +130,17 @@ pub struct BufferPool {
 
 impl BufferPool {
     /// For 1 to 16 ports, with a power of two of slots in each bank.
-    pub fn new(ports: usize, banks: usize, bank_slots: usize) -> Self {
+    pub fn new(ports: usize, banks: usize, bank_slots: usize, width: Width) -> Self {
         fn each<T: Default>(count: usize) -> Vec<T> {
             (0..count).map(|_| T::default()).collect()
         }
         Self {
-            ports: each(ports),
+            ports: (0..ports).map(|_| PoolTarget { heads: width.into(), ..PoolTarget::default() }).collect(),
             bank_slots: constant(bank_slots),
             all_slots: constant(banks * bank_slots),
             last_port: constant(ports - 1),
             bank_mask: constant((banks * bank_slots).next_power_of_two() - bank_slots),
-            banks: (0..banks).map(|_| Ram::new(bank_slots * 512)).collect(),
+            banks: (0..banks).map(|_| Bank::new(bank_slots, width)).collect(),
             owner: each(banks),
             base: each(banks),
             was_read: each(banks),
@@ -153,7 +200,9 @@ impl Logic for BufferPool {
             }
             self.ports[p].owned.next = self.owned[p].q.val();
             self.ports[p].spare.next = self.spare.q.val();
-            self.ports[p].heads.read_word.next = 0.into();
+            for i in 0..self.ports[0].heads.read_word.words() {
+                self.ports[p].heads.read_word[i].next = 0.into();
+            }
         }
 
         self.unplaced.next = self.takes.val();
@@ -178,24 +227,29 @@ impl Logic for BufferPool {
             self.unplaced.next = self.unplaced.val() & self.owner[b].q.val().any();
 
             self.banks[b].clock.next = self.clock.val();
-            self.banks[b].read_clock.next = self.clock.val();
-            self.banks[b].write.next = false;
-            self.banks[b].write_address.next = self.ports[0].heads.write_address.val();
-            self.banks[b].write_data.next = self.ports[0].heads.write_word.val();
-            self.banks[b].read_address.next = self.ports[0].heads.read_address.val();
+            self.banks[b].heads.write.next = false;
+            self.banks[b].heads.write_address.next = self.ports[0].heads.write_address.val();
+            self.banks[b].heads.read_address.next = self.ports[0].heads.read_address.val();
+            for i in 0..self.ports[0].heads.write_word.words() {
+                self.banks[b].heads.write_word[i].next = self.ports[0].heads.write_word[i].val();
+            }
             for p in 0..self.ports.len() {
                 if self.owner[b].q.val().get_bit(p) {
-                    self.banks[b].write.next = self.ports[p].heads.write.val()
+                    self.banks[b].heads.write_address.next = self.ports[p].heads.write_address.val();
+                    self.banks[b].heads.read_address.next = self.ports[p].heads.read_address.val();
+                    for i in 0..self.ports[0].heads.write_word.words() {
+                        self.banks[b].heads.write_word[i].next = self.ports[p].heads.write_word[i].val();
+                    }
+                    self.banks[b].heads.write.next = self.ports[p].heads.write.val()
                         & ((self.ports[p].heads.write_address.val().get_bits::<16>(9) & self.bank_mask.val())
                             == self.base[b].q.val());
-                    self.banks[b].write_address.next = self.ports[p].heads.write_address.val();
-                    self.banks[b].write_data.next = self.ports[p].heads.write_word.val();
-                    self.banks[b].read_address.next = self.ports[p].heads.read_address.val();
                     self.was_read[b].d.next = (self.ports[p].heads.read_address.val().get_bits::<16>(9)
                         & self.bank_mask.val())
                         == self.base[b].q.val();
                     if self.was_read[b].q.val() {
-                        self.ports[p].heads.read_word.next = self.banks[b].read_data.val();
+                        for i in 0..self.ports[0].heads.read_word.words() {
+                            self.ports[p].heads.read_word[i].next = self.banks[b].heads.read_word[i].val();
+                        }
                     }
                 }
             }

@@ -83,7 +83,7 @@ impl ManagedPort {
         let port = Port::within(layer, spec, delay_depth);
         Self {
             lane: port.lane.iter().map(|_| LaneStreams::of(spec.width)).collect(),
-            pool: port.pool.iter().map(|_| PoolInitiator::default()).collect(),
+            pool: port.pool.iter().map(|_| spec.width.into()).collect(),
             return_delay: port.return_delay.iter().map(|_| Signal::default()).collect(),
             beyond: port.beyond.iter().map(|_| Beyond::default()).collect(),
             further_freed: port.further_freed.iter().map(|_| Signal::default()).collect(),

@@ -12,6 +12,7 @@ use std::num::NonZeroU16;
 
 use crate::prelude::*;
 
+use crate::buffer::PoolInitiator;
 use crate::crossing::Synchronizer;
 use crate::interfaces::{AxiLiteTarget, BusInitiator, LineRx, LineTx, StreamIn, StreamOut};
 use crate::{LaneStreams, Layer, PortSpec, Width};
@@ -56,6 +57,9 @@ pub struct Core {
     pub s_axil: AxiLiteTarget,
     /// High while a bit is set in both `interrupt_status` and `interrupt_mask`.
     pub interrupt: Signal<Out, Bit>,
+    /// One for each lane, if the core's buffers are in a pool.
+    #[doc(hidden)]
+    pub pool: Vec<PoolInitiator>,
     resets: JointReset,
     resetting: DFF<Bit>,
     port: ManagedPort,
@@ -99,6 +103,7 @@ impl Core {
             resetting: DFF::default(),
             port: ManagedPort::new(Layer::Core, spec, None),
             interrupts: Interrupts::default(),
+            pool: (0..spec.pools()).map(|_| width.into()).collect(),
             outbound: Outbound::new(width),
             inbound: Inbound::new(width),
             lane: further().map(|_| LaneStreams::of(width)).collect(),
@@ -124,6 +129,9 @@ impl Logic for Core {
         self.resetting.d.next = self.reset.val() | self.resets.cold.val();
 
         self.port.reset.next = self.resetting.q.val();
+        for i in 0..self.pool.len() {
+            PoolInitiator::link(&mut self.pool[i], &mut self.port.pool[i]);
+        }
         LineTx::link(&mut self.line_tx, &mut self.port.line_tx);
         LineRx::link(&mut self.line_rx, &mut self.port.line_rx);
 

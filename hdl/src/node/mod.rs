@@ -60,8 +60,9 @@ pub struct Node {
     pub m_axis: StreamOut,
     /// The streams of lanes 1 and up, in a node that has lanes.
     pub lane: Vec<LaneStreams>,
-    /// One if the node's buffers are in a pool.
-    pub(crate) pool: Vec<PoolInitiator>,
+    /// One for each lane, if the node's buffers are in a pool.
+    #[doc(hidden)]
+    pub pool: Vec<PoolInitiator>,
     /// One round an FCoE port, whose line is idle.
     pub(crate) mac: Vec<Ethernet>,
     /// There: the line is to damage the beat that the MAC is offered.
@@ -103,7 +104,7 @@ impl Node {
             s_axis: width.into(),
             m_axis: width.into(),
             lane: port.lane.iter().map(|_| LaneStreams::of(width)).collect(),
-            pool: port.pool.iter().map(|_| PoolInitiator::default()).collect(),
+            pool: port.pool.iter().map(|_| width.into()).collect(),
             mac: port.mac.iter().map(|_| Ethernet::default()).collect(),
             damage: port.mac.iter().map(|_| Signal::default()).collect(),
             bus: BusTarget::default(),

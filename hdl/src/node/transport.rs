@@ -49,6 +49,7 @@ impl Logic for Transport {
         for i in 0..self.end_to_end.len() {
             self.end_to_end[i].clock.next = self.clock.val();
             self.end_to_end[i].reset.next = self.reset.val();
+            self.end_to_end[i].warm.next = false;
             self.end_to_end[i].tick.next = self.tick.val();
             self.end_to_end[i].clear.next = self.clear.val();
             self.traffic_class_2.next = self.end_to_end[i].traffic_class_2.val();

@@ -169,7 +169,7 @@ bundles! {
         bb_sc_n: Bits<4>,
         /// With `restart`: the link stays active, and our accept is yet to be answered.
         live: Bit,
-        /// Receive buffers to use.
+        /// Receive buffers to use, in a port that has no spares.
         buffers: Bits<16>,
         /// The terms are those of a login, or need none.
         logged_in: Bit,

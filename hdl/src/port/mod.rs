@@ -23,8 +23,8 @@ use bundles::{
 };
 use control::Control;
 use flow::Flow;
-pub(crate) use flow::Forecast;
 pub use flow::LaneStreams;
+pub(crate) use flow::{Forecast, TornPacket};
 use framing::Framing;
 pub(crate) use pins::{Beyond, Notices};
 pub use pins::{PortSettings, PortStatus};
@@ -66,8 +66,9 @@ pub struct Port {
     pub lane: Vec<LaneStreams>,
     /// One in a port that has end-to-end credit, for the registers of [`end_to_end`](crate::registers::end_to_end).
     pub bus: Vec<BusTarget>,
-    /// One if the port's buffers are in a pool.
-    pub(crate) pool: Vec<PoolInitiator>,
+    /// One for each lane, if the port's buffers are in a pool.
+    #[doc(hidden)]
+    pub pool: Vec<PoolInitiator>,
     /// One pin if the port is built with a return delay, and otherwise none.
     pub(crate) return_delay: Vec<Signal<In, Bits<24>>>,
     /// One if the port is behind registers.
@@ -129,14 +130,14 @@ impl Port {
             counters: CounterAccess::default(),
             tick: Signal::default(),
             lane: flow.further.iter().map(|_| LaneStreams::of(width)).collect(),
-            pool: flow.pool.iter().map(|_| PoolInitiator::default()).collect(),
+            pool: flow.pool.iter().map(|_| width.into()).collect(),
             return_delay: flow.return_delay.iter().map(|_| Signal::default()).collect(),
             notices: (layer != Layer::Port).then(Notices::default).into_iter().collect(),
             beyond: hands_over.then(Beyond::default).into_iter().collect(),
             user_is_here: (!hands_over).then(|| Constant::new(true)).into_iter().collect(),
             further_freed: flow.further_freed.iter().map(|_| Signal::default()).collect(),
             bus: end_to_end.then(BusTarget::default).into_iter().collect(),
-            end_to_end: end_to_end.then(|| EndToEnd::for_port(width)).into_iter().collect(),
+            end_to_end: end_to_end.then(|| EndToEnd::new(width)).into_iter().collect(),
             credit_for_acks: (end_to_end && hands_over).then(CreditForAcks::default).into_iter().collect(),
             resets: WarmReset::default(),
             ticker: Ticker::default(),
@@ -215,15 +216,12 @@ impl Logic for Port {
         }
         for i in 0..self.end_to_end.len() {
             self.end_to_end[i].clock.next = self.clock.val();
-            self.end_to_end[i].reset.next = self.resets.resetting.val() & !self.flow.common.warm.val();
-            self.end_to_end[i].restart[0].next = self.resets.resetting.val();
+            self.end_to_end[i].reset.next = self.resets.resetting.val();
+            self.end_to_end[i].warm.next = self.flow.common.warm.val();
             self.end_to_end[i].tick.next = self.ticker.tick.val();
-            self.end_to_end[i].clear.next = self.resets.resetting.val() | self.stats.cleared.val();
+            self.end_to_end[i].clear.next = self.stats.cleared.val();
             BusTarget::link(&mut self.bus[i], &mut self.end_to_end[i].bus);
             StreamIn::link(&mut self.s_axis, &mut self.end_to_end[i].from_user);
-            if self.end_to_end[i].reset.val() {
-                self.s_axis.tready.next = false;
-            }
             StreamOut::join(&mut self.end_to_end[i].to_port, &mut self.flow.s_axis);
             StreamOut::join(&mut self.flow.m_axis, &mut self.end_to_end[i].from_port);
             StreamOut::link(&mut self.m_axis, &mut self.end_to_end[i].to_user);
@@ -232,7 +230,7 @@ impl Logic for Port {
             self.credit_for_acks[i].clock.next = self.clock.val();
             self.credit_for_acks[i].read.next = self.beyond[i].freed.val();
             self.credit_for_acks[i].all_read.next = self.beyond[i].empty.val();
-            self.credit_for_acks[i].swallowed.next = self.end_to_end[i].swallowed[0].val();
+            self.credit_for_acks[i].swallowed.next = self.end_to_end[i].swallowed.val();
             self.credit_for_acks[i].offering.next = self.end_to_end[i].to_user.tvalid.val();
             self.flow.common.beyond.freed.next = self.credit_for_acks[i].freed.val();
             self.flow.common.beyond.empty.next = self.credit_for_acks[i].empty.val();

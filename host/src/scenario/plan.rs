@@ -227,6 +227,7 @@ impl Plan {
             settings.bb_sc_n = settings.bb_sc_n.or((bars_bb_sc && !spec.pause).then_some(0));
             let stated = settings.buffers.and_then(|it| NonZeroU16::new(it.try_into().ok()?));
             spec.buffers = stated.unwrap_or(if is_small { PortSpec::SMALL } else { PortSpec::LARGE }.buffers);
+            spec.spares = stated.is_some();
             spec.lanes = lanes;
         }
     }

@@ -1,17 +1,26 @@
 //! The pool of buffer banks.
 
-use bbcredit_hdl::buffer::BufferPool;
+use std::num::NonZeroU16;
+
+use bbcredit_hdl::buffer::{BufferPool, PoolInitiator};
+use bbcredit_hdl::interfaces::{StreamIn, StreamOut};
+use bbcredit_hdl::prelude::*;
+use bbcredit_hdl::primitives::Stage;
+use bbcredit_hdl::protocol::SOF_I2;
+use bbcredit_hdl::registers::node as reg;
+use bbcredit_hdl::{LaneCount, LaneStreams, Port, PortSettings, PortSpec, PortStatus, Width};
 use fastrand::Rng;
 
 use crate::bench::Bench;
 use crate::equivalence::{any_bits, assert_equivalent, chance};
+use crate::streams::User;
 
 const PORTS: usize = 3;
 const BANK_SLOTS: u64 = 2;
 const SLOTS: u64 = 10;
 
 fn pool() -> BufferPool {
-    BufferPool::new(PORTS, (SLOTS / BANK_SLOTS) as usize, BANK_SLOTS as usize)
+    BufferPool::new(PORTS, (SLOTS / BANK_SLOTS) as usize, BANK_SLOTS as usize, Width::Bits32)
 }
 
 /// Has every port mark all that it owns, and then read it back.
@@ -61,6 +70,102 @@ fn banks_move_only_between_idle_ports_and_never_have_two_owners() {
         }
         assert_no_slot_is_shared(&mut bench, owned);
         before = owned;
+    }
+}
+
+/// Two ports that face each other and share their buffers. The second sends back every frame.
+#[derive(LogicBlock)]
+struct Sharers {
+    pub clock: Signal<In, Clock>,
+    pub reset: Signal<In, Bit>,
+    pub setting: PortSettings,
+    pub status: PortStatus,
+    pub s_axis: StreamIn,
+    pub m_axis: StreamOut,
+    pub lane: Vec<LaneStreams>,
+    ports: Vec<Port>,
+    pools: Vec<BufferPool>,
+    echo: Vec<Stage>,
+}
+
+impl Logic for Sharers {
+    #[hdl_gen]
+    fn update(&mut self) {
+        for p in 0..2 {
+            self.ports[p].clock.next = self.clock.val();
+            self.ports[p].reset.next = self.reset.val();
+            PortSettings::link(&mut self.setting, &mut self.ports[p].setting);
+            self.ports[p].setting.node_name.next = p.to_bits();
+            self.ports[p].link_reset.next = false;
+            self.ports[p].counters.snapshot.next = false;
+            self.ports[p].counters.clear.next = false;
+            self.ports[p].counters.address.next = 0.into();
+            self.ports[p].bus[0].address.next = 0.into();
+            self.ports[p].bus[0].read.next = false;
+            self.ports[p].bus[0].write.next = false;
+            self.ports[p].bus[0].write_data.next = 0.into();
+            self.ports[p].line_rx.sync.next = true;
+            self.ports[p].line_rx.signal.next = true;
+            for i in 0..2 {
+                self.ports[p].line_rx.data[i].next = self.ports[1 - p].line_tx.data[i].val();
+                self.ports[p].line_rx.control[i].next = self.ports[1 - p].line_tx.control[i].val();
+                self.ports[p].line_rx.error[i].next = false;
+                self.echo[i].clock.next = self.clock.val();
+                self.echo[i].reset.next = self.reset.val();
+                self.pools[i].clock.next = self.clock.val();
+                self.pools[i].reset.next = self.reset.val();
+                PoolInitiator::join(&mut self.ports[p].pool[i], &mut self.pools[i].ports[p]);
+            }
+        }
+        PortStatus::link(&mut self.status, &mut self.ports[0].status);
+        StreamIn::link(&mut self.s_axis, &mut self.ports[0].s_axis);
+        StreamOut::link(&mut self.m_axis, &mut self.ports[0].m_axis);
+        LaneStreams::link(&mut self.lane[0], &mut self.ports[0].lane[0]);
+        StreamOut::join(&mut self.ports[1].m_axis, &mut self.echo[0].source);
+        StreamOut::join(&mut self.echo[0].stream, &mut self.ports[1].s_axis);
+        StreamOut::join(&mut self.ports[1].lane[0].m_axis, &mut self.echo[1].source);
+        StreamOut::join(&mut self.echo[1].stream, &mut self.ports[1].lane[0].s_axis);
+    }
+}
+
+#[test]
+fn ports_with_every_option_share_a_pool_at_64_bits() {
+    let width = Width::Bits64;
+    let mut spec = PortSpec::new(NonZeroU16::new(12).unwrap()).at(width);
+    (spec.lanes, spec.end_to_end, spec.pooled) = (Some(LaneCount::Two), true, true);
+    let sharers = Sharers {
+        clock: Signal::default(),
+        reset: Signal::default(),
+        setting: PortSettings::default(),
+        status: PortStatus::default(),
+        s_axis: width.into(),
+        m_axis: width.into(),
+        lane: vec![LaneStreams::of(width)],
+        ports: vec![Port::of(spec), Port::of(spec)],
+        pools: (0..2).map(|_| BufferPool::new(2, 6, 2, width)).collect(),
+        echo: vec![width.into(), width.into()],
+    };
+    let mut bench = Bench::new(&sharers, "sharers");
+    for register in reg::OF_PORT {
+        bench.model.set(&format!("setting_{}", register.name), register.default.into()).ok();
+    }
+    bench.set("setting_tick_period", 256_u16);
+    bench.set("setting_ols_time", 8_u8);
+    (0..10).for_each(|_| bench.reset());
+    // Each wants more than there is, then less, and then a part of a bank.
+    for (wanted, granted) in [(32_u64, 6), (2, 2), (5, 5)] {
+        bench.set("setting_rx_credits", wanted);
+        bench.run(2000);
+        let mut users = [User::new(wanted, 500..=537, 20), User::new(wanted, 9..=537, 20)];
+        (users[0].sof, users[0].reads, users[1].lane, users[1].reads) = (SOF_I2, 25, 1, 15);
+        let mut fullest = 0;
+        for _ in 0..30_000 {
+            users.iter_mut().for_each(|user| user.drive(&mut bench));
+            bench.tick();
+            fullest = bench.get("status_buffers_used").max(fullest);
+        }
+        assert_eq!(users.map(|user| user.received.len()), [20; 2]);
+        assert_eq!([bench.get("status_agreed_rx_credits"), fullest], [granted, 2 * granted]);
     }
 }
 

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::num::NonZeroU16;
 use std::sync::LazyLock;
 
-use bbcredit_hdl::protocol::SOF_I2;
+use bbcredit_hdl::protocol::{SOF_I2, SOF_I3};
 use bbcredit_hdl::registers::{Code, LoginMode, counters, end_to_end, node as reg};
 use bbcredit_hdl::verilog::Design;
 use bbcredit_hdl::{LaneCount, Port, PortSpec, Width};
@@ -59,11 +59,15 @@ fn run(bench: &mut Bench, user: &mut User, cycles: u32) {
     }
 }
 
-#[test]
-fn a_port_with_lanes_and_end_to_end_credit_has_every_frame_acknowledged() {
+fn with_options() -> Design {
     let mut spec = PortSpec::new(NonZeroU16::new(4).unwrap());
     (spec.lanes, spec.end_to_end) = (Some(LaneCount::Two), true);
-    let design = uninitialised(&Port::of(spec), "asic_port");
+    uninitialised(&Port::of(spec), "asic_port")
+}
+
+#[test]
+fn a_port_with_lanes_and_end_to_end_credit_has_every_frame_acknowledged() {
+    let design = with_options();
     for seed in 0..20 {
         let (mut bench, mut user) = (power_up(&design, LoginMode::EPort, false), User::new(seed, 9..=40, 30));
         (user.sof, user.reads) = (SOF_I2, 70);
@@ -104,11 +108,39 @@ fn reset_alone_is_enough_after_a_random_power_up() {
 }
 
 #[test]
+fn a_frame_beyond_its_credit_takes_a_spare_buffer_while_there_is_one() {
+    for (sent_at_once, arrive) in [(4, 4), (6, 4)] {
+        let (mut bench, mut user) = (powered_up(LoginMode::Off, false), User::new(0, 9..=40, sent_at_once));
+        bench.set("setting_tx_credits", sent_at_once);
+        bench.set("setting_reset_on_overrun", false);
+        user.reads = 0;
+        run(&mut bench, &mut user, 1500);
+        assert_eq!(["agreed_rx_credits", "buffers_used"].map(|pin| bench.get(&format!("status_{pin}"))), [CREDITS, 4]);
+        user.reads = 100;
+        run(&mut bench, &mut user, 500);
+        assert_eq!(user.received, (0..arrive).collect::<Vec<_>>());
+        let remaining = ["tx", "rx"].map(|side| bench.get(&format!("status_{side}_credit_remaining")));
+        assert_eq!(remaining, [sent_at_once.into(), CREDITS]);
+    }
+}
+
+#[test]
 fn a_reset_in_mid_frame_marks_no_damaged_frame_as_good() {
+    reset_in_mid_frame(SOF_I3, |cut_through| powered_up(LoginMode::Off, cut_through));
+}
+
+#[test]
+fn nor_does_it_with_lanes_and_end_to_end_credit() {
+    let design = with_options();
+    reset_in_mid_frame(SOF_I2, |cut_through| power_up(&design, LoginMode::EPort, cut_through));
+}
+
+fn reset_in_mid_frame(sof: u32, port: impl Fn(bool) -> Bench) {
     let mut flagged = 0;
     for seed in 0..240 {
-        let (user_is_reset, mut bench) = (seed % 3 == 0, powered_up(LoginMode::Off, seed % 2 == 0));
+        let (user_is_reset, mut bench) = (seed % 3 == 0, port(seed % 2 == 0));
         let mut user = User::new(seed, 20..=60, u32::MAX);
+        user.sof = sof;
         user.reads = [100, 60, 10][seed as usize / 3 % 3];
         run(&mut bench, &mut user, 700 + seed as u32);
         bench.set("reset", true);
@@ -140,5 +172,6 @@ fn reset_does_the_same_at_64_bits() {
     WIDTH.set(Width::Bits64);
     reset_alone_is_enough_after_a_random_power_up();
     a_reset_in_mid_frame_marks_no_damaged_frame_as_good();
+    a_frame_beyond_its_credit_takes_a_spare_buffer_while_there_is_one();
     WIDTH.take();
 }

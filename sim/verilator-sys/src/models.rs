@@ -51,7 +51,8 @@ impl Recipe {
             (Self::Node(spec), None) => {
                 let lanes = spec.lanes.map_or(String::new(), |lanes| format!("_{}_lanes", lanes.get()));
                 let end_to_end = if spec.end_to_end { "_end_to_end" } else { "" };
-                format!("node_{}_bits_{}_buffers{lanes}{end_to_end}", spec.width.bits(), spec.buffers)
+                let spares = if spec.spares { "_spares" } else { "" };
+                format!("node_{}_bits_{}_buffers{spares}{lanes}{end_to_end}", spec.width.bits(), spec.buffers)
             }
             _ => self.nearest().into(),
         }

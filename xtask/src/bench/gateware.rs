@@ -8,9 +8,7 @@ use bbcredit_hdl::buffer::ReceiveBuffer;
 use bbcredit_hdl::protocol::MAX_FRAME_WORDS;
 use bbcredit_hdl::registers::pause::BUFFER_BYTES;
 use bbcredit_hdl::verilog::{Design, export};
-use bbcredit_hdl::{
-    Core, CreditEngine, LaneCount, LineCode64, Node, PausePort, Port, PortSpec, TransceiverAdapter, Width,
-};
+use bbcredit_hdl::{Core, CreditEngine, LaneCount, LineCode64, PausePort, Port, PortSpec, TransceiverAdapter, Width};
 use clap::ValueEnum;
 
 use super::harness;
@@ -40,10 +38,15 @@ enum Block {
     LineCode64,
     /// The FCoE port
     Pause,
-    /// A port with two lanes
-    Lanes,
-    /// A node with end-to-end credit
-    EndToEnd,
+    /// A port with two lanes and end-to-end credit
+    Options,
+    Options64,
+}
+
+fn with_options(width: Width) -> Port {
+    let mut spec = PortSpec::new(BUFFERS).at(width);
+    (spec.lanes, spec.end_to_end) = (Some(LaneCount::Two), true);
+    Port::of(spec)
 }
 
 impl Block {
@@ -58,12 +61,8 @@ impl Block {
             Self::Transceiver => export(&TransceiverAdapter::default(), "transceiver")?,
             Self::Pause => export(&PausePort::new(BUFFER_BYTES.default), "pause")?,
             Self::LineCode64 => export(&LineCode64::default(), "line_code_64")?,
-            Self::Lanes => export(&Port::with_lanes(BUFFERS, LaneCount::Two), "lanes")?,
-            Self::EndToEnd => {
-                let mut options = PortSpec::new(BUFFERS);
-                options.end_to_end = true;
-                export(&Node::new(options), "end_to_end")?
-            }
+            Self::Options => export(&with_options(Width::Bits32), "options")?,
+            Self::Options64 => export(&with_options(Width::Bits64), "options_64")?,
         })
     }
 
@@ -80,7 +79,8 @@ impl Block {
             Self::Pause => (156.25, 3500),
             // The gearboxes' clocks are a thirty-second faster than the port's.
             Self::LineCode64 => (212.5 * 33.0 / 32.0, 3000),
-            Self::Lanes | Self::EndToEnd => return (None, u32::MAX),
+            Self::Options => (212.5, 7000),
+            Self::Options64 => (212.5, 9500),
         };
         (if part == Part::VERSA { Some(mhz) } else { (self == Self::Port).then_some(PLAIN_PART_MHZ) }, lut4)
     }

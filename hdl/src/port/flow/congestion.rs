@@ -53,8 +53,8 @@ impl Logic for Congestion {
         dff_setup!(self, clock, ticked, record_broken, longest);
         clock!(self, clock, wait_ticker, spell, age);
         self.starved.d.next = self.link_up.val() & self.exhausted.val();
-        self.blocked.d.next =
-            self.link_up.val() & self.exhausted.val() & self.frame_offered.val() & self.line_free.val();
+        // The other two tell of the cycle before, in which a frame that had credit would have been chosen.
+        self.blocked.d.next = self.starved.q.val() & self.frame_offered.val() & self.line_free.val();
 
         self.wait_ticker.restart.next = self.clear.val();
         self.wait_ticker.run.next = self.blocked.q.val();

@@ -5,10 +5,12 @@ use super::congestion::Congestion;
 use super::forecast::Forecast;
 use super::torn_packet::TornPacket;
 use crate::buffer::{FrameIn, HeadsInitiator, PoolInitiator, ReceiveBuffer};
+use crate::guest::Guest;
 use crate::interfaces::{StreamIn, StreamOut};
 use crate::port::bundles::{Balance, DepartureIn, FlowEvents, Offer, ReceivedIn};
 use crate::port::pins::PortSettings;
-use crate::{CreditEngine, Width};
+use crate::primitives::constant;
+use crate::{CreditEngine, PortSpec};
 
 /// One credit engine with its receive buffer and its time-outs. A port without lanes has one.
 ///
@@ -29,6 +31,8 @@ pub(super) struct Lane {
     pub m_axis: StreamOut,
     pub pool: Vec<PoolInitiator>,
     pooled: Constant<Bit>,
+    spares: Constant<Bit>,
+    slots: Constant<Bits<16>>,
     wide: Wide,
     engine: CreditEngine,
     forecast: WideOnly<Forecast>,
@@ -42,17 +46,21 @@ pub(super) struct Lane {
 }
 
 impl Lane {
-    pub fn new(buffers: usize, pooled: bool, width: Width) -> Self {
+    pub fn new(PortSpec { buffers, spares, pooled, width, guest, .. }: PortSpec) -> Self {
+        let slots = buffers.get().into();
         Self {
             frame: width.into(),
             s_axis: width.into(),
             to_line: width.into(),
             m_axis: width.into(),
-            pool: pooled.then(PoolInitiator::default).into_iter().collect(),
+            pool: pooled.then(|| width.into()).into_iter().collect(),
             pooled: Constant::new(pooled),
+            // A guest's buffer has a size of its own.
+            spares: Constant::new(spares && !matches!(guest, Some(Guest::Buffer { .. }))),
+            slots: constant(slots),
             wide: width.into(),
             forecast: width.into(),
-            buffer: if pooled { ReceiveBuffer::pooled(buffers) } else { ReceiveBuffer::with_width(buffers, width) },
+            buffer: ReceiveBuffer::with_store(slots, pooled, width),
             guard: TornPacket::new(width),
             ..Self::default()
         }
@@ -73,7 +81,7 @@ impl Logic for Lane {
         self.idle.next = self.common.agreement.link_down.val() & self.buffer.empty.val();
         self.buffer.reset.next = self.common.reset.val() | (self.pooled.val() & self.idle.val());
         self.buffer.warm.next = self.common.warm.val();
-        self.buffer.limit.next = self.common.agreement.buffers.val();
+        self.buffer.limit.next = self.slots.val();
         self.buffer.cut_through.next = self.cut_through.val();
         FrameIn::link(&mut self.frame, &mut self.buffer.frame);
         StreamOut::link(&mut self.m_axis, &mut self.buffer.stream);
@@ -82,6 +90,10 @@ impl Logic for Lane {
             self.pool[i].wanted.next = self.common.setting.rx_credits.val();
             self.pool[i].idle.next = self.idle.val();
             self.buffer.owned[i].next = self.pool[i].owned.val();
+            self.buffer.limit.next = self.pool[i].owned.val();
+        }
+        if !self.spares.val() {
+            self.buffer.limit.next = self.common.agreement.buffers.val();
         }
         self.dropped.d.next = self.buffer.dropped.val();
 

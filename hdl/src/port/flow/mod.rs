@@ -24,6 +24,7 @@ use lane::Lane;
 pub use lanes::LaneStreams;
 use lanes::Lanes;
 use returns::Returns;
+pub(crate) use torn_packet::TornPacket;
 
 /// Says what may be sent, and keeps received frames for the user: one lane or several, behind the same pins.
 ///
@@ -75,12 +76,12 @@ impl Flow {
             to_line: width.into(),
             m_axis: width.into(),
             further: (1..lanes).map(|_| LaneStreams::of(width)).collect(),
-            pool: pooled.then(PoolInitiator::default).into_iter().collect(),
+            pool: (0..spec.pools()).map(|_| width.into()).collect(),
             return_delay: delay_depth.iter().map(|_| Signal::default()).collect(),
             own_buffers: (!pooled).then(|| constant(buffers)).into_iter().collect(),
             returns: Returns::new(delay_depth, width),
-            single: (lanes == 0).then(|| Lane::new(buffers, pooled, width)).into_iter().collect(),
-            several: (lanes > 0).then(|| Lanes::new(lanes, buffers, width, freed())).into_iter().collect(),
+            single: (lanes == 0).then(|| Lane::new(spec)).into_iter().collect(),
+            several: (lanes > 0).then(|| Lanes::new(spec, freed())).into_iter().collect(),
             ..Self::default()
         }
     }
@@ -104,6 +105,9 @@ impl Logic for Flow {
             StreamOut::link(&mut self.to_line, &mut self.single[i].to_line);
             StreamOut::link(&mut self.m_axis, &mut self.single[i].m_axis);
             self.recovers.next = true;
+            for j in 0..self.pool.len() {
+                PoolInitiator::link(&mut self.pool[j], &mut self.single[i].pool[j]);
+            }
         }
         for i in 0..self.several.len() {
             self.several[i].clock.next = self.clock.val();
@@ -119,6 +123,9 @@ impl Logic for Flow {
             StreamOut::link(&mut self.to_line, &mut self.several[i].to_line);
             StreamOut::link(&mut self.m_axis, &mut self.several[i].m_axis);
             self.recovers.next = false;
+            for j in 0..self.pool.len() {
+                PoolInitiator::link(&mut self.pool[j], &mut self.several[i].pool[j]);
+            }
         }
         for i in 0..self.further.len() {
             LaneStreams::link(&mut self.further[i], &mut self.several[0].further[i]);
@@ -130,7 +137,6 @@ impl Logic for Flow {
             self.buffers.next = self.own_buffers[i].val();
         }
         for i in 0..self.pool.len() {
-            PoolInitiator::link(&mut self.pool[i], &mut self.single[i].pool[i]);
             self.buffers.next = self.pool[i].owned.val();
         }
 

@@ -8,7 +8,7 @@ use crate::interfaces::{Payload, StreamIn, StreamOut};
 /// A source that was reset too lets `tvalid` fall and then starts with an SOF, and is left alone.
 /// Latency: none. Only the first reset after power-up clears it.
 #[derive(LogicBlock, Default)]
-pub(super) struct TornPacket {
+pub(crate) struct TornPacket {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, Bit>,
     pub warm: Signal<In, Bit>,

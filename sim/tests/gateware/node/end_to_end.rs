@@ -11,6 +11,8 @@ also_at_64_bits!(
     credit_is_counted_per_destination_and_acks_overtake_a_waiting_frame,
     one_destination_too_many_waits_for_a_free_entry_and_class_3_costs_nothing,
     a_lost_ack_times_out_even_while_later_ones_arrive,
+    the_smallest_frames_and_their_acks_keep_line_rate,
+    acks_lost_from_several_destinations_at_once_are_all_counted,
 );
 
 fn scripted() -> Rig {
@@ -75,6 +77,43 @@ fn one_destination_too_many_waits_for_a_free_entry_and_class_3_costs_nothing() {
     rig.play(&on_the_line(&ack_from(3)));
     rig.run(100);
     assert_eq!(rig.ends[A].frames_sent().len(), 6 + DESTINATIONS);
+}
+
+#[test]
+fn the_smallest_frames_and_their_acks_keep_line_rate() {
+    let mut rig = Rig::of_model("end_to_end_node", 2, vec![B, A], 20);
+    // Gaps have no room for checkpoints as well as R_RDYs.
+    rig.write(B, reg::BB_SC_N, 0);
+    rig.bring_up();
+    rig.write(A, class2::TRAFFIC_CLASS_2, 1);
+    rig.write(A, class2::EE_CREDITS, 32);
+    for words in 9..=12 {
+        rig.generate(A, 0, words..=words);
+        rig.run(2000);
+        let before = [A, B].map(|end| rig.ends[end].frames_sent().len());
+        rig.run(200 * (words + 6));
+        for end in [A, B] {
+            let sent = rig.ends[end].frames_sent().len() - before[end];
+            assert!(sent.abs_diff(200) <= end, "{sent} frames from {end}, at {words} words");
+        }
+        rig.write(A, reg::TRAFFIC_STOP, 0);
+        rig.run(1000);
+    }
+    assert_eq!(rig.read(A, class2::ACKS_IN), rig.read(B, reg::SINK_GOOD_FRAMES));
+}
+
+#[test]
+fn acks_lost_from_several_destinations_at_once_are_all_counted() {
+    let mut rig = scripted();
+    rig.write(A, class2::ACK_TIMEOUT, 0);
+    [1, 2, 1, 3, 2].into_iter().for_each(|destination| rig.ends[A].offer(&data_to(destination)));
+    rig.run(1000);
+    assert_eq!(rig.read(A, class2::EE_OUTSTANDING), 5);
+    // Every entry is already overdue, so all run out in the same ticks.
+    rig.write(A, class2::ACK_TIMEOUT, 10);
+    rig.run(1000);
+    rig.play(&on_the_line(&ack_from(1)));
+    assert_eq!([class2::ACK_TIMEOUTS, class2::EE_OUTSTANDING].map(|at| rig.read(A, at)), [5, 0]);
 }
 
 #[test]

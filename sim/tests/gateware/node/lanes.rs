@@ -9,6 +9,7 @@ use super::rig::{A, B, CYCLES_PER_TICK, Rig, Word, also_at_64_bits, frame};
 also_at_64_bits!(
     lanes_share_the_line_evenly_and_each_returns_its_own_credit,
     a_blocked_lane_leaves_the_others_at_line_rate,
+    a_lane_that_spends_its_last_credit_on_a_frame_of_any_length_gives_up_the_line,
     a_blocked_lanes_frames_age_out_while_another_is_busy,
     a_lane_that_loses_all_its_credit_is_cured_by_a_link_reset,
     a_frame_that_ends_or_stalls_at_any_word_is_answered_on_the_lane_that_paid,
@@ -93,6 +94,25 @@ fn a_blocked_lane_leaves_the_others_at_line_rate() {
 }
 
 #[test]
+fn a_lane_that_spends_its_last_credit_on_a_frame_of_any_length_gives_up_the_line() {
+    for words in 3..=12 {
+        let mut lanes = Lanes::new();
+        lanes.rig.use_streams(A);
+        lanes.rig.write(B, reg::DRAIN_RATE, 0);
+        (0..5).for_each(|tag| lanes.rig.ends[A].offer(&frame(20, tag)));
+        // So that even a frame that is too short keeps its buffer.
+        lanes.rig.write(B, reg::CUT_THROUGH, 1);
+        lanes.rig.ends[A].offer(&frame(words, 5));
+        lanes.rig.ends[A].offer(&frame(20, 6));
+        lanes.run(500);
+        assert_eq!(lanes.rig.ends[A].frames_sent().len(), 6);
+        lanes.offering[1] = true;
+        lanes.run(500);
+        assert!(lanes.delivered[1] >= 5, "after {words} words");
+    }
+}
+
+#[test]
 fn a_blocked_lanes_frames_age_out_while_another_is_busy() {
     let mut lanes = Lanes::new();
     lanes.rig.write(A, reg::CONGESTION_DROP_TIMEOUT, 100);
@@ -129,7 +149,9 @@ fn a_frame_that_ends_or_stalls_at_any_word_is_answered_on_the_lane_that_paid() {
         rig.ends[A].offer(&words[..=cut]);
         rig.ends[A].offer(&words);
         let stall_at = rig.ends[A].outbox.len() - words.len() + cut;
-        (0..(tag as usize + 1) * beat).for_each(|_| rig.ends[A].outbox.insert(stall_at, None));
+        // A stall shows only once the first beat, which waits inside the port, has gone.
+        let unseen = if cut < 2 * beat { 12 * beat } else { 0 };
+        (0..unseen + (tag as usize + 1) * beat).for_each(|_| rig.ends[A].outbox.insert(stall_at, None));
         rig.ends[A].offer(&words);
         rig.run(300 * beat as u32);
         sent += 3;

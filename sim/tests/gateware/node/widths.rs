@@ -1,8 +1,8 @@
 //! The 64-bit node, beside the 32-bit one and facing it.
 
-use bbcredit_hdl::protocol::{BB_SCR, BB_SCS, EOF_A, EOF_N, EOF_NI, EOF_T, IDLE, LR, R_RDY, SOF_I3, SOF_N3};
+use bbcredit_hdl::protocol::{BB_SCR, BB_SCS, EOF_A, EOF_N, EOF_NI, EOF_T, IDLE, LR, R_RDY, SOF_I2, SOF_I3, SOF_N3};
 use bbcredit_hdl::registers::counters::{self as count, Counter};
-use bbcredit_hdl::registers::{LinkState, node as reg};
+use bbcredit_hdl::registers::{Code, LinkState, LoginMode, end_to_end as class2, node as reg};
 use bbcredit_sim::{Link, Network, NodeKind};
 use fastrand::Rng;
 
@@ -70,6 +70,87 @@ fn a_rough_line_gives_the_same_counts_and_frames_at_both_widths() {
         assert!(narrow.0[..12].iter().all(|&count| count > 0), "{:?}", narrow.0);
         assert_eq!((narrow.0, narrow.1), (wide.0, wide.1), "{seed}");
         assert!(narrow.2 == wide.2, "{seed}");
+    }
+}
+
+/// A tick that is as long at both widths.
+const TICK_WORDS: u32 = 16;
+
+fn with_equal_ticks(mut rig: Rig) -> Rig {
+    rig.write_all(reg::TICK_PERIOD, TICK_WORDS * reg::TICK_PERIOD_SCALE / rig.words_per_clock());
+    rig
+}
+
+#[test]
+fn time_and_traffic_are_counted_alike_at_both_widths() {
+    const STEP: u32 = 100 * TICK_WORDS;
+    // A frame waits for end-to-end credit for a step, and then another for buffer credit for two.
+    let outcome = || {
+        let mut rig = with_equal_ticks(Rig::of_model("end_to_end_node", 1, Vec::new(), 0));
+        let settings = [(reg::LOGIN_MODE, LoginMode::Off.code()), (reg::TX_CREDITS, 3), (class2::EE_CREDITS, 0)];
+        settings.into_iter().for_each(|(register, value)| rig.write(A, register, value));
+        rig.use_streams(A);
+        rig.activate();
+        rig.run(STEP);
+        rig.clear();
+        let [start] = rig.counters(A, [count::ELAPSED_CYCLES]);
+        let started = rig.cycle;
+        rig.ends[A].offer(&frame_of(SOF_I2, &[0; 8], EOF_N));
+        (9..12).for_each(|words| rig.ends[A].offer(&frame(words, 0)));
+        rig.run(STEP);
+        rig.write(A, class2::EE_CREDITS, 1);
+        rig.run(2 * STEP);
+        rig.play(&[Word::Set(R_RDY), FILL, FILL].repeat(3));
+        (20..25).for_each(|words| rig.play(&on_the_line(&frame(words, 0))));
+        let [end, ticks, waited] = rig.counters(A, [count::ELAPSED_CYCLES, count::ELAPSED_TICKS, count::TXWAIT_TICKS]);
+        assert!((end - start).abs_diff(rig.cycle - started) <= 64, "{start} to {end} in {}", rig.cycle - started);
+        assert!(ticks.abs_diff(end / u64::from(TICK_WORDS)) <= 1, "{ticks} ticks in {end} words");
+        let [spell, held] = [reg::LONGEST_ZERO_CREDIT_TICKS, class2::EE_WAIT_TICKS].map(|it| rig.read(A, it).into());
+        for (ticks, wanted) in [(waited, 197), (spell, 197), (held, 100)] {
+            assert!(ticks.abs_diff(wanted) <= 2, "{waited}, {spell} and {held} ticks");
+        }
+        let events = count::ALL.iter().filter(|it| !it.name.starts_with("elapsed") && **it != count::TXWAIT_TICKS);
+        events.map(|&counter| (counter.name, rig.counter(A, counter))).collect::<Vec<_>>()
+    };
+    let narrow = outcome();
+    assert!(narrow.contains(&("bytes_out", 4 * 41)) && narrow.contains(&("bytes_in", 4 * 110)), "{narrow:?}");
+    assert_eq!(narrow, with_wide_nodes(outcome));
+}
+
+/// However short each wait is, and whatever stands between the user and the line.
+#[test]
+fn txwait_is_all_the_line_time_that_credit_costs_at_both_widths() {
+    let check = |model: &str| {
+        let mut short_waits = 0;
+        for credits in 1..=10 {
+            let mut rig = with_equal_ticks(Rig::of_model(model, 2, vec![B, A], 20));
+            rig.write(B, reg::NODE_NAME_LOW, 2);
+            rig.write(B, reg::RX_CREDITS, credits);
+            // A checkpoint may cost line time too.
+            rig.write(B, reg::BB_SC_N, 0);
+            rig.bring_up();
+            for words in [9, 10, 11, 16] {
+                rig.generate(A, 0, words..=words);
+                rig.run(500);
+                rig.clear();
+                rig.run(6000);
+                let [all, frames, ticks] =
+                    rig.counters(A, [count::ELAPSED_CYCLES, count::FRAMES_OUT, count::TXWAIT_TICKS]);
+                let (slot, tick) = (u64::from(words + 6), u64::from(TICK_WORDS));
+                let accounted = frames * slot + ticks * tick;
+                let case =
+                    format!("{model} at {} words a cycle, {credits} credits, {words} words", rig.words_per_clock());
+                assert!(all.abs_diff(accounted) <= slot + tick, "{case}: {ticks} ticks make {accounted} of {all}");
+                short_waits += u32::from((1..all / tick / 10).contains(&ticks));
+                rig.write(A, reg::TRAFFIC_STOP, 0);
+                rig.run(300);
+            }
+        }
+        assert!(short_waits > 0, "{model}");
+    };
+    for model in ["node", "lane_node", "end_to_end_node"] {
+        check(model);
+        with_wide_nodes(|| check(model));
     }
 }
 

@@ -1,6 +1,7 @@
 //! Credit per lane, returned by VC_RDY. A build option of the port.
 
 mod arbiter;
+mod summary;
 mod tally;
 
 use crate::prelude::*;
@@ -8,12 +9,13 @@ use crate::prelude::*;
 use super::common::Common;
 use super::congestion::Congestion;
 use super::lane::Lane;
-use crate::Width;
-use crate::buffer::FrameIn;
+use crate::buffer::{FrameIn, PoolInitiator};
 use crate::interfaces::{StreamIn, StreamOut};
 use crate::port::bundles::{Balance, DepartureIn, FlowEvents, Offer, ReceivedIn};
 use crate::port::pins::PortSettings;
+use crate::{PortSpec, Width};
 use arbiter::Arbiter;
+use summary::Summary;
 use tally::Tally;
 
 /// A further lane's streams.
@@ -36,7 +38,7 @@ impl LaneStreams {
 ///
 /// To framing they look like one stream and one credit engine. A frame's lane is in the low two bits
 /// of its CS_CTL; one that we lack means lane 0. Login runs on lane 0, with R_RDY.
-/// Latency: 3 more cycles for a frame in, and 1 for a frame out.
+/// Latency: 3 more cycles for a frame in, and up to 3 for a frame out.
 #[derive(LogicBlock, Default)]
 pub(super) struct Lanes {
     pub clock: Signal<In, Clock>,
@@ -53,8 +55,12 @@ pub(super) struct Lanes {
     pub m_axis: StreamOut,
     pub further: Vec<LaneStreams>,
     pub further_freed: Vec<Signal<In, Bit>>,
+    /// One for each lane, or none.
+    pub pool: Vec<PoolInitiator>,
     wide: Wide,
     lanes: Vec<Lane>,
+    /// Each is of the lane with its number and those above.
+    summaries: Vec<Summary>,
     arbiter: Arbiter,
     /// Times the waits of all lanes together.
     congestion: Congestion,
@@ -76,19 +82,33 @@ pub(super) struct Lanes {
     /// At 64 bits an R_RDY goes to the lane that was owed it when the scheduler chose.
     was_served: DFF<Bits<2>>,
     by_lane: DFF<Bit>,
-    /// Each of these has a bit for each lane.
+    /// Of the lane that has the line.
+    frame_allowed: DFF<Bit>,
+    discard: DFF<Bit>,
+    /// The line could have taken a frame, and had none.
+    unused: DFF<Bit>,
+    /// What the arbiter was allowed in the last 3 cycles, which a frame takes to pass it. The oldest is highest.
+    was_allowed: DFF<Bits<12>>,
+    /// In the last 2 cycles, a frame waited for credit or was catching up.
+    starved: DFF<Bits<2>>,
+    /// The lane had credit for two frames, so it has some left even while the engine counts one. This and the next
+    /// six have a bit for each lane.
+    plenty: DFF<Bits<4>>,
+    has_plenty: Signal<Local, Bits<4>>,
     due: Signal<Local, Bits<4>>,
     allowed: Signal<Local, Bits<4>>,
     stale: Signal<Local, Bits<4>>,
     delivered: Signal<Local, Bits<5>>,
     charged: Signal<Local, Bits<4>>,
     served: Signal<Local, Bits<2>>,
-    starved: Signal<Local, Bit>,
+    idle: Signal<Local, Bit>,
 }
 
 impl Lanes {
-    pub fn new(count: usize, buffers: usize, width: Width, further_freed: Vec<Signal<In, Bit>>) -> Self {
+    pub fn new(spec: PortSpec, further_freed: Vec<Signal<In, Bit>>) -> Self {
+        let (count, width) = (spec.lane_count(), spec.width);
         Self {
+            pool: (0..spec.pools()).map(|_| width.into()).collect(),
             further_freed,
             frame: width.into(),
             s_axis: width.into(),
@@ -96,7 +116,8 @@ impl Lanes {
             m_axis: width.into(),
             wide: width.into(),
             further: (1..count).map(|_| LaneStreams::of(width)).collect(),
-            lanes: (0..count).map(|_| Lane::new(buffers, false, width)).collect(),
+            lanes: (0..count).map(|_| Lane::new(spec)).collect(),
+            summaries: (1..count).map(|_| Summary::default()).collect(),
             arbiter: Arbiter::new(count, width),
             deliveries: Tally::new(width),
             discards: Tally::new(width),
@@ -109,7 +130,8 @@ impl Logic for Lanes {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, data_1, data_2, data_3, first, last, good, cutting, arriving_lane, by_lane);
-        dff_setup!(self, clock, second_1, second_2, second_3, was_served);
+        dff_setup!(self, clock, second_1, second_2, second_3, was_served, was_allowed, frame_allowed, discard);
+        dff_setup!(self, clock, unused, starved, plenty);
         clock!(self, clock, arbiter, congestion, deliveries, discards);
         self.data_1.d.next = self.frame.data.val();
         self.data_2.d.next = self.data_1.q.val();
@@ -136,12 +158,7 @@ impl Logic for Lanes {
         self.stale.next = 0.into();
         self.delivered.next = 0.into();
         self.served.next = 0.into();
-        self.starved.next = false;
-        self.balance.tx_remaining.next = self.lanes[0].balance.tx_remaining.val();
-        self.balance.rx_remaining.next = self.lanes[0].balance.rx_remaining.val();
-        self.balance.buffers_used.next = 0.into();
-        self.balance.empty.next = true;
-        self.balance.credit_lost.next = false;
+        self.has_plenty.next = 0.into();
         self.events.tx_transitions_to_zero.next = false;
         self.events.rx_transitions_to_zero.next = false;
         self.events.surplus_rrdy.next = false;
@@ -162,10 +179,8 @@ impl Logic for Lanes {
             self.allowed.next = self.allowed.val().replace_bit(i, self.lanes[i].offer.frame_allowed.val());
             self.stale.next = self.stale.val().replace_bit(i, self.lanes[i].offer.discard.val());
             self.delivered.next = self.delivered.val().replace_bit(i, self.lanes[i].events.frames_delivered.val());
-            self.starved.next = self.starved.val() | self.lanes[i].balance.waiting.val();
-            self.balance.buffers_used.next = self.balance.buffers_used.val() + self.lanes[i].balance.buffers_used.val();
-            self.balance.empty.next = self.balance.empty.val() & self.lanes[i].balance.empty.val();
-            self.balance.credit_lost.next = self.balance.credit_lost.val() | self.lanes[i].balance.credit_lost.val();
+            self.has_plenty.next =
+                self.has_plenty.val().replace_bit(i, self.lanes[i].balance.tx_remaining.val().get_bits::<15>(1).any());
             self.events.tx_transitions_to_zero.next =
                 self.events.tx_transitions_to_zero.val() | self.lanes[i].events.tx_transitions_to_zero.val();
             self.events.rx_transitions_to_zero.next =
@@ -174,14 +189,20 @@ impl Logic for Lanes {
             self.events.overruns.next = self.events.overruns.val() | self.lanes[i].events.overruns.val();
             self.events.credit_loss.next = self.events.credit_loss.val() | self.lanes[i].events.credit_loss.val();
         }
-        for i in 1..self.lanes.len() {
-            if self.lanes[i].balance.tx_remaining.val() < self.balance.tx_remaining.val() {
-                self.balance.tx_remaining.next = self.lanes[i].balance.tx_remaining.val();
-            }
-            if self.lanes[i].balance.rx_remaining.val() < self.balance.rx_remaining.val() {
-                self.balance.rx_remaining.next = self.lanes[i].balance.rx_remaining.val();
-            }
+        self.plenty.d.next = self.has_plenty.val();
+        for i in 0..self.summaries.len() {
+            self.summaries[i].clock.next = self.clock.val();
+            Balance::join(&mut self.lanes[i].balance, &mut self.summaries[i].lane);
+            Balance::join(&mut self.lanes[i + 1].balance, &mut self.summaries[i].others);
         }
+        for i in 1..self.summaries.len() {
+            self.summaries[i - 1].others.tx_remaining.next = self.summaries[i].all.tx_remaining.val();
+            self.summaries[i - 1].others.rx_remaining.next = self.summaries[i].all.rx_remaining.val();
+            self.summaries[i - 1].others.buffers_used.next = self.summaries[i].all.buffers_used.val();
+            self.summaries[i - 1].others.empty.next = self.summaries[i].all.empty.val();
+            self.summaries[i - 1].others.credit_lost.next = self.summaries[i].all.credit_lost.val();
+        }
+        Balance::link(&mut self.balance, &mut self.summaries[0].all);
 
         if self.wide.val() {
             self.was_served.d.next = self.served.val();
@@ -235,24 +256,37 @@ impl Logic for Lanes {
         for i in 0..self.further_freed.len() {
             self.lanes[i + 1].common.beyond.freed.next = self.further_freed[i].val();
         }
+        // The lanes' shares change together, so that they stay equal.
+        self.idle.next = true;
+        for i in 0..self.pool.len() {
+            self.idle.next = self.idle.val() & self.lanes[i].pool[0].idle.val();
+        }
+        for i in 0..self.pool.len() {
+            PoolInitiator::link(&mut self.pool[i], &mut self.lanes[i].pool[0]);
+            self.pool[i].idle.next = self.idle.val();
+        }
 
         self.arbiter.reset.next = self.common.reset.val();
         self.arbiter.allowed.next = 0.into();
         if self.by_lane.q.val() {
-            self.arbiter.allowed.next = self.allowed.val();
+            self.arbiter.allowed.next = self.allowed.val() | self.plenty.q.val();
         }
         self.arbiter.discard.next = self.stale.val();
         StreamOut::link(&mut self.to_line, &mut self.arbiter.stream);
-        self.offer.frame_allowed.next = (self.allowed.val() & self.arbiter.chosen.val()).any();
+        self.frame_allowed.d.next = (self.allowed.val() & self.arbiter.chosen.val()).any();
+        self.discard.d.next = (self.stale.val() & self.arbiter.chosen.val()).any();
+        self.offer.frame_allowed.next = self.frame_allowed.q.val();
         if self.departure.login_waits.val() {
             self.offer.frame_allowed.next = self.allowed.val().get_bit(0);
         }
-        self.offer.discard.next = (self.stale.val() & self.arbiter.chosen.val()).any();
+        self.offer.discard.next = self.discard.q.val();
         self.offer.rrdy_due.next = self.due.val().any();
         self.offer.more_due.next = false;
         if self.wide.val() {
-            self.offer.more_due.next = (self.due.val() & (self.due.val() - 1)).any();
             for i in 0..self.lanes.len() {
+                // Another lane above this one.
+                self.offer.more_due.next = self.offer.more_due.val()
+                    | (self.due.val().get_bit(i) & (self.due.val() >> (i + 1).to_bits::<4>()).any());
                 self.offer.more_due.next = self.offer.more_due.val() | self.lanes[i].offer.more_due.val();
             }
         }
@@ -266,12 +300,18 @@ impl Logic for Lanes {
         PortSettings::link(&mut self.common.setting, &mut self.congestion.setting);
         self.congestion.is_e_port.next = self.common.agreement.is_e_port.val();
         self.congestion.link_up.next = self.common.agreement.link_up.val();
-        self.congestion.exhausted.next = self.starved.val();
-        self.congestion.frame_offered.next = self.starved.val();
-        self.congestion.line_free.next = self.departure.line_free.val();
+        self.was_allowed.d.next = (self.was_allowed.q.val() << 4) | bit_cast::<12, 4>(self.arbiter.allowed.val());
+        self.starved.d.next = (self.starved.q.val() << 1).replace_bit(
+            0,
+            (self.arbiter.offered.val() & !(self.arbiter.allowed.val() & self.was_allowed.q.val().get_bits::<4>(8)))
+                .any(),
+        );
+        self.unused.d.next = self.departure.line_free.val() & !self.departure.offered.val();
+        self.congestion.exhausted.next = self.starved.q.val().get_bit(0);
+        self.congestion.frame_offered.next = self.starved.q.val().get_bit(1);
+        self.congestion.line_free.next = self.unused.q.val();
         self.balance.waiting.next = self.congestion.waiting.val();
         self.balance.longest_spell.next = self.congestion.longest_spell.val();
-        self.balance.accept_unanswered.next = self.received.accept_unanswered.val();
 
         self.deliveries.reset.next = self.common.reset.val();
         self.deliveries.strobes.next = self.delivered.val();
