@@ -5,7 +5,8 @@ use crate::word::Meaning;
 
 /// When this many slices are full, neighbours are joined.
 const MAX_SLICES: usize = 1024;
-const MAX_EVENTS: usize = 4096;
+/// Enough for one round of the most credits that a port gives, both ways.
+const MAX_EVENTS: usize = 1 << 16;
 
 /// What a figure did during a slice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -101,7 +102,7 @@ pub enum Event {
     Credits(u32),
 }
 
-/// The whole of a port's run in at most 1024 slices, and its first 4096 events to the cycle.
+/// The whole of a port's run in at most 1024 slices, and its first events to the cycle.
 #[derive(Clone, Debug)]
 pub struct Timeline {
     start: u64,

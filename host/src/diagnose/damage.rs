@@ -51,6 +51,11 @@ pub(super) fn bit_errors(port: &PortFigures) -> u64 {
     most([damaged_frames(port), Some(words).filter(|&words| matters(words, port))])
 }
 
+/// The errors that may each have cost a credit. Our own ports do not say whether theirs came as the link did.
+pub(super) fn risky_errors(port: &PortFigures) -> u64 {
+    most([Some(bit_errors(port)), port.invalid_words.filter(|&words| began_up(port) && matters(words, port))])
+}
+
 /// Whether the link keeps failing, and not because it timed out without credit.
 pub(super) fn flaps(port: &PortFigures) -> bool {
     // Finding the peer's speed loses sync several times.

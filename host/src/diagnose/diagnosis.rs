@@ -89,7 +89,7 @@ fn figures(port: &PortFigures, peer: &PortFigures, evidence: &mut Vec<String>) -
     let (dropped, timeouts) = (total([port.timeout_discards.filter(|_| has_direction)]), total([port.credit_loss]));
     let stalls = credit_loop::is_timed(port)
         || causes::matters(dropped.saturating_add(timeouts), damage::frames(port), STALL_RATE);
-    let errors = damage::bit_errors(port).saturating_add(damage::bit_errors(peer));
+    let errors = damage::risky_errors(port).saturating_add(damage::risky_errors(peer));
     // Each error may have cost a credit, but no credit that is at hand is lost.
     let away = port.tx_credits.zip(port.tx_credit_remaining).map_or(u64::MAX, |(all, left)| all.saturating_sub(left));
     let missing = if stalls { errors.saturating_sub(recovered).min(away) } else { 0 };

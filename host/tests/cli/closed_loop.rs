@@ -58,6 +58,28 @@ fn each_cause_is_named_from_the_counters_speed_and_distance_alone() {
     }
 }
 
+#[test]
+fn a_few_recovered_credits_do_not_hide_that_there_are_too_few() {
+    let sim = "sim --distance 50km --credits 64 --frames 256 --fault rrdy-lost@5,6,21 --fault sof-lost@40";
+    let text = bbcredit(sim).exits(0).prints("its 64 credits limited it").prints("100 would fill the link").stdout;
+    let a = &diagnosed(&text, "")["a"];
+    assert_eq!((&a["verdict"], &a["peer_credits_needed"]), (&json!("too-few-credits"), &json!(100)), "{a:#}");
+
+    let slow = bbcredit("sim --speed 2G --distance 10km --credits 20 --frame-bytes 1024 --drain 80%");
+    assert_ne!(diagnosed(&slow.exits(0).prints("slow drain limited it").stdout, "")["a"]["verdict"], "too-few-credits");
+}
+
+#[test]
+fn a_restart_under_traffic_is_not_blamed_on_the_fibre() {
+    let board = Served::start();
+    for line in ["set --traffic on", "set --restart --port a --traffic on"] {
+        board.run(line).exits(0);
+    }
+    eventually(|| (board.json("show")["ports"]["b"]["frames_in"].as_u64() > Some(200)).then_some(()));
+    let ports = diagnosed(&board.run("show").stdout, "");
+    assert_eq!([&ports["a"]["verdict"], &ports["b"]["verdict"]], ["healthy"; 2], "{ports:#}");
+}
+
 /// Every figure read from the text is the JSON's, and the verdicts agree.
 #[track_caller]
 fn assert_text_agrees(text: &Value, json: &Value, except: &[&str]) {

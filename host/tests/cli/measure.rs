@@ -120,6 +120,17 @@ fn pictures_mark_only_what_happened_and_change_no_result() {
 }
 
 #[test]
+fn a_diagram_shows_a_credits_whole_round_however_many_frames_that_takes() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("diagram.svg");
+    for link in ["50km --credits 64 --frames 256", "10km --credits 2000 --frames 2500 --frame-bytes 36 --duplex"] {
+        bbcredit(&format!("sim --threads 1 --distance {link} --diagram {}", path.display())).exits(0);
+        let diagram = fs::read_to_string(&path).unwrap();
+        assert!(diagram.contains("R_RDY") && diagram.matches("<polygon").count() <= 100, "{link}");
+    }
+}
+
+#[test]
 fn a_sweep_too_short_for_a_steady_rate_says_so() {
     bbcredit("sweep --distance 2km --credits 1,2 --duration 50us").exits(0).complains("the first burst");
 }

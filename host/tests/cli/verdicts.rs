@@ -119,6 +119,31 @@ fn a_brocade_link_beyond_l0s_rating_gets_a_warning_and_no_blame() {
 }
 
 #[test]
+fn time_outs_count_by_their_rate() {
+    let port = json!({"kind": "brocade", "frames_in": 6e11 as u64, "frames_out": 4e11 as u64, "crc_errors": 0});
+    for (key, verdict) in [("timeout_discards", PortVerdict::SlowDrain), ("rx_timeout_discards", PortVerdict::Victim)] {
+        for (count, verdict) in [(1, PortVerdict::Healthy), (23, PortVerdict::Healthy), (23_000, verdict)] {
+            assert_eq!(diagnosis(with(port.clone(), json!({key: count}))).verdict, verdict, "{count} {key}");
+        }
+    }
+}
+
+#[test]
+fn the_advice_on_bb_sc_fits_its_state() {
+    let lossy =
+        with(short_run(10.0, 32, 0.2), json!({"invalid_words": 28, "tx_credits": 32, "tx_credit_remaining": 4}));
+    for (state, advice) in [
+        (json!({"bb_sc_n": 0}), "turn BB_SC on"),
+        (json!({"bb_sc_n": 0, "ols_out": 1}), "turn BB_SC on"),
+        (json!({}), "see that BB_SC is on"),
+        (json!({"bb_sc_n": 4}), "keep BB_SC on"),
+    ] {
+        let found = diagnosis(with(lossy.clone(), state));
+        assert!(found.next_step.as_ref().unwrap().contains(advice), "{found:?}");
+    }
+}
+
+#[test]
 fn errors_and_failures_count_by_their_rate() {
     let year = json!({"kind": "cisco", "frames_in": 1e12 as u64, "txwait_ticks": 0, "seconds_since_clear": 3e7});
     for (key, few, many) in

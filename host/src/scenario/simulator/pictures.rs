@@ -1,5 +1,6 @@
 //! Pictures of a simulated run.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::path::PathBuf;
 
@@ -13,8 +14,10 @@ use crate::scenario::RunError;
 use crate::scenario::plan::Plan;
 use crate::units::{Distance, Speed};
 
-/// More frames than this cannot be told apart in a timing diagram.
+/// A timing diagram spans this many frames, or a credit's round if that is longer.
 const DIAGRAM_FRAMES: usize = 24;
+/// More frames than this cannot be told apart in it.
+const MOST_DRAWN: usize = 100;
 
 type Draw = fn(&Pictured) -> Result<String, PlotError>;
 
@@ -168,11 +171,16 @@ impl Pictured<'_> {
         let is_sof = |event: Event| matches!(event, Event::Sent(Signal::Sof) | Event::Lost(Signal::Sof));
         let cut = sender.iter().filter(|(_, event)| is_sof(*event)).nth(DIAGRAM_FRAMES).map(|&(cycle, _)| cycle);
         let last = sender.last().map_or(0, |it| it.0).max(receiver.last().map_or(0, |it| it.0 + delay));
-        let end = cut.unwrap_or(last + last / 16 + 1);
+        let is_answer = |it: &&(u64, Event)| it.1 == Event::Sent(Signal::Rrdy);
+        let round = receiver.iter().find(is_answer).map_or(2 * delay, |it| it.0 + delay);
+        let end = cut.map_or(last + last / 16 + 1, |cut| cut.max(round + round / 4));
+        let stride =
+            sender.iter().filter(|&&(cycle, event)| is_sof(event) && cycle < end).count().div_ceil(MOST_DRAWN).max(1);
         let (x_label, per_cycle) = time_axis(self.speed, end);
         let x = |cycle: u64| cycle as f64 * per_cycle;
 
         let (mut crossings, mut credits, mut frame) = (Vec::new(), Vec::new(), None);
+        let mut counts = BTreeMap::<_, usize>::new();
         let outward = sender.iter().map(|&(cycle, event)| (cycle, event, true));
         let back = receiver.iter().map(|&(cycle, event)| (cycle, event, false));
         for (cycle, event, is_outward) in outward.chain(back).filter(|&(cycle, ..)| cycle < end) {
@@ -196,10 +204,15 @@ impl Pictured<'_> {
                 (Signal::BbScr, false) => ("BB_SCr", 2, (cycle, is_lost)),
                 _ => continue,
             };
+            let count = counts.entry(name).and_modify(|count| *count += 1).or_insert(0);
+            if *count % stride > 0 && !is_lost {
+                continue;
+            }
             let is_dashed = matches!(signal, Signal::BbScs | Signal::BbScr);
             crossings.push(Crossing { name, colour, is_dashed, leaves: (x(start), x(cycle)), is_outward, is_lost });
         }
         let ends = [self.sender.0, self.receiver.0].map(|port| format!("port {port}"));
+        let x_label = if stride > 1 { format!("{x_label} (one in {stride} of each kind is drawn)") } else { x_label };
         Ladder { title: self.title(), x_label, end: x(end), delay: x(delay), ends, crossings, credits }.svg()
     }
 }

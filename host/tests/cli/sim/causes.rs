@@ -1,8 +1,41 @@
 //! Random scenarios with one planted cause, and a harmless symptom of another.
 
-use bbcredit::scenario::{Fabric, Scenario, SimOptions};
+use std::ops::Range;
 
-const LINK_CAUSES: [&str; 6] = ["line-rate", "credits", "drain", "lost-credits", "offered-load", "interruptions"];
+use bbcredit::diagnose::{PortFigures, TextReader, judge_with_peer};
+use bbcredit::scenario::{Fabric, Outcome};
+use serde_json::{Value, json};
+
+use super::simulate;
+
+/// Each as `limited_by`, as a verdict of `run`, and as one of `diagnose`.
+const LINK_CAUSES: [[&str; 3]; 7] = [
+    ["line-rate", "healthy", "healthy"],
+    ["credits", "too-few-credits", "too-few-credits"],
+    ["drain", "slow-drain", "slow-drain"],
+    ["lost-credits", "credit-loss", "lost-credits"],
+    ["offered-load", "healthy", "healthy"],
+    ["interruptions", "link-down", "damaged-link"],
+    ["line-rate", "frame-loss", "damaged-link"],
+];
+/// The same under pause, two of whose causes `diagnose` has no name for.
+const PAUSE_CAUSES: [[&str; 3]; 5] = [
+    ["line-rate", "healthy", "healthy"],
+    ["drain", "slow-drain", "slow-drain"],
+    ["thresholds", "too-few-credits", "undecided"],
+    ["lost-xon", "credit-loss", "undecided"],
+    ["offered-load", "healthy", "healthy"],
+];
+/// Figures that a switch's text may lack, in groups that go together.
+const OPTIONAL: [&[&str]; 7] = [
+    &["distance"],
+    &["speed"],
+    &["tx_credits", "rx_credits", "credits_needed", "bb_sc_n"],
+    &["seconds_since_clear"],
+    &["bytes_in", "bytes_out"],
+    &["txwait_ticks"],
+    &["tx_credit_remaining", "rx_credit_remaining"],
+];
 const FABRIC_CAUSES: [&str; 7] =
     ["too-few-credits", "slow-drain", "oversubscribed", "frame-loss", "credit-loss", "link-down", "healthy"];
 
@@ -19,12 +52,13 @@ fn decoy(random: &mut fastrand::Rng, sender: &str, sink: &str) -> String {
     }
 }
 
-fn link(seed: u64) -> String {
-    let (random, cause) = (&mut fastrand::Rng::with_seed(seed), LINK_CAUSES[seed as usize % LINK_CAUSES.len()]);
+fn link(seed: u64, [cause, verdict, _]: [&str; 3]) -> String {
+    let random = &mut fastrand::Rng::with_seed(seed);
     let (mut credits, mut traffic, mut events) = (48, String::new(), vec![decoy(random, "a", "b")]);
     let (at, share) = (random.u32(100..500), random.u32(10..70));
     match cause {
-        "line-rate" => events.clear(),
+        "line-rate" if verdict == "frame-loss" => traffic = format!(", faults = ['crc@rate=0.{share}']"),
+        "line-rate" => {}
         "credits" => credits = random.u32(3..6),
         "drain" => events.push(format!("{{ at = '{at}us', port = 'b', set.drain = '{share}%' }}")),
         "lost-credits" => events.push(format!("{{ at = '{at}us', port = 'a', faults = ['rrdy-lost@next={}'] }}", random.u32(43..49))),
@@ -34,13 +68,39 @@ fn link(seed: u64) -> String {
             at + random.u32(300..450)
         )),
     }
+    // With nothing worse, the decoy would be the cause.
+    events.retain(|_| cause != "line-rate" && verdict != "healthy");
     format!(
         "version = 1\nlink = {{ speed = '2G', distance = '{}m', patience = '0s' }}\nevents = [{}]
          ports.all = {{ credits = {credits}, bb_sc_n = 0 }}
-         traffic.a = {{ duration = '1ms', frame_bytes = {}{traffic} }}\nexpect.a.limited_by = '{cause}'",
+         traffic.a = {{ duration = '1ms', frame_bytes = {}{traffic} }}\n",
         random.u32(1500..2500),
         events.join(", "),
         random.u32(50..80) * 4,
+    )
+}
+
+fn paused_link(seed: u64, [cause, ..]: [&str; 3]) -> String {
+    let random = &mut fastrand::Rng::with_seed(seed);
+    let (share, threshold) = (random.u32(10..70), random.u32(100..200) * 4);
+    let (receiver, traffic) = match cause {
+        "drain" => (format!("drain = '{share}%', pause_threshold = 12000, resume_threshold = 10000"), String::new()),
+        "thresholds" => (format!("pause_threshold = {threshold}, resume_threshold = 0"), String::new()),
+        "lost-xon" => (
+            format!(
+                "drain = '85%', pause_threshold = 8000, resume_threshold = 7000, pause_quanta = {}",
+                2000 + 20 * share
+            ),
+            ", faults = ['xon-lost@1']".into(),
+        ),
+        "offered-load" => (String::new(), format!(", load = '{share}%'")),
+        _ => Default::default(),
+    };
+    format!(
+        "version = 2\nlink = {{ flow = 'pause', distance = '{}m' }}\nports.b = {{ {receiver} }}
+         traffic.a = {{ duration = '250us', frame_bytes = {}{traffic} }}\n",
+        random.u32(100..300),
+        random.u32(250..500) * 4,
     )
 }
 
@@ -87,14 +147,53 @@ fn fabric(seed: u64) -> String {
     )
 }
 
-fn assert_named(seeds: std::ops::Range<u64>) {
-    let mut options = SimOptions::default();
-    options.threads = Some(std::num::NonZeroUsize::MIN);
+/// The gravest verdict of `diagnose` on the two ports, and why.
+fn diagnosed([a, b]: [&PortFigures; 2]) -> (String, String) {
+    let found = [judge_with_peer(a, b), judge_with_peer(b, a)];
+    // The receiver sees the same bit errors, and not what they cost.
+    let sender_tells = found[0].next_step.is_some();
+    (found[usize::from(!sender_tells)].verdict.to_string(), format!("{found:?}"))
+}
+
+/// The ports' figures, less the groups of `OPTIONAL` whose bits are set.
+fn figures(outcome: &Outcome, missing: usize) -> [PortFigures; 2] {
+    ["a", "b"].map(|port| {
+        let mut all = json!(outcome.ports)[port].take();
+        all["distance"] = json!(outcome.distance);
+        let groups = OPTIONAL.iter().enumerate().filter(|(bit, _)| missing >> bit & 1 == 1);
+        groups.flat_map(|(_, keys)| *keys).for_each(|key| all[key] = Value::Null);
+        serde_json::from_value(all).unwrap()
+    })
+}
+
+/// Each command that names another cause than the one planted in a link.
+fn dissent(text: &str, [limit, verdict, diagnosis]: [&str; 3]) -> Vec<String> {
+    let (outcome, mut wrong) = (simulate(text), Vec::new());
+    if json!(outcome.ports)["a"]["limited_by"] != limit || !outcome.violations.is_empty() {
+        wrong.push(format!("sim: {}{:?}", outcome.failures(), outcome.summary));
+    }
+    let run = format!("{text}expect.verdict = '{verdict}'").parse::<Fabric>().unwrap().simulate().unwrap();
+    if run.variants[0].finding.verdict.to_string() != verdict {
+        wrong.push(format!("run: {run}"));
+    }
+    let mut reader = TextReader::default();
+    reader.read(outcome.to_string().as_bytes()).unwrap();
+    let ports = reader.finish(None).ports;
+    let (found, why) = diagnosed([&ports[0].figures, &ports[1].figures]);
+    wrong.extend((found != diagnosis).then(|| format!("diagnose, from the text: {why}")));
+    let named = (0..1 << OPTIONAL.len()).map(|missing| (missing, diagnosed(figures(&outcome, missing).each_ref())));
+    let mut others =
+        named.filter(|(missing, (found, _))| found != diagnosis && (*missing == 0 || found != "undecided"));
+    wrong.extend(others.next().map(|(missing, (_, why))| format!("diagnose, without {missing:07b}: {why}")));
+    wrong
+}
+
+fn assert_named(seeds: Range<u64>) {
     let mut wrong = String::new();
     for seed in seeds {
-        let outcome = link(seed).parse::<Scenario>().unwrap().simulate(&options).unwrap();
-        if outcome.misses.iter().any(|miss| miss.what != "the link") {
-            wrong += &format!("{}\n{}{:?}\n\n", link(seed), outcome.failures(), outcome.summary);
+        let (cause, paused) = (LINK_CAUSES[seed as usize % 7], PAUSE_CAUSES[seed as usize % 5]);
+        for (text, cause) in [(link(seed, cause), cause), (paused_link(seed, paused), paused)] {
+            wrong.extend(dissent(&text, cause).iter().map(|it| format!("seed {seed}, {cause:?}\n{text}{it}\n\n")));
         }
         let outcome = fabric(seed).parse::<Fabric>().unwrap().simulate().unwrap();
         if !outcome.passed() {

@@ -1,5 +1,6 @@
 //! `bbcredit sim`, and what a whole link must show.
 
+mod advice;
 mod causes;
 mod files;
 mod flags;
@@ -10,6 +11,7 @@ mod models;
 mod random;
 mod throughput;
 
+use bbcredit::scenario::{Outcome, Scenario, SimOptions};
 use serde_json::Value;
 
 use crate::support::bbcredit;
@@ -20,6 +22,14 @@ fn sim(flags: &str) -> Value {
     let result = bbcredit(&format!("sim --json --threads 1 {flags}")).exits(0).json();
     assert_eq!(result["violations"], Value::Array(Vec::new()), "{flags}");
     result
+}
+
+/// The same from a link's TOML, whatever it finds.
+#[track_caller]
+fn simulate(text: &str) -> Outcome {
+    let mut options = SimOptions::default();
+    options.threads = Some(std::num::NonZeroUsize::MIN);
+    text.parse::<Scenario>().unwrap_or_else(|error| panic!("{error}\n{text}")).simulate(&options).unwrap()
 }
 
 /// A number from a port's report, named like `a.frames_out`.
