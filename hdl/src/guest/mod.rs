@@ -49,15 +49,18 @@ impl Guest {
         }
     }
 
-    /// The settings that it limits, each with the most that it takes.
-    pub fn limits(self) -> Vec<(Register, u32)> {
-        match self {
-            Self::Engine(GuestEngine { max_credits, max_bb_sc_n, .. }) => {
-                vec![(RX_CREDITS, max_credits.into()), (TX_CREDITS, max_credits.into()), (BB_SC_N, max_bb_sc_n.into())]
-            }
-            Self::Buffer { max_credits, .. } => vec![(RX_CREDITS, max_credits.into())],
-            Self::Port { .. } => Vec::new(),
-        }
+    /// The settings that it may limit.
+    pub(crate) const LIMITED: [Register; 3] = [RX_CREDITS, TX_CREDITS, BB_SC_N];
+
+    /// The default of a setting that it limits, lowered to the most that it takes.
+    pub(crate) fn default_of(self, register: Register) -> Option<u32> {
+        let most = match (self, register) {
+            (Self::Engine(engine), RX_CREDITS | TX_CREDITS) => engine.max_credits,
+            (Self::Engine(engine), BB_SC_N) => engine.max_bb_sc_n.into(),
+            (Self::Buffer { max_credits, .. }, RX_CREDITS) => max_credits,
+            _ => return None,
+        };
+        Some(register.default.min(most.into()))
     }
 }
 

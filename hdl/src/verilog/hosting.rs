@@ -37,19 +37,20 @@ impl Instance {
                 ours.give_way_to(theirs);
             }
         }
-        spec.guest
-            .iter()
-            .flat_map(|guest| guest.limits())
-            .for_each(|(register, most)| self.cap_default(register, most));
+        for register in Guest::LIMITED {
+            if let Some(value) = spec.guest.and_then(|guest| guest.default_of(register)) {
+                self.set_default(register, value);
+            }
+        }
     }
 
     /// In every port, since on a board the guest's peer must not offer more than the guest can take either.
-    fn cap_default(&mut self, register: Register, most: u32) {
+    fn set_default(&mut self, register: Register, value: u32) {
         if self.role != Some(Role::Settings) {
-            return self.children.iter_mut().for_each(|child| child.cap_default(register, most));
+            return self.children.iter_mut().for_each(|child| child.set_default(register, value));
         }
         let preset = self.atoms.iter_mut().find(|atom| atom.name == format!("{}_default", register.name));
-        preset.expect("each setting has a default").digits = format!("{:x}", register.default.min(most));
+        preset.expect("each setting has a default").digits = format!("{value:x}");
     }
 
     /// Nothing, if a guest has taken the place of a block above it.

@@ -1,10 +1,12 @@
 //! `bbcredit generate`
 
+use super::rtl::RtlArgs;
 use super::{Advise, Failure, Outcome, Output, Status};
 use anyhow::Context;
 use bbcredit::check::STARTER;
 use bbcredit::files::{Kind, write_all_as};
 use bbcredit::generate::{Block, Build, GenerateError, LabBuild};
+use bbcredit::rtl::Rtl;
 use bbcredit::units::{LinkSpeed, Speed, Width, parse_width};
 use bbcredit_hdl::registers::node::Defaults;
 use bbcredit_hdl::registers::pause::BUFFER_BYTES;
@@ -14,6 +16,7 @@ use clap::builder::BoolishValueParser;
 use serde_json::json;
 use std::num::NonZeroU16;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -22,6 +25,7 @@ Examples:
   bbcredit generate --out rtl --block core --block transceiver --speed 8G
   bbcredit generate --out rtl --block core --block line-code --speed 16G
   bbcredit generate --out rtl --block node --lanes 4 --end-to-end
+  bbcredit generate --out rtl --block core --rtl my_credit.v --top my_credit
   bbcredit generate --out . --block starter";
 
 const STARTER_FILE: &str = "my_credit.v";
@@ -111,6 +115,8 @@ pub(crate) struct Args {
     #[arg(long, value_name = "BYTES", default_value_t = BUFFER_BYTES.default, value_parser = buffer_bytes)]
     #[arg(help_heading = "For --block pause")]
     buffer_bytes: u32,
+    #[command(flatten)]
+    rtl: RtlArgs,
 }
 
 impl Args {
@@ -125,6 +131,16 @@ impl Args {
             return Err(Failure::new("--lanes and --end-to-end are options of a port").help("add --block node"));
         }
         Ok(spec)
+    }
+
+    /// The user's engine or buffer, if one is named.
+    fn design(&self) -> Result<Option<Arc<Rtl>>, Failure> {
+        let Some(source) = self.rtl.source()? else { return Ok(None) };
+        let is_port = |it: &_| matches!(it, Choice::Port | Choice::Core | Choice::Node | Choice::Lab | Choice::Pause);
+        if !self.block.iter().any(is_port) {
+            return Err(Failure::new("--rtl is an option of a port").help("add --block port"));
+        }
+        Ok(Some(Rtl::for_link(&source)?))
     }
 
     /// The port as a block takes it, if there can be such a block.
@@ -169,7 +185,9 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     let speed = args.speed.map_or(if args.width == Some(Width::Bits64) { Speed::G16 } else { Speed::G2 }, |it| it.0);
     let (gfc, scrambling) = (speed.gfc(), args.scrambling.unwrap_or(speed.scrambles_frames()));
     let lab = LabBuild { gfc, clock_hz: args.clock, transceiver_words: args.transceiver_latency, scrambling };
+    let rtl = args.design()?;
     let build = Build::new(args.spec(speed)?, &args.prefix);
+    let build = rtl.as_ref().map_or(Ok(build), |rtl| build.hosting(rtl))?;
     let mut files = Vec::new();
     // The pause port has pins, and no registers.
     if args.block.iter().any(|choice| !matches!(choice, Choice::Pause | Choice::Starter)) {

@@ -2,13 +2,14 @@
 
 mod c_header;
 mod constraints;
+mod guest;
 mod map;
 mod markdown;
 mod system_rdl;
 
 use bbcredit_hdl::board::{LabOptions, LabPort};
 use bbcredit_hdl::buffer::ReceiveBuffer;
-use bbcredit_hdl::verilog::{Design, ExportError, export};
+use bbcredit_hdl::verilog::{Design, ExportError, export, export_hosting};
 use bbcredit_hdl::{
     Core, CreditEngine, Demands, Layer, LineCode, LineCode64, Node, PausePort, Port, PortSpec, Rate, Refusal,
     TransceiverAdapter, TransceiverAdapter64, Width,
@@ -88,12 +89,14 @@ pub struct Build<'a> {
     pub spec: PortSpec,
     /// The start of every module's and file's name.
     pub prefix: &'a str,
+    /// The SystemVerilog that gives the user's design our pins.
+    wrapper: Option<&'a str>,
 }
 
 impl<'a> Build<'a> {
     /// For the blocks of this port.
     pub fn new(spec: PortSpec, prefix: &'a str) -> Self {
-        Self { spec, prefix }
+        Self { spec, prefix, wrapper: None }
     }
 
     /// `block` as one Verilog file, and a FuseSoC core. A block with several clocks has XDC and SDC constraints too, and
@@ -102,9 +105,11 @@ impl<'a> Build<'a> {
     /// # Errors
     /// If there can be no such port, or the prefix is not a Verilog identifier.
     pub fn files(&self, block: Block) -> Result<Vec<File>, GenerateError> {
-        let (design, description) = self.design(block)?;
+        let (mut design, description) = self.design(block)?;
+        let wrapper = self.wrapper.and_then(|wrapper| guest::join(&mut design, wrapper));
         let crosses = !design.manifest.crossings.is_empty();
-        let mut files = Vec::from(sources(&design, &description, crosses));
+        let mut files = Vec::from(sources(&design, &description, crosses, wrapper.as_ref()));
+        files.extend(wrapper);
         files.extend(crosses.then(|| self.constraints(&design)).into_iter().flatten());
         files.extend((block == Block::Core).then(|| self.system_rdl(&design)));
         Ok(files)
@@ -134,25 +139,28 @@ impl<'a> Build<'a> {
 
     /// The block, and a few words on it.
     fn design(&self, block: Block) -> Result<(Design, String), GenerateError> {
-        let Self { mut spec, prefix } = *self;
+        let Self { mut spec, prefix, .. } = *self;
         let PortSpec { buffers, width, .. } = spec;
         check_prefix(prefix)?;
         let lanes = spec.lanes.map_or(String::new(), |lanes| format!(" in each of {} lanes", lanes.get()));
         let end_to_end = if spec.end_to_end { ", end-to-end credit" } else { "" };
         let size = format!("{} bits, {buffers} buffers{lanes}{end_to_end}", width.bits());
+        let hosting = |block: &dyn bbcredit_hdl::prelude::Block, name: &str| {
+            export_hosting(block, &format!("{prefix}_{name}"), self.spec, &[true])
+        };
         let (line_code, adapter) = (format!("{prefix}_line_code"), format!("{prefix}_transceiver"));
         Ok(match block {
             Block::Engine => (export(&CreditEngine::default(), &format!("{prefix}_engine"))?, "credit engine".into()),
-            Block::Port => (export(&Port::of(spec), &format!("{prefix}_port"))?, format!("port, {size}")),
+            Block::Port => (hosting(&Port::of(spec), "port")?, format!("port, {size}")),
             Block::Node => {
-                (export(&Node::new(spec), &format!("{prefix}_node"))?, format!("port with lab instruments, {size}"))
+                (hosting(&Node::new(spec), "node")?, format!("port with lab instruments, {size}"))
             }
             Block::Lab(LabBuild { gfc, clock_hz, transceiver_words, scrambling }) => {
                 let mut demands = Demands::default();
                 (demands.speed, demands.free_clock_hz) = (Some(Rate::FibreChannel(gfc)), Some(clock_hz));
                 spec.check(Layer::Lab, demands)?;
                 let lab = LabPort::new(LabOptions { buffers, gfc, clock_hz, transceiver_words, scrambling });
-                (export(&lab, &format!("{prefix}_lab"))?, format!("lab port at {gfc}GFC, {buffers} buffers"))
+                (hosting(&lab, "lab")?, format!("lab port at {gfc}GFC, {buffers} buffers"))
             }
             Block::LineCode | Block::ScramblingLineCode if width == Width::Bits64 => {
                 (export(&LineCode64::default(), &line_code)?, "64b/66b line code".into())
@@ -161,7 +169,7 @@ impl<'a> Build<'a> {
             Block::ScramblingLineCode => {
                 (export(&LineCode::scrambling(), &line_code)?, "8b/10b line code with frame scrambling".into())
             }
-            Block::Core => (export(&Core::of(spec), &format!("{prefix}_core"))?, format!("port on AXI4-Lite, {size}")),
+            Block::Core => (hosting(&Core::of(spec), "core")?, format!("port on AXI4-Lite, {size}")),
             Block::Pause(bytes) => {
                 spec.pause = true;
                 spec.check(Layer::Port, Demands::default())?;
@@ -185,7 +193,8 @@ impl<'a> Build<'a> {
 }
 
 /// The Verilog, and a FuseSoC core.
-fn sources(design: &Design, description: &str, has_constraints: bool) -> [File; 2] {
+fn sources(design: &Design, description: &str, has_constraints: bool, wrapper: Option<&File>) -> [File; 2] {
+    let wrapper = wrapper.map_or(String::new(), |it| format!(", {{{}: {{file_type: systemVerilogSource}}}}", it.name));
     let (top, version) = (&design.name, env!("CARGO_PKG_VERSION"));
     let (fileset, used) = if has_constraints {
         let files = format!(
@@ -202,7 +211,7 @@ description: Fibre Channel {description}
 
 filesets:
   rtl:
-    files: [{top}.v]
+    files: [{top}.v{wrapper}]
     file_type: verilogSource
 {fileset}
 targets:

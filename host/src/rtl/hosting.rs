@@ -113,6 +113,20 @@ impl Rtl {
         })
     }
 
+    /// The same, where it must be a part of our port.
+    pub(crate) fn as_part(&self) -> Result<Guest, RtlError> {
+        if self.role() == Role::Port {
+            let top = &self.source.top;
+            return Err(RtlError::Invalid(format!("{top} is a whole port, and only an engine or a buffer fits in ours")));
+        }
+        self.guest()
+    }
+
+    /// The module that gives it our pins.
+    pub(crate) fn wrapper(&self) -> &str {
+        self.sources.files.last().map_or("", |(_, text)| text)
+    }
+
     /// Whether some port of the design serves as our pin of this name.
     pub(crate) fn has_pin(&self, name: &str) -> bool {
         self.wiring.has(name)
@@ -176,9 +190,7 @@ impl Rtl {
     /// For each of a board's `ports`, whether it gets this design.
     pub(crate) fn board_ports(&self, ports: usize) -> Result<Vec<bool>, RtlError> {
         let invalid = |problem: String| Err(RtlError::Invalid(problem));
-        if self.role() == Role::Port {
-            return invalid(format!("{} is a whole port, and a board takes an engine or a buffer", self.source.top));
-        }
+        self.as_part()?;
         let refusal = self.hosted_in(None)?.check(Layer::Lab, Demands::default());
         refusal.map_err(|refusal| RtlError::Invalid(refusal.to_string()))?;
         let names = &["a", "b"][..ports];

@@ -5,6 +5,7 @@ mod port;
 
 use super::{Register, TICKS_PER_SECOND, merged};
 use crate::Width;
+use crate::guest::Guest;
 pub use instruments::*;
 pub use port::*;
 
@@ -27,16 +28,17 @@ pub const FULL_DRAIN_RATE: u32 = 1 << 16;
 /// Parts of a cycle in which [`TICK_PERIOD`] counts.
 pub const TICK_PERIOD_SCALE: u32 = 32;
 
-/// The defaults that depend on the link's speed.
+/// The defaults that depend on the link's speed, or on a guest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Defaults {
     tick_period: u32,
     fill_arbff: bool,
+    guest: Option<Guest>,
 }
 
 impl Defaults {
     /// Those in the table, for 2GFC at 32 bits.
-    pub const TABLE: Self = Self { tick_period: TICK_PERIOD.default, fill_arbff: FILL_ARBFF.default != 0 };
+    pub const TABLE: Self = Self { tick_period: TICK_PERIOD.default, fill_arbff: FILL_ARBFF.default != 0, guest: None };
 
     /// Those of an FCoE port at 10 Gb/s.
     pub(crate) const PAUSE: Self = Self { tick_period: super::pause::TICK_PERIOD.default, ..Self::TABLE };
@@ -44,7 +46,14 @@ impl Defaults {
     /// For a line of this many words a second. Only 8GFC fills with ARBff.
     pub fn new(word_rate_hz: u32, width: Width, fill_arbff: bool) -> Self {
         let hertz_per_step = TICKS_PER_SECOND / TICK_PERIOD_SCALE * width.words() as u32;
-        Self { tick_period: word_rate_hz.saturating_add(hertz_per_step / 2) / hertz_per_step, fill_arbff }
+        Self { tick_period: word_rate_hz.saturating_add(hertz_per_step / 2) / hertz_per_step, fill_arbff, guest: None }
+    }
+
+    /// The same, and none beyond what `guest` takes.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn fitting(self, guest: Guest) -> Self {
+        Self { guest: Some(guest), ..self }
     }
 
     /// What `register` holds after a reset.
@@ -52,7 +61,7 @@ impl Defaults {
         match *register {
             TICK_PERIOD => self.tick_period,
             FILL_ARBFF => self.fill_arbff.into(),
-            _ => register.default,
+            _ => self.guest.and_then(|guest| guest.default_of(*register)).unwrap_or(register.default),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The user's RTL in a link.
 
 mod figures;
+mod generated;
 
 use std::fs;
 use std::path::Path;
@@ -253,20 +254,4 @@ fn an_engine_counts_each_lane_of_a_class_2_fabric_at_both_widths() {
     }
     let stuck = "run tests/scenarios/fabric/lanes.toml --rtl-on core:edge -D BUG_STUCK_AT_ZERO";
     with_example(stuck).exits(1).prints("credit-count");
-}
-
-#[test]
-fn a_virtual_board_runs_the_engine() {
-    let mut serve = command();
-    serve.args(["serve", "--listen", "127.0.0.1:0", "--rtl", EXAMPLE, "--top", "credit_engine", "--rtl-on", "all"]);
-    let mut server =
-        serve.env("BBCREDIT_CACHE", env!("CARGO_TARGET_TMPDIR")).stdout(std::process::Stdio::piped()).spawn().unwrap();
-    let mut line = String::new();
-    std::io::BufRead::read_line(&mut std::io::BufReader::new(server.stdout.take().unwrap()), &mut line).unwrap();
-    let device = line.split_whitespace().last().unwrap_or_default();
-    let run =
-        run_in(repo_root(), &format!("run tests/scenarios/recovery/lost-frames-and-rrdys.toml --device {device}"));
-    server.kill().unwrap();
-    server.wait().unwrap();
-    run.exits(0).prints("1 passed");
 }
