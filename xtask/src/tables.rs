@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::num::NonZeroUsize;
 
 use anyhow::{Context, Result};
-use bbcredit::measure::Trial;
+use bbcredit::measure::{LinkFigures, steady_rate};
 use bbcredit::scenario::FIXED_LATENCY_CYCLES;
 use bbcredit::sizing::{Link, size};
 
@@ -43,21 +43,21 @@ const DOUBLING: &[u32] = &[8, 16, 32, 64];
 #[derive(clap::Args)]
 pub struct Args {}
 
-fn trial(speed: &str, distance: &str, frame_bytes: u32) -> Result<Trial> {
-    let mut trial = Trial::default();
+fn trial(speed: &str, distance: &str, frame_bytes: u32) -> Result<LinkFigures> {
+    let mut trial = LinkFigures::default();
     (trial.speed, trial.distance) = (speed.parse()?, distance.parse()?);
     trial.frame_bytes = frame_bytes.to_string().parse()?;
     Ok(trial)
 }
 
-fn percent(mut trial: Trial, credits: u32) -> Result<f64> {
+fn percent(mut trial: LinkFigures, credits: u32) -> Result<f64> {
     trial.credits = credits;
-    Ok(trial.simulate(Some(NonZeroUsize::MIN))?.utilization * 100.0)
+    Ok(steady_rate(&trial.scenario(), Some(NonZeroUsize::MIN))?.utilization * 100.0)
 }
 
-fn needed(trial: Trial) -> Result<u32> {
+fn needed(trial: LinkFigures) -> Result<u32> {
     trial
-        .fewest_credits_simulated(Some(NonZeroUsize::MIN), &|_| {})?
+        .fewest_credits_simulated(None, Some(NonZeroUsize::MIN), &|_| {})?
         .credits
         .context("the gateware never reached line rate")
 }

@@ -37,6 +37,7 @@ fn chosen(command: &str, matches: &clap::ArgMatches) -> Result<Option<FlowContro
             return Err(Failure::new("--fcoe is --flow pause").help("give only one"));
         }
         "size" if matches.get_flag("fcoe") => Some(FlowControl::Pause),
+        "sweep" if matches.contains_id("file") => None,
         "sim" | "size" | "sweep" => Some(stated().unwrap_or_default()),
         // Otherwise each scenario says which it is.
         "run" => stated(),
@@ -58,8 +59,7 @@ pub(super) fn check(matches: &clap::ArgMatches) -> Result<(), Failure> {
     };
     let settings = PortSettings::keys().map(|key| (key.name, key.under));
     let others = OF_CREDIT.iter().map(|&name| (name, Under::Credit));
-    let drain = (command == "sweep").then_some(("drain", Under::Pause));
-    settings.chain(others).chain(drain).filter(is_given).try_for_each(|(name, under)| {
+    settings.chain(others).filter(is_given).try_for_each(|(name, under)| {
         let help = match flow {
             FlowControl::Pause => "leave it out",
             _ if command == "generate" => "add --block pause",

@@ -1,6 +1,6 @@
 //! `bbcredit size --measure`
 
-use bbcredit::measure::{MeasureError, Search, Trial};
+use bbcredit::measure::{LinkFigures, MeasureError, Search};
 use bbcredit::sizing::Link;
 use bbcredit::transport::{Board, DeviceAddress};
 use bbcredit::units::{Distance, FrameSize, MeanFrameSize, Speed};
@@ -39,7 +39,7 @@ pub(super) struct Measured {
     pub search: Search,
     on: String,
     #[serde(skip)]
-    trial: Trial,
+    trial: LinkFigures,
 }
 
 impl MeasureArgs {
@@ -70,7 +70,7 @@ impl MeasureArgs {
         };
         #[cfg(feature = "sim")]
         let rtl = self.rtl.source()?;
-        let mut trial = Trial::default();
+        let mut trial = LinkFigures::default();
         (trial.speed, trial.distance, trial.cut_through) = (speed, distance, self.cut_through);
         trial.width = link.width;
         trial.frame_bytes = link.frame.map_or(FrameSize::MAX, MeanFrameSize::rounded_up);
@@ -82,7 +82,7 @@ impl MeasureArgs {
             #[cfg(feature = "sim")]
             None => {
                 let with = rtl.as_ref().map_or(String::new(), |source| format!(" with {}", source.top));
-                (trial.fewest_credits_with(rtl.as_ref(), self.threads, &starting), format!("simulator{with}"))
+                (trial.fewest_credits_simulated(rtl.as_ref(), self.threads, &starting), format!("simulator{with}"))
             }
             #[cfg(not(feature = "sim"))]
             None => return Err(Failure::new("this build has no simulator").help("give --device to use a board")),
@@ -114,11 +114,11 @@ impl fmt::Display for Measured {
             }
         }
         let mut runs: Vec<_> = search.runs.iter().collect();
-        runs.sort_by_key(|run| run.trial.credits);
+        runs.sort_by_key(|run| run.link.credits);
         runs.iter().try_for_each(|run| {
             // Rounded down, so that only line rate reads 100.
             let percent = (run.utilization * 1e4).floor() / 100.0;
-            writeln!(f, "  with {:>4}: {percent:6.2}% of line rate", run.trial.credits)
+            writeln!(f, "  with {:>4}: {percent:6.2}% of line rate", run.link.credits)
         })
     }
 }

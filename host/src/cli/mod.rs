@@ -18,6 +18,8 @@ mod flow;
 mod generate;
 mod inject;
 mod journal;
+#[cfg(feature = "sim")]
+mod link;
 mod man;
 mod measure;
 mod output;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::credit_loop::pace_seconds;
 use super::{PortFigures, PortVerdict, judge};
 use crate::driver::{Fault, FaultKind, PortId, PortSettings, Trigger};
-use crate::measure::{SIMULATED_BUFFERS, Trial};
+use crate::measure::{LinkFigures, SIMULATED_BUFFERS};
 use crate::scenario::{Flow, PortChoice, Scenario};
 use crate::units::{Distance, FrameSize, MeanFrameSize, Percent, TimeSpan};
 
@@ -74,7 +74,7 @@ pub fn reproduce(port: &PortFigures) -> Result<Reproduction, ReproduceError> {
     }
     let (speed, distance) = port.speed.zip(port.distance).ok_or(ReproduceError::UnknownLink)?;
     let mut assumptions = vec!["Port a sends without pause, as in the real port's busiest moments.".to_owned()];
-    let mut trial = Trial { speed, distance, ..Trial::default() };
+    let mut trial = LinkFigures { speed, distance, ..LinkFigures::default() };
     match frame_size(port.mean_frame_out()) {
         Some(size) => trial.frame_bytes = size,
         None => assumptions.push("The frame size is not known, so frames are full.".into()),
@@ -101,7 +101,7 @@ pub fn reproduce(port: &PortFigures) -> Result<Reproduction, ReproduceError> {
 /// A scenario in the making.
 struct Draft<'a> {
     port: &'a PortFigures,
-    trial: Trial,
+    trial: LinkFigures,
     own_credits: u32,
     bb_sc_n: Option<u32>,
     drain: Option<Percent>,
@@ -112,7 +112,7 @@ struct Draft<'a> {
 }
 
 impl<'a> Draft<'a> {
-    fn new(port: &'a PortFigures, trial: Trial, assumptions: Vec<String>) -> Self {
+    fn new(port: &'a PortFigures, trial: LinkFigures, assumptions: Vec<String>) -> Self {
         let own = port.rx_credits.or(port.rx_credit_remaining).filter(|&credits| credits > 1);
         let own_credits = own.map_or(trial.credits, |credits| credits.min(SIMULATED_BUFFERS.into()) as u32);
         let (bb_sc_n, faults) = (port.bb_sc_n.map(|n| n.min(15) as u32), [(PortId::A, Vec::new())].into());

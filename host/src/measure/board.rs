@@ -2,7 +2,7 @@
 
 use bbcredit_hdl::registers::{counters as c, node};
 
-use super::{MeasureError, Point, Search, Trial};
+use super::{LinkFigures, MeasureError, Point, Search};
 use crate::driver::{Bus, DriverError, PortId, PortSettings, Traffic};
 use crate::scenario::RunError;
 use crate::transport::Board;
@@ -19,7 +19,7 @@ impl From<DriverError> for MeasureError {
     }
 }
 
-impl Trial {
+impl LinkFigures {
     fn failed(&self, what: &str) -> MeasureError {
         MeasureError::Failed { credits: self.credits, distance: self.distance, what: what.into() }
     }

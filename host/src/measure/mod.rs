@@ -2,34 +2,35 @@
 //!
 //! ```
 //! # #[cfg(feature = "sim")] {
-//! use bbcredit::measure::Trial;
+//! use bbcredit::measure::LinkFigures;
 //!
-//! let mut trial = Trial::default();
-//! trial.distance = "1km".parse()?;
-//! assert_eq!(trial.fewest_credits_simulated(None, &|_| {})?.credits, Some(4));
+//! let mut link = LinkFigures::default();
+//! link.distance = "1km".parse()?;
+//! assert_eq!(link.fewest_credits_simulated(None, None, &|_| {})?.credits, Some(4));
 //! # }
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-#[cfg(feature = "sim")]
-mod axis;
 mod board;
 #[cfg(feature = "sim")]
-mod pause;
+mod headroom;
+mod point;
 mod search;
 #[cfg(feature = "sim")]
-mod simulated;
+mod steady;
 #[cfg(feature = "sim")]
 mod sweep;
-mod trial;
+#[cfg(feature = "sim")]
+mod values;
 
+pub use point::{LinkFigures, MeasureError, PauseFigures, Point};
 pub use search::Search;
-pub use trial::{MeasureError, PauseFigures, PauseTrial, Point, Trial};
 #[cfg(feature = "sim")]
 pub use {
-    axis::{Axis, Values},
-    pause::Headroom,
-    sweep::{Sweep, SweepError},
+    headroom::Headroom,
+    steady::steady_rate,
+    sweep::{Measured, Sweep, SweepError, assignment, changed, measure_all},
+    values::Values,
 };
 
 pub use crate::scenario::SIMULATED_BUFFERS;

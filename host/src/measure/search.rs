@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{MeasureError, Point, Trial};
+use super::{LinkFigures, MeasureError, Point};
 
 /// What a search found.
 #[derive(Debug, Clone, Serialize)]
@@ -16,7 +16,7 @@ pub struct Search {
     pub runs: Vec<Point>,
 }
 
-impl Trial {
+impl LinkFigures {
     /// Steps away from the calculated figure, ever faster, until the answer is hemmed in; then halves.
     pub(super) fn search(
         &self,
@@ -52,25 +52,9 @@ mod tests {
 
     #[test]
     fn the_answer_is_found_however_wrong_the_calculation_and_in_two_runs_if_it_is_right() {
-        let start = Trial::default();
+        let start = LinkFigures::default();
         for needed in 1..=101 {
-            let run = |trial: &Trial| {
-                let utilization = (f64::from(trial.credits) / f64::from(needed)).min(1.0);
-                let (payload_bytes_per_second, ideal_utilization, credits_lost, credits_restored) = (0.0, 0.0, 0, 0);
-                let (trial, stalled) = (*trial, false);
-                Ok(Point {
-                    trial,
-                    utilization,
-                    payload_bytes_per_second,
-                    ideal_utilization,
-                    credits_lost,
-                    credits_restored,
-                    stalled,
-                    stall_to_come: false,
-                    rtl: false,
-                    pause: None,
-                })
-            };
+            let run = |link: &LinkFigures| Ok(link.point_at((f64::from(link.credits) / f64::from(needed)).min(1.0)));
             let found = start.search(100, run).unwrap();
             assert_eq!(found.credits, (needed <= 100).then_some(needed));
             assert!(found.runs.len() <= if needed == start.calculated_credits() { 2 } else { 14 });

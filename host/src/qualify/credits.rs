@@ -2,7 +2,7 @@
 
 use super::report::{Curve, CurvePoint};
 use super::{Halt, Session, halt};
-use crate::measure::{Point, Trial};
+use crate::measure::{LinkFigures, Point};
 use crate::units::FrameSize;
 
 /// A point that only fills in the curve lasts at least this many cycles.
@@ -12,24 +12,24 @@ const STEPS: u32 = 4;
 
 impl Session<'_> {
     pub(super) fn find_credits(&mut self, frame_bytes: FrameSize) -> Result<Curve, Halt> {
-        let (trial, progress) = (Trial { frame_bytes, ..self.link }, self.progress);
+        let (trial, progress) = (LinkFigures { frame_bytes, ..self.link }, self.progress);
         let step = format!("finding the credits for {frame_bytes}-byte frames");
         let search = trial.search_on(self.board, &|_| progress(&step, 0.0)).map_err(halt)?;
         let (knee, mut points) = (search.credits.unwrap_or(search.buffers), search.runs);
         // Below the knee, throughput is in proportion to the credits.
-        let in_proportion = |point: &Point| (f64::from(point.trial.credits) / point.utilization).ceil() as u32;
+        let in_proportion = |point: &Point| (f64::from(point.link.credits) / point.utilization).ceil() as u32;
         let credits_needed = search.credits.or(points.last().map(in_proportion)).unwrap_or(knee);
 
         let beyond = (knee + knee.div_ceil(STEPS)).min(search.buffers);
         for (done, credits) in (1..STEPS).map(|step| (knee * step).div_ceil(STEPS)).chain([beyond]).enumerate() {
-            if points.iter().all(|point| point.trial.credits != credits) {
+            if points.iter().all(|point| point.link.credits != credits) {
                 self.tell(&step, (done + 2) as f64 / f64::from(STEPS + 2))?;
-                points.push(Trial { credits, ..trial }.run_on(self.board, CURVE_CYCLES).map_err(halt)?);
+                points.push(LinkFigures { credits, ..trial }.run_on(self.board, CURVE_CYCLES).map_err(halt)?);
             }
         }
-        points.sort_by_key(|point| point.trial.credits);
+        points.sort_by_key(|point| point.link.credits);
         let point = |it: Point| CurvePoint {
-            credits: it.trial.credits,
+            credits: it.link.credits,
             utilization: it.utilization,
             payload_bytes_per_second: it.payload_bytes_per_second,
         };

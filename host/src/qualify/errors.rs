@@ -6,7 +6,7 @@ use bbcredit_hdl::registers::{counters as c, lab, node};
 
 use super::{ErrorTest, Halt, Session, halt};
 use crate::driver::{Bus, Code, PortId, Traffic, Trigger};
-use crate::measure::Trial;
+use crate::measure::LinkFigures;
 use crate::units::{FrameSize, TimeSpan};
 use crate::watch::{Interval, Sample};
 
@@ -58,7 +58,7 @@ impl Session<'_> {
 
     pub(super) fn count_errors(&mut self) -> Result<(), Halt> {
         let (info, ids): (_, Vec<_>) = (self.board.bus().info(), self.board.port_ids().collect());
-        Trial { credits: self.board.most_credits()?, ..self.link }.set_up_on(self.board).map_err(halt)?;
+        LinkFigures { credits: self.board.most_credits()?, ..self.link }.set_up_on(self.board).map_err(halt)?;
         for (id, faults) in self.saved.faults() {
             let rates: Vec<_> = faults.iter().filter(|it| matches!(it.trigger, Trigger::Rate(_))).cloned().collect();
             self.board.port(id)?.inject(&rates, 1)?;

@@ -10,7 +10,7 @@ use bbcredit_hdl::registers::{lab, node};
 
 use crate::driver::{Bus, DriverError, PortId, TrafficPattern};
 use crate::lab::Saved;
-use crate::measure::{MeasureError, Trial};
+use crate::measure::{LinkFigures, MeasureError};
 use crate::scenario::RunError;
 use crate::transport::Board;
 use crate::units::{Distance, FrameSize, TimeSpan};
@@ -85,7 +85,7 @@ struct Session<'a> {
     progress: Progress<'a>,
     saved: &'a Saved,
     /// The link as measured so far.
-    link: Trial,
+    link: LinkFigures,
     return_delay: TimeSpan,
     report: Report,
 }
@@ -102,7 +102,7 @@ pub fn qualify(board: &mut Board, options: &Options, progress: Progress) -> Resu
     let report = Report::new(board.bus().address(), info, health, options);
     let return_delay = board.port(PortId::A)?.settings()?.return_delay.unwrap_or_default();
     // A long guess, so that the first waits cover any loop.
-    let link = Trial { speed, distance: Distance::LONGEST_SIMULATED, ..Trial::default() };
+    let link = LinkFigures { speed, distance: Distance::LONGEST_SIMULATED, ..LinkFigures::default() };
     let mut session = Session { board, options, progress, saved: &saved, link, return_delay, report };
 
     let ended = session.run();

@@ -4,7 +4,7 @@ use bbcredit_hdl::registers::counters as c;
 
 use super::{Halt, Recovery, Session, halt};
 use crate::driver::{Fault, FaultKind, PortId, Trigger, injector};
-use crate::measure::Trial;
+use crate::measure::LinkFigures;
 use crate::units::FrameSize;
 
 /// Each test: what is lost, and as how many of which faults. A checkpoint comes every 16 frames.
@@ -21,7 +21,7 @@ impl Session<'_> {
     pub(super) fn lose_credits(&mut self) -> Result<(), Halt> {
         let (sender, receiver) = (PortId::A, self.board.far_end(PortId::A));
         let credits = CREDITS.min(self.board.most_credits()?);
-        let trial = Trial { credits, frame_bytes: FrameSize::MIN, ..self.link };
+        let trial = LinkFigures { credits, frame_bytes: FrameSize::MIN, ..self.link };
         trial.set_up_on(self.board).map_err(halt)?;
         let mut before = [self.board.port(sender)?.snapshot()?, self.board.port(receiver)?.snapshot()?];
         for (done, (lost, faults)) in TESTS.into_iter().enumerate() {

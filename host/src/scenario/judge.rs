@@ -73,8 +73,7 @@ fn add_audits(plan: &Plan, record: &mut Record) {
 /// Each port's report, with what limited it.
 fn port_reports(plan: &Plan, record: &Record, explainer: &Explainer) -> Vec<PortReport> {
     let explained = |(port, report): (usize, &PortReport)| {
-        let flow =
-            plan.flow_from(port).filter(|_| plan.is_pause() && plan.switches.is_empty() && record.never_up.is_none());
+        let flow = plan.flow_from(port).filter(|flow| plan.has_throughput(flow) && record.never_up.is_none());
         PortReport {
             throughput: flow.and_then(|flow| link::pause::throughput(plan, flow, record)),
             limited_by: explainer.limit(port),

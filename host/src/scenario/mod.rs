@@ -56,6 +56,7 @@ pub use fabric::{
 pub use file::{ScenarioFile, find_files};
 pub(crate) use link::restart_as;
 pub use link::{Outcome, bless};
+pub(crate) use model::design;
 pub use model::{Action, Event, Flow, FrameSizes, Link, Login, PortChoice, Scenario};
 pub use plan::SIMULATED_BUFFERS;
 pub use report::{Limit, LineReport, Moment, PortReport, Progress, Stall, Timer, Violation, Window};

@@ -37,7 +37,7 @@ pub(super) fn resolve(path: &Path, file: Option<&Path>) -> PathBuf {
 }
 
 /// The same for its design.
-pub(super) fn design(rtl: Option<&Source>, file: Option<&Path>) -> Option<Source> {
+pub(crate) fn design(rtl: Option<&Source>, file: Option<&Path>) -> Option<Source> {
     Some(rtl?.seen_from(file.and_then(Path::parent).unwrap_or("".as_ref())))
 }
 
@@ -114,8 +114,15 @@ impl Scenario {
         PortId::all().take(if self.link.loopback { 1 } else { 2 })
     }
 
+    /// The first port that sends, or else `a`, and its peer.
+    #[doc(hidden)]
+    pub fn first_sender(&self) -> (PortId, PortId) {
+        let sender = self.traffic.keys().next().copied().unwrap_or(PortId::A);
+        (sender, if self.link.loopback || sender == PortId::B { PortId::A } else { PortId::B })
+    }
+
     /// What the file sets for `port`.
-    pub(super) fn stated_settings(&self, port: PortId) -> PortSettings {
+    pub(crate) fn stated_settings(&self, port: PortId) -> PortSettings {
         let of = |choice| self.ports.get(&choice).cloned().unwrap_or_default();
         of(PortChoice::One(port)).or(&of(PortChoice::All))
     }

@@ -141,12 +141,18 @@ impl Plan {
 
     /// What to call it in a sentence.
     pub fn subject(&self) -> &'static str {
-        if self.is_link { "the link" } else { "the fabric" }
+        if self.cables.len() == 1 { "the link" } else { "the fabric" }
     }
 
     /// The sink knows only the generator's frames.
     pub fn receives_replay(&self, port: usize) -> bool {
         self.flows.iter().any(|flow| flow.destination == port && flow.shape.replay.is_some())
+    }
+
+    /// Whether the rate at which a flow's frames are delivered may differ from that at which they are sent.
+    pub fn has_throughput(&self, flow: &PlannedFlow) -> bool {
+        let is_slow = |it: &PortSettings| it.drain.is_some() || it.drain_hold.is_some();
+        flow.shape.replay.is_none() && (self.is_pause() || self.stated(flow.destination).any(is_slow))
     }
 
     /// What a frame takes of the line beyond its own words and Fibre Channel's gap.

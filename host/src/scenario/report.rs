@@ -76,7 +76,7 @@ pub struct PortReport {
     /// Its counters and status. In a run with a set end, the counters are those of then.
     #[serde(flatten, serialize_with = "own_keys")]
     pub snapshot: Snapshot,
-    /// Under pause: the share of line rate at which its generated frames were delivered.
+    /// Under pause, or with a slow sink: the share of line rate at which its generated frames were delivered.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub throughput: Option<f64>,
     /// Faults that struck the credit loop of its traffic.

@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::Value;
 
 use crate::board::Served;
-use crate::support::bbcredit;
+use crate::support::{bbcredit, repo_root};
 
 fn measured(flags: &str) -> Value {
     bbcredit(&format!("size --measure --threads 1 --json {flags}")).exits(0).json()["measured"].take()
@@ -88,6 +88,53 @@ fn a_sweep_writes_a_table_csv_and_a_curve_for_each_value_of_a_second_figure() {
 }
 
 #[test]
+fn any_flag_of_sim_and_any_key_can_be_swept() {
+    let link = "--distance 100m --frame-bytes 256";
+    for (flags, name, shares) in [
+        ("--drain 20%,90%", "drain", [0.2, 0.9]),
+        ("--vary ports.b.drain=20%,50%", "ports.b.drain", [0.2, 0.5]),
+        ("--load 30%..60%:30% --duplex", "load", [0.3, 0.6]),
+        ("--drain 50% --vary link.lanes=1,2", "link.lanes", [0.5, 0.5]),
+        ("--drain 50% --vary link.flow=credit,pause", "link.flow", [0.5, 0.5]),
+        ("--drain 50% --vary ports.all.buffers=8,64", "ports.all.buffers", [0.5, 0.5]),
+        ("--duration 200us --vary traffic.a.faults=[],['crc@1,2']", "traffic.a.faults", [1.0, 1.0]),
+    ] {
+        let points = swept(&format!("{link} {flags}"));
+        assert!(points.len() == 2 && points[0][name] != points[1][name], "{points:?}");
+        assert!(points.iter().zip(shares).all(|(it, wanted)| (share(it) - wanted).abs() < 0.01), "{points:?}");
+    }
+    let points = swept(&format!("{link} --drain 50%"));
+    assert!(share(&points[0]) < 0.4 && (share(points.last().unwrap()) - 0.5).abs() < 0.01, "the credits vary");
+}
+
+#[test]
+fn a_sweep_changes_a_fabric_in_every_variant_and_finds_the_speed_that_cures_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let [csv, plot] = ["points.csv", "points.svg"].map(|name| folder.path().join(name));
+    let file = "tests/scenarios/fabric/speed-mismatch.toml --vary fabric.duration=300us";
+    let points =
+        swept(&format!("{file} --vary links.host:edge.speed=2G,4G --csv {} --plot {}", csv.display(), plot.display()));
+    let verdicts: Vec<_> = points.iter().map(|point| point["verdict"].as_str().unwrap()).collect();
+    assert_eq!(verdicts, ["oversubscribed", "healthy", "oversubscribed", "healthy", "healthy", "healthy"]);
+    assert!(
+        fs::read_to_string(csv)
+            .unwrap()
+            .starts_with("variant,verdict,culprit,array_rate,tape_rate,links.host:edge.speed")
+    );
+    assert!(fs::read_to_string(plot).unwrap().contains("host at 4G: tape"));
+}
+
+#[test]
+fn a_sweep_varies_a_parameter_of_the_users_design() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, example) = (folder.path().join("engine.v"), repo_root().join("examples/credit-engine/credit_engine.v"));
+    let printing = "parameter DEPTH = 0;\ninitial if (DEPTH == 8) $fatal(1, \"depth %0d\", DEPTH);\nendmodule";
+    fs::write(&path, fs::read_to_string(example).unwrap().replace("endmodule", printing)).unwrap();
+    let flags = format!("--distance 0m --rtl {} --top credit_engine -G DEPTH=1,8 -j1 --csv -", path.display());
+    bbcredit(&format!("sweep {flags}")).exits(1).prints(",design,DEPTH").prints("credit_engine,1").complains("depth 8");
+}
+
+#[test]
 fn a_sweep_that_cannot_be_made_is_refused_before_it_runs() {
     for (flags, complaint) in [
         ("--credits 8", "nothing varies"),
@@ -95,6 +142,15 @@ fn a_sweep_that_cannot_be_made_is_refused_before_it_runs() {
         ("--credits 1..999:1 --bb-sc-n 0,1", "limit is 1000"),
         ("--plot out.png", "must end in .svg"),
         ("--against distance", "does not vary"),
+        ("--credits 0,1", "credits"),
+        ("--credits 1,,2", "empty value"),
+        ("--vary ports.b.drian=20%,50%", "did you mean `drain`?"),
+        ("--vary ports.b.drain", "gives no values"),
+        ("--vary seed=1,2 --vary seed=3", "twice"),
+        ("--vary events.0.at=1us,2us", "sequence"),
+        ("tests/scenarios/fabric/victim.toml", "nothing varies"),
+        ("tests/scenarios/fabric/victim.toml --credits 1,2", "cannot be used with"),
+        ("tests/scenarios/fabric/victim.toml --vary links.5.distance=1m,2m", "has no entry"),
         ("--csv no/such/folder.csv", "cannot write"),
     ] {
         bbcredit(&format!("sweep {flags}")).exits(2).complains(complaint);
@@ -141,7 +197,7 @@ fn a_hang_up_ends_a_sweep_with_its_finished_points_kept_and_no_hidden_file() {
     let folder = tempfile::tempdir().unwrap();
     // The tests themselves may be under `nohup`.
     let line = "env --default-signal=HUP bbcredit sweep -j1 --distance 0km..900km:1km --frame-bytes 36 --csv a.csv 2> progress &
-        until [ -s progress ]; do sleep 0.2; done; kill -HUP $!; wait $!";
+        until grep -qs " runs" progress; do sleep 0.2; done; kill -HUP $!; wait $!";
     let output = crate::outputs::shell(folder.path(), line);
     assert_eq!(output.status.code(), Some(128 + 1));
     assert!(std::fs::read_to_string(folder.path().join("a.csv")).unwrap().contains("\n4,0,32,36,"));

@@ -199,7 +199,6 @@ fn what_is_out_of_order_or_means_nothing_is_refused_by_name() {
         ("sim --pause-threshold 100", "--pause-threshold means nothing"),
         ("sweep --flow pause --credits 1..8", "--credits means nothing"),
         ("sweep --flow pause --pause-threshold 5000,9000 --resume-threshold 6000", "--resume-threshold cannot be 6000"),
-        ("sweep --drain 10%,20%", "--drain means nothing"),
         ("size --flow pause --distance 1km --measure --cut-through", "--cut-through means nothing"),
         ("size --flow pause --speed 40G --distance 900km --measure", "16 MiB"),
         ("size --fcoe --rate 7Gbps --distance 1km --measure", "--rate"),

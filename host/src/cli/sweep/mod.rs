@@ -1,84 +1,53 @@
 //! `bbcredit sweep`
 
+mod chart;
+mod lists;
 mod report;
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use bbcredit::driver::FlowControl;
 use bbcredit::files::{Destination, Kind};
-use bbcredit::measure::{Axis, PauseTrial, Sweep, SweepError, Trial, Values};
-use bbcredit::units::{Speed, TimeSpan, Width, parse_width};
+use bbcredit::measure::{self, Point, SIMULATED_BUFFERS, Sweep, SweepError};
+use bbcredit::rtl::Source;
+use bbcredit::scenario::ScenarioFile;
+use bbcredit::units::TimeSpan;
+use bbcredit_hdl::pause::BUFFER_BYTES;
 
 use super::progress::Bar;
-use super::rtl::GuestArgs;
+use super::rtl::{self, GuestArgs};
 use super::{Failure, Outcome, Output, Status, signals};
-use report::Report;
+use lists::{Given, LinkLists, Target};
+use report::{Report, Row};
 
 const EXAMPLES: &str = "\
-Each figure takes a value, a list (8,16,32) or a range: 1..64 for about 16 values, 1..64:4 in steps
-of 4, or 1..64:x2 doubling. Every combination is run. If nothing varies, the credits do.
+Each flag of the link, each --vary and each -G takes a value, a list (8,16,32) or a range: 1..64 for about 16
+values, 1..64:4 in steps of 4, or 1..64:x2 doubling. Every combination is run. If nothing varies, the
+credits do, or under pause the buffer. A run lasts as long as a steady figure needs, unless it is given an
+amount. Under pause, --drain is 50% by default.
 
 Examples:
   bbcredit sweep --speed 8G --distance 20km
   bbcredit sweep --distance 0km..100km --credits 16,32,64 --plot reach.svg
   bbcredit sweep --loss-rate 1e-3..1e-1 --bb-sc-n 0,2,4 --csv losses.csv
+  bbcredit sweep --vary ports.b.drain_hold=0s..20us:5us
+  bbcredit sweep tests/scenarios/fabric/speed-mismatch.toml --vary links.edge:host.speed=1G..4G
   bbcredit sweep --flow pause --distance 1km..8km:1km --buffer-bytes 152000 --pause-threshold 103360";
 
-/// Measure throughput against credits, distance, frame size, loss rate or BB_SC_N
+/// Measure throughput against any flag of `sim`, or any key of a scenario
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, allow_negative_numbers = true)]
 pub(crate) struct Args {
-    /// The receiver's credits [default: 32]
-    #[arg(long, value_name = "VALUES", value_parser = |text: &str| Axis::Credits.parse(text))]
-    credits: Option<Values>,
-    /// One-way fibre length, 0m to 1000km [default: 10km]
-    #[arg(long, value_name = "VALUES", value_parser = |text: &str| Axis::Distance.parse(text))]
-    distance: Option<Values>,
-    /// Frame size, 36 to 2148 [default: 2148]
-    #[arg(long, value_name = "VALUES", value_parser = |text: &str| Axis::FrameBytes.parse(text))]
-    frame_bytes: Option<Values>,
-    /// The chance that an R_RDY is lost, or under pause an XOFF or XON [default: 0]
-    #[arg(long, value_name = "VALUES", value_parser = |text: &str| Axis::LossRate.parse(text))]
-    loss_rate: Option<Values>,
-    /// 0 (off) to 15 [default: 4]
-    #[arg(long, value_name = "VALUES", value_parser = |text: &str| Axis::BbScN.parse(text))]
-    bb_sc_n: Option<Values>,
-    /// Link speed: 1, 2, 4, 8, 16, 32 or 64G [default: 4G, or under pause 10G]
-    #[arg(long, value_name = "VALUES", value_parser = |text: &str| Axis::Speed.parse(text))]
-    speed: Option<Values>,
-    /// Bits that each port takes in a cycle of its clock: 32 or 64 [default: 64 from 16G on, and 32 below]
-    #[arg(long, value_name = "BITS", value_parser = parse_width)]
-    width: Option<Width>,
-    /// Deliver each frame as it arrives
-    #[arg(long)]
-    cut_through: bool,
-    /// Link time for each run [default: as long as a steady figure needs]
-    #[arg(long, value_name = "TIME")]
-    duration: Option<TimeSpan>,
-    /// Seed of the losses
-    #[arg(long, value_name = "N", default_value_t = 1)]
-    seed: u64,
+    /// A scenario to start from, in place of the link's flags
+    #[arg(value_name = "FILE")]
+    file: Option<PathBuf>,
+    /// Give a key of the scenario these values, as in ports.b.drain=20%,50%; repeatable
+    #[arg(long, value_name = "KEY=VALUES")]
+    vary: Vec<String>,
     /// Runs at a time; the result is the same [default: one per core]
     #[arg(long, short, visible_alias = "threads", value_name = "N")]
     jobs: Option<NonZeroUsize>,
-
-    /// With pause, the link is FCoE at 10, 25 or 40G, and if nothing varies the buffer does [default: credit]
-    #[arg(long, value_name = "KIND", ignore_case = true, help_heading = "FCoE")]
-    flow: Option<FlowControl>,
-    /// The receiver's buffer [default: as in `sim`]
-    #[arg(long, value_name = "VALUES", value_parser = |text: &str| Axis::BufferBytes.parse(text), help_heading = "FCoE")]
-    buffer_bytes: Option<Values>,
-    /// The level at which it sends XOFF [default: as in `sim`]
-    #[arg(long, value_name = "VALUES", value_parser = |text: &str| Axis::PauseThreshold.parse(text), help_heading = "FCoE")]
-    pause_threshold: Option<Values>,
-    /// The level at which it sends XON [default: as in `sim`]
-    #[arg(long, value_name = "VALUES", value_parser = |text: &str| Axis::ResumeThreshold.parse(text), help_heading = "FCoE")]
-    resume_threshold: Option<Values>,
-    /// The share of line rate at which it reads, 1% to 100% [default: 50%]
-    #[arg(long, value_name = "VALUES", value_parser = |text: &str| Axis::Drain.parse(text), help_heading = "FCoE")]
-    drain: Option<Values>,
 
     /// Write the points as CSV; - prints that in place of the table
     #[arg(long, value_name = "FILE", help_heading = "Output")]
@@ -86,67 +55,146 @@ pub(crate) struct Args {
     /// Draw the points over the ideal curve, as SVG
     #[arg(long, visible_alias = "svg", value_name = "FILE", help_heading = "Output")]
     plot: Option<PathBuf>,
-    /// The figure along the horizontal axis [default: the one with most values]
-    #[arg(long, value_name = "FIGURE", help_heading = "Output")]
-    against: Option<Axis>,
+    /// The flag, key or parameter along the horizontal axis [default: the one with most values]
+    #[arg(long, value_name = "NAME", help_heading = "Output")]
+    against: Option<String>,
     /// With --rtl, also run every point with our own gateware
     #[arg(long, requires = "sources", help_heading = "Output")]
     beside_ours: bool,
 
     #[command(flatten)]
+    link: LinkLists,
+    #[command(flatten)]
     rtl: GuestArgs,
 }
 
+/// The place of each varied value in its list, and the scenario that those make.
+type Run = (Vec<usize>, ScenarioFile);
+
 impl Args {
-    fn plan(&self) -> Result<Sweep, Failure> {
-        let mut base = Trial::default();
-        (base.cut_through, base.duration, base.seed) = (self.cut_through, self.duration, self.seed);
-        base.width = self.width;
-        if self.flow == Some(FlowControl::Pause) {
-            (base.speed, base.pause) = (Speed::E10, Some(PauseTrial::default()));
+    /// Each flag, key and parameter, with its values.
+    fn given(&self, design: Option<&Source>) -> Result<Vec<Given>, Failure> {
+        let mut given = self.link.given()?;
+        let parameters = design.iter().flat_map(|it| &it.parameter).filter(|it| it.contains('=') && !it.contains('"'));
+        for (target, text) in
+            self.vary.iter().map(|it| (Target::Key, it)).chain(parameters.map(|it| (Target::Parameter, it)))
+        {
+            let wrong =
+                || Failure::new(format!("--vary {text} gives no values")).help("write it like ports.b.drain=20%,50%");
+            let (name, values) = text.split_once('=').ok_or_else(wrong)?;
+            // A parameter's last setting holds, as in any other command.
+            given.retain(|it| (it.target, &*it.name) != (Target::Parameter, name.trim()));
+            if target == Target::Key && given.iter().any(|it| it.name == name.trim() && it.target == target) {
+                return Err(Failure::new(format!("--vary names {name} twice")).help("list its values in one"));
+            }
+            given.push(Given::parse(target, name.trim(), values)?);
         }
-        let flags = [
-            (Axis::Speed, &self.speed),
-            (Axis::BbScN, &self.bb_sc_n),
-            (Axis::LossRate, &self.loss_rate),
-            (Axis::FrameBytes, &self.frame_bytes),
-            (Axis::Distance, &self.distance),
-            (Axis::Credits, &self.credits),
-            (Axis::Drain, &self.drain),
-            (Axis::ResumeThreshold, &self.resume_threshold),
-            (Axis::PauseThreshold, &self.pause_threshold),
-            (Axis::BufferBytes, &self.buffer_bytes),
-        ];
-        let figures: Vec<_> = flags.iter().filter_map(|(axis, values)| Some((*axis, values.as_ref()?))).collect();
-        Sweep::plan(base, &figures, self.against).map_err(|error| {
+        if self.file.is_none() && given.iter().all(|it| it.values.each.len() == 1) {
+            given.extend(self.usual(&given)?);
+        }
+        Ok(given)
+    }
+
+    /// What varies if nothing else does: from the least to a little more than the link needs.
+    fn usual(&self, given: &[Given]) -> Result<Option<Given>, Failure> {
+        let is_given =
+            |name: &str| given.iter().any(|it| it.name.rsplit('.').next().is_some_and(|it| it.starts_with(name)));
+        let ScenarioFile::Link(link) = self.scenario(given, |it| &it.values.each[0], None)? else { return Ok(None) };
+        let (point, frame) = (Point::of(&link), *BUFFER_BYTES.start());
+        let (name, least, needed, limit) = match point.pause {
+            Some(it) => {
+                let levels = [("pause_threshold", it.pause_threshold), ("resume_threshold", it.resume_threshold)];
+                let level = levels.into_iter().find(|it| is_given(it.0)).map_or(0, |it| it.1);
+                ("buffer_bytes", level + frame, it.buffer_bytes, *BUFFER_BYTES.end())
+            }
+            None => {
+                let buffers = link.ports.values().filter_map(|it| it.buffers).min();
+                ("credits", 1, point.link.calculated_credits(), buffers.unwrap_or(SIMULATED_BUFFERS))
+            }
+        };
+        let most = needed.saturating_add(needed.div_ceil(4)).min(limit);
+        (least < most && !is_given(name))
+            .then(|| Given::parse(Target::Flag, name, &format!("{least}..{most}")))
+            .transpose()
+    }
+
+    /// The scenario in which each of `given` has the value that `pick` gives.
+    fn scenario<'a>(
+        &self,
+        given: &'a [Given],
+        pick: impl Fn(&'a Given) -> &'a str,
+        design: Option<&Source>,
+    ) -> Result<ScenarioFile, Failure> {
+        let of = |target| given.iter().filter(move |it| it.target == target).map(|it| (&*it.name, pick(it)));
+        let assignments: String = of(Target::Key).map(|(key, value)| measure::assignment(key, value)).collect();
+        let mut link = self.link.scenario(of(Target::Flag))?;
+        link.rtl = design.cloned();
+        if let Some(design) = &mut link.rtl {
+            *design = design.seen_from(&std::env::current_dir()?);
+            for (name, value) in of(Target::Parameter) {
+                design.parameter.retain(|it| it.split('=').next().map(str::trim) != Some(name));
+                design.parameter.push(format!("{name}={value}"));
+            }
+        }
+        let mut scenario = measure::changed(self.file.as_deref(), &link, &assignments).map_err(|error| {
+            if self.file.is_none() && assignments.is_empty() { super::flow::in_flags(error) } else { error.into() }
+        })?;
+        // Flags describe a link for the design, as in `sim`. A file was written for another, as in `run`.
+        link.rtl.iter().filter(|_| self.file.is_some()).for_each(|design| scenario.set_rtl(design));
+        Ok(scenario)
+    }
+
+    /// What varies, and each run.
+    fn plan(&self, design: Option<&Source>) -> Result<(Sweep, Vec<Run>), Failure> {
+        // Read alone, its mistakes are given with their lines.
+        let file_has_rtl = self.file.as_ref().map(ScenarioFile::load).transpose()?.is_some_and(|it| it.has_rtl());
+        if file_has_rtl && self.beside_ours {
+            return Err(Failure::new("--beside-ours needs a scenario with no [rtl] of its own"));
+        }
+        let names_rtl = file_has_rtl || self.vary.iter().any(|it| it.trim_start().starts_with("rtl"));
+        if names_rtl && design.is_none() {
+            rtl::isolate()?;
+        }
+        let given = self.given(design)?;
+        let named = given.iter().map(|it| (it.name.clone(), it.values.clone()));
+        let sweep = Sweep::new(named, self.against.as_deref()).map_err(|error| {
             let help = match error {
-                SweepError::Invalid(error) => return super::flow::in_flags(error),
-                SweepError::NothingVaries if base.pause.is_some() => {
-                    "give a list or a range, such as --distance 1km..5km"
+                SweepError::NothingVaries if self.file.is_some() => {
+                    "add --vary, such as --vary ports.all.credits=1..64"
                 }
-                SweepError::NothingVaries => "give a list or a range, such as --credits 1..64",
+                SweepError::NothingVaries => "give a list or a range, such as --distance 1km..5km",
                 SweepError::Fixed(_) => "give it several values, or leave --against out",
                 SweepError::TooLarge(_) => "use larger steps",
             };
             Failure::from(error).help(help)
-        })
+        })?;
+        let mut runs = Vec::new();
+        for design in self.beside_ours.then_some(None).into_iter().chain([design]) {
+            for places in sweep.combinations() {
+                let place = |name: &str| sweep.0.iter().position(|it| it.0 == name).map_or(0, |at| places[at]);
+                let scenario = self.scenario(&given, |it| &it.values.each[place(&it.name)], design)?;
+                runs.push((places, scenario));
+            }
+        }
+        Ok((sweep, runs))
     }
 }
 
 pub(crate) fn run(args: Args, out: &Output) -> Outcome {
-    let (mut sweep, source) = (args.plan()?, args.rtl.source()?);
-    let top = source.as_ref().map(|source| source.top.clone());
-    sweep.designs = args.beside_ours.then_some(None).into_iter().chain([source]).collect();
-    if let Some(steady) = sweep.trials.iter().filter(|it| it.pause.is_none()).map(Trial::steady_duration).max()
-        && args.duration.is_some_and(|duration| duration < steady)
-    {
+    let design = args.rtl.source()?;
+    let (sweep, runs) = args.plan(design.as_ref())?;
+    let scenarios: Vec<_> = runs.iter().map(|(_, scenario)| scenario).collect();
+    let wanted =
+        |it: &&ScenarioFile| if let ScenarioFile::Link(link) = it { Point::of(link).wants_duration() } else { None };
+    if let Some(steady) = scenarios.iter().filter_map(wanted).max() {
         let micros = TimeSpan::from_micros((steady.seconds() * 1e6).ceil() as u64);
-        out.warn(format!("in under {micros}, the first burst of credits flatters the rates; leave --duration out"));
+        out.warn(format!("in under {micros}, the first burst of credits flatters the rates; leave the duration out"));
     }
-    let csv = args.csv.as_ref().map(|path| Destination::open(path, Kind::Sweep, &[])).transpose()?;
-    let plot = args.plot.as_ref().map(|path| Destination::open(path, Kind::Picture, &[])).transpose()?;
+    let inputs: Vec<_> = scenarios.iter().flat_map(|it| it.inputs()).collect();
+    let csv = args.csv.as_ref().map(|path| Destination::open(path, Kind::Sweep, &inputs)).transpose()?;
+    let plot = args.plot.as_ref().map(|path| Destination::open(path, Kind::Picture, &inputs)).transpose()?;
 
-    let report = Arc::new(Mutex::new(Report { varied: sweep.varied.clone(), top, points: Vec::new() }));
+    let report = Arc::new(Mutex::new(Report { varied: sweep.0, rows: Vec::new() }));
     let files = Mutex::new((csv, plot));
     let finished = Arc::clone(&report);
     let save = Arc::new(move || -> Result<(), Failure> {
@@ -154,10 +202,10 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
             finished.lock().unwrap_or_else(PoisonError::into_inner),
             files.lock().unwrap_or_else(PoisonError::into_inner),
         );
-        if let Some(file) = files.0.take().filter(|_| !report.points.is_empty()) {
+        if let Some(file) = files.0.take().filter(|_| !report.rows.is_empty()) {
             file.write(report.csv()?)?;
         }
-        if let Some(file) = files.1.take().filter(|_| !report.points.is_empty()) {
+        if let Some(file) = files.1.take().filter(|_| !report.rows.is_empty()) {
             file.write(report.svg()?)?;
         }
         Ok(())
@@ -165,14 +213,19 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     let (last_save, so_far) = (Arc::clone(&save), Arc::clone(&report));
     signals::before_ending(move || {
         let _ = last_save();
-        so_far.lock().iter().filter(|report| !report.points.is_empty()).for_each(|report| eprint!("\n{report}"));
+        so_far.lock().iter().filter(|report| !report.rows.is_empty()).for_each(|report| eprint!("\n{report}"));
     });
 
-    let (bar, runs) = (Bar::new(), sweep.trials.len() * sweep.designs.len());
-    let measured = sweep.run(args.jobs, |point| {
-        let points = &mut report.lock().unwrap_or_else(PoisonError::into_inner).points;
-        points.push(point);
-        bar.show(points.len() as f64 / runs as f64, || format!("{} of {runs} runs", points.len()));
+    let bar = Bar::new();
+    let measured = measure::measure_all(&scenarios, args.jobs, |run, measured| {
+        let (places, scenario) = &runs[run];
+        let design = design.as_ref().map(|it| if scenario.has_rtl() { it.top.clone() } else { "ours".into() });
+        report.lock().unwrap_or_else(PoisonError::into_inner).rows.push(Row {
+            places: places.clone(),
+            design,
+            measured,
+        });
+        bar.show((run + 1) as f64 / runs.len() as f64, || format!("{} of {} runs", run + 1, runs.len()));
     });
     drop(bar);
     save()?;

@@ -1,233 +1,243 @@
-//! A sweep's points as a table, CSV and a plot.
+//! A sweep's points as JSON, CSV and a table.
 
 use std::fmt;
 
-use bbcredit::measure::{Axis, Point};
-use bbcredit::plot::{Chart, Panel, PlotError, Series, Style};
+use bbcredit::measure::{Measured, Point, Values};
 use bbcredit::text::table;
 use serde_json::{Value, json};
-
-/// Points on an ideal curve.
-const CURVE_STEPS: u32 = 400;
 
 /// The keys of a point that mean nothing under pause.
 const OF_CREDIT: [&str; 7] =
     ["credits", "cut_through", "bb_sc_n", "credits_lost", "credits_restored", "stalled", "stall_to_come"];
-const OF_BUFFER: [Axis; 3] = [Axis::BufferBytes, Axis::PauseThreshold, Axis::ResumeThreshold];
+/// Those of them that are not stated follow from the rest.
+const OF_BUFFER: [&str; 3] = ["buffer_bytes", "pause_threshold", "resume_threshold"];
 
-pub(super) struct Report {
-    /// The figures that vary. The last varies fastest, and lies along a plot's horizontal axis.
-    pub varied: Vec<Axis>,
-    /// The user's design, if there is one.
-    pub top: Option<String>,
-    pub points: Vec<Point>,
+/// How to write of a figure that every point has. Anything else goes by its name.
+pub(super) struct Words {
+    pub name: &'static str,
+    heading: &'static str,
+    pub label: &'static str,
+    /// With `{}` for the value.
+    phrase: &'static str,
 }
 
-/// A point's row in a CSV file, with each column's name.
-fn cells(point: &Point) -> Vec<(&'static str, String)> {
-    let trial = &point.trial;
-    let (distance, frame) =
-        (("distance_km", trial.distance.km().to_string()), ("frame_bytes", trial.frame_bytes.to_string()));
-    let rates = [
-        ("loss_rate", trial.loss_rate.to_string()),
-        ("utilization", format!("{:.6}", point.utilization)),
-        ("ideal_utilization", format!("{:.6}", point.ideal_utilization)),
-        ("payload_bytes_per_second", point.payload_bytes_per_second.round().to_string()),
-    ];
-    let figure = |name, axis: Axis| (name, axis.get(trial).to_string());
-    let count = |(name, count): (_, u64)| (name, count.to_string());
-    let (settings, counts) = match point.pause {
-        Some(it) => (
-            vec![
-                figure("speed_gbps", Axis::Speed),
-                distance,
-                figure("buffer_bytes", Axis::BufferBytes),
-                figure("pause_threshold", Axis::PauseThreshold),
-                figure("resume_threshold", Axis::ResumeThreshold),
-                frame,
-                figure("drain_percent", Axis::Drain),
-            ],
-            [
-                ("overruns", it.overruns),
-                ("peak_buffered_bytes", it.peak_buffered_bytes.into()),
-                ("pause_frames", it.pause_frames),
-                ("pause_frames_lost", it.pause_frames_lost),
-            ],
-        ),
-        None => (
-            vec![
-                figure("speed_gfc", Axis::Speed),
-                distance,
-                figure("credits", Axis::Credits),
-                frame,
-                count(("cut_through", trial.cut_through.into())),
-                figure("bb_sc_n", Axis::BbScN),
-            ],
-            [
-                ("credits_lost", point.credits_lost),
-                ("credits_restored", point.credits_restored),
-                ("stalled", point.stalled.into()),
-                ("stall_to_come", point.stall_to_come.into()),
-            ],
-        ),
+const fn words(name: &'static str, heading: &'static str, label: &'static str, phrase: &'static str) -> Words {
+    Words { name, heading, label, phrase }
+}
+
+/// Of two with as many values, the later lies along a plot's axis.
+pub(super) const WORDS: [Words; 10] = [
+    words("speed", "Speed", "speed", "{}"),
+    words("bb_sc_n", "BB_SC_N", "BB_SC_N (0 is off)", "BB_SC_N {}"),
+    words("loss_rate", "Loss rate", "share of R_RDYs or pause frames lost", "loss rate {}"),
+    words("frame_bytes", "Frame bytes", "frame size, bytes", "{}-byte frames"),
+    words("distance", "Distance", "distance", "{}"),
+    words("credits", "Credits", "credits", "{} credits"),
+    words("drain", "Drain", "drain", "drain {}"),
+    words("resume_threshold", "Resume at", "resume threshold, bytes", "resume at {}"),
+    words("pause_threshold", "Pause at", "pause threshold, bytes", "pause at {}"),
+    words("buffer_bytes", "Buffer", "buffer, bytes", "{}-byte buffer"),
+];
+
+pub(super) fn words_for(name: &str) -> Option<&'static Words> {
+    WORDS.iter().find(|it| it.name == name)
+}
+
+/// A value in words, for a title or a legend.
+pub(super) fn phrase(name: &str, value: &str) -> String {
+    match (name, value) {
+        ("credits", "1") => "1 credit".into(),
+        ("bb_sc_n", "0") => "BB_SC off".into(),
+        _ => words_for(name).map_or(format!("{name} {value}"), |it| it.phrase.replace("{}", value)),
+    }
+}
+
+pub(super) struct Row {
+    /// The place of each varied value in its list.
+    pub places: Vec<usize>,
+    /// Whose it is, where that needs saying.
+    pub design: Option<String>,
+    pub measured: Measured,
+}
+
+pub(super) struct Report {
+    pub varied: Vec<(String, Values)>,
+    pub rows: Vec<Row>,
+}
+
+/// A row's cells, each with its column's name.
+type Cells = Vec<(String, String)>;
+
+fn text(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), String::from)
+}
+
+/// Rounded down, so that only line rate reads 100.
+fn percent(share: f64) -> String {
+    format!("{:.1}%", (share * 1e3 + 1e-9).floor() / 10.0)
+}
+
+/// The headings, and then the rows, with an empty cell where one lacks a column.
+fn grid(rows: Vec<Cells>) -> Vec<Vec<String>> {
+    let mut names = Vec::<String>::new();
+    for (name, _) in rows.iter().flatten() {
+        if !names.contains(name) {
+            names.push(name.clone());
+        }
+    }
+    let cell =
+        |row: &Cells, name: &String| row.iter().find(|it| it.0 == *name).map(|it| it.1.clone()).unwrap_or_default();
+    let rows: Vec<_> = rows.iter().map(|row| names.iter().map(|name| cell(row, name)).collect()).collect();
+    [vec![names], rows].concat()
+}
+
+fn link_columns(point: &Point) -> Cells {
+    let (all, link) = (json!(point), &point.link);
+    let names = match point.pause {
+        Some(_) => {
+            "speed_gbps distance_km buffer_bytes pause_threshold resume_threshold frame_bytes drain_percent loss_rate \
+            utilization ideal_utilization payload_bytes_per_second overruns peak_buffered_bytes pause_frames pause_frames_lost"
+        }
+        None => {
+            "speed_gfc distance_km credits frame_bytes cut_through bb_sc_n loss_rate utilization ideal_utilization \
+            payload_bytes_per_second credits_lost credits_restored stalled stall_to_come"
+        }
     };
-    settings.into_iter().chain(rates).chain(counts.map(count)).collect()
+    let cell = |name: &str| match (name, &all[name]) {
+        ("speed_gfc" | "speed_gbps", _) => link.speed.gfc().to_string(),
+        ("distance_km", _) => link.distance.km().to_string(),
+        ("drain_percent", _) => text(&all["drain"]).replace('%', ""),
+        ("loss_rate", _) => point.loss_rate.to_string(),
+        ("payload_bytes_per_second", _) => point.payload_bytes_per_second.round().to_string(),
+        ("utilization" | "ideal_utilization", share) => format!("{:.6}", share.as_f64().unwrap_or(0.0)),
+        (_, &Value::Bool(flag)) => u8::from(flag).to_string(),
+        (_, count) => count.to_string(),
+    };
+    names.split_whitespace().map(|name| (name.into(), cell(name))).collect()
+}
+
+impl Row {
+    pub fn point(&self) -> Option<&Point> {
+        if let Measured::Link(point) = &self.measured { Some(point) } else { None }
+    }
+
+    fn json(&self) -> Value {
+        let mut keys = match &self.measured {
+            Measured::Link(point) => json!(point),
+            Measured::Fabric(variant) => json!(variant),
+        };
+        if let Some(keys) = keys.as_object_mut().filter(|_| self.point().is_some_and(|it| it.pause.is_some())) {
+            keys.retain(|key, _| !OF_CREDIT.contains(&key.as_str()));
+        }
+        keys
+    }
 }
 
 impl Report {
-    fn is_pause(&self) -> bool {
-        self.points.iter().any(|point| point.pause.is_some())
+    /// Each name that varies, with its value in this row.
+    pub fn values<'a>(&'a self, row: &'a Row) -> impl Iterator<Item = (&'a str, &'a str)> {
+        self.varied.iter().zip(&row.places).map(|((name, values), &place)| (&**name, &*values.each[place]))
     }
 
-    /// Those that vary, and then those that follow from these.
-    fn shown(&self) -> Vec<Axis> {
-        let differs = |axis: &Axis| self.points.iter().any(|it| axis.get(&it.trial) != axis.get(&self.points[0].trial));
-        let following = OF_BUFFER.into_iter().filter(|axis| !self.varied.contains(axis) && differs(axis));
-        self.varied.iter().copied().chain(following).collect()
+    pub fn any(&self, test: impl Fn(&Point) -> bool) -> bool {
+        self.rows.iter().filter_map(Row::point).any(test)
     }
 
     pub fn json(&self) -> Value {
-        let mut points: Vec<_> = self.points.iter().map(|point| json!(point)).collect();
-        let of_pause = points.iter_mut().filter(|_| self.is_pause()).filter_map(Value::as_object_mut);
-        of_pause.for_each(|keys| keys.retain(|key, _| !OF_CREDIT.contains(&key.as_str())));
-        json!({ "points": points })
+        let point = |row| {
+            let mut keys = Row::json(row);
+            for (name, value) in self.values(row) {
+                keys[name] = keys.get(name).cloned().unwrap_or_else(|| value.parse().unwrap_or(value.into()));
+            }
+            keys
+        };
+        json!({ "points": Vec::from_iter(self.rows.iter().map(point)) })
     }
 
-    fn has_losses(&self) -> bool {
-        self.points.iter().any(|point| point.trial.loss_rate > 0.0)
-    }
-
-    /// Whose design the point is of, where that needs saying.
-    fn design(&self, point: &Point) -> Option<String> {
-        self.top.as_ref().map(|top| if point.rtl { top.clone() } else { "ours".into() })
+    /// A link's figure, if all the runs share it.
+    fn shared(&self, name: &str) -> Option<String> {
+        let of = |row: &Row| row.point().and_then(|_| row.json().get(name).map(text));
+        of(&self.rows[0]).filter(|first| self.rows.iter().all(|row| of(row).as_ref() == Some(first)))
     }
 
     /// What all the runs share.
-    fn title(&self) -> String {
-        let trial = &self.points[0].trial;
-        let (mut axes, shown) = (vec![Axis::Speed, Axis::Distance], self.shown());
-        axes.extend(if self.is_pause() { [&OF_BUFFER[..], &[Axis::Drain]].concat() } else { vec![Axis::Credits] });
-        axes.push(Axis::FrameBytes);
-        axes.extend(self.has_losses().then_some(Axis::LossRate));
-        axes.extend((self.has_losses() && !self.is_pause()).then_some(Axis::BbScN));
-        let fixed = axes.iter().filter(|axis| !shown.contains(axis)).map(|axis| axis.phrase(trial));
-        self.is_pause()
-            .then(|| "FCoE".into())
-            .into_iter()
-            .chain(fixed)
-            .chain(trial.cut_through.then(|| "cut-through".into()))
-            .collect::<Vec<_>>()
-            .join(", ")
+    pub fn title(&self) -> String {
+        let losses = ["loss_rate", "bb_sc_n"].into_iter().filter(|_| self.any(|it| it.loss_rate > 0.0));
+        let names = ["speed", "distance", "credits"].into_iter().chain(OF_BUFFER).chain(["drain", "frame_bytes"]);
+        let figures = names.chain(losses).filter_map(|name| Some(phrase(name, &self.shared(name)?)));
+        let kind = (self.any(|it| it.pause.is_some()) && !self.any(|it| it.pause.is_none())).then(|| "FCoE".into());
+        let cut_through = (self.shared("cut_through").as_deref() == Some("true")).then(|| "cut-through".into());
+        let parts: Vec<_> = kind.into_iter().chain(figures).chain(cut_through).collect();
+        if parts.is_empty() { "Each flow's share of its sender's line rate".into() } else { parts.join(", ") }
     }
 
     pub fn csv(&self) -> anyhow::Result<Vec<u8>> {
+        let cells = |row: &Row| {
+            let mut cells = match &row.measured {
+                Measured::Link(point) => link_columns(point),
+                Measured::Fabric(it) => {
+                    let culprit = it.finding.culprit.clone().unwrap_or_default();
+                    let found = [
+                        ("variant", it.name.clone()),
+                        ("verdict", it.finding.verdict.to_string()),
+                        ("culprit", culprit),
+                    ];
+                    let rates =
+                        it.traffic.iter().map(|(name, flow)| (format!("{name}_rate"), format!("{:.6}", flow.rate)));
+                    found.into_iter().map(|(name, cell)| (name.into(), cell)).chain(rates).collect()
+                }
+            };
+            let (known, design) = (row.json(), row.design.as_deref().map(|it| ("design", it)));
+            let is_new = |&(name, _): &(&str, &str)| words_for(name).is_none() || known.get(name).is_none();
+            cells
+                .extend(design.into_iter().chain(self.values(row).filter(is_new)).map(|it| (it.0.into(), it.1.into())));
+            cells
+        };
         let mut writer = csv::Writer::from_writer(Vec::new());
-        for (index, point) in self.points.iter().enumerate() {
-            let cells: Vec<_> = cells(point).into_iter().chain(self.design(point).map(|it| ("design", it))).collect();
-            if index == 0 {
-                writer.write_record(cells.iter().map(|(name, _)| name))?;
-            }
-            writer.write_record(cells.iter().map(|(_, value)| value))?;
-        }
+        grid(self.rows.iter().map(cells).collect()).iter().try_for_each(|row| writer.write_record(row))?;
         Ok(writer.into_inner()?)
-    }
-
-    pub fn svg(&self) -> Result<String, PlotError> {
-        let (&x, others) = self.varied.split_last().unwrap_or((&Axis::Credits, &[]));
-        let name = |point: &Point| {
-            let figures = others.iter().map(|axis| axis.phrase(&point.trial));
-            self.design(point).into_iter().chain(figures).collect::<Vec<_>>().join(", ")
-        };
-        let (mut ideals, mut measured) = (Vec::<Series>::new(), Vec::new());
-        for (colour, curve) in self.points.chunk_by(|a, b| name(a) == name(b)).enumerate() {
-            let (first, last) = (curve[0].trial, curve[curve.len() - 1].trial);
-            let along =
-                |step| x.get(&first) + (x.get(&last) - x.get(&first)) * f64::from(step) / f64::from(CURVE_STEPS);
-            let trials = (0..=CURVE_STEPS).map(|step| x.set(first, along(step)));
-            let mut line: Vec<_> = trials.map(|trial| (x.get(&trial), trial.ideal_utilization() * 100.0)).collect();
-            line.dedup();
-            if ideals.iter().all(|drawn| drawn.points != line) {
-                ideals.push(Series::new("", Style::Dashed, line));
-                ideals.last_mut().into_iter().for_each(|ideal| ideal.colour = Some(colour));
-            }
-            let dots = curve.iter().map(|point| (x.get(&point.trial), point.utilization * 100.0)).collect();
-            let mut dots = Series::new(
-                Some(name(&curve[0])).filter(|it| !it.is_empty()).unwrap_or("measured".into()),
-                Style::Dots,
-                dots,
-            );
-            dots.colour = Some(colour);
-            // The ideal knows of no losses and no rules of the user's, so it cannot lead the eye along these.
-            measured.extend((self.has_losses() || curve[0].rtl || self.is_pause()).then(|| {
-                let mut line = dots.clone();
-                (line.name, line.style) = (String::new(), Style::Line);
-                line
-            }));
-            measured.push(dots);
-        }
-        ideals
-            .iter_mut()
-            .take(1)
-            .for_each(|ideal| ideal.name = if self.is_pause() { "the drain" } else { "ideal: light alone" }.into());
-
-        let mut panel = Panel::new("share of line rate, %", ideals.into_iter().chain(measured).collect());
-        panel.top = 100.0;
-        let dropped = self.points.chunk_by(|a, b| name(a) == name(b)).map(|curve| {
-            let dots = curve.iter().filter_map(|it| Some((x.get(&it.trial), it.pause?.overruns as f64)));
-            Series::new("", Style::Dots, dots.collect())
-        });
-        let dropped = self.is_pause().then(|| Panel::new("frames dropped", dropped.collect()));
-        let label = match x {
-            Axis::LossRate if self.is_pause() => "share of pause frames lost",
-            Axis::Speed if self.is_pause() => "speed, Gb/s",
-            _ => x.label(),
-        };
-        let title =
-            if self.is_pause() { self.title() } else { format!("Throughput of the gateware: {}", self.title()) };
-        let mut chart = Chart::new(title, label, [panel].into_iter().chain(dropped).collect());
-        chart.log_x = x == Axis::LossRate && self.points.iter().all(|point| point.trial.loss_rate > 0.0);
-        chart.svg()
     }
 }
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let (shown, losses) = (self.shown(), usize::from(self.has_losses()));
-        let results = if self.is_pause() {
-            &["Of line rate", "Ideal", "Payload MB/s", "Dropped", "Most buffered", "Lost"][..5 + losses]
-        } else {
-            &["Of line rate", "Ideal", "Payload MB/s", "Lost", "Restored"][..3 + 2 * losses]
+        let has_losses = self.any(|it| it.loss_rate > 0.0 || it.credits_lost > 0);
+        let following: Vec<_> = OF_BUFFER.into_iter().filter(|name| self.shared(name).is_none()).collect();
+        let cells = |row: &Row| {
+            let mut cells = Cells::new();
+            let mut add = |name: &str, cell: &dyn ToString| {
+                cells.push((words_for(name).map_or(name, |it| it.heading).into(), cell.to_string()));
+            };
+            row.design.iter().for_each(|design| add("Design", design));
+            self.values(row).for_each(|(name, value)| add(name, &value));
+            match &row.measured {
+                Measured::Link(point) => {
+                    following.iter().filter(|_| point.pause.is_some()).for_each(|name| add(name, &row.json()[name]));
+                    add("Of line rate", &percent(point.utilization));
+                    add("Ideal", &percent(point.ideal_utilization));
+                    add("Payload MB/s", &format!("{:.1}", point.payload_bytes_per_second / 1e6));
+                    if let Some(pause) = point.pause {
+                        add("Dropped", &pause.overruns);
+                        add("Most buffered", &pause.peak_buffered_bytes);
+                        has_losses.then(|| add("Lost", &pause.pause_frames_lost));
+                    } else if has_losses {
+                        add("Lost", &point.credits_lost);
+                        add("Restored", &point.credits_restored);
+                    }
+                    (point.stalled || point.stall_to_come)
+                        .then(|| add("", &if point.stalled { "stalled" } else { "will stall" }));
+                }
+                Measured::Fabric(it) => {
+                    add("Variant", &it.name);
+                    add("Verdict", &it.finding.verdict);
+                    add("Culprit", &it.finding.culprit.as_deref().unwrap_or(""));
+                    it.traffic
+                        .iter()
+                        .for_each(|(name, flow)| add(&format!("{name} -> {}", flow.to), &percent(flow.rate)));
+                }
+            }
+            cells
         };
-        let headings: Vec<_> = shown.iter().map(|axis| axis.heading()).chain(results.iter().copied()).collect();
-        let stalls = self.points.iter().any(|point| point.stalled || point.stall_to_come).then_some("");
-        let mut rows = vec![headings.iter().copied().chain(stalls).map(String::from).collect::<Vec<_>>()];
-        for point in &self.points {
-            // Rounded down, so that only line rate reads 100.
-            let percent = |share: f64| format!("{:.1}%", (share * 1e3 + 1e-9).floor() / 10.0);
-            let results = [
-                percent(point.utilization),
-                percent(point.ideal_utilization),
-                format!("{:.1}", point.payload_bytes_per_second / 1e6),
-            ];
-            let counts = match point.pause {
-                Some(it) => vec![it.overruns, it.peak_buffered_bytes.into(), it.pause_frames_lost],
-                None => vec![point.credits_lost, point.credits_restored],
-            };
-            let results = results.into_iter().chain(counts.iter().map(u64::to_string));
-            let outlook = if point.stalled {
-                "stalled"
-            } else if point.stall_to_come {
-                "will stall"
-            } else {
-                ""
-            };
-            let cells = shown.iter().map(|axis| axis.cell(&point.trial)).chain(results).take(headings.len());
-            rows.push(cells.chain(stalls.map(|_| outlook.into())).collect());
-        }
-        let designs = [self.top.as_ref().map(|_| "Design".into())]
-            .into_iter()
-            .chain(self.points.iter().map(|it| self.design(it)));
-        rows.iter_mut().zip(designs).for_each(|(row, design)| _ = row.splice(0..0, design));
-        write!(f, "{}\n\n{}", self.title(), table(">", rows))
+        write!(f, "{}\n\n{}", self.title(), table(">", grid(self.rows.iter().map(cells).collect())))
     }
 }

@@ -83,8 +83,9 @@ impl Model {
                 format!("{name} is on {links} links, and a device has one port")
             })?;
         }
+        let may_loop = count == 1 && fabric.switches.is_empty();
         for Link { ends, .. } in &self.links {
-            require(ends.len() == 2 && (ends[0] != ends[1] || self.is_link), || {
+            require(ends.len() == 2 && (ends[0] != ends[1] || may_loop), || {
                 format!("a link needs two different ends, and one has {ends:?}")
             })?;
             ends.iter().try_for_each(|end| require(seen.contains(end), || unknown("node", end, seen.iter())))?;

@@ -157,7 +157,7 @@ impl Rig for Simulator<'_> {
         self.traffic_start = Some(start);
         self.network.ports_mut().iter_mut().for_each(Station::start_measuring);
         self.recording.traffic_starts(&mut self.network);
-        for flow in plan.flows.iter().filter(|it| plan.is_audited || plan.is_pause() && it.shape.replay.is_none()) {
+        for flow in plan.flows.iter().filter(|flow| plan.is_audited || plan.has_throughput(flow)) {
             self.station(flow.destination).count_deliveries();
         }
         self.seen.opening = self.reading();
