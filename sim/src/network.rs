@@ -42,6 +42,8 @@ pub struct Network {
     switches: Vec<Switch>,
     /// Those three, in that order.
     elements: Vec<Element>,
+    /// All but the stations that a switch runs.
+    scheduled: Vec<usize>,
     threads: usize,
     /// Unless the number of threads was given.
     pace: Option<Pace>,
@@ -117,6 +119,7 @@ impl Network {
             stations: stations.into_values().collect(),
             extenders,
             switches: Vec::new(),
+            scheduled: leads.keys().copied().collect(),
             elements: leads.into_values().map(|leads| Element::at(0, leads)).collect(),
             threads: 1,
             pace: None,
@@ -134,9 +137,14 @@ impl Network {
     /// If a port is missing, or a route leaves by another than these.
     pub fn add_switch(&mut self, ports: &[usize], routes: &[Route]) -> Result<(), SimError> {
         self.switches.push(Switch::new(&self.stations, ports, routes)?);
+        // They must keep in step, and as one element they run many cycles while they are in the processor's cache.
+        let leads = ports.iter().flat_map(|&port| std::mem::take(&mut self.elements[port].leads)).collect();
         let switch = self.elements.len();
-        ports.iter().for_each(|&port| self.elements[port].leads.push((switch, 0)));
-        self.elements.push(Element::at(self.cycle, ports.iter().map(|&port| (port, 1)).collect()));
+        self.elements.push(Element::at(self.cycle, leads));
+        let heard = self.elements.iter_mut().flat_map(|element| &mut element.leads);
+        heard.filter(|(other, _)| ports.contains(other)).for_each(|(other, _)| *other = switch);
+        self.scheduled.retain(|number| !ports.contains(number));
+        self.scheduled.push(switch);
         Ok(())
     }
 
@@ -301,21 +309,21 @@ impl Network {
         let most = if end - self.cycle < MIN_THREADED_CYCLES { 1 } else { self.threads() };
         let began = (most > 1).then(Instant::now);
         let threads = if self.pace.as_ref().is_none_or(|pace| pace.allows_threads(self.cycle)) { most } else { 1 };
-        let Self { stations, extenders, switches, elements, .. } = self;
+        let Self { stations, extenders, switches, elements, scheduled, .. } = self;
         let (elements, ports) = (&elements[..], stations.len());
         if threads == 1 {
-            work(elements, 0..elements.len(), end, |number, cycles| match number.checked_sub(ports) {
+            work(elements, scheduled, end, |number, cycles| match number.checked_sub(ports) {
                 None => stations[number].run(cycles, records),
                 Some(at) if at < extenders.len() => {
                     let (extender, gear) = &mut extenders[at];
                     (gear.words(cycles.start)..gear.words(cycles.end)).for_each(|_| extender.step());
                 }
-                Some(at) => cycles.for_each(|cycle| switches[at - extenders.len()].step(stations, cycle)),
+                Some(at) => switches[at - extenders.len()].run(stations, cycles, records),
             });
         } else {
             let share = ports.div_ceil(threads);
             let run = |first: usize, own: &mut [Station]| {
-                work(elements, first..first + own.len(), end, |number, cycles| {
+                work(elements, &scheduled[first..first + own.len()], end, |number, cycles| {
                     own[number - first].run(cycles, records)
                 });
             };

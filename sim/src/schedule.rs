@@ -9,7 +9,7 @@ const BATCH: u64 = 512;
 /// After this many idle looks, the other thread has probably lost its core.
 const SPINS: u32 = 200;
 
-/// A station, a switch or an extender, on a cache line of its own.
+/// A station, an extender, or a switch with its stations, on a cache line of its own.
 #[derive(Default)]
 #[repr(align(128))]
 pub(crate) struct Element {
@@ -29,22 +29,22 @@ impl Element {
 }
 
 /// Lets the other threads finish if this one panics, so that the panic is seen and not a hang.
-struct Release<'a>(&'a [Element]);
+struct Release<'a>(&'a [Element], &'a [usize]);
 
 impl Drop for Release<'_> {
     fn drop(&mut self) {
         if thread::panicking() {
-            self.0.iter().for_each(|element| element.cycle.store(u64::MAX / 2, Ordering::Release));
+            self.1.iter().for_each(|&number| self.0[number].cycle.store(u64::MAX / 2, Ordering::Release));
         }
     }
 }
 
 /// Takes the elements numbered `own` to cycle `end`, by calling `run` with a number and its next cycles.
-pub(crate) fn work(elements: &[Element], own: Range<usize>, end: u64, mut run: impl FnMut(usize, Range<u64>)) {
-    let (guard, mut idle) = (Release(&elements[own.clone()]), 0);
+pub(crate) fn work(elements: &[Element], own: &[usize], end: u64, mut run: impl FnMut(usize, Range<u64>)) {
+    let (_guard, mut idle) = (Release(elements, own), 0);
     loop {
         let (mut moved, mut finished) = (false, true);
-        for (number, element) in own.clone().zip(guard.0) {
+        for (number, element) in own.iter().map(|&number| (number, &elements[number])) {
             let cycle = element.cycle.load(Ordering::Relaxed);
             let heard = element.leads.iter().map(|&(other, lead)| elements[other].cycle.load(Ordering::Acquire) + lead);
             let limit = heard.fold(end.min(cycle + BATCH), u64::min);

@@ -6,6 +6,7 @@
 //! A frame for a faster link is first read whole, since it could not keep that fed.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::ops::Range;
 
 use crate::{Beat, Channel, Gear, SimError, Station};
 
@@ -92,8 +93,18 @@ impl Switch {
         })
     }
 
+    /// Runs it together with its stations.
+    pub fn run(&mut self, stations: &mut [Station], cycles: Range<u64>, records: bool) {
+        for cycle in cycles {
+            self.step(stations, cycle);
+            for channel in self.channels.iter().filter(|channel| channel.lane == 0) {
+                stations[channel.port].run(cycle..cycle + 1, records);
+            }
+        }
+    }
+
     /// Drives the streams for the edge that follows.
-    pub fn step(&mut self, stations: &mut [Station], cycle: u64) {
+    fn step(&mut self, stations: &mut [Station], cycle: u64) {
         for at in 0..self.lanes.len() {
             let (Channel { port, lane }, own) = (self.channels[at], &mut self.lanes[at]);
             if !stations[port].edge_is_due(cycle) {
@@ -113,11 +124,13 @@ impl Switch {
         }
         // A link reset waits for the buffer to empty, so two ports in reset would wait for each other.
         let is_down = |at: usize| !stations[self.channels[at].port].status().link_up;
-        while let Some((since, at, output)) = self
-            .waits()
-            .filter(|&(_, at, output)| self.lanes[output].is_free() || (is_down(at) && is_down(output)))
-            .min()
-        {
+        let may_go = |lanes: &[Lane], at, output: usize| lanes[output].is_free() || (is_down(at) && is_down(output));
+        let mut turns: Vec<_> = self.waits().filter(|&(_, at, output)| may_go(&self.lanes, at, output)).collect();
+        turns.sort_unstable();
+        for (since, at, output) in turns {
+            if !may_go(&self.lanes, at, output) {
+                continue;
+            }
             *self.waited.entry((self.channels[at].port, self.channels[output].port)).or_default() += cycle - since;
             let (head, target) = (std::mem::take(&mut self.lanes[at].head), &mut self.lanes[output]);
             let (is_whole, passes) = (head.last().is_some_and(|beat| beat.last), target.is_free());

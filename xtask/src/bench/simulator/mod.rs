@@ -1,6 +1,7 @@
 //! The simulator's speed beside the last release and plain Verilator, and how its cost grows.
 
 mod cost;
+mod fabrics;
 mod gains;
 
 use std::num::NonZero;
@@ -76,6 +77,7 @@ pub fn bench(args: &Args) -> Result<()> {
     speed(&mut table, &ours)?;
     leaps(&mut table, &ours)?;
     growth(&mut table, &ours)?;
+    fabrics::bench(&mut table, &ours, &folder)?;
     guests(&mut table, &ours, &folder)?;
     ensure!(table.misses.is_empty(), "targets missed: {}", table.misses.join("; "));
     Ok(())
