@@ -4,7 +4,7 @@
 
 use bbcredit::capture::Capture;
 
-const LINK_TYPES: [u32; 5] = [1, 113, 224, 225, 276];
+const LINK_TYPES: [u32; 6] = [1, 101, 113, 224, 225, 276];
 
 fn check(file: &[u8]) {
     match Capture::parse(file) {

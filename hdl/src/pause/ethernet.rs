@@ -18,8 +18,8 @@ pub(super) const PAUSE_ADDRESS: u64 = u64::from_le_bytes([0x01, 0x80, 0xC2, 0x00
 pub(super) const FIRST_TIME_FIELD: u64 = 9;
 
 pub(super) const EOF_A_CODE: u32 = 0x50;
-/// Each delimiter with its code. The first stands in for one that is unknown.
-pub(super) const SOFS: &[(u32, u32)] =
+/// Each SOF with its code, which is FCIP's too. The first stands in for one that is unknown.
+pub const SOFS: &[(u32, u32)] =
     &[(fc::SOF_N3, 0x36), (fc::SOF_I3, 0x2E), (fc::SOF_I2, 0x2D), (fc::SOF_N2, 0x35), (fc::SOF_F, 0x28)];
-pub(super) const EOFS: &[(u32, u32)] =
-    &[(fc::EOF_A, EOF_A_CODE), (fc::EOF_N, 0x41), (fc::EOF_T, 0x42), (fc::EOF_NI, 0x49)];
+/// The same for each EOF.
+pub const EOFS: &[(u32, u32)] = &[(fc::EOF_A, EOF_A_CODE), (fc::EOF_N, 0x41), (fc::EOF_T, 0x42), (fc::EOF_NI, 0x49)];

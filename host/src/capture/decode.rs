@@ -1,25 +1,22 @@
 //! From one captured packet to a frame, SOF through EOF.
 
-use std::net::SocketAddr;
-
+use bbcredit_hdl::pause::ethernet::{EOFS, SOFS};
 use bbcredit_hdl::protocol::{self as words, EOF_POSITIVE_FORM, MAX_DATA_FIELD_BYTES};
-use etherparse::{EtherType, LaxNetSlice, LaxSlicedPacket, TransportSlice};
 use pcap_file::DataLink;
+
+use super::layers::{Cargo, Segment, cargo, typed};
 
 const HEADER_BYTES: usize = 24;
 /// The header, the data field and the CRC.
 const MAX_BODY_BYTES: usize = HEADER_BYTES + MAX_DATA_FIELD_BYTES + 4;
-const FCOE: EtherType = EtherType(0x8906);
 const FCOE_HEADER_BYTES: usize = 14;
-/// The one-byte delimiter codes of FCoE and FCIP.
-const SOF_CODES: [(u8, u32); 5] =
-    [(0x28, words::SOF_F), (0x2D, words::SOF_I2), (0x35, words::SOF_N2), (0x2E, words::SOF_I3), (0x36, words::SOF_N3)];
-const EOF_CODES: [(u8, u32); 4] =
-    [(0x41, words::EOF_N), (0x42, words::EOF_T), (0x49, words::EOF_NI), (0x50, words::EOF_A)];
+/// Each delimiter with its code in the header of Cisco's MDS switches.
+const MDS_SOFS: &[(u32, u32)] =
+    &[(words::SOF_I2, 4), (words::SOF_N2, 5), (words::SOF_I3, 6), (words::SOF_N3, 7), (words::SOF_F, 8)];
+const MDS_EOFS: &[(u32, u32)] = &[(words::EOF_T, 1), (words::EOF_N, 3), (words::EOF_A, 4), (words::EOF_NI, 7)];
 
 /// Why packets are left out. It follows their number.
 pub(super) type Reason = &'static str;
-pub(super) const OTHER_PROTOCOL: Reason = "of another protocol";
 const WRONG_SIZE: Reason = "of a size that no frame has";
 const WRONG_SOF: Reason = "with no SOF of class 2, 3 or F";
 const WRONG_EOF: Reason = "with no EOFn, EOFt, EOFa or EOFni";
@@ -44,18 +41,11 @@ pub(super) struct Decoded {
     pub is_padded: bool,
 }
 
-/// A piece of a TCP stream, which may be FCIP.
-pub(super) struct Segment {
-    pub ends: [SocketAddr; 2],
-    pub sequence: u32,
-    pub opens: bool,
-    pub data: Vec<u8>,
-    pub missing: usize,
-}
-
 pub(super) enum Found {
     Frame(Result<Decoded, Reason>),
     Tcp(Segment),
+    /// The name of another protocol or link type.
+    Other(String),
 }
 
 #[derive(Default)]
@@ -66,22 +56,21 @@ pub(super) struct Decoder {
 
 impl Decoder {
     pub fn decode(&mut self, Packet { link, data, missing }: Packet) -> Found {
-        let after = |type_at: usize, start: usize| {
-            let ether_type = EtherType(u16::from_be_bytes(*data.get(type_at..)?.first_chunk()?));
-            Some(LaxSlicedPacket::from_ether_type(ether_type, data.get(start..)?))
-        };
-        let layers = match link {
+        let start = match link {
             DataLink::FC_2 => return Found::Frame(self.bare(data, missing)),
             DataLink::FC_2_WITH_FRAME_DELIMS => return Found::Frame(delimited(data, missing)),
-            DataLink::ETHERNET => after(12, 14),
-            DataLink::LINUX_SLL => after(14, 16),
-            DataLink::LINUX_SLL2 => after(0, 20),
-            DataLink::RAW | DataLink::IPV4 | DataLink::IPV6 => LaxSlicedPacket::from_ip(data).ok(),
-            _ => return Found::Frame(Err("of another link type")),
+            DataLink::ETHERNET => typed(data, 12, 14),
+            DataLink::LINUX_SLL => typed(data, 14, 16),
+            DataLink::LINUX_SLL2 => typed(data, 0, 20),
+            DataLink::RAW | DataLink::IPV4 | DataLink::IPV6 => Some((etherparse::EtherType::IPV4.0, data)),
+            _ => return Found::Other(format!("link type {}, {link:?}", u32::from(link))),
         };
-        match layers.as_ref().and_then(LaxSlicedPacket::ether_payload).filter(|it| it.ether_type == FCOE) {
-            Some(fcoe) => Found::Frame(self.fcoe(fcoe.payload, missing)),
-            None => layers.and_then(|it| segment(&it, missing)).map_or(Found::Frame(Err(OTHER_PROTOCOL)), Found::Tcp),
+        match start.and_then(|start| cargo(start, missing)) {
+            Some(Cargo::Fcoe(payload)) => Found::Frame(self.fcoe(payload, missing)),
+            Some(Cargo::Mds(payload)) => Found::Frame(mds(payload, missing)),
+            Some(Cargo::Tcp(segment)) => Found::Tcp(segment),
+            Some(Cargo::Other(name)) => Found::Other(name),
+            None => Found::Frame(Err("whose headers are cut short or damaged")),
         }
     }
 
@@ -124,37 +113,27 @@ impl Decoder {
     }
 }
 
-fn segment(layers: &LaxSlicedPacket, missing: usize) -> Option<Segment> {
-    let Some(TransportSlice::Tcp(tcp)) = &layers.transport else { return None };
-    // The bytes that were not kept may be an Ethernet trailer, so the length comes from IP.
-    let (from, to, length, captured) = match layers.net.as_ref()? {
-        LaxNetSlice::Ipv4(ip) => {
-            let header = ip.header();
-            let length = usize::from(header.total_len()).saturating_sub(header.slice().len());
-            (header.source_addr().into(), header.destination_addr().into(), length, ip.payload().payload.len())
-        }
-        LaxNetSlice::Ipv6(ip) => {
-            let header = ip.header();
-            let length = usize::from(header.payload_length()).saturating_sub(ip.extensions().slice().len());
-            (header.source_addr().into(), header.destination_addr().into(), length, ip.payload().payload.len())
-        }
-        _ => return None,
-    };
-    Some(Segment {
-        ends: [SocketAddr::new(from, tcp.source_port()), SocketAddr::new(to, tcp.destination_port())],
-        sequence: tcp.sequence_number(),
-        opens: tcp.syn(),
-        data: tcp.payload().into(),
-        missing: length.saturating_sub(captured).min(missing),
-    })
+/// The header's length covers the frame, two bytes for its EOF, and then its CRC.
+fn mds(payload: &[u8], missing: usize) -> Result<Decoded, Reason> {
+    let (header, rest) = payload.split_first_chunk::<16>().ok_or(WRONG_SIZE)?;
+    let length = usize::from(u16::from_be_bytes([header[2], header[3]]) & 0x1FFF);
+    let covered = length.checked_sub(6).filter(|_| length <= rest.len() + missing).ok_or(WRONG_SIZE)?;
+    let body = [&rest[..covered.min(rest.len())], rest.get(covered + 2..length).unwrap_or_default()].concat();
+    // The supervisor's own frames may not say how they end.
+    let eof = rest.get(covered).and_then(|&code| delimiter(MDS_EOFS, code));
+    assemble(delimiter(MDS_SOFS, header[1] & 0xF).ok_or(WRONG_SOF)?, &body, covered + 4, eof)
+}
+
+fn delimiter(codes: &[(u32, u32)], code: u8) -> Option<u32> {
+    codes.iter().find(|row| row.1 == u32::from(code)).map(|row| row.0)
 }
 
 pub(super) fn sof_of(code: u8) -> Result<u32, Reason> {
-    SOF_CODES.iter().find(|row| row.0 == code).map(|row| row.1).ok_or(WRONG_SOF)
+    delimiter(SOFS, code).ok_or(WRONG_SOF)
 }
 
 pub(super) fn eof_of(code: u8) -> Result<u32, Reason> {
-    EOF_CODES.iter().find(|row| row.0 == code).map(|row| row.1).ok_or(WRONG_EOF)
+    delimiter(EOFS, code).ok_or(WRONG_EOF)
 }
 
 fn ends_with_its_crc(bytes: &[u8]) -> bool {

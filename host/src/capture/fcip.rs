@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::net::SocketAddr;
 
-use super::decode::{Decoded, OTHER_PROTOCOL, Reason, Segment, assemble, eof_of, sof_of};
+use super::decode::{Decoded, Reason, assemble, eof_of, sof_of};
+use super::layers::Segment;
 
 const PORT: u16 = 3225;
 /// Protocol, version and their complements, twice.
@@ -42,7 +43,7 @@ impl Streams {
             let is_fcip =
                 |it: &Segment| it.ends.iter().any(|end| end.port() == PORT) || it.data.starts_with(&SIGNATURE);
             if !stream.iter().any(|(.., segment)| is_fcip(segment)) {
-                found.extend(stream.iter().map(|&(_, number, _)| (number, Err(OTHER_PROTOCOL))));
+                found.extend(stream.iter().map(|&(_, number, _)| (number, Err("of TCP that is not FCIP"))));
                 continue;
             }
             stream.sort_by_key(|&(place, ..)| place);

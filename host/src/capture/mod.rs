@@ -2,6 +2,7 @@
 
 mod decode;
 mod fcip;
+mod layers;
 mod read;
 #[cfg(test)]
 mod tests;
@@ -41,7 +42,10 @@ pub enum CaptureProblem {
     /// It is some other kind of file.
     #[error("it is neither pcap nor pcapng")]
     NotACapture,
+    /// It is a file of this other format.
+    #[error("it is neither pcap nor pcapng, but {0}")]
+    OtherFormat(&'static str),
     /// No packet is a Fibre Channel frame. The text says what they were.
-    #[error("it holds no Fibre Channel frame (link type 224 or 225, FCoE or FCIP). {0}")]
+    #[error("it holds no Fibre Channel frame (link type 224 or 225, FCoE, FCIP or Cisco's MDS header). {0}")]
     NoFrames(String),
 }

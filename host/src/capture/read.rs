@@ -16,6 +16,17 @@ use crate::text::counted;
 /// The largest capture that is read.
 pub const MAX_CAPTURE_BYTES: u64 = 256 << 20;
 const MAX_PADDED_BYTES: usize = 1 << 30;
+const OTHER_PROTOCOL: Reason = "of another protocol";
+/// How other files start, and what to do with them.
+const OTHER_FORMATS: [(&[u8], &str); 7] = [
+    (b"snoop\0", "a capture of snoop's; convert it with editcap"),
+    (b"GMBU", "a capture of Network Monitor's; convert it with editcap"),
+    (b"PK\x03\x04", "a zip archive; unpack it first"),
+    (b"\xFD7zXZ", "compressed with xz; unpack it first"),
+    (b"\x28\xB5\x2F\xFD", "compressed with zstd; unpack it first"),
+    (b"\x04\x22\x4D\x18", "compressed with lz4; unpack it first"),
+    (b"BZh", "compressed with bzip2; unpack it first"),
+];
 const BROKEN_OFF: Reason = "where the file is damaged or cut off, and whatever follows";
 
 /// The Fibre Channel frames of a capture.
@@ -30,10 +41,12 @@ pub struct Capture {
     pub padded: usize,
     /// Frames whose captured CRC is wrong.
     pub wrong_crcs: usize,
+    /// Of the packets of another protocol, how many have each name.
+    others: BTreeMap<String, usize>,
 }
 
 impl Capture {
-    /// Reads a pcap or pcapng file of FC frames (link type 224 or 225), FCoE or FCIP.
+    /// Reads a pcap or pcapng file of FC frames (link type 224 or 225), FCoE, FCIP, or from Cisco's `fcanalyzer`.
     ///
     /// # Errors
     /// If the file is too large, or holds no frame.
@@ -55,7 +68,7 @@ impl Capture {
     /// If the content holds no frame.
     pub fn parse(bytes: &[u8]) -> Result<Self, CaptureProblem> {
         let (mut decoder, mut streams, mut found) = (Decoder::default(), Streams::default(), Vec::new());
-        let (mut number, mut size) = (0, 0);
+        let (mut capture, mut number, mut size) = (Self::default(), 0, 0);
         let mut take = |packet: Option<Packet>| {
             number += 1;
             match packet.map_or(Found::Frame(Err("with no interface")), |packet| decoder.decode(packet)) {
@@ -65,13 +78,23 @@ impl Capture {
                     found.push((number, frame));
                 }
                 Found::Tcp(segment) => size += streams.add(number, segment),
+                Found::Other(name) => {
+                    *capture.others.entry(name).or_default() += 1;
+                    capture.add(Err(OTHER_PROTOCOL));
+                }
             }
         };
         let reached_the_end = match bytes {
             [0x0A, 0x0D, 0x0D, 0x0A, ..] => pcapng(bytes, &mut take),
             [0xA1, 0xB2, ..] | [_, _, 0xB2, 0xA1, ..] => pcap(bytes, &mut take),
             [0x1F, 0x8B, ..] => return Err(CaptureProblem::Compressed),
-            _ => return Err(CaptureProblem::NotACapture),
+            _ => {
+                let is_text =
+                    bytes.utf8_chunks().next().is_some_and(|it| it.valid().len() >= 64 && !it.valid().contains('\0'));
+                let known = OTHER_FORMATS.iter().find(|format| bytes.starts_with(format.0)).map(|format| format.1);
+                let format = known.or(is_text.then_some("text; have the analyser write the packets to a file"));
+                return Err(format.map_or(CaptureProblem::NotACapture, CaptureProblem::OtherFormat));
+            }
         };
         if size > MAX_PADDED_BYTES {
             return Err(CaptureProblem::TooLarge);
@@ -80,7 +103,6 @@ impl Capture {
         found.extend(reached_the_end.is_none().then_some((number, Err(BROKEN_OFF))));
         found.sort_by_key(|&(number, _)| number);
 
-        let mut capture = Self::default();
         found.into_iter().for_each(|(_, frame)| capture.add(frame));
         if capture.frames.is_empty() { Err(CaptureProblem::NoFrames(capture.omissions())) } else { Ok(capture) }
     }
@@ -107,7 +129,12 @@ impl Capture {
     }
 
     fn omissions(&self) -> String {
-        let reasons: Vec<_> = self.left_out.iter().map(|(reason, count)| format!("{count} {reason}")).collect();
+        let mut others: Vec<_> = self.others.iter().collect();
+        others.sort_by_key(|it| std::cmp::Reverse(it.1));
+        let others: Vec<_> = others.iter().take(6).map(|(name, count)| format!("{count} {name}")).collect();
+        let named = |reason| if reason == OTHER_PROTOCOL { format!(" ({})", others.join(", ")) } else { String::new() };
+        let reasons: Vec<_> =
+            self.left_out.iter().map(|(&reason, count)| format!("{count} {reason}{}", named(reason))).collect();
         match self.left_out.values().sum::<usize>() as u64 {
             0 => "No packet is left out.".into(),
             all => format!("Left out {}: {}.", counted(all, "packet"), reasons.join("; ")),

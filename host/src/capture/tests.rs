@@ -47,12 +47,54 @@ fn every_encapsulation_yields_the_same_frame() {
         pcap(1, &[vec![0; 60], fcoe(&ethernet(&[]), &[])]),
         pcap(1, &[fcoe(&ethernet(&[0x88, 0xA8, 0, 1, 0x81, 0, 0, 2]), &[])]),
         pcap(1, &[fcoe(&ethernet(&[]), &[0x41, 2, 3, 4])]),
+        pcap(1, &[fcoe(&ethernet(&[0x89, 0x26, 0x80, 5, 0, 0, 0x81, 0, 0x60, 0x64]), &[])]),
+        pcap(1, &[fcoe(&ethernet(&[0x81, 0, 0, 1, 0x89, 0x3F, 0, 0, 0, 0, 0, 0]), &[])]),
+        pcap(1, &[gre(&[0, 0, 0x88, 0xBE], &fcoe(&ethernet(&[]), &[]))]),
+        pcap(
+            1,
+            &[gre(
+                &[&[0x10, 0, 0x88, 0xBE][..], &[0x10; 12]].concat(),
+                &fcoe(&ethernet(&[0x89, 0x26, 0, 0, 0, 0]), &[]),
+            )],
+        ),
+        pcap(1, &[gre(&[&[0x10, 0, 0x22, 0xEB][..], &[0x20; 16]].concat(), &fcoe(&ethernet(&[]), &[1, 2, 3, 4]))]),
+        pcap(1, &[gre(&[&[0x10, 0, 0x22, 0xEB][..], &[0x21; 24]].concat(), &fcoe(&ethernet(&[]), &[]))]),
+        pcap(1, &[mds()]),
+        pcap(1, &[[mds(), vec![0; 4]].concat()]),
         pcap(113, &[fcoe(&ethernet(&[0, 0]), &[])]),
         pcap(276, &[fcoe(&[&[0x89, 0x06][..], &[0; 18]].concat(), &[])]),
     ];
     for (index, file) in files.iter().enumerate() {
         let capture = Capture::parse(file).unwrap();
         assert_eq!((capture.frames, capture.wrong_crcs), (vec![frame(EOF_T)], 0), "file {index}");
+    }
+}
+
+fn gre(header: &[u8], packet: &[u8]) -> Vec<u8> {
+    let builder = etherparse::PacketBuilder::ethernet2([2; 6], [4; 6]).ipv4([192, 0, 2, 1], [192, 0, 2, 2], 64);
+    let mut tunnelled = Vec::new();
+    builder.write(&mut tunnelled, etherparse::IpNumber::GRE, &[header, packet].concat()).unwrap();
+    tunnelled
+}
+
+fn mds() -> Vec<u8> {
+    [&[0; 12][..], &[0xFC, 0xFC, 0, 6, 0, 70], &[0; 12], &body()[..64], &[1, 0], &body()[64..]].concat()
+}
+
+#[test]
+fn what_cannot_be_read_is_named() {
+    let typed = |kind: u16| [&[0; 12][..], &kind.to_be_bytes(), &[0; 46]].concat();
+    let files = [
+        (pcap(1, &[typed(0x8914), typed(0x1234), typed(0x8914)]), "3 of another protocol (2 FIP, 1 EtherType 0x1234)"),
+        (pcap(1, &[gre(&[0, 0, 0x65, 0x58], &typed(0x88CC))]), "1 LLDP"),
+        (pcap(105, &[typed(0)]), "link type 105, IEEE802_11"),
+        (pcap(1, &[mds()[..40].into()]), "of a size that no frame has"),
+        (b"snoop\0\0\0".into(), "snoop"),
+        ("Capturing on eth2\n".repeat(9).into(), "but text"),
+    ];
+    for (file, words) in files {
+        let problem = Capture::parse(&file).unwrap_err().to_string();
+        assert!(problem.contains(words), "{problem}");
     }
 }
 

@@ -64,7 +64,12 @@ pub struct Charge {
 
 /// Whether `count` events among `frames` reach `rate`. Every link that has run for years has a few of everything.
 pub fn matters(count: u64, frames: Option<u64>, rate: f64) -> bool {
-    count > 0 && count as f64 >= rate * frames.unwrap_or(USUAL_FRAMES) as f64
+    count > 0 && share(count, frames) >= rate
+}
+
+/// `count` as a share of `frames`, 0 to 1.
+pub fn share(count: u64, frames: Option<u64>) -> f64 {
+    count as f64 / frames.unwrap_or(USUAL_FRAMES).max(count).max(1) as f64
 }
 
 /// What held back the ports at the places `among`, dearest first. Causes that cost less than `notable` follow, gravest first.
@@ -102,8 +107,7 @@ pub fn rank(ports: &[Figures], among: Range<usize>, notable: f64) -> Vec<Charge>
             charge(judge.outage(port, &mut Vec::new()), outage, false, None);
         }
         if matters(it.damaged, it.frames, DAMAGE_RATE) {
-            let share = it.damaged as f64 / it.frames.unwrap_or(USUAL_FRAMES).max(it.damaged) as f64;
-            charge((Cause::FrameLoss, port), share * it.busy(), false, None);
+            charge((Cause::FrameLoss, port), share(it.damaged, it.frames) * it.busy(), false, None);
         }
         let returns = it.returns.min(idle - outage);
         for (cause, cost) in [(Cause::Returns, returns), (Cause::OfferedLoad, idle - outage - returns)] {

@@ -7,10 +7,13 @@ use bbcredit::diagnose::{ReproduceError, judge_with_peer, reproduce};
 use bbcredit::files::{Destination, Kind};
 use bbcredit::units::{Distance, MeanFrameSize, Speed, TimeSpan};
 use serde::Serialize;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt::{self, Display};
 use std::num::NonZeroU32;
 use std::{io, path::Path, path::PathBuf, str::FromStr};
+
+/// In a report on more ports than this, the healthy ones are only named.
+const FEW_PORTS: usize = 8;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -96,7 +99,7 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
         own.filter_map(|port| Some((peer_name(&port.name)?, port.judged().clone()))).collect();
     let report = |port: Port| PortReport::new(&peers.remove(&port.name).unwrap_or_default(), port, &args);
     let mut ports: Vec<_> = ports.into_iter().map(report).collect();
-    ports.sort_by_key(|port| port.diagnosis.verdict);
+    ports.sort_by(|a, b| a.diagnosis.by_urgency(&b.diagnosis));
     let scenario = args.scenario.as_ref().map(|path| write_scenario(path, &ports, &args)).transpose()?;
     let report = Report { ports, skipped, scenario };
     out.result(&report, &report)?;
@@ -163,7 +166,7 @@ fn read(args: &Args) -> Result<Reading, Failure> {
     Err(failure
         .help("from Cisco, give `show interface`, alone or with `counters`, `counters detailed` or `bbcredit`")
         .help("from Brocade, give `portstatsshow`, `portstats64show`, `porterrshow` or the REST statistics")
-        .help("from Linux, give /sys/class/fc_host")
+        .help("from a host, give Linux's /sys/class/fc_host or AIX's `fcstat`")
         .help("from bbcredit, give the text or JSON of `show`, `sim` or `run`, or a log from `watch --log`"))
 }
 
@@ -211,13 +214,20 @@ impl PortReport {
 
 impl Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let (idle, busy): (Vec<_>, Vec<_>) =
-            self.ports.iter().partition(|port| port.diagnosis.verdict == PortVerdict::Idle);
-        let mut paragraphs: Vec<_> = busy.iter().map(|port| port.to_string()).collect();
-        if !idle.is_empty() {
-            let names: Vec<_> = idle.iter().map(|port| port.name.as_str()).collect();
-            paragraphs.push(format!("Down or idle: {}\n", names.join(", ")));
+        let is_many = self.ports.len() > FEW_PORTS;
+        let with = |verdict| self.ports.iter().filter(move |port| port.diagnosis.verdict == verdict);
+        let folded = [(PortVerdict::Healthy, "Healthy"), (PortVerdict::Idle, "Down or idle")];
+        let folded = &folded[usize::from(!is_many)..];
+        let in_full = self.ports.iter().filter(|port| port.diagnosis.verdict < folded[0].0);
+        let mut paragraphs: Vec<_> = in_full.map(ToString::to_string).collect();
+        for &(verdict, label) in folded {
+            let names = joined(with(verdict).map(|port| Some(port.name.clone())), ", ");
+            paragraphs.extend(names.map(|names| format!("{label}: {names}\n")));
         }
+        let mut seen = HashSet::new();
+        let verdicts = self.ports.iter().map(|port| port.diagnosis.verdict).filter(|&it| is_many && seen.insert(it));
+        let tally = joined(verdicts.map(|verdict| Some(format!("{} {verdict}", with(verdict).count()))), ", ");
+        paragraphs.extend(tally.map(|tally| format!("{} ports: {tally}\n", self.ports.len())));
         let Skipped { lines, unusable_counter_lines: unusable, damaged_json, interfaces, unread, .. } = &self.skipped;
         let skipped = [
             (*lines > 0).then(|| format!("lines with nothing to read: {lines}")),

@@ -4,10 +4,10 @@ use super::measure::MeasureArgs;
 use super::{Advise, Failure, Outcome, Output, Status};
 use bbcredit::driver::FlowControl;
 use bbcredit::sizing::{self, Answer, BrocadeMode, Link, Rules, SizingError};
-use bbcredit::units::{BitRate, Distance, LinkSpeed, MeanFrameSize, Percent, Speed, TimeSpan, Width, parse_width};
-use bbcredit_hdl::{Demands, Layer};
+use bbcredit::units::{BitRate, Distance, MeanFrameSize, Percent, Speed, TimeSpan, UnitError, Width, parse_width};
+use bbcredit_hdl::{Demands, Layer, Rate};
 use serde_json::json;
-use std::num::NonZeroU32;
+use std::num::{NonZeroU16, NonZeroU32};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -22,9 +22,9 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
-    /// Link speed: 1, 2, 4, 8, 10, 16, 32 or 64G
-    #[arg(long)]
-    speed: Option<LinkSpeed>,
+    /// Link speed: 1, 2, 4, 8, 10, 16, 32 or 64G; under pause, any rate of Ethernet
+    #[arg(long, value_parser = named_speed)]
+    speed: Option<NamedSpeed>,
     /// Bits that this port takes in a cycle of its clock: 32 or 64 [default: 64 from 16G on, and 32 below]
     #[arg(long, value_name = "BITS", value_parser = parse_width, conflicts_with = "device")]
     width: Option<Width>,
@@ -73,15 +73,41 @@ pub(crate) struct Args {
     /// The port's buffer, to place the pause threshold; exits 1 if it is too small
     #[arg(long, value_name = "BYTES", visible_alias = "fcoe-buffer", help_heading = "FCoE")]
     buffer_bytes: Option<u64>,
+    /// Size of the cells in which a switch's buffer holds frames, such as 208 [default: it counts bytes]
+    #[arg(long, value_name = "BYTES", help_heading = "FCoE", conflicts_with = "measure")]
+    cell_bytes: Option<NonZeroU16>,
+    /// Largest Ethernet frame of any priority, such as 9216 [default: a full FCoE frame]
+    #[arg(long, value_name = "BYTES", visible_alias = "mtu", help_heading = "FCoE", conflicts_with = "measure")]
+    largest_frame_bytes: Option<u16>,
 
     #[command(flatten)]
     measuring: MeasureArgs,
 }
 
+/// The gigabits a second of each Ethernet that has priority flow control.
+const ETHERNET_GBPS: [&str; 12] = ["1", "2.5", "5", "10", "20", "25", "40", "50", "100", "200", "400", "800"];
+
+/// What a name such as 10G means in Fibre Channel, and in Ethernet.
+#[derive(Clone, Copy)]
+struct NamedSpeed {
+    fibre_channel: Option<Speed>,
+    ethernet: Option<BitRate>,
+}
+
+fn named_speed(text: &str) -> Result<NamedSpeed, UnitError> {
+    let rates = ETHERNET_GBPS.iter().filter_map(|gbps| format!("{gbps}G").parse::<BitRate>().ok());
+    let (number, unit) = text.split_at(text.find(|c: char| c.is_ascii_alphabetic()).unwrap_or(text.len()));
+    let is_gigabits = unit.is_empty() || unit.starts_with(['g', 'G']);
+    let named = format!("{number}G").parse::<BitRate>().ok().filter(|_| is_gigabits);
+    let ethernet = rates.into_iter().find(|&rate| Some(rate) == named);
+    let fibre_channel = if ethernet.is_some() { text.parse().ok() } else { Some(text.parse()?) };
+    Ok(NamedSpeed { fibre_channel, ethernet })
+}
+
 impl Args {
     fn link(&self) -> Link {
         let mut link = Link::default();
-        link.speed = self.speed.map(|it| it.0);
+        link.speed = self.speed.and_then(|it| it.fibre_channel);
         link.width = self.width;
         link.rate = self.rate;
         link.distance = self.distance;
@@ -95,6 +121,8 @@ impl Args {
         link.configured_distance = self.configured_distance;
         link.brocade_qos = self.brocade_qos;
         link.brocade_pool = self.brocade_pool;
+        link.cell_bytes = self.cell_bytes;
+        link.largest_frame_bytes = self.largest_frame_bytes;
         link
     }
 }
@@ -103,10 +131,15 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     let mut link = args.link();
     let flow = if args.fcoe { FlowControl::Pause } else { args.flow.unwrap_or_default() };
     let (spec, mut demands) = (flow.spec(), Demands::default());
-    demands.speed = link.speed.map(|speed| if spec.pause { speed.on_ethernet() } else { speed }.into());
+    let ethernet =
+        args.speed.and_then(|it| it.ethernet).map(|rate| Rate::Ethernet((rate.bits_per_second() / 1_000_000_000) as _));
+    let fibre_channel = link.speed.map(Rate::from);
+    demands.speed = if spec.pause { ethernet.or(fibre_channel) } else { fibre_channel.or(ethernet) };
     spec.at(link.width.unwrap_or(spec.width)).check(Layer::Port, demands)?;
     if flow == FlowControl::Pause {
         return fcoe(link, &args, out);
+    } else if link.cell_bytes.is_some() || link.largest_frame_bytes.is_some() {
+        return Err(Failure::new("cells and the largest frame matter only under pause").help("add --flow pause"));
     } else if link.rate.is_some() && args.measuring.measure {
         return Err(Failure::new("--rate cannot be used with --measure").help("give --speed"));
     }
@@ -199,20 +232,24 @@ fn fcoe(mut link: Link, args: &Args, out: &Output) -> Outcome {
     if link.frame.is_some() {
         return Err(Failure::new("--frame-bytes means nothing under pause").help("the headroom allows for full frames"));
     }
-    let speeds = [Speed::E10, Speed::E25, Speed::E40];
-    link.speed = match (link.speed.map(Speed::on_ethernet), link.rate) {
-        (Some(_), Some(_)) => {
-            return Err(Failure::new("--speed and --rate say the same under pause").help("give only one"));
-        }
-        (_, Some(rate)) => speeds.into_iter().find(|&speed| BitRate::from(speed) == rate),
-        (speed, None) => speed.or(Some(Speed::E10)),
-    };
+    if args.speed.is_some() && link.rate.is_some() {
+        return Err(Failure::new("--speed and --rate say the same under pause").help("give only one"));
+    }
+    let rate = args.speed.and_then(|it| it.ethernet).or(link.rate).unwrap_or(Speed::E10.into());
+    link.rate = Some(rate);
+    link.speed = [Speed::E10, Speed::E25, Speed::E40].into_iter().find(|&speed| BitRate::from(speed) == rate);
     let room = sizing::pause_headroom(&link).help("give --distance 3km or --return-time 30us")?;
+    let counting = match link.cell_bytes.zip(room.worst_frame_bytes) {
+        Some((cell, frame)) => format!("cells of {cell} bytes, filled by the {frame}-byte frames that waste the most"),
+        None => "a buffer that counts bytes and not cells (see --cell-bytes)".into(),
+    };
+    let assumes = format!("{rate}, no frame over {} bytes, and {counting}", room.largest_frame_bytes);
     let mut text = format!(
-        "Pause headroom: {} bytes ({} in flight, {} for the ends to act, two full frames and the pause, margin {})\n",
+        "Pause headroom: {} bytes ({} in flight, {} for the ends to act, two full frames and the pause, margin {})\nIt assumes {assumes}.\n",
         room.headroom_bytes, room.in_flight_bytes, room.delay_bytes, link.margin
     );
     let mut body = json!({ "fcoe": room });
+    body["fcoe"]["assumes"] = json!(assumes);
     let mut fits = true;
     if let Some(buffer) = args.buffer_bytes {
         let threshold = room.max_pause_threshold(buffer);
@@ -224,7 +261,7 @@ fn fcoe(mut link: Link, args: &Args, out: &Output) -> Outcome {
         };
     }
     if let Some(distance) = link.distance.filter(|_| args.measuring.measure) {
-        let speed = link.speed.ok_or_else(|| Failure::new("--measure needs a --rate of 10, 25 or 40Gbps"))?;
+        let speed = link.speed.ok_or_else(|| Failure::new("--measure simulates only 10, 25 or 40G"))?;
         let (figures, words) = args.measuring.headroom(speed, distance)?;
         (body["measured"], text) = (figures, format!("{}\n\n{words}", text.trim_end()));
     }

@@ -29,6 +29,7 @@ pub(super) fn next_step(verdict: PortVerdict, port: &PortFigures, needed: Option
             Some((credits, frame)) => format!("raise the peer's receive credits to {credits} or more (for the {frame}-byte frames that this port sends)"),
             None => "raise the peer's receive credits".into(),
         },
+        PortVerdict::SlowDrain if port.stall_notices > Some(0) => "find why this host is slow to take its frames, or lower its queue depths; more credits will not help".into(),
         PortVerdict::SlowDrain => "look at the device on this port or, if it is a switch, follow the wait to that switch's ports; more credits will not help".into(),
         PortVerdict::Victim => "find the port that these frames leave by: it will show time at zero credit or time-outs".into(),
         PortVerdict::Undecided => what_would_decide(port),

@@ -1,5 +1,6 @@
 //! One port's counters before the judge, and its answer as a verdict with evidence.
 
+use std::cmp::Ordering;
 use std::fmt;
 
 use serde::Serialize;
@@ -9,7 +10,10 @@ use super::evidence::{counted, describe_errors, describe_outages, describe_wait,
 use super::{PortFigures, advice, damage};
 use crate::causes::{self, Cause, Credit, Figures, STALL_RATE};
 
-/// What ails a port. The order is the order of a report: problems first.
+/// The share of frames from which the fabric's notices matter. Each says that some limit was passed.
+const NOTICE_RATE: f64 = STALL_RATE / 100.0;
+
+/// What ails a port, with problems first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
@@ -52,6 +56,18 @@ pub struct Diagnosis {
     /// With too few credits, what the peer should advertise for the frames sent.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub peer_credits_needed: Option<u64>,
+    /// The share of its time that the port waited, plus that of its frames that came to grief.
+    #[serde(skip)]
+    harm: f64,
+}
+
+impl Diagnosis {
+    /// The order of a report: culprits, victims, doubts and then the rest, each with the worst first.
+    pub fn by_urgency(&self, other: &Self) -> Ordering {
+        let group = |it: &Self| it.verdict.max(PortVerdict::SlowDrain);
+        let harm = |it: &Self| if it.verdict < PortVerdict::Healthy { it.harm } else { 0.0 };
+        group(self).cmp(&group(other)).then(harm(other).total_cmp(&harm(self))).then(self.verdict.cmp(&other.verdict))
+    }
 }
 
 /// Judges one port. Any figure may be missing; the verdict is then `Undecided` sooner than a guess.
@@ -74,7 +90,15 @@ pub fn judge_with_peer(port: &PortFigures, peer: &PortFigures) -> Diagnosis {
         evidence,
         next_step: advice::next_step(verdict, port, peer_credits_needed),
         peer_credits_needed,
+        harm: harm(port),
     }
+}
+
+fn harm(port: &PortFigures) -> f64 {
+    let timeouts = total([port.timeout_discards, port.rx_timeout_discards, port.credit_loss]);
+    let lost = total([port.bb_scs_actions, port.bb_scr_actions, port.lost_credits, Some(damage::bit_errors(port))]);
+    let waited = port.txwait_share().or(port.recent_txwait_share).filter(|&share| share >= WAIT_SHARE);
+    waited.unwrap_or(0.0) + causes::share(timeouts.saturating_add(lost), damage::frames(port))
 }
 
 fn total<const N: usize>(counts: [Option<u64>; N]) -> u64 {
@@ -84,7 +108,8 @@ fn total<const N: usize>(counts: [Option<u64>; N]) -> u64 {
 /// What the judge is told. A port's own counters say little of its peer, so errors either way stand for the link's.
 fn figures(port: &PortFigures, peer: &PortFigures, evidence: &mut Vec<String>) -> Figures {
     let recovered = |it: &PortFigures| it.bb_scs_credits_resent.max(it.bb_scs_actions);
-    let recovered = total([port.bb_scr_credits_restored.max(port.bb_scr_actions), recovered(port), recovered(peer)]);
+    let restored = port.bb_scr_credits_restored.max(port.bb_scr_actions);
+    let recovered = total([restored, recovered(port), recovered(peer)]);
     let has_direction = port.timeouts_lack_direction != Some(true);
     let (dropped, timeouts) = (total([port.timeout_discards.filter(|_| has_direction)]), total([port.credit_loss]));
     let stalls = credit_loop::is_timed(port)
@@ -92,7 +117,7 @@ fn figures(port: &PortFigures, peer: &PortFigures, evidence: &mut Vec<String>) -
     let errors = damage::risky_errors(port).saturating_add(damage::risky_errors(peer));
     // Each error may have cost a credit, but no credit that is at hand is lost.
     let away = port.tx_credits.zip(port.tx_credit_remaining).map_or(u64::MAX, |(all, left)| all.saturating_sub(left));
-    let missing = if stalls { errors.saturating_sub(recovered).min(away) } else { 0 };
+    let missing = if stalls { errors.saturating_sub(recovered).min(away) } else { 0 }.max(total([port.lost_credits]));
     let period = port.bb_sc_n.map(|n| 1 << n.min(15));
     let mut figures = Figures {
         frames: damage::frames(port),
@@ -112,6 +137,7 @@ fn decide(port: &PortFigures, peer: &PortFigures, evidence: &mut Vec<String>) ->
     let events = [
         (port.bb_scs_actions, "BB_SCs actions for lost frames"),
         (port.bb_scr_actions, "BB_SCr actions for lost R_RDYs"),
+        (port.lost_credits, "times that credits were found to be lost"),
         (port.timeout_discards, "time-out discards"),
         (port.credit_loss, "time-outs at zero credit"),
         (port.rx_timeout_discards, "received frames timed out inside the switch"),
@@ -133,6 +159,15 @@ fn decide(port: &PortFigures, peer: &PortFigures, evidence: &mut Vec<String>) ->
     evidence.extend(spoiled.iter().cloned().chain(describe_errors(port, damage::bit_errors(port) > 0 || flaps)));
     evidence.extend(describe_outages(port).filter(|_| flaps));
 
+    let notices = [
+        (port.link_notices, "notices from the fabric that this link has errors", PortVerdict::DamagedLink),
+        (port.stall_notices, "notices from the fabric that this adapter sits on its credits", PortVerdict::SlowDrain),
+        (port.delivery_notices, "notices from the fabric that frames from here timed out", PortVerdict::Victim),
+        (port.congestion_notices, "notices from the fabric that this link is congested", PortVerdict::Undecided),
+    ];
+    evidence.extend(counted(&notices.map(|(count, what, _)| (count, what))));
+    let noticed = notices.iter().find(|it| causes::matters(total([it.0]), damage::frames(port), NOTICE_RATE));
+
     let ports = figures(port, peer, evidence).alone();
     let ranked = causes::rank(&ports, 0..1, WAIT_SHARE);
     let found: Vec<_> = causes::faults(&ranked).map(|charge| charge.cause).collect();
@@ -149,6 +184,9 @@ fn decide(port: &PortFigures, peer: &PortFigures, evidence: &mut Vec<String>) ->
         // With no time counted, damage is the better lead.
         _ if found.contains(&Cause::FrameLoss) && !credit_loop::is_timed(port) => return PortVerdict::DamagedLink,
         _ => {}
+    }
+    if let Some(&(.., verdict)) = noticed {
+        return verdict;
     }
 
     let held_back = (port.rx_transitions_to_zero).filter(|&times| credit_loop::is_frequent(times, port.frames_in));

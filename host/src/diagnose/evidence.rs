@@ -15,6 +15,7 @@ pub(super) fn doubts(port: &PortFigures) -> Vec<String> {
         (notable(port.discards_out), "frames discarded on output"),
         (notable(port.discards_in), "frames discarded on input"),
         (notable(port.discards), "frames discarded"),
+        (notable(port.other_errors), "protocol, delimiter or address errors"),
         (notable(port.link_resets).filter(|_| port.kind.is_none()), "link resets"),
     ]);
     let of_credit = [port.tx_transitions_to_zero, port.rx_transitions_to_zero, port.tx_credit_remaining];

@@ -70,7 +70,7 @@ figures! {
         tx_transitions_to_zero,
         /// Times a frame took the last receive credit.
         rx_transitions_to_zero,
-        /// Time without transmit credit, in units of 2.5 us.
+        /// Time without transmit credit, in units of 2.5 us. Where only lanes are counted, their sum.
         txwait_ticks,
         /// The same for the lane that waited longest, where only lanes are counted. Their waits may overlap.
         lane_txwait_ticks,
@@ -110,6 +110,18 @@ figures! {
         sink_content_errors,
         /// Frames that our sink got again, or after a later one.
         sink_order_errors,
+        /// Errors of delimiters, addresses and link protocol, and frames sent in error.
+        other_errors,
+        /// Times the switch itself found that credits were missing.
+        lost_credits,
+        /// Notices from the fabric that this adapter sits on its credits.
+        stall_notices,
+        /// Its other notices and signals that the link to this adapter is congested.
+        congestion_notices,
+        /// Its notices that this adapter's frames timed out on their way.
+        delivery_notices,
+        /// Its notices that this adapter's link has errors.
+        link_notices,
         /// Times the link failed.
         link_failures,
         /// Times word sync was lost.
@@ -196,7 +208,7 @@ pub enum PortKind {
     PortChannel,
     /// A tunnel over IP, which has no credits.
     Fcip,
-    /// An adapter in a Linux host.
+    /// An adapter in a host.
     Host,
 }
 
@@ -242,7 +254,7 @@ impl PortFigures {
 
     /// The time spent without transmit credit: at least this much, if only lanes are counted.
     pub fn txwait_seconds(&self) -> Option<f64> {
-        Some(self.txwait_ticks.or(self.lane_txwait_ticks)? as f64 * TimeSpan::TXWAIT_TICK.seconds())
+        Some(self.lane_txwait_ticks.or(self.txwait_ticks)? as f64 * TimeSpan::TXWAIT_TICK.seconds())
     }
 
     /// That time as a share, 0 to 1, of the time that the counters cover.

@@ -2,7 +2,7 @@
 //! twice gives rates.
 
 use super::figures::{COUNTERS, PortFigures, PortKind};
-use super::{PortVerdict, damage, judge};
+use super::{PortVerdict, judge};
 use crate::units::{Speed, TimeSpan};
 
 /// More than the commands that report on one port.
@@ -11,7 +11,7 @@ const MAX_LAYOUTS: usize = 6;
 const EXACT_AGE_LIMIT: f64 = 86_400.0;
 /// `porterrshow` prints counts below this in full.
 const ROUNDED_FROM: u64 = 1000;
-const TICK: f64 = 2.5e-6;
+pub(super) const TICK: f64 = 2.5e-6;
 
 /// A port found in text.
 #[derive(Debug, Clone)]
@@ -35,14 +35,6 @@ pub(super) struct Clock {
     pub seconds: f64,
 }
 
-/// A line that looks like a count of trouble, and was not understood.
-#[derive(Debug, Clone, PartialEq)]
-pub(super) struct Unread {
-    pub text: String,
-    /// The count, if a few would be harmless.
-    pub harmless_if_rare: Option<u64>,
-}
-
 /// What one command printed about one port.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Snapshot {
@@ -52,7 +44,10 @@ pub(super) struct Snapshot {
     pub lane_ticks: Option<u64>,
     /// Whether large values were printed to a few digits.
     pub rounded: bool,
-    pub unread: Vec<Unread>,
+    /// The lines that may have mattered and were not used, each with the reason.
+    pub unread: Vec<String>,
+    /// A director's other number for the port.
+    pub index: Option<u64>,
 }
 
 impl Snapshot {
@@ -101,7 +96,7 @@ pub(super) struct History {
     rounded: PortFigures,
     layouts: Vec<Layout>,
     /// What went unread in blocks that are in no layout.
-    unread: Vec<Unread>,
+    unread: Vec<String>,
 }
 
 /// The last two snapshots with one set of counters.
@@ -138,6 +133,13 @@ impl History {
         }
     }
 
+    /// Takes in what was read of the same port under another name.
+    pub fn absorb(&mut self, other: Self) {
+        other.layouts.into_iter().flat_map(|it| it.earlier.into_iter().chain([it.later])).for_each(|it| self.add(it));
+        self.exact.fill_from(&other.exact);
+        self.unread.extend(other.unread);
+    }
+
     /// `is_sure` says that every snapshot is known to be from one switch.
     pub fn into_port(self, name: String, between: Option<TimeSpan>, is_sure: bool) -> Port {
         let mut port = Port { name, figures: self.exact, interval: None, notes: Vec::new() };
@@ -162,11 +164,8 @@ impl History {
         // A line that is the same in both snapshots counted nothing between them.
         let unchanged = pair.filter(|_| port.interval.is_some()).map_or(&[][..], |(earlier, ..)| &earlier.unread);
         let judged = port.interval.as_mut().unwrap_or(&mut port.figures);
-        for line in self.layouts.iter().flat_map(|layout| &layout.later.unread).chain(&self.unread) {
-            if !unchanged.contains(line) && line.harmless_if_rare.is_none_or(|count| damage::matters(count, judged)) {
-                judged.caveats.doubts.push(format!("this was not understood: {}", line.text));
-            }
-        }
+        let unread = self.layouts.iter().flat_map(|layout| &layout.later.unread).chain(&self.unread);
+        judged.caveats.doubts.extend(unread.filter(|line| !unchanged.contains(line)).cloned());
         port
     }
 }

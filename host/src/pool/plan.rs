@@ -102,6 +102,9 @@ impl Plan {
             let port = ports.iter_mut().find(|port| port.name == *name);
             let port = port.ok_or_else(|| wrong("it is not in the pasted port group".into()))?;
             if let Some(now) = &entry.now {
+                if now.now.is_some() || !now.name.is_empty() {
+                    return Err(wrong("`name` and `now` have no effect inside `now`".into()));
+                }
                 port.now = now.apply(port.now, &hardware).map_err(wrong)?;
             }
             port.planned = entry.apply(port.now, &hardware).map_err(wrong)?;
@@ -131,6 +134,12 @@ impl GroupEntry {
             .or(hardware.buffers.map(by_total));
         let problem = if self.buffers.is_some() && self.unallocated.is_some() {
             "give the group `buffers` or `unallocated`, not both"
+        } else if self.reserved.is_some() && self.buffers.is_none() && self.unallocated.or(pasted).is_some() {
+            "`reserved` has no effect beside the unallocated buffers, which already leave it out: remove it"
+        } else if self.reserved.is_some() && pool.is_none() {
+            "`reserved` has no effect without `buffers`"
+        } else if hardware.bandwidth.is_none() && self.shared_reserve.is_some() {
+            "`shared_reserve` has no effect unless the ports share a `bandwidth`"
         } else if pool.is_none() && grows && !hardware.has_no_pool {
             "the ports take more buffers than they hold now, so give the group `unallocated` or `buffers`"
         } else {

@@ -7,7 +7,10 @@ use crate::driver::PortSettings;
 use crate::units::{Distance, Speed, TimeSpan};
 
 const FULL_FRAME_BYTES: u128 = ethernet::FULL_FRAME_BYTES as u128;
-const PAUSE_FRAME_BYTES: u128 = 84;
+/// What the line spends on an Ethernet frame besides the frame: its preamble and the gap.
+const SPACING_BYTES: u128 = 20;
+const SMALLEST_FRAME_BYTES: u128 = 64;
+const PAUSE_FRAME_BYTES: u128 = SMALLEST_FRAME_BYTES + SPACING_BYTES;
 /// The two interfaces' delay, up to 10 Gb/s.
 const INTERFACE_BYTES: u128 = 2048;
 /// Gb/s, and the bit times that a peer may go on sending at that rate after a pause has reached it.
@@ -22,7 +25,13 @@ pub struct PauseHeadroom {
     /// The bytes allowed for the interfaces, and for the peer's response unless a processing time gives it.
     /// Zero with a return time, which covers both.
     pub delay_bytes: u64,
-    /// Those, a full frame that delays the pause, the pause, a frame that the sender finishes, and the margin.
+    /// The largest frame that is allowed for.
+    pub largest_frame_bytes: u64,
+    /// With cells: the size of frame that wastes the most of them, which all frames are taken to have.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub worst_frame_bytes: Option<u64>,
+    /// Those bytes, a largest frame that delays the pause, the pause, one that the sender finishes, and the margin.
+    /// With cells, it is the room that they take.
     pub headroom_bytes: u64,
 }
 
@@ -43,9 +52,19 @@ pub fn pause_headroom(link: &Link) -> Result<PauseHeadroom, SizingError> {
         RESPONSE_BITS.into_iter().find(|&(gbps, _)| beyond(gbps) == 1.into()).unwrap_or(RESPONSE_BITS[3]);
     let response = beyond(gbps) * if link.processing == TimeSpan::ZERO { bits / 8 } else { 0 };
     let delay_bytes = if link.return_time.is_some() { 0 } else { round_up(beyond(10) * INTERFACE_BYTES + response) };
-    let fixed = u128::from(delay_bytes) + 2 * FULL_FRAME_BYTES + PAUSE_FRAME_BYTES;
-    let headroom_bytes = round_up((in_flight + fixed) * link.margin_factor());
-    Ok(PauseHeadroom { in_flight_bytes: round_up(in_flight), delay_bytes, headroom_bytes })
+    let largest = link.largest_frame_bytes.map_or(0, u128::from).max(FULL_FRAME_BYTES - SPACING_BYTES);
+    let on_the_line = in_flight + u128::from(delay_bytes) + 2 * (largest + SPACING_BYTES) + PAUSE_FRAME_BYTES;
+    let cell = link.cell_bytes.map_or(1, |bytes| bytes.get().into());
+    let room_per_byte = |frame: &u128| Exact::new(frame.next_multiple_of(cell), frame + SPACING_BYTES);
+    let worst = link.cell_bytes.and_then(|_| (SMALLEST_FRAME_BYTES..=largest).max_by_key(room_per_byte));
+    let room = on_the_line * worst.as_ref().map_or(1.into(), room_per_byte) * link.margin_factor();
+    Ok(PauseHeadroom {
+        in_flight_bytes: round_up(in_flight),
+        delay_bytes,
+        largest_frame_bytes: largest as u64,
+        worst_frame_bytes: worst.map(|bytes| bytes as u64),
+        headroom_bytes: round_up(room / cell).saturating_mul(cell as u64),
+    })
 }
 
 /// What two of our ports, on MACs with no delay, add to the round trip.

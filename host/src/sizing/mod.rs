@@ -32,7 +32,7 @@ pub(crate) use fill::{Exchange, MAX_FRAMES};
 
 use crate::units::{BitRate, Distance, MeanFrameSize, Percent, Speed, TimeSpan, Width};
 use serde::Serialize;
-use std::num::NonZeroU32;
+use std::num::{NonZeroU16, NonZeroU32};
 
 type Exact = num_rational::Ratio<u128>;
 
@@ -72,6 +72,10 @@ pub struct Link {
     pub brocade_qos: bool,
     /// The buffers that a Brocade port can have.
     pub brocade_pool: Option<u64>,
+    /// Under pause: the bytes of the cells in which the buffer holds frames. Without it, the buffer counts bytes.
+    pub cell_bytes: Option<NonZeroU16>,
+    /// Under pause: the largest Ethernet frame, of any priority. Without it, a full frame of FCoE.
+    pub largest_frame_bytes: Option<u16>,
 }
 
 /// The answers of the rules that had the figures they need.

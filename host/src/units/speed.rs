@@ -135,8 +135,12 @@ impl FromStr for LinkSpeed {
     type Err = UnitError;
 
     fn from_str(text: &str) -> Result<Self, UnitError> {
-        let is_named = |speed: &Speed| GRAMMAR.parse(text).is_ok_and(|number| number == speed.gfc().into());
-        [Speed::E25, Speed::E40].into_iter().find(is_named).map_or_else(|| text.parse(), Ok).map(Self)
+        const RANGE: &str = "10, 25 or 40G under pause, or 1, 2, 4, 8, 10, 16, 32 or 64G with credit";
+        let grammar = Grammar { range: RANGE, ..GRAMMAR };
+        let number = grammar.parse(text)?;
+        let all = Speed::ALL.iter().copied().chain([Speed::E25, Speed::E40]);
+        let speed = all.into_iter().find(|speed| number == speed.gfc().into());
+        speed.map(Self).ok_or_else(|| grammar.error(text, UnitProblem::OutOfRange(RANGE)))
     }
 }
 

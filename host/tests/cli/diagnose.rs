@@ -16,7 +16,7 @@ fn samples() -> Vec<(String, Value)> {
     samples
 }
 
-fn ports_in(text: impl AsRef<[u8]>, flags: &[&str]) -> Value {
+pub fn ports_in(text: impl AsRef<[u8]>, flags: &[&str]) -> Value {
     let args = [&["diagnose", "--json", "-"], flags].concat();
     run(&args, text.as_ref()).exits(0).json()["ports"].take()
 }

@@ -10,6 +10,7 @@ mod constraints;
 mod diagnose;
 #[cfg(feature = "sim")]
 mod fabric;
+mod fleets;
 mod generate;
 #[cfg(feature = "sim")]
 mod guest;

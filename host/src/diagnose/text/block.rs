@@ -2,11 +2,13 @@
 
 use super::labels::{self, Direction, Meaning};
 use super::{Line, clock};
-use crate::diagnose::figures::Field;
-use crate::diagnose::snapshots::{Clock, Snapshot, Unread};
+use crate::diagnose::PortFigures;
+use crate::diagnose::figures::{COUNTERS, Field, field};
+use crate::diagnose::snapshots::{Clock, Snapshot, TICK};
 use crate::units::Speed;
 
 const MAX_UNREAD: usize = 8;
+const IMPOSSIBLE: &str = "no counter can have this value, so it is not used";
 const UP: [&str; 4] = ["up", "trunking", "online", "2"];
 #[rustfmt::skip]
 const DOWN: [&str; 24] = [
@@ -51,8 +53,8 @@ pub(super) struct Block {
     direction: Option<Direction>,
     /// A label of `portstats64show` with its upper half, until the lower one comes.
     upper_half: Option<(String, u64)>,
-    /// The wait of each lane.
-    lanes: Vec<u64>,
+    /// The sums of what comes in parts or by lane. A total that is printed beats them.
+    parts: PortFigures,
     /// Whether two labels may give one figure, as in JSON. In text a second value is some other port's.
     pub keeps_largest: bool,
 }
@@ -65,15 +67,44 @@ impl Block {
             let words = [figures.bytes_in, figures.bytes_out].map(|bytes| bytes.map(|bytes| bytes / 4));
             words.iter().chain(&[figures.frames_in, figures.frames_out]).all(|&count| count < Some(1 << 32))
         };
-        if let Some(longest) = self.lanes.iter().copied().max() {
-            let sum = self.lanes.iter().copied().fold(0, u64::saturating_add);
-            self.snapshot.lane_ticks = Some(sum);
-            if figures.txwait_ticks.is_none() {
-                *if sum == longest { &mut figures.txwait_ticks } else { &mut figures.lane_txwait_ticks } =
-                    Some(longest);
+        self.drop_impossible();
+        let (figures, parts) = (&mut self.snapshot.figures, &mut self.parts);
+        self.snapshot.lane_ticks = parts.txwait_ticks;
+        parts
+            .lane_txwait_ticks
+            .take_if(|&mut longest| figures.txwait_ticks.is_some() || parts.txwait_ticks == Some(longest));
+        COUNTERS.iter().for_each(|field| *field(figures) = field(figures).or(*field(parts)));
+        self.snapshot
+    }
+
+    /// Leaves out what the port's other figures rule out.
+    fn drop_impossible(&mut self) {
+        let it = &self.snapshot.figures;
+        let ticks = it.age().map(|seconds| (2.0 * (seconds + 60.0) / TICK) as u64);
+        let frames = it.frames_in.zip(it.frames_out).filter(|_| !it.caveats.narrow && !self.snapshot.rounded);
+        let frames = frames.map(|(one, other)| one.saturating_add(other).max(1 << 24));
+        let limits: [(&str, Option<u64>, &[Field]); 3] = [
+            (
+                "credits",
+                Some(0xFFFF),
+                &[field!(tx_credits), field!(rx_credits), field!(tx_credit_remaining), field!(rx_credit_remaining)],
+            ),
+            ("more time at zero credit than has passed", ticks, &[field!(txwait_ticks)]),
+            (
+                "more bad frames than frames",
+                frames,
+                &[field!(crc_errors), field!(bad_eof), field!(too_short), field!(too_long)],
+            ),
+        ];
+        for (what, limit, fields) in limits {
+            for field in fields {
+                if let Some(value) =
+                    field(&mut self.snapshot.figures).take_if(|value| limit.is_some_and(|most| *value > most))
+                {
+                    self.doubt(IMPOSSIBLE, what, &value.to_string());
+                }
             }
         }
-        self.snapshot
     }
 
     /// Reads a lower-case line.
@@ -83,23 +114,31 @@ impl Block {
 
     /// Reads one label and its value.
     pub fn value(&mut self, label: &str, value: &str, context: Option<Direction>) -> Line {
+        if let Some(read) = self.lanes(label, value) {
+            return read;
+        }
         let first = value.split_whitespace().next().unwrap_or_default();
         let number = count(first);
+        // What adding a 32-bit -1 leaves in a wider counter.
+        let is_overflow = |count: u64| count >= 1 << 31 && (count as i32).unsigned_abs() < 1 << 12;
         let figures = &mut self.snapshot.figures;
         let read = match labels::meaning(label, context) {
-            None => {
-                let Some((count, is_grave)) =
-                    number.filter(|&n| n > 0 && n < u64::MAX).zip(labels::sounds_grave(label))
-                else {
-                    return Line::Unknown;
-                };
-                self.unread(label, first, (!is_grave).then_some(count));
-                return Line::NotUnderstood;
-            }
+            None => return self.unknown(label, value),
             Some(Meaning::Harmless) => return Line::Unknown,
             // Linux's way to say that the adapter does not count this.
             _ if number == Some(u64::MAX) || first == "0xffffffff" => return Line::Used,
-            Some(Meaning::Count(field)) => self.store(field, number),
+            Some(meaning @ (Meaning::Count(_) | Meaning::Rare(_) | Meaning::Part(_) | Meaning::Words(_)))
+                if first.parse::<i64>().is_ok_and(i64::is_negative)
+                    || number.is_some_and(|n| {
+                        n >= 1 << 62 || (matches!(meaning, Meaning::Rare(_) | Meaning::Part(_)) && is_overflow(n))
+                    }) =>
+            {
+                self.doubt(IMPOSSIBLE, label, first);
+                return Line::Unusable;
+            }
+            Some(Meaning::Count(field) | Meaning::Rare(field)) => self.store(field, number),
+            Some(Meaning::Part(field)) => number.map(|count| self.add_part(field, count)).is_some(),
+            Some(Meaning::Index) => return set(&mut self.snapshot.index, number),
             Some(meaning @ (Meaning::Words(field) | Meaning::NarrowWords(field))) => {
                 figures.caveats.narrow = matches!(meaning, Meaning::NarrowWords(_));
                 self.store(field, number.and_then(|words| words.checked_mul(4)))
@@ -128,7 +167,7 @@ impl Block {
             }
         };
         if !read {
-            self.unread(label, first, None);
+            self.unread(label, first);
         }
         if read { Line::Used } else { Line::Unusable }
     }
@@ -141,16 +180,38 @@ impl Block {
         value.is_some() && (self.keeps_largest || *slot == value)
     }
 
-    pub fn unread(&mut self, label: &str, value: &str, harmless_if_rare: Option<u64>) {
+    fn add_part(&mut self, field: Field, count: u64) {
+        let sum = field(&mut self.parts).get_or_insert(0);
+        *sum = sum.saturating_add(count);
+    }
+
+    fn doubt(&mut self, why: &str, label: &str, value: &str) {
         if self.snapshot.unread.len() < MAX_UNREAD {
-            let text = format!("{}: {value}", label.trim()).chars().take(100).collect();
-            self.snapshot.unread.push(Unread { text, harmless_if_rare });
+            let line: String = format!("{}: {value}", label.trim()).chars().take(100).collect();
+            self.snapshot.unread.push(format!("{why}: {}", line.trim_end_matches([':', ' '])));
         }
+    }
+
+    pub fn unread(&mut self, label: &str, value: &str) {
+        self.doubt("this was not understood", label, value);
+    }
+
+    /// A label that means nothing to us matters if it sounds like trouble, and has counted some.
+    fn unknown(&mut self, label: &str, value: &str) -> Line {
+        let mut numbers = if value.is_empty() { label } else { value }.split([' ', '/', '(', ')', '%', '=']);
+        let is_some =
+            |word: &str| count(word).map_or(word.parse().is_ok_and(f64::is_normal), |n| n > 0 && n < u64::MAX);
+        let has_counted = count(value.split(' ').next().unwrap_or_default()) != Some(0) && numbers.any(is_some);
+        if !(has_counted && (labels::sounds_grave(label) || labels::sounds_grave(value))) {
+            return Line::Unknown;
+        }
+        self.unread(label, value);
+        Line::NotUnderstood
     }
 
     fn drop_upper_half(&mut self) {
         if let Some((label, _)) = self.upper_half.take() {
-            self.unread(&label, "top_int without bottom_int", None);
+            self.unread(&label, "top_int without bottom_int");
         }
     }
 
@@ -173,23 +234,29 @@ impl Block {
             let read = ["1m", "1hr", "72hr"].iter().zip(shares);
             return read.map(|(window, share)| self.value(&format!("txwait_percent_{window}"), share, None)).max();
         } else {
-            return self.lanes_line(line);
+            let (label, values) = line.split_once(':').unwrap_or((line, ""));
+            return self.lanes(label, values);
         }
         Some(Line::Used)
     }
 
-    /// `... for VL 0-3: 0, 0, 0, 9` or `tim_txcrd_z_vc 0- 3: 0 0 0 9`.
-    fn lanes_line(&mut self, line: &str) -> Option<Line> {
-        let (label, values) = line.split_once(':')?;
-        let label = label.split_once("_vc").or(label.split_once(" for vl")).or(label.split_once(" vl"))?.0;
-        let values: Vec<_> = values.split([' ', ',']).filter_map(count).take(16).collect();
-        if label.contains("txwait") || label.contains("txcrd_z") {
-            self.lanes.truncate(48);
-            self.lanes.extend(values);
-        } else if let Some(Meaning::Count(field)) = labels::meaning(label, None).filter(|_| label.contains("zero")) {
-            field(&mut self.snapshot.figures).get_or_insert(values.into_iter().fold(0, u64::saturating_add));
-        } else {
+    /// `... for VL 0-3: 0, 0, 0, 9`, `9 ... for VL 2`, `txwait_vl2` or `tim_txcrd_z_vc 0- 3: 0 0 0 9`.
+    fn lanes(&mut self, label: &str, values: &str) -> Option<Line> {
+        let before = |mark| label.split_once(mark).filter(|(_, lane)| !lane.starts_with(char::is_alphabetic));
+        let label = ["_vc", "_vl", " for vl", " vl"].into_iter().find_map(before)?.0;
+        let (values, label) = label.split_once(' ').filter(|it| count(it.0).is_some()).unwrap_or((values, label));
+        let (Meaning::Count(field) | Meaning::Rare(field) | Meaning::Part(field)) = (match labels::meaning(label, None)
+        {
+            None => return Some(self.unknown(label, values.replace(',', " ").trim_start_matches([' ', '0']))),
+            Some(meaning) => meaning,
+        }) else {
             return Some(Line::Unknown);
+        };
+        for count in values.split(", ").flat_map(str::split_whitespace).flat_map(split_clauses).filter_map(count) {
+            let waited = self.parts.txwait_ticks;
+            self.add_part(field, count);
+            let longest = &mut self.parts.lane_txwait_ticks;
+            *longest = (*longest).max((self.parts.txwait_ticks != waited).then_some(count));
         }
         Some(Line::Used)
     }
@@ -199,6 +266,11 @@ impl Block {
         let words: Vec<_> = line.split_whitespace().collect();
         if words.len() > 2 && words.chunks(2).all(|pair| pair.len() == 2 && pair[0].ends_with(':')) {
             return words.chunks(2).map(|pair| self.value(pair[0].trim_end_matches(':'), pair[1], None)).max();
+        }
+        // AIX has a column for each direction, under a heading that names the first.
+        if let ([label @ ("frames:" | "words:"), first, second], Some(way)) = (&words[..], self.direction) {
+            let other = if way == Direction::In { Direction::Out } else { Direction::In };
+            return Some(self.value(label, first, Some(way)).max(self.value(label, second, Some(other))));
         }
         let (key, rest) = line.split_at(line.find([' ', ':', '='])?);
         let is_key = rest.trim_start().starts_with([':', '='])
@@ -212,15 +284,22 @@ impl Block {
     /// `7 frames input`, `Rx total frames: 7` or `7 frames, 9 bytes received`.
     fn clauses(&mut self, line: &str) -> Line {
         // Class rows look like totals, and what follows their comma has no label of its own.
-        if ["class-", "class 2", "class 3", "class f"].iter().any(|class| line.contains(class)) {
-            return Line::Unknown;
+        if let Some(class) = ["class-", "class 2", "class 3", "class f"].iter().find(|&class| line.contains(class)) {
+            return if line.contains("time") {
+                self.unknown(&line.replace(class, "class_"), "")
+            } else {
+                Line::Unknown
+            };
         }
         if let Some(value) = line.strip_prefix("operating speed is ") {
             return self.value("speed", value, None);
         }
         let named = labels::direction_in(line);
         self.direction = named.or(self.direction);
-        let read = split_clauses(line).filter_map(label_and_value).map(|(label, value)| {
+        let read = split_clauses(line).map(|clause| {
+            let Some((label, value)) = label_and_value(clause) else {
+                return if labels::meaning(clause, None).is_some() { Line::Unknown } else { self.unknown(clause, "") };
+            };
             let context = if ["discards", "errors"].contains(&label) { self.direction } else { named };
             self.value(label, value, context)
         });

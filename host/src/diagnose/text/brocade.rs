@@ -2,6 +2,7 @@
 
 use super::block::{Block, count, is_up, speed};
 use super::{Line, Owner};
+use crate::diagnose::snapshots::Snapshot;
 use crate::diagnose::{PortFigures, PortKind};
 
 const PORT_COMMANDS: [&str; 3] = ["portstatsshow", "portstats64show", "portshow"];
@@ -20,20 +21,15 @@ pub(super) fn port_in_command(command: &str) -> Option<Owner> {
     owner(words.find(|word| !word.is_empty() && !word.starts_with('-'))?)
 }
 
-/// `port:  20`
-pub(super) fn heading(line: &str) -> Option<Owner> {
-    owner(line.strip_prefix("port")?.trim_matches([' ', ':']))
-}
-
-/// A row of `switchshow`: the port by its index and by its slot, and its state.
-pub(super) fn state_row(line: &str) -> Option<(Vec<Owner>, PortFigures)> {
+/// A row of `switchshow`: the port, by its slot if it has one, its index and its state.
+pub(super) fn state_row(line: &str) -> Option<(Owner, Snapshot)> {
     let words: Vec<_> = line.split_whitespace().take(8).collect();
     let media = words.iter().position(|word| ["id", "cu", "--"].contains(word)).filter(|at| (2..=4).contains(at))?;
     let state = words.get(media + 2).filter(|state| state.starts_with(char::is_alphabetic))?;
     let link_up = is_up(state)?;
     let by_slot = (media == 4).then(|| owner(&format!("{}/{}", words[1], words[2]))).flatten();
     let figures = PortFigures { link_up: Some(link_up), speed: speed(words[media + 1]), ..PortFigures::default() };
-    Some(([owner(words[0])?].into_iter().chain(by_slot).collect(), figures))
+    Some((by_slot.or(owner(words[0]))?, Snapshot { figures, index: count(words[0]), ..Snapshot::default() }))
 }
 
 /// Whether a line begins a heading or a row of `porterrshow`.
@@ -89,11 +85,7 @@ impl ErrorTable {
         let mut block = Block::default();
         block.snapshot.rounded = true;
         if cells.len() != labels.len() {
-            block.unread(
-                "a row of porterrshow",
-                &format!("{} cells under {} headings", cells.len(), labels.len()),
-                None,
-            );
+            block.unread("a row of porterrshow", &format!("{} cells under {} headings", cells.len(), labels.len()));
             return Some((owner, block, Line::Unusable));
         }
         let read = labels.iter().zip(&cells).map(|(label, cell)| block.value(label, cell, None)).max();

@@ -1,23 +1,16 @@
-//! Where a port's block starts in Cisco's `show interface`, and in our own text.
+//! Where a port's block starts: in Cisco's `show interface`, in our own text, and under other tools' headings.
 
-use super::Owner;
 use super::block::{is_up, speed};
+use super::{Owner, brocade, linux};
+use crate::diagnose::snapshots::Snapshot;
 use crate::diagnose::{PortFigures, PortKind};
 
-const OTHER_INTERFACES: [&str; 12] = [
-    "mgmt",
-    "ethernet",
-    "eth",
-    "gigabitethernet",
-    "ipstorage",
-    "iscsi",
-    "vsan",
-    "vlan",
-    "vfc",
-    "sup-fc",
-    "loopback",
-    "fc-tunnel",
-];
+const OTHER_INTERFACES: &str =
+    "mgmt ethernet eth gigabitethernet ipstorage iscsi vsan vlan vfc sup-fc loopback fc-tunnel";
+/// What comes before an adapter's name, in AIX's `fcstat`, ESXi's `esxcli` and Solaris's `fcinfo`.
+const ADAPTERS: [&str; 3] = ["fibre channel statistics report:", "adapter:", "hba port wwn:"];
+/// What ends the heading of counters that are not the link's.
+const NOT_THE_LINK: [&str; 3] = ["traffic statistics", "driver information", "driver queue statistics"];
 
 /// The line that starts an interface's block.
 pub(super) struct Heading {
@@ -33,7 +26,7 @@ pub(super) fn interface(text: &str) -> Option<(String, Owner, &str)> {
         "fc" | "bay" | "ext" => Some(PortKind::Cisco),
         "port-channel" | "san-port-channel" => Some(PortKind::PortChannel),
         "fcip" => Some(PortKind::Fcip),
-        _ if OTHER_INTERFACES.contains(&prefix) => None,
+        _ if OTHER_INTERFACES.split(' ').any(|other| other == prefix) => None,
         _ => return None,
     };
     let rest = rest.trim_start();
@@ -61,6 +54,16 @@ fn unknown_interface(line: &str) -> Option<(String, Owner, &str)> {
     name.ends_with(|c: char| c.is_ascii_digit()).then(|| (name.chars().take(40).collect(), Owner::OtherInterface, rest))
 }
 
+/// Whose figures follow a heading that says no more than that, such as Brocade's `port:  20`.
+pub(super) fn plain_heading(line: &str) -> Option<Owner> {
+    let adapter = ADAPTERS.iter().find_map(|start| Some(line.strip_prefix(start)?.trim()));
+    let is_name = |name: &&str| (1..=32).contains(&name.len()) && name.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    (adapter.filter(is_name).map(linux::owner))
+        .or_else(|| brocade::owner(line.strip_prefix("port")?.trim_matches([' ', ':'])))
+        .or_else(|| NOT_THE_LINK.iter().any(|end| line.ends_with(end)).then_some(Owner::OtherInterface))
+        .or_else(|| line.starts_with("remote port wwn:").then_some(Owner::OtherInterface))
+}
+
 pub(super) fn heading(line: &str) -> Option<Heading> {
     let (name, owner, rest) = interface(line).or_else(|| lettered_port(line)).or_else(|| unknown_interface(line))?;
     let link_up = match rest.strip_prefix("is ") {
@@ -73,13 +76,12 @@ pub(super) fn heading(line: &str) -> Option<Heading> {
 }
 
 /// A row of `show interface brief`: name, VSAN, two modes, state, optics, mode and speed.
-pub(super) fn brief_row(line: &str) -> Option<(Owner, PortFigures)> {
+pub(super) fn brief_row(line: &str) -> Option<(Owner, Snapshot)> {
     let (_, owner, rest) = interface(line)?;
     let [vsan, _, _, state, _, _, gbps, ..] = rest.split_whitespace().collect::<Vec<_>>()[..] else { return None };
     let is_row = vsan.parse::<u16>().is_ok() && state.starts_with(char::is_alphabetic);
-    is_row.then(|| {
-        (owner, PortFigures { link_up: Some(is_up(state) == Some(true)), speed: speed(gbps), ..Default::default() })
-    })
+    let figures = PortFigures { link_up: Some(is_up(state) == Some(true)), speed: speed(gbps), ..Default::default() };
+    is_row.then(|| (owner, Snapshot { figures, ..Snapshot::default() }))
 }
 
 /// The one port that a command names, for output that a filter has left without a heading.

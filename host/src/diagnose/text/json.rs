@@ -112,7 +112,7 @@ impl TextReader {
                 match PortFigures::deserialize(json!({key: plain(value)})) {
                     Ok(one) => self.block.snapshot.figures.fill_from(&one),
                     Err(_) => {
-                        self.block.unread(key, &text(value), None);
+                        self.block.unread(key, &text(value));
                         self.tally(Line::Unusable, key);
                     }
                 }

@@ -13,6 +13,10 @@ use crate::diagnose::figures::{Field, field};
 #[derive(Clone, Copy)]
 pub(super) enum Meaning {
     Count(Field),
+    /// A count of trouble, which never comes near 2^32.
+    Rare(Field),
+    /// One of several such that are added up.
+    Part(Field),
     /// Bytes, counted in words.
     Words(Field),
     /// The same, in a counter that may be only 32 bits wide.
@@ -25,6 +29,8 @@ pub(super) enum Meaning {
     Age,
     UnixTime,
     ReturnDelay,
+    /// A director's other number for the port.
+    Index,
     /// It sounds like trouble, and says nothing of credit or of this link.
     Harmless,
 }
@@ -40,67 +46,79 @@ const LABELS: &[(Meaning, &str)] = &[
     (Words(field!(bytes_out)), "tx_words | stat64_wtx"),
     (NarrowWords(field!(bytes_in)), "stat_wrx"),
     (NarrowWords(field!(bytes_out)), "stat_wtx"),
-    (Count(field!(recent_frames_in_per_second)), "*rx frames/sec | rx_rate_frames_ps"),
-    (Count(field!(recent_frames_out_per_second)), "*tx frames/sec | tx_rate_frames_ps"),
+    (Count(field!(recent_frames_in_per_second)), "*rx frames/sec | rx_rate_frames_ps | in-frame-rate"),
+    (Count(field!(recent_frames_out_per_second)), "*tx frames/sec | tx_rate_frames_ps | out-frame-rate"),
 
     (Count(field!(rx_credits)), "rx credit | oper_rxbbcredit"),
-    (Count(field!(tx_credits)), "tx credit | oper_txbbcredit | peer-bb-credit"),
+    (Count(field!(tx_credits)), "tx credit | oper_txbbcredit"),
     (Count(field!(rx_credit_remaining)), "rx credit remaining | rx_b2b_credit_remain"),
     (Count(field!(tx_credit_remaining)), "tx credit remaining | tx_b2b_credit_remain"),
-    (Count(field!(rx_transitions_to_zero)), "rx credit transitions to zero | rx credit transitions from zero | rx transitions to zero | rx_b2b_credit_to_zero | =rx_b2b_credits"),
-    (Count(field!(tx_transitions_to_zero)), "tx credit transitions to zero | tx credit transitions from zero | tx transitions to zero | bb credit transitions from zero | tx_b2b_credit_to_zero | =tx_b2b_credits"),
+    (Count(field!(rx_transitions_to_zero)), "rx credit transitions to zero | rx credit transitions from zero | rx transitions to zero | rx_b2b_credit_to_zero | =rx_b2b_credits | =b2b_credits_receive"),
+    (Count(field!(tx_transitions_to_zero)), "tx credit transitions to zero | tx credit transitions from zero | tx transitions to zero | bb credit transitions from zero | tx_b2b_credit_to_zero | =tx_b2b_credits | =b2b_credits_transmit"),
     (Count(field!(txwait_ticks)), "txwait | txwait due* | txwait_ticks | tim_txcrd_z | tim64_txcrd_z | bb-credit-zero"),
     (Percent(|it| &mut it.recent_txwait_share), "txwait_percent_1m | tx_wait_unavbl_1m"),
     (Percent(|it| &mut it.hour_txwait_share), "txwait_percent_1hr | tx_wait_unavbl_1hr"),
     (Percent(|it| &mut it.three_day_txwait_share), "txwait_percent_72hr | tx_wait_unavbl_72hr"),
     (Count(field!(credits_needed)), "credits needed to fill the link"),
-    (Count(field!(credit_loss)), "credit loss | other_credit_loss"),
-    (Count(field!(credit_excess)), "credit excess | excess credit returns | too-many-rdys"),
-    (Count(field!(overruns)), "overruns | buffer overruns"),
+    (Rare(field!(credit_loss)), "credit loss | other_credit_loss"),
+    (Rare(field!(credit_excess)), "credit excess | excess credit returns | too-many-rdys"),
+    (Rare(field!(overruns)), "overruns | buffer overruns"),
     (Count(field!(bb_sc_n)), "state change number | state change number (bb_sc_n)"),
-    (Count(field!(bb_scs_actions)), "bb_scs credit resend actions | bb_scs_actions | bb_scs_resend"),
-    (Count(field!(bb_scr_actions)), "bb_scr credit increment actions | bb_scr_actions | bb_scr_incr"),
-    (Count(field!(bb_scs_credits_resent)), "bb_scs credits resent"),
-    (Count(field!(bb_scr_credits_restored)), "bb_scr credits restored"),
+    (Rare(field!(bb_scs_actions)), "bb_scs credit resend actions | bb_scs_actions | bb_scs_resend"),
+    (Rare(field!(bb_scr_actions)), "bb_scr credit increment actions | bb_scr_actions | bb_scr_incr"),
+    (Rare(field!(bb_scs_credits_resent)), "bb_scs credits resent"),
+    (Rare(field!(bb_scr_credits_restored)), "bb_scr credits restored"),
 
-    (Count(field!(timeout_discards)), "timeout discards | er_tx_c3_timeout | er64_tx_c3_timeout | c3timeout tx | c3-timeout tx | class3-out-discards"),
-    (Count(field!(rx_timeout_discards)), "rx timeout discards | er_rx_c3_timeout | er64_rx_c3_timeout | c3timeout rx | c3-timeout rx | class3-in-discards"),
+    (Rare(field!(timeout_discards)), "timeout discards | er_tx_c3_timeout | er64_tx_c3_timeout | c3timeout tx | c3-timeout tx | class3-out-discards"),
+    (Rare(field!(rx_timeout_discards)), "rx timeout discards | er_rx_c3_timeout | er64_rx_c3_timeout | c3timeout rx | c3-timeout rx | class3-in-discards"),
     (UndirectedTimeouts, "er_c3_timeout | er64_c3_timeout"),
-    (Count(field!(discards_in)), "rx discards | rx_discard_frames | dumped_frames"),
-    (Count(field!(discards_out)), "tx discards | tx_discard_frames"),
-    (Count(field!(discards)), "disc c3 | er_disc_c3 | er64_disc_c3 | class-3-discards"),
+    (Rare(field!(discards_in)), "rx discards | rx_discard_frames | dumped_frames"),
+    (Rare(field!(discards_out)), "tx discards | tx_discard_frames"),
+    (Rare(field!(discards)), "disc c3 | er_disc_c3 | er64_disc_c3 | class-3-discards"),
 
-    (Count(field!(errors_in)), "rx errors | rx_error_frames | =error_frames"),
-    (Count(field!(crc_errors)), "crc | crc/fcs | crc errors | crc err | invalid crc | invalid crc/fcs | inv_crc | er_crc | er64_crc"),
-    (Count(field!(invalid_words)), "invalid transmission words | invalid words | inv_trans_err | enc out | er_enc_out | er64_enc_out | encoding-errors-outside-frame"),
-    (Count(field!(encoding_errors)), "enc in | er_enc_in | er64_enc_in | encoding-error-in | encoding-disparity-errors | 8b10b disparity errors"),
-    (Count(field!(bad_eof)), "bad eof | er_bad_eof | er64_bad_eof | bad-eofs"),
-    (Count(field!(pcs_errors)), "pcs err | er_pcs_blk | er64_pcs_blk | pcs-block-errors"),
-    (Count(field!(fec_uncorrected)), "fec uncorrected blocks | fec_uncorrected | uncor err | fec_uncor_detected | stat64_fec_uncor"),
-    (Count(field!(too_long)), "too long | too long frames | frames too long | er_toolong | er64_toolong"),
-    (Count(field!(too_short)), "too short | too short frames | frames too short | too shrt | er_trunc | er64_trunc | truncated-frames"),
-    (Count(field!(unterminated)), "unterminated frames"),
-    (Count(field!(sink_content_errors)), "sink frames with wrong content"),
-    (Count(field!(sink_order_errors)), "sink frames out of order"),
+    (Rare(field!(errors_in)), "rx errors | rx_error_frames | =error_frames | =error frames"),
+    (Rare(field!(crc_errors)), "crc | crc/fcs | crc errors | crc err | invalid crc | invalid crc/fcs | inv_crc | er_crc | er64_crc"),
+    (Rare(field!(invalid_words)), "invalid transmission words | invalid words | inv_trans_err | enc out | er_enc_out | er64_enc_out | encoding-errors-outside-frame"),
+    (Rare(field!(encoding_errors)), "enc in | er_enc_in | er64_enc_in | encoding-error-in | encoding-disparity-errors | 8b10b disparity errors"),
+    (Rare(field!(bad_eof)), "bad eof | er_bad_eof | er64_bad_eof | bad-eofs"),
+    (Rare(field!(pcs_errors)), "pcs err | er_pcs_blk | er64_pcs_blk | pcs-block-errors"),
+    (Rare(field!(fec_uncorrected)), "fec uncorrected blocks | fec_uncorrected | uncor err | fec_uncor_detected | stat64_fec_uncor"),
+    (Rare(field!(too_long)), "too long | too long frames | frames too long | er_toolong | er64_toolong"),
+    (Rare(field!(too_short)), "too short | too short frames | frames too short | too shrt | er_trunc | er64_trunc | truncated-frames"),
+    (Rare(field!(unterminated)), "unterminated frames"),
+    (Rare(field!(sink_content_errors)), "sink frames with wrong content"),
+    (Rare(field!(sink_order_errors)), "sink frames out of order"),
+    (Part(field!(other_errors)), "*protocol errors | *protocol err | *prot err | *delimiter errors | delim_err | address errors | address_err | address id errors | framing errors | tx errors | tx_error_frames"),
 
-    (Count(field!(link_failures)), "link failures | link fail | link_faliures"),
-    (Count(field!(sync_losses)), "sync losses | loss sync | loss-of-sync"),
-    (Count(field!(signal_losses)), "signal losses | loss sig | loss-of-signal | loss_of_sig"),
-    (Count(field!(link_resets)), "=link resets | =link_resets"),
-    (Count(field!(ols_in)), "rx ols | rx offline sequences | rx offline sequences(ols) | rx offline sequence errors | rx_off_seq_err"),
-    (Count(field!(ols_out)), "tx ols | tx offline sequences | tx offline sequences(ols) | tx offline sequence errors | tx_off_seq_err"),
-    (Count(field!(lrr_in)), "rx lrr | rx link reset responses | rx link reset responses(lrr) | rx_link_reset_resp"),
-    (Count(field!(lrr_out)), "tx lrr | tx link reset responses | tx link reset responses(lrr) | tx_link_reset_resp"),
-    (Count(field!(nos_in)), "rx nos | rx non-operational sequences | rx non-operational sequences(nos) | rx_non_oper_seq"),
-    (Count(field!(nos_out)), "tx nos | tx non-operational sequences | tx non-operational sequences(nos) | tx_non_oper_seq"),
+    (Part(field!(lost_credits)), "er_single_credit_loss | er_multi_credit_loss | er64_single_credit_loss | er64_multi_credit_loss | fpin_cn_lost_credit"),
+    (Part(field!(stall_notices)), "fpin_cn_credit_stall"),
+    (Part(field!(congestion_notices)), "fpin_cn_oversubscription | fpin_cn_device_specific | cn_sig_warn | cn_sig_alarm"),
+    (Part(field!(delivery_notices)), "fpin_dn_timeout"),
+    (Rare(field!(link_notices)), "=fpin_li"),
+    (Part(field!(link_notices)), "fpin_li_*"),
 
-    (Speed, "speed | operating speed | oper_speed | portspeed"),
+    (Rare(field!(link_failures)), "link failures | link fail | link_faliures"),
+    (Rare(field!(sync_losses)), "sync losses | loss sync | loss-of-sync"),
+    (Rare(field!(signal_losses)), "signal losses | loss sig | loss-of-signal | loss_of_sig | loss of signals"),
+    (Rare(field!(link_resets)), "=link resets | =link_resets"),
+    (Rare(field!(ols_in)), "rx ols | rx offline sequences | rx offline sequences(ols) | rx offline sequence errors | rx_off_seq_err"),
+    (Rare(field!(ols_out)), "tx ols | tx offline sequences | tx offline sequences(ols) | tx offline sequence errors | tx_off_seq_err"),
+    (Rare(field!(lrr_in)), "rx lrr | rx link reset responses | rx link reset responses(lrr) | rx_link_reset_resp"),
+    (Rare(field!(lrr_out)), "tx lrr | tx link reset responses | tx link reset responses(lrr) | tx_link_reset_resp"),
+    (Rare(field!(nos_in)), "rx nos | rx non-operational sequences | rx non-operational sequences(nos) | rx_non_oper_seq"),
+    (Rare(field!(nos_out)), "tx nos | tx non-operational sequences | tx non-operational sequences(nos) | tx_non_oper_seq"),
+
+    (Speed, "speed | operating speed | oper_speed | portspeed | port speed (running) | current speed"),
     (State, "port_state | oper_port_state | portstate | physical-state | operational-status | =state | =status"),
     (Age, "seconds since clear | seconds since counters were cleared | seconds_since_last_reset | last_cleared_time"),
     (ReturnDelay, "return delay"),
+    (Index, "portindex | =index | =default-index"),
     (UnixTime, "time-generated"),
 
     (Harmless, "remote* | fcp* | xbar* | *enabled | *lip sequence errors | *lip_seq_err | multicast-timeouts | frames discarded"),
+    // Real switches seem to give these two the other way round from their schema.
+    (Harmless, "=bb-credit | =peer-bb-credit"),
+    (Harmless, "*active | low pri* | credit performance* | port desc* | description* | portname | fpin_cn | fpin_cn_clear | fpin_dn"),
     (Harmless, "txwait_percent_1s | tx_wait_unavbl_1s | =in-crc-errors | crc g_eof | er_crc_good_eof | er64_crc_good_eof | invalid-ordered-sets | er_bad_os | er64_bad_os"),
     (Harmless, "*other_discard | *dest_unreach | er_unreachable | er_unroutable | *miss | er_zone_discard | er_inv_arb"),
 ];
@@ -117,8 +135,8 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 
 fn direction(word: &str) -> Option<Direction> {
     match word {
-        "rx" | "in" | "input" | "receive" | "received" => Some(Direction::In),
-        "tx" | "out" | "output" | "transmit" | "transmitted" | "sent" => Some(Direction::Out),
+        "rx" | "in" | "input" | "receive" | "received" | "rcv" | "rcvd" => Some(Direction::In),
+        "tx" | "out" | "output" | "transmit" | "transmitted" | "sent" | "tran" | "trans" => Some(Direction::Out),
         _ => None,
     }
 }
@@ -171,11 +189,10 @@ pub(super) fn meaning(label: &str, context: Option<Direction>) -> Option<Meaning
     INDEX.literal.get(label).or_else(|| whole(way)).or_else(|| whole(None)).or_else(partial).copied()
 }
 
-/// Whether an unknown label sounds like trouble: `Some(true)` if any count of it would matter.
-pub(super) fn sounds_grave(label: &str) -> Option<bool> {
-    let has = |parts: &[&str]| parts.iter().any(|part| label.contains(part));
-    let of_credit = has(&["credit", "crd"]) && has(&["zero", "_z", "loss", "lost", "lack", "avail", "starv"]);
-    let is_grave = of_credit || has(&["wait", "timeout", "time-out", "timed", "bb_sc"]);
-    let is_error = has(&["discard", "crc", "loss", "fail", "invalid", "error"]) || label.starts_with("er_");
-    (is_grave || is_error).then_some(is_grave)
+/// Whether a line that was not understood may be about credit or errors.
+pub(super) fn sounds_grave(text: &str) -> bool {
+    const STEMS: &str = "credit crd rrdy r_rdy bb_sc wait stall starv congest fpin timeout time-out timed discard drop crc \
+        loss lost fail invalid overrun error";
+    STEMS.split(' ').any(|stem| text.contains(stem))
+        || words(text).any(|word| ["er", "er64", "err", "errs"].contains(&word))
 }

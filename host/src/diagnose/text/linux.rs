@@ -27,7 +27,7 @@ pub(super) fn host_in(line: &str) -> Option<(&str, &str)> {
 }
 
 /// What `grep -r` would print of a host's folder or of its `statistics`, if `path` is one.
-/// Only files with a known name are opened, since others in sysfs are slow or cannot be read.
+/// Only files with a known or worrying name are opened, since others in sysfs are slow or cannot be read.
 pub(super) fn as_text(path: &Path) -> Option<String> {
     let path = path.canonicalize().ok()?;
     let host = if path.ends_with("statistics") { path.parent()? } else { &path };
@@ -35,7 +35,7 @@ pub(super) fn as_text(path: &Path) -> Option<String> {
     let mut text = String::new();
     for file in [host.to_owned(), host.join("statistics")].iter().flat_map(fs::read_dir).flatten().flatten() {
         let (key, mut value) = (file.file_name().to_string_lossy().into_owned(), String::new());
-        if labels::meaning(&key, None).is_some() && file.path().is_file() {
+        if (labels::meaning(&key, None).is_some() || labels::sounds_grave(&key)) && file.path().is_file() {
             let _ = File::open(file.path()).and_then(|file| file.take(64).read_to_string(&mut value));
             text += &format!("{name}/{key}:{}\n", value.trim());
         }

@@ -20,6 +20,7 @@ use super::snapshots::{Clock, Port};
 use super::{PortFigures, PortKind};
 use crate::units::TimeSpan;
 use block::Block;
+use quick_xml::events::Event;
 use serde::Serialize;
 
 const MAX_LINE_BYTES: usize = 4096;
@@ -90,6 +91,8 @@ pub struct TextReader {
     table: brocade::ErrorTable,
     source: own::Source,
     json: json::JsonLines,
+    /// The XML element that has just begun.
+    element: Option<String>,
     unwrapper: terminal::Unwrapper,
 }
 
@@ -113,7 +116,7 @@ fn starts_anew(line: &str) -> bool {
         || clock::timestamp(line).is_some()
         || cisco::heading(line).is_some()
         || cisco::brief_row(line).is_some()
-        || brocade::heading(line).is_some()
+        || cisco::plain_heading(line).is_some()
         || brocade::state_row(line).is_some()
         || brocade::starts_table_line(line)
         || own::heading(line).is_some()
@@ -156,7 +159,7 @@ impl TextReader {
             };
         }
         self.end_json();
-        if line.trim_start().starts_with('<') {
+        if line.trim_start().starts_with('<') || self.element.is_some() {
             self.flush();
             return self.xml(&line.to_ascii_lowercase());
         }
@@ -179,13 +182,22 @@ impl TextReader {
         stamped.rest
     }
 
-    /// Each `<key>value</key>`, as REST gives unless asked for JSON.
+    /// Each element that holds text, as REST gives unless asked for JSON.
     fn xml(&mut self, line: &str) {
-        for (key, value) in line.split('<').filter_map(|tag| tag.split_once('>')) {
-            match json::owner(key, value.trim()) {
-                Some(owner) => self.begin(owner),
-                None if !key.starts_with('/') && !value.trim().is_empty() => self.pair(key, value.trim()),
-                None => {}
+        let mut reader = quick_xml::Reader::from_str(line);
+        (reader.config_mut().allow_unmatched_ends, reader.config_mut().check_end_names) = (true, false);
+        while let Some(event) = reader.read_event().ok().filter(|event| *event != Event::Eof) {
+            let text = String::from_utf8_lossy(event.trim_ascii());
+            match (&event, self.element.take()) {
+                (Event::Start(tag), _) => {
+                    self.element = Some(String::from_utf8_lossy(tag.local_name().as_ref()).into())
+                }
+                (Event::Text(_), key) if text.is_empty() => self.element = key,
+                (Event::Text(_) | Event::CData(_), Some(key)) => match json::owner(&key, &text) {
+                    Some(owner) => self.begin(owner),
+                    None => self.pair(&key, &text),
+                },
+                _ => {}
             }
         }
     }
@@ -238,7 +250,7 @@ impl TextReader {
         } else if let Some(seconds) = clock::timestamp(line) {
             self.end_block(false);
             self.clock = Some(Clock { epoch: 0, seconds });
-        } else if let Some(owner) = brocade::heading(line) {
+        } else if let Some(owner) = cisco::plain_heading(line) {
             self.begin(owner);
         } else if let Some(heading) = cisco::heading(line) {
             if heading.owner == Owner::OtherInterface {
@@ -246,14 +258,10 @@ impl TextReader {
             }
             self.begin(heading.owner);
             self.block.snapshot.figures.link_up = heading.link_up;
-        } else if let Some((owners, state)) =
-            brocade::state_row(line).or_else(|| cisco::brief_row(line).map(|(owner, state)| (vec![owner], state)))
-        {
-            for owner in owners {
-                self.begin(owner);
-                self.block.snapshot.figures = state.clone();
-                self.end_block(true);
-            }
+        } else if let Some((owner, state)) = brocade::state_row(line).or_else(|| cisco::brief_row(line)) {
+            self.begin(owner);
+            self.block.snapshot = state;
+            self.end_block(true);
             self.owner = Owner::Nobody;
         } else {
             return false;
@@ -276,7 +284,9 @@ impl TextReader {
             self.begin(linux::owner("host"));
         }
         match (self.block.line(line), &self.owner) {
-            (Line::Unknown, _) | (_, Owner::OtherInterface) | (Line::NotUnderstood, Owner::Nobody) => Line::Unknown,
+            (Line::Unknown, _) | (_, Owner::OtherInterface) => Line::Unknown,
+            (Line::NotUnderstood, Owner::Nobody) if self.source.speed.is_some() => Line::Unknown,
+            (Line::NotUnderstood, Owner::Nobody) => Line::NotUnderstood,
             // Our own text has sentences under its counters.
             (Line::NotUnderstood, Owner::Port(_, None)) => {
                 self.block.snapshot.unread.pop();
@@ -329,7 +339,7 @@ impl TextReader {
     fn end_block(&mut self, is_only_listed: bool) {
         let mut block = std::mem::take(&mut self.block).finish();
         let Owner::Port(name, kind) = &self.owner else { return };
-        if block.figures == PortFigures::default() && block.unread.is_empty() {
+        if block.figures == PortFigures::default() && block.unread.is_empty() && block.index.is_none() {
             return;
         }
         block.figures.kind = *kind;

@@ -17,6 +17,8 @@ pub(super) struct Origin {
 struct Entry {
     origin: Origin,
     name: String,
+    /// Its other number, if it is named by its slot.
+    index: Option<u64>,
     history: History,
     /// Whether only a table of states names it.
     is_only_listed: bool,
@@ -55,11 +57,20 @@ impl Ports {
         if index == self.entries.len() {
             namesakes.push(index);
             let (origin, history) = (origin.clone(), History::default());
-            self.entries.push(Entry { origin, name: name.into(), history, is_only_listed, is_guess: false });
+            self.entries.push(Entry {
+                origin,
+                name: name.into(),
+                index: None,
+                history,
+                is_only_listed,
+                is_guess: false,
+            });
         }
         let entry = &mut self.entries[index];
         entry.is_guess |= known.is_none() && entry.origin.text.0 != origin.text.0 && !self.are_snapshots;
         entry.is_only_listed &= is_only_listed;
+        // On a switch with no slots, REST puts every port in slot 0.
+        entry.index = block.index.or(entry.index).or(name.strip_prefix("0/").and_then(|port| port.parse().ok()));
         entry.origin.switch = entry.origin.switch.take().or_else(|| origin.switch.clone());
         if block.has_counters() {
             entry.origin.text = origin.text.clone();
@@ -68,7 +79,29 @@ impl Ports {
         self.blocks += 1;
     }
 
-    pub fn finish(self, between: Option<TimeSpan>) -> Vec<Port> {
+    /// Moves all that is known of a port by its index to the entry that names its slot.
+    fn join_numberings(&mut self) {
+        for by_slot in 0..self.entries.len() {
+            let Entry { index, name, origin, .. } = &self.entries[by_slot];
+            let Some(indexed) =
+                index.filter(|_| name.contains('/')).and_then(|it| self.by_name.get_mut(&it.to_string()))
+            else {
+                continue;
+            };
+            let is_same = |&at: &usize| {
+                self.entries[at].origin.switch.as_ref().zip(origin.switch.as_ref()).is_none_or(|(a, b)| a == b)
+            };
+            let Some(other) = indexed.iter().position(is_same).map(|at| indexed.remove(at)) else { continue };
+            let [entry, other] = self.entries.get_disjoint_mut([by_slot, other]).expect("their names differ");
+            entry.history.absorb(std::mem::take(&mut other.history));
+            entry.is_only_listed &= std::mem::replace(&mut other.is_only_listed, true);
+            other.name.clear();
+        }
+        self.entries.retain(|entry| !entry.name.is_empty());
+    }
+
+    pub fn finish(mut self, between: Option<TimeSpan>) -> Vec<Port> {
+        self.join_numberings();
         let has_more = self.entries.iter().any(|entry| !entry.is_only_listed);
         let entries = self.entries.into_iter().filter(|entry| !(entry.is_only_listed && has_more));
         let ports = entries.map(|Entry { origin, name, history, is_guess, .. }| {

@@ -128,7 +128,7 @@ impl TextReader {
         self.flush();
         self.end_row(None);
         self.begin(Owner::Nobody);
-        (self.origin.switch, self.clock, self.stamp, self.line_number) = Default::default();
+        (self.origin.switch, self.clock, self.stamp, self.line_number, self.element) = Default::default();
         (self.table, self.source, self.unwrapper, self.host_keys, self.block) = Default::default();
         Ok(())
     }
