@@ -49,7 +49,7 @@ impl Twin {
     pub fn build(source: &Source, fibre: Option<Loop>) -> Result<Self, RtlError> {
         let (rtl, recipe) = (Rtl::for_link(source)?, SerialBoard::design(fibre));
         let (terms, chosen) = (rtl.terms()?, rtl.board_ports(if fibre.is_some() { 1 } else { 2 })?);
-        let (model, watch) = rtl.model_in(recipe, &chosen, false)?.instantiate(terms.timeout);
+        let (model, watch) = rtl.power_up(&rtl.model_in(recipe, &chosen, false)?, 1);
         Ok(Self(model, Guard::new(watch, terms.assertions)))
     }
 }

@@ -48,6 +48,6 @@ pub(super) fn judge(
     options: &Options,
     seeds: Range<u64>,
 ) -> Result<(Findings, u16), RtlError> {
-    let timeout = rtl.terms()?.timeout;
-    Ok(buffer::judge(&|_| library.instantiate(timeout), &terms(rtl, options)?, seeds, options.fail_fast))
+    let power_up = |seed| rtl.power_up(library, seed);
+    Ok(buffer::judge(&power_up, library.cover_points(), &terms(rtl, options)?, seeds, options.fail_fast))
 }

@@ -8,8 +8,8 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-pub use engine_bench::{Evidence, Findings, Rule, RuleReport, Terms, Verdict};
-pub use prove::{Answer, Proof};
+pub use engine_bench::{CodeCoverage, Evidence, Findings, Interface, Place, Rule, RuleReport, Terms, Verdict};
+pub use prove::{Answer, Proof, Reach};
 use verilator::WatchedLibrary;
 
 use crate::files::{Destination, Kind, WriteError};
@@ -136,7 +136,7 @@ impl Checker {
             let evidence = if let Verdict::Failed(evidence) = &mut rule.verdict { Some(&mut **evidence) } else { None };
             self.save_wave(rule.name, evidence)?;
         }
-        let mut proof = options.prove.map(|time| prove::prove(rtl, terms, library, time)).transpose()?;
+        let mut proof = options.prove.map(|time| prove::prove(rtl, terms, library, options.seed, time)).transpose()?;
         let mut refutation = proof.as_mut().map(|proof| proof.answer.evidence_mut());
         let is_refuted = matches!(refutation, Some(Some(_)));
         refutation.take().map_or(Ok(()), |evidence| self.save_wave("proof", evidence))?;

@@ -3,11 +3,12 @@
 use std::fmt::{self, Display, Write as _};
 use std::time::Duration;
 
-use super::{Answer, Evidence, Proof, Report, RuleReport, Verdict};
+use super::{Answer, CodeCoverage, Evidence, Place, Proof, Report, RuleReport, Verdict};
 use crate::junit;
 use crate::text::{counted, table};
 
 const MOST_HOLES_SHOWN: usize = 5;
+const MOST_PLACES_SHOWN: usize = 20;
 
 impl Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -47,6 +48,16 @@ impl Display for Report {
             counted(self.max_credits.into(), "credit")
         )?;
         holes.iter().take(MOST_HOLES_SHOWN).try_for_each(|hole| writeln!(f, "  never met: {hole}"))?;
+        let CodeCoverage { lines, lines_hit, branches, branches_hit, missed, .. } = &findings.code_coverage;
+        if *lines > 0 {
+            writeln!(f, "Your code: {lines_hit} of {lines} lines and {branches_hit} of {branches} branches ran")?;
+        }
+        for Place { file, line, kind, .. } in missed.iter().take(MOST_PLACES_SHOWN) {
+            writeln!(f, "  never ran: {file}:{line} ({kind})")?;
+        }
+        if missed.len() > MOST_PLACES_SHOWN {
+            writeln!(f, "  and {} more", missed.len() - MOST_PLACES_SHOWN)?;
+        }
         self.proof.iter().try_for_each(|proof| writeln!(f, "Proof: {proof}"))?;
 
         let [passed, failed, skipped, waived] = counts;
@@ -65,8 +76,17 @@ impl Display for Proof {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match &self.answer {
             Answer::Proved => write!(f, "proved, for all time"),
-            Answer::Bounded { depth } => {
-                write!(f, "proved to a depth of {depth} cycles from power-up; beyond that, undecided")
+            Answer::Bounded { depth, reached, not_reached } => {
+                write!(f, "undecided. No run of {depth} cycles from power-up breaks the contract")?;
+                if let Some(least) = reached.iter().filter_map(|it| it.depth).min() {
+                    let rules: Vec<_> = reached.iter().map(|it| it.rule).collect();
+                    write!(f, "\n  reached, each searched for {least} cycles or more: {}", rules.join(", "))?;
+                }
+                write!(
+                    f,
+                    "\n  not reached: {}",
+                    if not_reached.is_empty() { "none".into() } else { not_reached.join(", ") }
+                )
             }
             Answer::Refuted { rule, evidence } => write!(f, "REFUTED\n{}", explain(rule, evidence).trim_end()),
         }

@@ -14,12 +14,13 @@ const EXAMPLES: &str = "\
 Examples:
   bbcredit check --rtl my_credit.v --top my_credit
   bbcredit check -f files.f --top credit --port clock=clk --port 'reset=!rst_n' --tie enable=1 --prove
+  bbcredit check --rtl design.toml --handshake ready --coverage design.info
 
 `bbcredit generate --block starter --out DIR` writes a module with the ports that this expects.";
 
 /// Judge your own credit engine or receive buffer, by simulation and by proof
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES, mut_arg("top", |top| top.required(true)))]
+#[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
     /// The engine has this one depth, and needs no tx_credits port
     #[arg(long, value_name = "N")]
@@ -45,6 +46,9 @@ pub(crate) struct Args {
     /// Write the results as JUnit XML
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
+    /// Write the line and branch coverage of your sources, as LCOV
+    #[arg(long, value_name = "FILE")]
+    coverage: Option<PathBuf>,
     /// Where to write a waveform for each failed rule
     #[arg(long, value_name = "DIR", default_value = "check-waves")]
     wave_dir: PathBuf,
@@ -53,8 +57,9 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, out: &Output) -> Outcome {
-    let mut source = args.rtl.source()?.ok_or_else(|| Failure::new("no design is named"))?;
-    source.credits = args.credits;
+    let mut source =
+        args.rtl.source()?.ok_or_else(|| Failure::new("no design is named").help("add --rtl FILE --top NAME"))?;
+    source.credits = args.credits.or(source.credits);
     let mut options = Options::default();
     (options.seed, options.seeds, options.fail_fast) = (args.seed, args.seeds, args.fail_fast);
     options.prove = args.prove.then_some(Duration::try_from_secs_f64(args.prove_time.seconds())?);
@@ -62,6 +67,7 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
 
     let inputs = source.named_files().collect::<Vec<_>>();
     let junit = args.junit.map(|path| Destination::open(&path, Kind::Junit, &inputs)).transpose()?;
+    let coverage = args.coverage.map(|path| Destination::open(&path, Kind::Coverage, &inputs)).transpose()?;
     let save = |xml: String| junit.as_ref().map_or(Ok(()), |file| file.write(xml));
     if junit.as_ref().is_some_and(|file| !file.is_stream()) {
         save(Report::junit_of_error(&source.top, "the check did not finish"))?;
@@ -69,6 +75,7 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     let report = Checker::build(&source, &options).and_then(|checker| checker.judge());
     save(report.as_ref().map_or_else(|error| Report::junit_of_error(&source.top, &error.to_string()), Report::junit))?;
     let report = report?;
+    coverage.map_or(Ok(()), |file| file.write(&report.findings.code_coverage.lcov))?;
     out.result(&report, &report)?;
     Ok(Status::of_check(report.passed))
 }

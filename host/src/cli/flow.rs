@@ -84,14 +84,6 @@ impl FlowArgs {
     pub(super) fn settings(&self) -> PortSettings {
         self.settings.0.clone()
     }
-
-    /// These flags again, each after a space.
-    pub(super) fn flags(&self) -> String {
-        let mut given = serde_json::json!(self.settings.0);
-        self.flow.inspect(|flow| given["flow"] = flow.name().into());
-        let each = given.as_object().into_iter().flatten();
-        each.map(|(name, value)| format!(" {} {}", flag(name), value.to_string().trim_matches('"'))).collect()
-    }
 }
 
 /// `error`, which concerns settings that came from flags, with the flags' names.

@@ -27,6 +27,7 @@ mod pool;
 #[cfg(feature = "sim")]
 mod progress;
 mod qualify;
+mod replay;
 mod rtl;
 mod run;
 #[cfg(feature = "sim")]

@@ -157,8 +157,7 @@ impl Args {
     }
 
     fn replay(&self, case: &Case, report: &Report) -> String {
-        let width = self.width.map_or(String::new(), |width| format!(" --width {}", width.bits()));
-        let flags = [width, self.flow.flags(), self.rtl.flags()].concat();
+        let flags = super::replay::kept_flags();
         let start = format!("bbcredit run {} --seed {}{flags}", quoted(case.path()), case.seed);
         if let Some(device) = &self.device {
             return format!("{start} --verbose --device {}", quoted(device.to_string().as_ref()));

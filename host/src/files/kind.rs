@@ -31,6 +31,7 @@ pub enum Kind {
     Generated,
     ManPage,
     Bitstream,
+    Coverage,
     /// A file whose content the caller has read and keeps.
     Edited,
 }
@@ -61,6 +62,7 @@ impl Kind {
             Self::Generated => ("generated file", Plain("")),
             Self::ManPage => ("man page", Plain(r".{0,200}\.TH bbcredit")),
             Self::Bitstream => ("bitstream", Mark(r"\xff\x00Built by bbcredit\x00")),
+            Self::Coverage => ("coverage report", Mark(r"TN:bbcredit\r?\n")),
             Self::Edited => ("file", Mark("")),
         }
     }
@@ -76,7 +78,9 @@ impl Kind {
             Self::Sweep => Some(Seal::Column),
             Self::Generated => Some(Seal::of_source(name)),
             Self::ManPage => Some(Seal::Comment(".\\\" ", "")),
-            Self::Wave | Self::Pcap | Self::Pcapng | Self::Trace | Self::Bitstream | Self::Edited => None,
+            Self::Wave | Self::Pcap | Self::Pcapng | Self::Trace | Self::Bitstream | Self::Coverage | Self::Edited => {
+                None
+            }
         }
     }
 

@@ -19,7 +19,7 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// Each token, after the space before it.
-fn tokens(text: &str) -> Vec<[&str; 2]> {
+pub(super) fn tokens(text: &str) -> Vec<[&str; 2]> {
     TOKEN.captures_iter(text).map(|found| found.extract().1).collect()
 }
 

@@ -9,7 +9,7 @@ use verilator::{BuildError, Sources, Verilator};
 use super::file_list::{Base, Files};
 use super::filter::{self, Purpose};
 use super::source::is_name;
-use super::{RtlError, Source};
+use super::{RtlError, Source, tables};
 
 /// Stands between the files in the preprocessor's output.
 const DIVIDER: &str = "bbcredit_next_file";
@@ -76,17 +76,25 @@ impl Files {
         let included = texts.iter().flat_map(|text| text.lines()).filter(|line| line.starts_with("`line "));
         let included: BTreeSet<_> = included.filter_map(|line| line.split('"').nth(1)).collect();
         let inputs = [&self.lists, &files, &foreign].into_iter().flatten().cloned();
-        let inputs = inputs.chain(included.into_iter().map(|name| name.replace(KEPT_SPACE, " ").into())).collect();
+        let inputs = inputs.chain(included.into_iter().map(|name| name.replace(KEPT_SPACE, " ").into()));
+
+        let tables = tables::find(texts.iter().map(String::as_str), &self.folders);
+        let found = |table: usize| tables[table].1.to_string_lossy().into_owned();
+        let inputs = inputs.chain(tables.iter().map(|table| table.1.clone())).collect();
 
         // The ending chooses the language.
         let name = |number: usize, file: &Path| {
             format!("source{number}.{}", Some(ending(file)).filter(|it| is_name(it)).unwrap_or("sv"))
         };
         let mut flat = Vec::new();
-        for (file, text) in files.iter().zip(texts) {
+        for (file, text) in files.iter().zip(&texts) {
             flat.push((
                 name(flat.len(), file),
-                if ending(file) == "vlt" { text } else { filter::prepare(&text, purpose) },
+                if ending(file) == "vlt" {
+                    text.clone()
+                } else {
+                    filter::prepare(&tables::moved(text, &tables, found), purpose)
+                },
             ));
         }
         for file in &foreign {

@@ -2,11 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
+use engine_bench::{Handshake, PowerUp};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::RtlError;
+use crate::files::read_text;
 use crate::units::TimeSpan;
+
+const MOST_TABLE_BYTES: u64 = 4 << 20;
+const MOST_HOLD: u32 = 1_000_000;
 
 /// A design's files, and how to use it. Its source runs with the user's rights, as in any simulator.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -30,12 +35,26 @@ pub struct Source {
     /// Parameters of the module, as `NAME=VALUE`.
     #[serde(alias = "parameters", deserialize_with = "one_or_more", skip_serializing_if = "Vec::is_empty")]
     pub parameter: Vec<String>,
-    /// Ports under other names, as `clock=clk`, or inverted too, as `reset=!rst_n`.
+    /// Ports under other names, as `clock=clk`, or inverted too, as `reset=!rst_n`, or some of their bits, as `frame_sent=take[2]`.
     #[serde(alias = "ports", deserialize_with = "one_or_more", skip_serializing_if = "Vec::is_empty")]
     pub port: Vec<String>,
     /// Inputs of the design's own, as `NAME=VALUE`.
     #[serde(alias = "ties", deserialize_with = "one_or_more", skip_serializing_if = "Vec::is_empty")]
     pub tie: Vec<String>,
+    /// How words are taken from an engine.
+    pub handshake: Handshake,
+    /// The sender starts with no credit, and the receiver hands out its credits after reset.
+    pub initial_grant: bool,
+    /// The fewest cycles between words on a line: 1 to 64.
+    pub word_spacing: u32,
+    /// The shortest reset that the design takes: 1 to 255. By default, the latency bound and one more.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reset_cycles: Option<u32>,
+    /// An owed R_RDY may be held for this many cycles.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_hold: Option<u32>,
+    /// What registers with no initial value start as.
+    pub power_up: PowerUp,
     /// Leave the design's own assertions out.
     pub no_assertions: bool,
     /// Further arguments for Verilator.
@@ -50,7 +69,7 @@ pub struct Source {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_credits: Option<u16>,
     /// The only credits that it supports.
-    #[serde(skip)]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub credits: Option<u16>,
     /// The largest BB_SC_N that it supports: 1 to 15. By default, all that its port can hold.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -76,6 +95,12 @@ impl Default for Source {
             parameter: Vec::new(),
             port: Vec::new(),
             tie: Vec::new(),
+            handshake: Handshake::Strobe,
+            initial_grant: false,
+            word_spacing: 3,
+            reset_cycles: None,
+            max_hold: None,
+            power_up: PowerUp::Random,
             no_assertions: false,
             verilator_args: Vec::new(),
             waive: Vec::new(),
@@ -104,6 +129,19 @@ fn one_or_more<'de, D: serde::Deserializer<'de>, T: From<String>>(from: D) -> Re
 }
 
 impl Source {
+    /// Reads the `[rtl]` table of a TOML file, which may be a scenario. Its paths start in that file's folder.
+    pub fn load(path: &Path) -> Result<Self, RtlError> {
+        #[derive(Deserialize)]
+        struct File {
+            rtl: Option<Source>,
+        }
+        let invalid = |problem: String| RtlError::Invalid(format!("{}: {}", path.display(), problem.trim_end()));
+        let file: File =
+            toml::from_str(&read_text(path, MOST_TABLE_BYTES)?).map_err(|error| invalid(error.to_string()))?;
+        let source = file.rtl.ok_or_else(|| invalid("it has no [rtl] table".into()))?;
+        Ok(source.seen_from(path.parent().unwrap_or(Path::new(""))))
+    }
+
     /// The same, with relative paths starting in `folder`.
     #[must_use]
     pub fn seen_from(&self, folder: &Path) -> Self {
@@ -145,6 +183,9 @@ impl Source {
         }
         let limits = [
             ((1..=64).contains(&self.max_latency), "the latency bound must be 1 to 64 cycles"),
+            ((1..=64).contains(&self.word_spacing), "the word spacing must be 1 to 64 cycles"),
+            (self.reset_cycles.is_none_or(|cycles| (1..=255).contains(&cycles)), "the reset must be 1 to 255 cycles"),
+            (self.max_hold <= Some(MOST_HOLD), "an R_RDY may be held for up to 1000000 cycles"),
             (self.max_credits != Some(0) && self.credits != Some(0), "the credits must be 1 to 65535"),
             (
                 self.credits.zip(self.max_credits).is_none_or(|(only, most)| only <= most),

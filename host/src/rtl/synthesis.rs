@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use verilator::Sources;
 
 use super::filter::Purpose;
-use super::{Rtl, RtlError};
+use super::{Rtl, RtlError, tables};
 use crate::fpga::{FpgaError, tools};
 
 /// YoWASP's build cannot start a thread. The rest asks for no more rigour than Verilator has.
@@ -36,8 +36,15 @@ impl Rtl {
         files.retain(|(name, _)| !Sources::is_foreign(name) && !name.ends_with(".vlt"));
         files.extend(self.sources.files.last().cloned());
         files.push(("around.sv".into(), around.into()));
+        // YoWASP sees little beyond its own folder.
+        let tables = tables::find(files.iter().map(|(_, text)| text.as_str()), &[]);
+        let copy = |table: usize| format!("t{table}");
+        for (number, (_, file)) in tables.iter().enumerate() {
+            fs::write(folder.join(copy(number)), fs::read(file)?)?;
+        }
         let mut names = String::new();
         for (name, text) in &files {
+            let text = &tables::moved(text, &tables, copy);
             let is_2005 = self.files.is_plain_verilog(name);
             let text = if is_2005 { &format!("`begin_keywords \"1364-2005\"\n{text}\n`end_keywords\n") } else { text };
             fs::write(folder.join(name), text)?;

@@ -5,13 +5,17 @@ use regex::Regex;
 use verilator::{Direction, Port};
 
 use super::pins::{Part, Pin, Role};
-use super::{Misfit, Remedy, RtlError, Source};
+use super::renames::{parse_rename, parse_slice, parse_tie};
+use super::{Handshake, Misfit, Remedy, RtlError, Source};
 use crate::text::did_you_mean;
 
 pub(super) struct Wire {
     pub pin: &'static Pin,
     pub port: Port,
     pub inverted: bool,
+    /// Which of the port's bits: how many, and how far from its lowest index they begin.
+    pub width: u32,
+    pub offset: u32,
 }
 
 pub(super) struct Wiring {
@@ -22,9 +26,6 @@ pub(super) struct Wiring {
     /// Inputs that are held, each at this Verilog literal.
     pub ties: Vec<(Port, String)>,
 }
-
-/// Our pin, their port, and whether it is inverted.
-type Rename<'a> = (&'a str, &'a str, bool);
 
 impl Wiring {
     /// Matches `ports` to the pins, or lists all that is wrong.
@@ -37,13 +38,28 @@ impl Wiring {
             .filter(|(at, tie)| ties[at + 1..].iter().all(|later| later.0 != tie.0))
             .map(|it| it.1.clone())
             .collect();
+        let slices = renames.iter().map(|rename| parse_slice(rename.1, ports)).collect::<Result<Vec<_>, _>>()?;
+        let slices: Vec<_> = slices.into_iter().flatten().collect();
+        let is_whole =
+            |port: &&Port| slices.iter().all(|slice| slice.of != *port) || renames.iter().any(|it| it.1 == port.name);
+        let ports: Vec<_> =
+            ports.iter().filter(is_whole).chain(slices.iter().map(|slice| &slice.alone)).cloned().collect();
+        let wire = |pin, port: &Port, inverted| {
+            let (of, offset) =
+                slices.iter().find(|slice| slice.alone == *port).map_or((port, 0), |it| (it.of, it.offset));
+            Wire { pin, port: of.clone(), inverted, width: port.width, offset }
+        };
+        let pulses = source.handshake == Handshake::Pulse;
+        let is_absent = |pin: &Pin| pulses && pin.name == "rrdy_sent";
         let is_tied = |name: &str| ties.iter().any(|(port, _)| port.name == name);
         let rename = |pin: &Pin| renames.iter().rev().find(|rename| rename.0 == pin.name);
         let wanted = |pin: &Pin| rename(pin).map_or(pin.name, |rename| rename.1);
         // A port that was given another use does not also serve the pin of its own name.
         let is_free =
             |pin: &Pin, name: &str| rename(pin).is_some() || !is_tied(name) && renames.iter().all(|it| it.1 != name);
-        let find = |pin: &Pin| ports.iter().find(|port| port.name == wanted(pin) && is_free(pin, &port.name));
+        let find = |pin: &Pin| {
+            ports.iter().find(|port| port.name == wanted(pin) && is_free(pin, &port.name) && !is_absent(pin))
+        };
 
         let matched = |role: Role| role.pins(Width::Bits64).iter().filter_map(|pin| Some((pin, find(pin)?)));
         // Of equals, the last wins.
@@ -65,14 +81,15 @@ impl Wiring {
             Part::Lane(lane) => (lane..3).any(|later| shown(Part::Lane(later))),
         };
         let is_needed = |pin: &Pin| {
-            let is_fixed = pin.name == "tx_credits" && has_fixed_depth;
+            let is_fixed = pin.name == "tx_credits" && has_fixed_depth || is_absent(pin);
             rename(pin).is_some()
                 || !pin.needed_by.is_empty() && pin.needed_by.iter().all(|&part| has(part)) && !is_fixed
         };
 
-        let spare = ports.iter().filter(|port| !is_tied(&port.name) && pins.iter().all(|pin| find(pin) != Some(port)));
+        let spare = ports.iter().filter(|port| !is_tied(&port.name) && renames.iter().all(|it| it.1 != port.name));
+        let spare = spare.filter(|port| pins.iter().all(|pin| find(pin) != Some(port)));
         let spare: Vec<_> = spare.filter(|port| port.direction != Direction::Inout).collect();
-        let guesses = guess(pins.iter().filter(|pin| find(pin).is_none()), &spare);
+        let guesses = guess(pins.iter().filter(|pin| find(pin).is_none() && !is_absent(pin)), &spare);
         let renaming = |pin: &Pin, port: &Port| {
             let not = if pin.width == 1 && is_active_low(&port.name) { "!" } else { "" };
             Remedy::Rename(format!("{}={not}{}", pin.name, port.name))
@@ -80,21 +97,42 @@ impl Wiring {
 
         let (mut wires, mut misfits) = (Vec::<Wire>::new(), Vec::new());
         let mut complain = |problem: String, remedy| misfits.push(Misfit { problem, remedy });
+        // An input of ours may drive several of theirs.
+        let mut uses = Vec::new();
         for pin in pins {
-            let (name, direction) = (wanted(pin), if pin.is_input { "input" } else { "output" });
-            let inverted = rename(pin).is_some_and(|rename| rename.2);
-            match find(pin) {
+            let given = renames.iter().filter(|it| it.0 == pin.name && pin.is_input && Some(*it) != rename(pin));
+            uses.extend(given.map(|it| (pin, it.1, it.2, ports.iter().find(|port| port.name == it.1))));
+            uses.push((pin, wanted(pin), rename(pin).is_some_and(|rename| rename.2), find(pin)));
+        }
+        let may_share = |pin: &Pin| source.handshake == Handshake::Ready && pin.name.ends_with("_sent");
+        let clashes = |new: &Wire, old: &Wire| {
+            let is_same = (new.offset, new.width, new.inverted) == (old.offset, old.width, old.inverted);
+            let overlaps =
+                new.port == old.port && new.offset < old.offset + old.width && old.offset < new.offset + new.width;
+            overlaps
+                && new.pin.is_input
+                && !(is_same && (new.pin.name == old.pin.name || may_share(new.pin) && may_share(old.pin)))
+        };
+        for (pin, name, inverted, port) in uses {
+            let direction = if pin.is_input { "input" } else { "output" };
+            match port {
+                _ if is_absent(pin) && rename(pin).is_some() => {
+                    complain("with pulses there is no rrdy_sent".into(), None)
+                }
                 Some(port) if let Some(problem) = misfit(pin, port, rename(pin).is_some()) => complain(problem, None),
                 Some(_) if inverted && pin.width > 1 => {
                     complain(format!("`{name}` is a number, and cannot be inverted"), None)
                 }
-                Some(port) if is_tied(name) || pin.is_input && wires.iter().any(|wire| wire.port == *port) => {
+                Some(port) if is_tied(name) || wires.iter().any(|old| clashes(&wire(pin, port, inverted), old)) => {
                     complain(format!("`{name}` cannot serve as {} too", pin.name), None);
                 }
-                Some(port) => wires.push(Wire { pin, port: port.clone(), inverted }),
+                Some(port) => wires.push(wire(pin, port, inverted)),
                 None if is_needed(pin) => {
-                    let why =
-                        if pin.needed_by.contains(&Part::BbSc) { ", which an engine with BB_SC needs" } else { "" };
+                    let why = match pin.name {
+                        _ if pin.needed_by.contains(&Part::BbSc) => ", which an engine with BB_SC needs",
+                        "rrdy_sent" => ", unless the handshake is `pulse`",
+                        _ => "",
+                    };
                     let port = guesses.iter().find(|(guessed, _)| guessed.name == pin.name).map(|guess| guess.1);
                     let guess = port.map(|port| format!("; is it `{}`?", port.name)).unwrap_or_default();
                     let remedy =
@@ -117,7 +155,15 @@ impl Wiring {
 
     /// Of the port that serves `pin`.
     pub fn width(&self, pin: &str) -> Option<u32> {
-        self.wires.iter().find(|wire| wire.pin.name == pin).map(|wire| wire.port.width)
+        self.wires.iter().filter(|wire| wire.pin.name == pin).map(|wire| wire.width).min()
+    }
+
+    /// Whether what `pin` drives is driven by another pin too.
+    pub fn is_shared(&self, pin: &str) -> bool {
+        let shares = |ours: &Wire| {
+            self.wires.iter().any(|it| it.pin.name != pin && (&it.port, it.offset) == (&ours.port, ours.offset))
+        };
+        self.wires.iter().filter(|wire| wire.pin.name == pin).any(shares)
     }
 
     pub fn has(&self, pin: &str) -> bool {
@@ -177,42 +223,6 @@ fn guess<'a>(pins: impl Iterator<Item = &'static Pin>, ports: &[&'a Port]) -> Ve
     chosen
 }
 
-/// A name as [`Port`] gives it.
-fn unescaped(name: &str) -> &str {
-    name.trim().trim_start_matches('\\')
-}
-
-fn parse_rename(text: &str) -> Result<Rename<'_>, RtlError> {
-    let invalid =
-        || RtlError::Invalid(format!("cannot rename a port as {text:?}: write it as clock=clk or reset=!rst_n"));
-    let (ours, theirs) = text.split_once('=').ok_or_else(invalid)?;
-    let port = theirs.trim().trim_start_matches(['!', '~']);
-    Ok((ours.trim(), unescaped(port), port != theirs.trim()))
-}
-
-fn parse_tie(text: &str, ports: &[Port]) -> Result<(Port, String), RtlError> {
-    let invalid = |problem: &str| RtlError::Invalid(format!("cannot tie {text:?}: {problem}"));
-    let (name, value) = text.rsplit_once('=').ok_or_else(|| invalid("write it as NAME=VALUE"))?;
-    let inputs = || ports.iter().filter(|port| port.direction != Direction::Output);
-    let port = inputs().find(|port| port.name == unescaped(name)).ok_or_else(|| {
-        invalid(&format!("the module has no such input{}", did_you_mean(name, inputs().map(|port| &port.name))))
-    })?;
-    let value = value.trim().replace('_', "").to_ascii_lowercase();
-    if value == "'0" || value == "'1" {
-        return Ok((port.clone(), value));
-    }
-    let bases = [("0x", 16), ("0b", 2), ("'h", 16), ("'d", 10), ("'o", 8), ("'b", 2)];
-    let literal = value.find('\'').map_or(&*value, |quote| &value[quote..]);
-    let (digits, radix) =
-        bases.iter().find_map(|(mark, radix)| Some((literal.strip_prefix(mark)?, *radix))).unwrap_or((literal, 10));
-    let number = u128::from_str_radix(digits, radix)
-        .map_err(|_| invalid("the value must be a number, such as 1, 0x1F or 4'b0101"))?;
-    if number.checked_shr(port.width).is_some_and(|rest| rest != 0) {
-        return Err(invalid(&format!("the input has a width of {}", port.width)));
-    }
-    Ok((port.clone(), format!("{}'d{number}", port.width)))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -224,7 +234,7 @@ mod tests {
         let port = |word: &str| {
             let (name, width) = word.split_once(':').map_or((word, 1), |(name, width)| (name, width.parse().unwrap()));
             let direction = if name.starts_with('>') { Direction::Output } else { Direction::Input };
-            Port { name: name.trim_start_matches('>').into(), direction, width, is_array: false }
+            Port { name: name.trim_start_matches('>').into(), direction, width, lowest_bit: 0, is_array: false }
         };
         match Wiring::of(&ports.split(' ').map(port).collect::<Vec<_>>(), &Source::default(), false) {
             Err(RtlError::Ports(misfits)) => {

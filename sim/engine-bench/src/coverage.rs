@@ -1,8 +1,11 @@
 //! Counts what the trials really met, against all that a design's terms allow.
 
+use std::collections::BTreeSet;
+
 use crate::ledger::Ledger;
 use crate::report::CoverGroup;
 use crate::strobes::*;
+use crate::tours::{CARRIES, Count, SPARE_CREDITS};
 use crate::{Rule, Rules, Terms};
 
 /// A count's size, as its number of bits, or a BB_SC_N.
@@ -20,6 +23,8 @@ pub(crate) struct Coverage {
     checkpoints_at: Sizes,
     recoveries_at: Sizes,
     losses: Sizes,
+    /// A count, the level that it was about to cross, and a set of strobes.
+    pub carries: BTreeSet<(Count, u32, Strobes)>,
 }
 
 impl Default for Coverage {
@@ -32,6 +37,7 @@ impl Default for Coverage {
             checkpoints_at: none,
             recoveries_at: none,
             losses: none,
+            carries: BTreeSet::new(),
         }
     }
 }
@@ -72,10 +78,12 @@ impl Coverage {
         or(self.recoveries_at.as_flattened_mut(), other.recoveries_at.as_flattened());
         or(self.losses.as_flattened_mut(), other.losses.as_flattened());
         self.in_reset |= other.in_reset;
+        self.carries.extend(&other.carries);
     }
 
-    /// The bins that can be hit while `open` is, and which of them were not.
-    pub fn groups(&self, terms: &Terms, open: Rules) -> Vec<CoverGroup> {
+    /// The bins that the design's ports and limits allow, whichever rules were judged, and which of them were not hit.
+    pub fn groups(&self, terms: &Terms) -> Vec<CoverGroup> {
+        let open = terms.applying_rules();
         let (most, max_n) = terms.limits(open);
         let (most, max_n) = (u32::from(most), usize::from(max_n));
         let sized = |name, hits: &Sizes, rule: fn(&Side) -> Rule, largest: usize, label: fn(&Side, usize) -> String| {
@@ -85,17 +93,31 @@ impl Coverage {
                 sides.flat_map(|(side, hits)| (1..=largest).map(move |size| (hits[size], label(side, size)))),
             )
         };
-        let sets = coincidences().filter(|&set| can_coincide(set, most, open)).map(|set| {
-            let words: Vec<_> =
-                names(set & !WITH_LOSS).chain((set & WITH_LOSS != 0).then_some("(with a loss)")).collect();
-            (self.together[usize::from(set)], words.join(" "))
-        });
+        let words = |set: Strobes| {
+            names(set & !WITH_LOSS)
+                .chain((set & WITH_LOSS != 0).then_some("(with a loss)"))
+                .collect::<Vec<_>>()
+                .join(" ")
+        };
+        let sets = coincidences().filter(|&set| can_coincide(set, most, open));
+        let sets = sets.map(|set| (self.together[usize::from(set)], words(set)));
+        let mut carries = Vec::new();
+        for count in Count::all() {
+            let is_total = matches!(count, Count::Total(_));
+            let levels =
+                CARRIES.map(|bit| 1 << bit).filter(|level| SPARE_CREDITS + if is_total { 4 } else { *level } <= most);
+            let sets = count.sets(terms, open);
+            for (level, &set) in levels.flat_map(|level| sets.iter().map(move |set| (level, set))) {
+                let name = format!("{} as {} crosses {level}", words(set), count.name());
+                carries.push((self.carries.contains(&(count, level, set)), name));
+            }
+        }
         let in_reset = (4..10).filter(|bit| open.has(Rule::StrobeInReset) && can_coincide(1 << bit, most, open));
         let groups = [
             CoverGroup::of("strobes in one cycle", sets),
             CoverGroup::of(
                 "strobes as reset ends",
-                in_reset.map(|bit| (self.in_reset >> bit & 1 == 1, NAMES[bit].into())),
+                in_reset.map(|bit| (self.in_reset >> bit & 1 == 1, STROBE_PINS[bit].into())),
             ),
             sized(
                 "sizes of count",
@@ -125,6 +147,7 @@ impl Coverage {
                 bits(most).min(max_n),
                 |side, size| format!("lost {}s, a count of {size} bits", side.answer),
             ),
+            CoverGroup::of("strobes at carries", carries.into_iter()),
         ];
         groups.into_iter().filter(|group| group.bins > 0).collect()
     }
@@ -139,7 +162,7 @@ pub(crate) fn coincidences() -> impl Iterator<Item = Strobes> {
 }
 
 /// Whether `set` can come in one cycle, with `credits` each way.
-fn can_coincide(set: Strobes, credits: u32, open: Rules) -> bool {
+pub(crate) fn can_coincide(set: Strobes, credits: u32, open: Rules) -> bool {
     let has = |strobes: Strobes| set & strobes != 0;
     let loses = |side: usize| has(WITH_LOSS) && has(SIDES[side].checkpoint_received);
     let needs = [

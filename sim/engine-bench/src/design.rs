@@ -3,10 +3,10 @@
 //! A cycle is 10 ns. It starts with a rising edge. Words arrive after 1 ns, the framer answers the
 //! design's outputs after 2, and the clock falls after 5.
 
-use verilator::{Halt, Input, Messages, Model, Output, Pin, Watch, WatchedLibrary};
+use verilator::{Draw, Halt, Input, Messages, Model, Output, Pin, Watch, WatchedLibrary};
 
 use crate::Terms;
-use crate::strobes::{INVENTED, Settings, Strobes};
+use crate::strobes::{Settings, Strobes};
 
 /// The module that [`TOP_SOURCE`] instantiates. It has every pin of a credit engine.
 pub const ENGINE_MODULE: &str = "bbcredit_rtl";
@@ -20,7 +20,7 @@ pub fn top_pins() -> Vec<Pin> {
     let inputs = [("clock", 1), ("reset", 1), ("odd_cycle", 1), ("bb_sc_n", 4), ("strobes", 10)];
     let counts = ["tx_credits", "rx_credits", "expected_credit", "expected_owed"].map(|name| (name, 16));
     let inputs = inputs.into_iter().chain(counts).map(|(name, width)| Pin::new(name, width, true));
-    inputs.chain([Pin::new("offers", 4, false)]).collect()
+    inputs.chain([Pin::new("offers", 4, false), Pin::new("figures", 48, false)]).collect()
 }
 
 pub(crate) struct Design {
@@ -37,13 +37,14 @@ pub(crate) struct Design {
     credits: [Input<u16>; 2],
     expected: [Input<u16>; 2],
     offers: Output<u8>,
+    figures: Output<u64>,
     /// A level has changed since the last evaluation.
     stale: bool,
 }
 
 impl Design {
-    pub fn power_up(library: &WatchedLibrary, terms: &Terms) -> Self {
-        let (model, watch) = library.instantiate(terms.timeout);
+    pub fn power_up(library: &WatchedLibrary, terms: &Terms, draw: &Draw) -> Self {
+        let (model, watch) = library.power_up(terms.timeout, draw);
         let there = "the model is of `TOP_SOURCE`";
         let (flag, count) = (|name| model.input(name).expect(there), |name| model.input(name).expect(there));
         Self {
@@ -55,6 +56,7 @@ impl Design {
             credits: ["tx_credits", "rx_credits"].map(count),
             expected: ["expected_credit", "expected_owed"].map(count),
             offers: model.output("offers").expect(there),
+            figures: model.output("figures").expect(there),
             model,
             watch,
             cycle: 0,
@@ -93,7 +95,7 @@ impl Design {
     #[inline]
     pub fn receive(&mut self, strobes: Strobes) -> Strobes {
         self.model.write(self.odd_cycle, self.cycle as u8);
-        self.model.write(self.strobes, strobes & !INVENTED);
+        self.model.write(self.strobes, strobes);
         if strobes != 0 || self.stale {
             self.stale = false;
             self.settle(1);
@@ -106,10 +108,22 @@ impl Design {
         self.model.read(self.offers).into()
     }
 
+    /// In the order of [`FIGURE_PINS`](crate::FIGURE_PINS).
+    #[inline]
+    pub fn figures(&self) -> [u32; 5] {
+        let all = self.model.read(self.figures);
+        [all & 0xFFFF, all >> 16 & 1, all >> 17 & 1, all >> 18 & 0x7FFF, all >> 33].map(|figure| figure as u32)
+    }
+
+    /// How often each block and branch has run.
+    pub fn counts(&mut self) -> &[u32] {
+        self.watch.counts(&mut self.model)
+    }
+
     /// Adds to this cycle's strobes.
     #[inline]
     pub fn send(&mut self, all: Strobes) {
-        self.model.write(self.strobes, all & !INVENTED);
+        self.model.write(self.strobes, all);
         self.settle(2);
     }
 

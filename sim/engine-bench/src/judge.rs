@@ -4,13 +4,16 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
-use verilator::{Halt, Messages, WatchedLibrary};
+use verilator::{Cause, Draw, Halt, Messages, WatchedLibrary};
 
-use crate::bench::{Bench, Failure, Record};
+use crate::bench::{Bench, Failure};
 use crate::coverage::Coverage;
+use crate::plans::{Planner, Trial};
+use crate::record::Record;
 use crate::report::{Findings, Message, RuleReport, Verdict};
+use crate::search::{self, Search};
 use crate::shrink::{Failing, shrink};
-use crate::{Rule, Rules, Terms, plans};
+use crate::{CodeCoverage, PowerUp, Rule, Rules, Terms};
 
 /// These situations are matters of degree, so a trial of another rule can come near one that is closed.
 const BY_DEGREE: [Rule; 3] = [Rule::WideCounts, Rule::LongStall, Rule::LongRun];
@@ -28,19 +31,33 @@ pub fn judge(library: &WatchedLibrary, terms: &Terms, seeds: Range<u64>, fail_fa
         open: terms.open_rules(),
         verdicts: vec![None; Rule::ALL.len()],
         ended_by: None,
+        is_power_up: false,
         coverage: Coverage::default(),
+        counts: CodeCoverage::no_counts(library.cover_points()),
         messages: Messages::default(),
         cycles: 0,
     };
-    for &rule in Rule::ALL {
+    let rules = || Rule::ALL.iter().copied().filter(|rule| rule.is_asked_of(terms));
+    for rule in rules() {
         while judge.verdicts[rule as usize].is_none() {
             judge.take_up(rule);
         }
     }
-    let report = |(rule, verdict): (&Rule, _)| RuleReport { name: rule.name(), statement: rule.statement(), verdict };
+    // A register that reset misses is unknown at power-up too.
+    if judge.has_failed(Rule::LinkReset) && judge.has_failed(Rule::UnknownValues) && judge.is_power_up {
+        judge.verdicts[Rule::UnknownValues as usize] = Some(waits_for(Rule::LinkReset));
+    }
+    let report = |rule: Rule| {
+        Some(RuleReport {
+            name: rule.name(),
+            statement: rule.statement(),
+            verdict: judge.verdicts[rule as usize].take()?,
+        })
+    };
     Findings {
-        rules: Rule::ALL.iter().zip(judge.verdicts.into_iter().flatten()).map(report).collect(),
-        coverage: judge.coverage.groups(terms, judge.open),
+        rules: rules().filter_map(report).collect(),
+        coverage: judge.coverage.groups(terms),
+        code_coverage: CodeCoverage::of(library.cover_points(), &judge.counts),
         cycles: judge.cycles,
         messages: judge.messages.0.into_iter().map(|(text, count)| Message { text, count }).collect(),
     }
@@ -55,7 +72,11 @@ struct Judge<'a> {
     verdicts: Vec<Option<Verdict>>,
     /// A failure after which nothing more can be judged.
     ended_by: Option<Rule>,
+    /// Whether the unknown values on which a failure depends are all those of registers.
+    is_power_up: bool,
     coverage: Coverage,
+    /// How often each of the design's blocks and branches has run.
+    counts: Vec<u64>,
     messages: Messages,
     cycles: u64,
 }
@@ -106,27 +127,50 @@ impl Judge<'_> {
         };
         let mut cases = 0;
         for seed in self.seeds.clone() {
-            for outcome in self.run_trials(rule, seed) {
-                let record = outcome.as_ref().map_or_else(|failing| &failing.record, |record| &**record);
-                self.coverage.merge(&record.coverage);
-                record.messages.0.iter().for_each(|(text, count)| self.messages.add(text.clone(), *count));
-                self.cycles += record.cycles;
-                cases += counted.iter().map(|&rule| record.cases[rule as usize]).sum::<u64>();
-                outcome.map_err(|failing| (seed, failing))?;
+            let (mut planner, mut search) =
+                (Planner::new(self.terms, self.open, seed ^ (rule as u64) << 56), Search::default());
+            let mut trials = planner.trials(rule, &search::numbers(self.library, &self.counts));
+            let (mut sought, mut trial_seed) = (Vec::new(), seed.wrapping_mul(1000));
+            while !trials.is_empty() {
+                for outcome in self.run_trials(&trials, trial_seed, &sought) {
+                    let record = outcome.as_ref().map_or_else(|failing| &failing.record, |record| &**record);
+                    self.take_in(record);
+                    record.paths.iter().for_each(|(counter, path)| search.keep(*counter, path));
+                    cases += counted.iter().map(|&rule| record.cases[rule as usize]).sum::<u64>();
+                    outcome.map_err(|failing| (seed, failing))?;
+                }
+                // The last trials with every situation in them go on for as long as they reach new code.
+                if rule != Rule::FaultyLink {
+                    break;
+                }
+                trials = search.round(self.library, &self.counts, self.cycles, &mut planner);
+                (sought, trial_seed) = (search.sought(self.library), trial_seed.wrapping_add(self.cycles));
             }
         }
         Ok(if cases == 0 { skipped("the case never arose") } else { Verdict::Passed { cases } })
     }
 
-    /// In order, up to the first that fails at least.
-    fn run_trials(&self, rule: Rule, seed: u64) -> Vec<Result<Box<Record>, Box<Failing>>> {
+    fn take_in(&mut self, record: &Record) {
+        self.coverage.merge(&record.coverage);
+        self.counts.iter_mut().zip(&record.counts).for_each(|(sum, count)| *sum += u64::from(*count));
+        record.messages.0.iter().for_each(|(text, count)| self.messages.add(text.clone(), *count));
+        self.cycles += record.cycles;
+    }
+
+    /// In order, up to the first that fails at least. They note the way to any of the `sought` counters.
+    fn run_trials(&self, trials: &[Trial], seed: u64, sought: &[usize]) -> Vec<Result<Box<Record>, Box<Failing>>> {
         let first_failed = AtomicUsize::new(usize::MAX);
         let run = |(number, &(acts, open)): (usize, &(&Vec<_>, Rules))| {
             if number > first_failed.load(Ordering::Relaxed) {
                 return None;
             }
-            let mut bench = Bench::new(self.library, self.terms, open);
-            let run = bench.play(acts, seed.wrapping_mul(1000).wrapping_add(number as u64));
+            // Zero is a value too, and the only one from which a design can refuse its parameters.
+            let (seed, is_zero) = (seed.wrapping_add(number as u64), number % 4 == 0 || !sought.is_empty());
+            let start_at_zero = self.terms.interface.power_up == PowerUp::Zero;
+            let draw = if is_zero { Draw::default() } else { self.library.draw(seed, start_at_zero) };
+            let mut bench = Bench::new(self.library, self.terms, open, &draw);
+            bench.record.sought = sought.to_vec();
+            let run = bench.play(acts, seed);
             if run.is_ok() {
                 bench.record.steps = Vec::new();
             } else {
@@ -138,7 +182,6 @@ impl Judge<'_> {
         let sides = [Rule::CreditLimit, Rule::RrdyPerBuffer];
         let are_apart = sides.iter().all(|&side| self.open.has(side)) && !self.open.has(Rule::FaultyLink);
         let opens = if are_apart { sides.map(|side| self.open.without(side)).into() } else { vec![self.open] };
-        let trials = plans::trials(rule, self.terms, seed);
         let runs: Vec<_> = trials.iter().flat_map(|acts| opens.iter().map(move |&open| (acts, open))).collect();
         runs.par_iter().enumerate().with_max_len(1).filter_map(run).collect()
     }
@@ -160,6 +203,10 @@ impl Judge<'_> {
         if self.has_failed(culprit) {
             self.verdicts[rule as usize] = Some(waits_for(culprit));
             return;
+        }
+        if culprit == Rule::UnknownValues {
+            let mut needed = library.unknowns().iter().zip(&failing.record.draw.is_random).filter(|it| *it.1);
+            self.is_power_up = needed.all(|(unknown, _)| unknown.cause == Cause::PowerUp);
         }
         self.verdicts[culprit as usize] = Some(Verdict::Failed(failing.evidence(library, terms, open, found)));
         self.open = self.open.without(culprit);

@@ -6,10 +6,11 @@ use fastrand::Rng;
 
 use crate::coverage::{WITH_LOSS, coincidences};
 use crate::strobes::*;
+use crate::tours::Count;
 use crate::traffic::{ALWAYS, AUDIT, Act, Chance, NO_LIMIT, Traffic};
-use crate::{Rule, Terms};
+use crate::{Rule, Rules, Terms};
 
-type Trial = Vec<Act>;
+pub(crate) type Trial = Vec<Act>;
 
 const CHECK_COUNTS: Act = Act::Until(NO_LIMIT, AUDIT);
 /// The peer uses all its credit.
@@ -47,22 +48,24 @@ fn login(tx: u16, rx: u16, bb_sc_n: u8) -> Reset {
 }
 
 fn start(credits: u16, bb_sc_n: u8) -> Act {
-    Act::Reset(login(credits, credits, bb_sc_n), 0)
+    Act::Start(login(credits, credits, bb_sc_n))
 }
 
-pub(crate) fn trials(rule: Rule, terms: &Terms, seed: u64) -> Vec<Trial> {
-    Planner { terms, random: Rng::with_seed(seed ^ (rule as u64) << 56), word: terms.latency.max(4) }.trials(rule)
-}
-
-struct Planner<'a> {
+pub(crate) struct Planner<'a> {
     terms: &'a Terms,
+    open: Rules,
     random: Rng,
     /// The cycles that the slowest engine takes for a word.
     word: u32,
 }
 
-impl Planner<'_> {
-    fn trials(&mut self, rule: Rule) -> Vec<Trial> {
+impl<'a> Planner<'a> {
+    pub fn new(terms: &'a Terms, open: Rules, seed: u64) -> Self {
+        Self { terms, open, random: Rng::with_seed(seed), word: terms.latency.max(terms.interface.word_spacing).max(4) }
+    }
+
+    /// `numbers` are those that the design's code singles out.
+    pub fn trials(&mut self, rule: Rule, numbers: &[u32]) -> Vec<Trial> {
         let (most, max_n) = (self.terms.max_credits, self.terms.max_bb_sc_n);
         let surplus = RRDY_RECEIVED | INVENTED;
         match rule {
@@ -76,7 +79,11 @@ impl Planner<'_> {
             }
             Rule::RrdyPerBuffer => {
                 let held_and_owed = [FILL_BUFFERS, CHECK_COUNTS, OWE_ALL, Act::Stall(2 * self.word), CHECK_COUNTS];
-                self.each_small(&[&held_and_owed[..], &self.in_bursts(one_way(RX, 40))].concat())
+                // Each buffer comes before the last one's R_RDY is due, and must not put that off.
+                let pause = Act::Stall(self.terms.interface.max_hold / 2);
+                let trickle =
+                    [FILL_BUFFERS, Act::Do(BUFFER_FREED), pause, Act::Do(BUFFER_FREED), pause, pause, CHECK_COUNTS];
+                self.each_small(&[&held_and_owed[..], &trickle, &self.in_bursts(one_way(RX, 40))].concat())
             }
             Rule::FreeAndAnswer => self.each_small(&self.in_bursts(coinciding(one_way(RX, 4)))),
             Rule::DroppedFrame => {
@@ -84,7 +91,7 @@ impl Planner<'_> {
             }
             Rule::UnequalCredits => {
                 let trial = |(tx, rx)| {
-                    [&[Act::Reset(login(tx, rx, 0), 0)][..], &self.fill_and_empty(), &self.in_bursts(both_ways(40))]
+                    [&[Act::Start(login(tx, rx, 0))][..], &self.fill_and_empty(), &self.in_bursts(both_ways(40))]
                         .concat()
                 };
                 [(1, 2), (2, 1), (3, 8), (8, 3), (1, 100), (100, 1)].map(trial).into()
@@ -115,19 +122,51 @@ impl Planner<'_> {
                 [TX, RX].map(long).into_iter().chain((1..=max_n.min(4)).map(short)).collect()
             }
             Rule::FalseCheckpoint => {
-                let trial = |(credits, n, unanswered)| {
+                let trial = |(credits, n, unanswered, lost): (u16, u8, usize, u32)| {
                     let mut trial = vec![start(credits, n), Act::Do(FRAME_SENT), Act::Do(RRDY_RECEIVED)];
                     trial.extend(vec![Act::Do(FRAME_SENT); unanswered]);
                     trial.extend([Act::Stall(self.word), Act::Do(BB_SCR_RECEIVED | INVENTED), Act::Stall(self.word)]);
                     trial.push(CHECK_COUNTS);
+                    // A false checkpoint starts a period like any other, as the next true one shows.
+                    let (flowing, checkpoint) = (one_way(TX, ALWAYS), Act::Do(BB_SCR_RECEIVED));
+                    let period = [Act::Until((1 << n) - lost, flowing), CHECK_COUNTS, checkpoint, CHECK_COUNTS];
+                    trial.extend(period.repeat(if n <= 8 { 2 } else { 0 }));
                     trial
                 };
-                let each_n = (1..=max_n).flat_map(|n| [(3, n, 0), (40, n, 1)]);
-                [(most, max_n, 0)].into_iter().chain(each_n).map(trial).collect()
+                let each_n = (1..=max_n).flat_map(|n| [(3, n, 0, 0), (3, n, 0, 1), (40, n, 1, 0), (40, n, 1, 1)]);
+                [(most, max_n, 0, 0)].into_iter().chain(each_n).map(trial).collect()
             }
             Rule::StrayCheckpoint => {
                 let stray = |word| [Act::For(3 * self.word, both_ways(60)), Act::Do(word | INVENTED), CHECK_COUNTS];
                 self.each_small(&[stray(BB_SCR_RECEIVED), stray(BB_SCS_RECEIVED)].concat().repeat(12))
+            }
+            Rule::IdleReady
+            | Rule::OfferStays
+            | Rule::CloseWords
+            | Rule::CreditShown
+            | Rule::ZeroCounts
+            | Rule::RecoveryCounts => {
+                let lossy = |chance| Traffic { lose: 30, drop: 4, idle: 128, ..both_ways(chance) };
+                let spells =
+                    [self.in_bursts(lossy(20)), self.in_bursts(lossy(150)), self.fill_and_empty().into()].concat();
+                [(1, 0), (3, 1), (8, 2), (40, 3)].map(|(credits, n)| [&[start(credits, n)], &*spells].concat()).into()
+            }
+            Rule::UnknownValues => (0..128).map(|_| [self.session(4, true), vec![CHECK_COUNTS]].concat()).collect(),
+            Rule::ShortReset | Rule::PulseInReset => {
+                let busy = Traffic { lose: 30, drop: 60, ..both_ways(150) };
+                let mut session = |_| {
+                    let (reset, cycles) =
+                        (Reset { extra_cycles: 0, ..self.settings() }, self.random.u32(1..8 * self.word));
+                    [
+                        Act::Reset(reset, 0),
+                        Act::Stall(2 * self.word),
+                        CHECK_COUNTS,
+                        Act::Until(12, busy),
+                        CHECK_COUNTS,
+                        Act::For(cycles, busy),
+                    ]
+                };
+                (0..2).map(|_| (0..150).flat_map(&mut session).collect()).collect()
             }
             Rule::LinkReset => (0..2).map(|_| (0..60).flat_map(|_| self.session(3, false)).collect()).collect(),
             Rule::StrobeInReset => {
@@ -169,6 +208,8 @@ impl Planner<'_> {
                     vec![start(7, 0), Act::Until(sides * LONGEST_RUN, steady), CHECK_COUNTS],
                     vec![start(13, 3), Act::Until(sides * LONG_RUN, lossy), CHECK_COUNTS],
                     vec![start(200, 0), Act::Until(sides * LONG_RUN, both_ways(ALWAYS)), CHECK_COUNTS],
+                    vec![start(24, self.bb_sc_n(RX, max_n)), Act::CountUp(RX), CHECK_COUNTS, OWE_ALL, CHECK_COUNTS],
+                    vec![start(24, self.bb_sc_n(TX, max_n)), Act::CountUp(TX), CHECK_COUNTS],
                 ]
             }
             Rule::FaultyLink => {
@@ -178,8 +219,10 @@ impl Planner<'_> {
                     [(12, 0), (12, 1), (6, 1), (16, 2)].map(|(credits, n)| [&[start(credits, n)], &*crowded].concat());
                 let staged = [([8, 8], 0), ([8, 8], 1), ([2, 4], 0), ([2, 4], 1), ([3, 5], 1), ([1, 1], 1)]
                     .map(|([tx, rx], n)| coincidences().flat_map(|set| self.stage(set, login(tx, rx, n))).collect());
+                let aimed: Vec<_> =
+                    numbers.iter().flat_map(|&number| self.aimed_at(number)).chain(self.tours(numbers)).collect();
                 let sessions = (0..8).map(|_| (0..100).flat_map(|_| self.session(20, true)).collect());
-                staged.into_iter().chain(sessions).chain(crowded).collect()
+                staged.into_iter().chain(sessions).chain(crowded).chain(aimed).collect()
             }
             Rule::EndOfRun => {
                 vec![vec![
@@ -255,6 +298,50 @@ impl Planner<'_> {
         trials
     }
 
+    /// `n`, if that side's checkpoints are being judged.
+    fn bb_sc_n(&self, side: usize, n: u8) -> u8 {
+        if self.open.has(SIDES[side].place_rule) { n } else { 0 }
+    }
+
+    /// Takes each count through its whole range, with a stop at each carry and at each of `numbers`.
+    fn tours(&self, numbers: &[u32]) -> Vec<Trial> {
+        let (most, _) = self.terms.limits(self.open);
+        let levels = (2..16).map(|bit| 1 << bit).chain(numbers.iter().copied()).filter(|&level| level <= most.into());
+        let levels: BTreeSet<u32> = levels.collect();
+        // As one of a pair rises the other falls.
+        let tour = |(rising, falling): (Count, Option<Count>)| {
+            let mut stops: Vec<_> = levels.iter().map(|&level| (level, Act::Visit(rising, level))).collect();
+            let down = |count| levels.iter().map(move |&level| (u32::from(most) - level, Act::Visit(count, level)));
+            stops.extend(falling.into_iter().flat_map(down));
+            stops.sort_by_key(|stop| stop.0);
+            let end = if rising.side() == TX { CHECK_COUNTS } else { RETURN_ALL };
+            let stops = stops.into_iter().map(|stop| stop.1);
+            [start(most, self.bb_sc_n(rising.side(), 1))].into_iter().chain(stops).chain([end]).collect()
+        };
+        let pairs = [(Count::Outstanding, Some(Count::Credit)), (Count::Held, Some(Count::Room)), (Count::Owed, None)];
+        pairs.into_iter().filter(|pair| self.open.has(SIDES[pair.0.side()].basic_rule)).map(tour).collect()
+    }
+
+    /// Tries `number` as the credits, as BB_SC_N, and as the length of a pause between strobes.
+    fn aimed_at(&self, number: u32) -> Vec<Trial> {
+        const AFFORDABLE: u32 = 5000;
+        let lossy = Traffic { lose: 30, drop: 4, ..both_ways(60) };
+        let mut trials: Vec<_> = [0, 2, number.min(15) as u8]
+            .map(|n| vec![start(number as u16, n), Act::For(200 * self.word, lossy)])
+            .into();
+        if number <= AFFORDABLE {
+            trials.iter_mut().for_each(|trial| trial.push(CHECK_COUNTS));
+            let all = FRAME_SENT | RRDY_RECEIVED | BUFFER_FREED;
+            let strobes = [FRAME_SENT, RRDY_SENT, RRDY_RECEIVED, FRAME_RECEIVED, BUFFER_FREED, all];
+            let pauses = (number - 3..=number + 2).flat_map(|cycles| strobes.map(|strobe| (cycles, strobe)));
+            let pause = |(cycles, strobe)| {
+                [Act::Until(6, lossy), Act::Do(all), Act::Stall(cycles), Act::Do(strobe), CHECK_COUNTS]
+            };
+            trials.push([start(6, 0)].into_iter().chain(pauses.flat_map(pause)).collect());
+        }
+        trials
+    }
+
     /// Leads up to the one cycle with the strobes `set`, for a period of two, and then shows what that did.
     fn stage(&self, set: Strobes, reset: Reset) -> Vec<Act> {
         let only_if = |strobe: Strobes, wish: Strobes| if set & strobe != 0 { wish } else { 0 };
@@ -273,7 +360,7 @@ impl Planner<'_> {
         let wishes = wishes.into_iter().filter(|&wish| wish != 0).map(Act::Do);
         let moment = [Act::Stall(self.word), Act::Do(set & !WITH_LOSS)];
         let after = [CHECK_COUNTS, Act::Until(12, both_ways(ALWAYS)), CHECK_COUNTS];
-        [Act::Reset(reset, 0)].into_iter().chain(wishes).chain(moment).chain(after).collect()
+        [Act::Start(reset)].into_iter().chain(wishes).chain(moment).chain(after).collect()
     }
 
     fn settings(&mut self) -> Reset {
@@ -288,9 +375,18 @@ impl Planner<'_> {
     }
 
     /// Random settings, and random traffic in up to `most_spells` spells. The next reset cuts it short.
-    fn session(&mut self, most_spells: u32, faults: bool) -> Vec<Act> {
+    pub fn session(&mut self, most_spells: u32, faults: bool) -> Vec<Act> {
         let strobes = if faults && self.random.bool() { self.random.u16(..INVENTED) } else { 0 };
-        let mut acts = vec![Act::Reset(self.settings(), strobes)];
+        [vec![Act::Reset(self.settings(), strobes)], self.spells(most_spells, 40 * self.word, faults)].concat()
+    }
+
+    /// A little random traffic, and an audit.
+    pub fn continuation(&mut self) -> Vec<Act> {
+        [self.spells(3, 4 * self.word, true), vec![CHECK_COUNTS]].concat()
+    }
+
+    fn spells(&mut self, most_spells: u32, most_cycles: u32, faults: bool) -> Vec<Act> {
+        let mut acts = Vec::new();
         let random = &mut self.random;
         let invents = faults && random.u8(..4) == 0;
         for _ in 0..random.u32(1..=most_spells) {
@@ -308,8 +404,9 @@ impl Planner<'_> {
                 lose_checkpoint: chance(&[0, 0, 60]),
                 invent: if invents { chance(&[0, 10, 100]) } else { 0 },
                 burst: chance(&[0, 8, 20, 40]),
+                idle: chance(&[0, 30, ALWAYS]),
             };
-            acts.push(Act::For(random.u32(1..40 * self.word), traffic));
+            acts.push(Act::For(random.u32(1..most_cycles), traffic));
         }
         acts
     }

@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use crate::CodeCoverage;
+
 /// All that was found of a design.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
@@ -12,6 +14,8 @@ pub struct Findings {
     pub rules: Vec<RuleReport>,
     /// What the trials met.
     pub coverage: Vec<CoverGroup>,
+    /// What ran of the design's own source.
+    pub code_coverage: CodeCoverage,
     /// The cycles of all trials.
     pub cycles: u64,
     /// What the design printed.
@@ -65,6 +69,9 @@ pub enum Verdict {
 pub struct Evidence {
     /// What it did.
     pub problem: String,
+    /// The unknown values without which it does not, where they could be told.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unknowns: Vec<String>,
     /// The design hung, or stopped the simulation.
     pub halted: bool,
     /// When, counted from power-up. It begins at ten times this in the waveform.

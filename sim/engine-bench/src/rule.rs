@@ -1,6 +1,8 @@
 //! The rules, from the most basic on.
 
-use crate::Terms;
+use crate::figures::FIGURE_RULES;
+use crate::terms::USUAL_SPACING;
+use crate::{Handshake, Terms};
 
 macro_rules! rules {
     ($($rule:ident $name:literal $statement:literal,)+) => {
@@ -45,11 +47,20 @@ rules! {
     LostCheckpoint "lost-checkpoint" "The next checkpoint makes good a lost one",
     FalseCheckpoint "false-checkpoint" "A false BB_SCr cannot lift credit above the login value",
     StrayCheckpoint "stray-checkpoint" "A checkpoint changes nothing while BB_SC is off",
+    IdleReady "idle-ready" "A ready with nothing on offer changes nothing",
+    OfferStays "offer-stays" "An offer stays until it is taken",
+    CloseWords "close-words" "Words count, and in their order, however close they come",
     LinkReset "link-reset" "Reset loads the new credit, cancels owed R_RDYs and zeroes the checkpoint counters",
     StrobeInReset "strobe-in-reset" "A strobe during reset leaves no trace",
+    ShortReset "short-reset" "The shortest reset clears every stage",
+    PulseInReset "pulse-in-reset" "No credit goes out during reset",
+    CreditShown "credit-shown" "tx_credit_remaining is the credit",
+    ZeroCounts "zero-counts" "Each transition to zero is strobed once",
+    RecoveryCounts "recovery-counts" "What each checkpoint recovers is reported once",
     LongStall "long-stall" "Nothing changes while nothing happens",
     LongRun "long-run" "No running total goes wrong when it wraps",
     FaultyLink "faulty-link" "All of this holds at once, in both directions",
+    UnknownValues "unknown-values" "Nothing depends on an X, an undriven wire or the state at power-up",
     EndOfRun "end-of-run" "With all credit back, the design's own final blocks pass",
 }
 
@@ -58,15 +69,33 @@ impl Rule {
     pub(crate) fn builds_on(self) -> Option<Self> {
         use Rule::*;
         Some(match self {
-            CreditReturn | SurplusRrdy => CreditLimit,
+            CreditReturn | SurplusRrdy | CreditShown => CreditLimit,
             TakeAndReturn | BbScsPlace => CreditReturn,
-            FreeAndAnswer | DroppedFrame | BbScrPlace => RrdyPerBuffer,
+            FreeAndAnswer | DroppedFrame | BbScrPlace | PulseInReset => RrdyPerBuffer,
             LostRrdy => BbScsPlace,
             LostFrame => BbScrPlace,
             FalseCheckpoint => LostRrdy,
             StrobeInReset => LinkReset,
             _ => return None,
         })
+    }
+
+    /// Whether it judges an output, and has no situation that could spoil another rule's trial.
+    pub(crate) fn only_watches(self) -> bool {
+        matches!(self, Self::OfferStays | Self::PulseInReset) || FIGURE_RULES.contains(&self)
+    }
+
+    /// Some rules come only with an interface or an optional output, and are not even listed otherwise.
+    pub(crate) fn is_asked_of(self, terms: &Terms) -> bool {
+        let interface = &terms.interface;
+        match self {
+            Self::IdleReady | Self::OfferStays => interface.handshake == Handshake::Ready,
+            Self::PulseInReset => terms.pulses(),
+            Self::CloseWords => interface.word_spacing < USUAL_SPACING,
+            Self::ShortReset => interface.reset_cycles <= terms.latency,
+            _ if self.only_watches() => FIGURE_RULES.iter().zip(interface.figures).any(|it| it == (&self, true)),
+            _ => true,
+        }
     }
 
     /// Why the rule is not about such a design.
@@ -77,7 +106,7 @@ impl Rule {
             RrdyPerBuffer if !terms.receives => Some("no rrdy_due port"),
             DroppedFrame if !terms.drops => Some("no frame_dropped port"),
             UnequalCredits if terms.fixed_credits => Some("one fixed depth"),
-            BbScsPlace | BbScrPlace | LostCheckpoint | StrayCheckpoint if terms.max_bb_sc_n == 0 => {
+            BbScsPlace | BbScrPlace | LostCheckpoint | StrayCheckpoint | RecoveryCounts if terms.max_bb_sc_n == 0 => {
                 Some("no bb_sc_n port")
             }
             _ => None,
@@ -87,7 +116,7 @@ impl Rule {
 
 /// A set of rules.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Rules(u32);
+pub struct Rules(u64);
 
 impl Rules {
     /// Whether `rule` is in it.
@@ -98,6 +127,11 @@ impl Rules {
 
     pub(crate) fn iter(self) -> impl DoubleEndedIterator<Item = Rule> {
         Rule::ALL.iter().copied().filter(move |&rule| self.has(rule))
+    }
+
+    /// Whether the two sets grant the same wishes.
+    pub(crate) fn has_same_timing(self, other: Self) -> bool {
+        Self(self.0 ^ other.0).iter().all(|rule| rule == Rule::UnknownValues || rule.only_watches())
     }
 
     pub(crate) fn with(self, rule: Rule) -> Self {
@@ -114,24 +148,5 @@ impl Rules {
 impl FromIterator<Rule> for Rules {
     fn from_iter<I: IntoIterator<Item = Rule>>(rules: I) -> Self {
         rules.into_iter().fold(Self::default(), Self::with)
-    }
-}
-
-/// More credits than this are the business of `wide-counts`.
-pub(crate) const NARROW_CREDITS: u16 = 8;
-
-impl Terms {
-    /// The most credits and the largest BB_SC_N that are tried while `open` is.
-    pub fn limits(&self, open: Rules) -> (u16, u8) {
-        let is_wide = self.fixed_credits || open.has(Rule::WideCounts);
-        let has_checkpoints = open.has(Rule::BbScsPlace) || open.has(Rule::BbScrPlace);
-        let credits = if is_wide { self.max_credits } else { self.max_credits.min(NARROW_CREDITS) };
-        (credits, if has_checkpoints { self.max_bb_sc_n } else { 0 })
-    }
-
-    /// The rules whose situations may be brought about.
-    pub fn open_rules(&self) -> Rules {
-        let applying: Rules = Rule::ALL.iter().copied().filter(|rule| rule.exemption(self).is_none()).collect();
-        self.waived.iter().fold(applying, Rules::without)
     }
 }

@@ -1,8 +1,9 @@
 //! Cuts a failing run down to a short one, and finds the rule that it breaks.
 
-use verilator::{Halt, WatchedLibrary};
+use verilator::{Draw, Halt, WatchedLibrary};
 
-use crate::bench::{Bench, Failure, Record, Run};
+use crate::bench::{Bench, Failure, Run};
+use crate::record::Record;
 use crate::report::Evidence;
 use crate::strobes::*;
 use crate::traffic::{AUDIT, Act, NO_LIMIT};
@@ -12,6 +13,7 @@ use crate::{Rule, Rules, Terms};
 const MOST_CYCLES: u64 = 12_000_000;
 const POWER_UP_CYCLES: u64 = 1000;
 
+const MOST_UNKNOWNS_NAMED: usize = 3;
 const LAST_EVENTS: usize = 20;
 const WAVE_CYCLES: u64 = 20_000;
 
@@ -25,7 +27,8 @@ pub(crate) struct Failing {
 
 impl Bench<'_> {
     /// The record of a run, or the failure that ended it.
-    pub fn conclude(self, run: Run) -> Result<Box<Record>, Box<Failing>> {
+    pub fn conclude(mut self, run: Run) -> Result<Box<Record>, Box<Failing>> {
+        self.record.add_counts(self.design.counts());
         match run {
             Ok(()) => Ok(Box::new(self.record)),
             Err(failure) => {
@@ -59,8 +62,11 @@ impl Failing {
 
     /// The most advanced rule whose situation is in the run, if any is.
     pub fn culprit(&self, open: Rules) -> Option<Rule> {
-        let arisen = open.iter().rfind(|&rule| self.record.cases[rule as usize] > 0);
+        let arisen = open.iter().rfind(|&rule| self.record.cases[rule as usize] > 0 && !rule.only_watches());
         let Failure::Breach(breach) = &*self.failure else { return arisen };
+        if breach.rule.only_watches() && arisen != Some(Rule::UnknownValues) {
+            return Some(breach.rule);
+        }
         // A count that is wrong after a checkpoint is a wrong recovery, though nothing was lost.
         let miscounted = SIDES.iter().find(|side| side.basic_rule == breach.rule && open.has(side.loss_rule));
         let recovered = miscounted.filter(|side| {
@@ -74,7 +80,7 @@ impl Failing {
 
     /// Plays the run again, for its trace and its waveform.
     pub fn evidence(&self, library: &WatchedLibrary, terms: &Terms, open: Rules, found: (u64, u64)) -> Box<Evidence> {
-        let mut bench = Bench::new(library, terms, open);
+        let mut bench = Bench::new(library, terms, open, &self.record.draw);
         bench.design.traced_from = self.cycle.saturating_sub(WAVE_CYCLES);
         bench.record.events = Some(Vec::new());
         // It ends as it did before, which for a hang is not worth the wait.
@@ -83,16 +89,25 @@ impl Failing {
         let mut trace = bench.record.events.take().unwrap_or_default();
         let omitted = trace.len().min(Evidence::FIRST_EVENTS)..trace.len().saturating_sub(LAST_EVENTS);
         let events_omitted = if omitted.is_empty() { 0 } else { trace.drain(omitted).count() };
-        let (problem, halted) = match &*self.failure {
+        let (mut problem, halted) = match &*self.failure {
             Failure::Breach(breach) => (breach.problem.clone(), false),
             Failure::Halt(halt) => (halt.to_string(), true),
         };
+        let random = library.unknowns().iter().zip(&self.record.draw.is_random).filter(|(_, is_random)| **is_random);
+        let mut unknowns: Vec<_> = random.map(|(unknown, _)| unknown.to_string()).collect();
+        unknowns.dedup();
+        if unknowns.len() > MOST_UNKNOWNS_NAMED {
+            unknowns.clear();
+        } else if !unknowns.is_empty() {
+            problem += &format!("; that depends on {}", unknowns.join(" and "));
+        }
         let settings = steps.iter().rev().find_map(|step| step.reset).unwrap_or_default().settings;
         let Settings { credits: [credits, rx_credits], bb_sc_n } = settings;
         let (vcd, (seed, found_at_cycle)) = (bench.design.watch.take_dumped(&mut bench.design.model).to_vec(), found);
         let (cycle, wave) = (self.cycle, None);
         Box::new(Evidence {
             problem,
+            unknowns,
             halted,
             cycle,
             found_at_cycle,
@@ -109,7 +124,12 @@ impl Failing {
 }
 
 pub(crate) fn shrink(library: &WatchedLibrary, terms: &Terms, open: Rules, best: Box<Failing>) -> Box<Failing> {
-    let mut shrinker = Shrinker { library, terms, open, best, cycles_left: MOST_CYCLES };
+    let draw = best.record.draw.clone();
+    let mut shrinker = Shrinker { library, terms, open, best, draw, cycles_left: MOST_CYCLES };
+    // An optional output may be only the first to show a wrong count.
+    for rule in open.iter().filter(|&rule| rule == Rule::UnknownValues || rule.only_watches()).rev() {
+        shrinker.attempt(shrinker.open.without(rule), false, |_| {});
+    }
     loop {
         let before = shrinker.best.size();
         shrinker.drop_earlier_sessions();
@@ -122,6 +142,8 @@ pub(crate) fn shrink(library: &WatchedLibrary, terms: &Terms, open: Rules, best:
         shrinker.drop_strobes();
         shrinker.shorten_stalls(0);
         if shrinker.best.size() >= before {
+            shrinker.cycles_left += MOST_CYCLES / 4;
+            shrinker.drop_unknowns();
             return shrinker.best;
         }
     }
@@ -132,6 +154,8 @@ struct Shrinker<'a> {
     terms: &'a Terms,
     open: Rules,
     best: Box<Failing>,
+    /// For the next attempt.
+    draw: Draw,
     cycles_left: u64,
 }
 
@@ -148,12 +172,17 @@ impl Shrinker<'_> {
         }
         let mut steps = self.steps().to_vec();
         edit(&mut steps);
-        if open == self.open && steps == self.steps() || steps.first().is_none_or(|step| step.reset.is_none()) {
+        let is_same =
+            open == self.open && steps == self.steps() && self.draw.is_random == self.best.record.draw.is_random;
+        if is_same || steps.first().is_none_or(|step| step.reset.is_none()) {
             return false;
         }
         steps[0].idle = 0;
-        let mut bench = Bench::new(self.library, self.terms, open);
-        let run = bench.replay(&steps, true).and_then(|()| bench.play(&[Act::Until(NO_LIMIT, AUDIT)], 0));
+        let mut bench = Bench::new(self.library, self.terms, open, &self.draw);
+        // Exactly, if only the conditions differ.
+        let run = bench
+            .replay(&steps, steps != self.steps() || !open.has_same_timing(self.open))
+            .and_then(|()| bench.play(&[Act::Until(NO_LIMIT, AUDIT)], 0));
         self.cycles_left = self.cycles_left.saturating_sub(bench.record.cycles + POWER_UP_CYCLES);
         let Err(failing) = bench.conclude(run) else { return false };
         if failing.has_hung() {
@@ -162,9 +191,21 @@ impl Shrinker<'_> {
         let same_kind = std::mem::discriminant(&*failing.failure) == std::mem::discriminant(&*self.best.failure);
         let is_better = same_kind && !failing.has_hung() && (!must_shrink || failing.size() < self.best.size());
         if is_better {
-            (self.best, self.open) = (failing, open);
+            (self.draw, self.best, self.open) = (failing.record.draw.clone(), failing, open);
         }
         is_better
+    }
+
+    /// Makes zero of each unknown that the failure does not need.
+    fn drop_unknowns(&mut self) {
+        let count = self.draw.is_random.len();
+        for length in (0..=count.next_power_of_two().ilog2()).rev().map(|bits| 1 << bits) {
+            for start in (0..count).step_by(length) {
+                self.draw.is_random[start..count.min(start + length)].fill(false);
+                self.attempt(self.open, false, |_| {});
+                self.draw = self.best.record.draw.clone();
+            }
+        }
     }
 
     fn drop_earlier_sessions(&mut self) {
@@ -206,7 +247,11 @@ impl Shrinker<'_> {
             if self.best.record.cases[rule as usize] == 0 {
                 continue;
             } else if rule == Rule::FaultyLink {
-                SIDES.iter().any(|side| self.attempt(self.open, true, |steps| silence(steps, side.strobes())));
+                SIDES.iter().any(|side| {
+                    self.attempt(self.open, true, |steps| {
+                        silence(steps, side.strobes() | (side.strobes() & SENT) << IDLE_SHIFT)
+                    })
+                });
             } else {
                 self.attempt(self.open.without(rule), false, |_| {});
             }
@@ -247,7 +292,7 @@ impl Shrinker<'_> {
 
     fn drop_strobes(&mut self) {
         for at in 0..self.steps().len() {
-            for strobes in [SENT, RECEIVED | INVENTED, BUFFER_FREED, FRAME_DROPPED] {
+            for strobes in [SENT, IDLE, RECEIVED | INVENTED, BUFFER_FREED, FRAME_DROPPED] {
                 if self.steps().get(at).is_some_and(|step| step.strobes & strobes != 0 && step.strobes & !strobes != 0)
                 {
                     self.attempt(self.open, true, |steps| steps[at].strobes &= !strobes);

@@ -17,12 +17,18 @@ pub(crate) const BUFFER_FREED: Strobes = 1 << 8;
 pub(crate) const FRAME_DROPPED: Strobes = 1 << 9;
 /// Not a pin: the word received is one that no peer sent.
 pub(crate) const INVENTED: Strobes = 1 << 10;
+/// Not strobes: under valid/ready, the `*_sent` pins that are high with nothing on offer, shifted by [`IDLE_SHIFT`].
+pub(crate) const IDLE: Strobes = SENT << IDLE_SHIFT;
+pub(crate) const IDLE_SHIFT: u32 = 11;
 
 /// The design's outputs are these bits too: each is high while that strobe may come.
 pub(crate) const SENT: Strobes = 0x0F;
 pub(crate) const RECEIVED: Strobes = 0xF0;
 
-pub(crate) const NAMES: [&str; 11] = [
+/// An engine's offers, from bit 0 up.
+pub const OFFER_PINS: [&str; 4] = ["frame_allowed", "rrdy_due", "bb_scs_due", "bb_scr_due"];
+/// Its strobes.
+pub const STROBE_PINS: [&str; 10] = [
     "frame_sent",
     "rrdy_sent",
     "bb_scs_sent",
@@ -33,12 +39,15 @@ pub(crate) const NAMES: [&str; 11] = [
     "bb_scs_received",
     "buffer_freed",
     "frame_dropped",
-    "(invented by the link)",
 ];
 
 pub(crate) fn names(strobes: Strobes) -> impl Iterator<Item = &'static str> {
     // In the order in which they take effect.
-    (4..NAMES.len()).chain(0..4).filter(move |bit| strobes >> bit & 1 == 1).map(|bit| NAMES[bit])
+    const IDLE_NAMES: [&str; 4] =
+        ["(frame_sent alone)", "(rrdy_sent alone)", "(bb_scs_sent alone)", "(bb_scr_sent alone)"];
+    let all = STROBE_PINS.into_iter().chain(["(invented by the link)"]).chain(IDLE_NAMES).enumerate();
+    let in_order = all.clone().take(11).skip(4).chain(all.clone().take(4)).chain(all.skip(11));
+    in_order.filter(move |(bit, _)| strobes >> bit & 1 == 1).map(|(_, name)| name)
 }
 
 /// One of the two things that an engine sends, and the words that come back for it.

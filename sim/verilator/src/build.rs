@@ -7,6 +7,7 @@ use std::process::Command;
 use std::{env, fs, thread};
 
 use crate::cache::{Cache, this_program, user_folder};
+use crate::inventory::Inventory;
 use crate::tools::run;
 use crate::variables::listing;
 use crate::{BuildError, Library, Pin, Sources, Verilator, WatchedLibrary};
@@ -20,11 +21,17 @@ const RARELY_TRUE: &str = "#define if(...) if (__builtin_expect(!!(__VA_ARGS__),
 
 const MODEL_SHIM: &str = include_str!("shim/model.h");
 const WATCH_HEADER: &str = include_str!("shim/watch.h");
-const WATCH: &str = include_str!("shim/watch.cpp");
+const WATCH: &str = concat!(include_str!("shim/watch.cpp"), include_str!("shim/printing.cpp"));
+/// Sends these names to `printing.cpp`.
+const PRINTING: &str =
+    "-Wl,--wrap=stdout,--wrap=_ZSt4cout,--wrap=printf,--wrap=vprintf,--wrap=puts,--wrap=putchar,--wrap=system";
+/// The counts are read where they lie, so Verilator's own database of them is not needed.
+const NO_DATABASE: &str = "#include \"verilated_cov.h\"\n#undef VL_COVER_INSERT\n#define VL_COVER_INSERT(...)\n";
 const RUNTIME: &str = "#include \"verilated.cpp\"\n#include \"verilated_threads.cpp\"\n";
 
 /// Parts of Verilator's library that only some designs need.
-const OPTIONAL_RUNTIME: [&str; 3] = ["verilated_dpi", "verilated_probdist", "verilated_timing"];
+const OPTIONAL_RUNTIME: [&str; 5] =
+    ["verilated_dpi", "verilated_probdist", "verilated_random", "verilated_timing", "verilated_vpi"];
 
 impl Verilator {
     /// Builds `libTOP.a`, which defines the [`Api`](crate::Api) `TOP_api`, and returns its folder.
@@ -112,9 +119,13 @@ impl Verilator {
     pub fn load_watched(&self, sources: &Sources, pins: &[Pin], is_large: bool) -> Result<WatchedLibrary, BuildError> {
         let mut sources = sources.clone();
         sources.arguments.splice(0..0, ["--trace", "--timing"].map(String::from));
+        let unknown = ["--x-assign", "unique", "--x-initial", "unique"].map(String::from);
+        sources.arguments.splice(0..0, unknown.into_iter().filter(|_| sources.guest.is_some()));
         let folder =
-            self.cache.entry(&sources.top, ("watched", &sources, pins, is_large, WATCH_HEADER, WATCH), |folder| {
+            self.cache.entry(&sources.top, ("watched", &sources, pins, is_large, WATCH_HEADER, WATCH, MODEL_SHIM), |folder| {
                 let files = sources.translate(folder)?;
+                let counted = Inventory::take(folder, &sources)?;
+                let database = if counted { NO_DATABASE } else { "" };
                 let needs = fs::read_to_string(folder.join(sources.class() + "_classes.mk"))?;
                 let timed = needs.contains("verilated_timing");
                 let coroutines = if self.is_gcc { "-fcoroutines" } else { "-std=gnu++20" };
@@ -137,6 +148,7 @@ impl Verilator {
                     let mut compiler = self.compiler();
                     run(compiler.current_dir(folder).args([
                         "-O1",
+                        "-U_FORTIFY_SOURCE",
                         "-x",
                         language,
                         "-c",
@@ -150,7 +162,7 @@ impl Verilator {
 
                 let compile = |name, files: &[String], more: &str, effort: &[&str]| {
                     let text = format!(
-                        "{WATCH_HEADER}#include \"{}__Syms.h\"\n#define TIMED {timed}\n\
+                        "{WATCH_HEADER}{database}#include \"{}__Syms.h\"\n#define TIMED {timed}\n#define COUNTED {counted}\n\
                      {RARELY_TRUE}#define while(...) while (WATCHED(__VA_ARGS__))\n{}#undef while\n{more}",
                         sources.class(),
                         including(files),
@@ -170,9 +182,10 @@ impl Verilator {
                 } else {
                     compile("model", &files, &shim, &["-O1"])?;
                 }
+                objects.extend(cfg!(target_os = "linux").then(|| PRINTING.into()));
                 self.link(folder, &objects)
             })?;
-        Ok(WatchedLibrary::open(&folder.join("model.so"), &sources.top)?)
+        Ok(WatchedLibrary::open(&folder, &sources.top)?)
     }
 
     /// Makes `folder/NAME.o` of `text`. Names are relative, so that a compiler cache knows the work again.

@@ -8,21 +8,26 @@
 
 mod build;
 mod cache;
+mod coverage;
 mod error;
+mod inventory;
 mod library;
 mod messages;
 mod model;
 mod tools;
 mod translate;
+mod unknowns;
 mod variables;
 mod watched;
 
 pub use cache::user_folder;
+pub use coverage::CoverPoint;
 pub use error::BuildError;
 pub use library::{Api, Library, Pin};
 pub use messages::Messages;
 pub use model::{Input, Model, Output, PinError, PinValue};
 pub use tools::Verilator;
 pub use translate::{Direction, Port, Sources};
+pub use unknowns::{Cause, Draw, Unknown};
 pub use variables::{Held, Variable};
 pub use watched::{Halt, Watch, WatchedLibrary};

@@ -23,6 +23,8 @@ pub struct Sources {
     pub paths: BTreeMap<String, String>,
     /// What the design says of itself, which its [models](crate::Model::manifest) carry.
     pub manifest: String,
+    /// The name of the instances, in a watched design, whose [unknown values](crate::Unknown) may be other than zero.
+    pub guest: Option<String>,
 }
 
 /// Which way a port points.
@@ -43,6 +45,8 @@ pub struct Port {
     pub direction: Direction,
     /// In bits; of one element, if it is an array.
     pub width: u32,
+    /// The index of its least significant bit.
+    pub lowest_bit: i32,
     /// Whether it is an unpacked array.
     pub is_array: bool,
 }
@@ -118,9 +122,10 @@ fn port(line: &str) -> Option<Port> {
     let mut fields = fields.trim_end_matches([')', ';']).split(',');
     let declarator = fields.next()?;
     let mut bound = || fields.next()?.trim().parse::<i32>().ok();
-    let width = bound()?.abs_diff(bound()?) + 1;
+    let (highest_bit, lowest_bit) = (bound()?, bound()?);
+    let (width, is_array) = (highest_bit.abs_diff(lowest_bit) + 1, declarator.contains('['));
     let name = declarator.trim_start_matches(['(', '&']).split([')', '[']).next()?;
-    Some(Port { name: verilog_name(name), direction, width, is_array: declarator.contains('[') })
+    Some(Port { name: verilog_name(name), direction, width, lowest_bit, is_array })
 }
 
 /// Verilator puts a prefix on words of C++, and writes `__0XX` for a byte that C++ does not allow.

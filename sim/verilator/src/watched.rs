@@ -2,17 +2,19 @@
 
 use std::ffi::c_void;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 use std::{fmt, io, slice};
 
+use crate::inventory::Inventory;
 use crate::library::symbol;
-use crate::{Input, Library, Messages, Model, Output, Pin};
+use crate::{Cause, CoverPoint, Draw, Input, Library, Messages, Model, Output, Pin, Unknown};
 
 /// What the shim exposes as further pins, in its order.
 const CONTROLS: [(&str, usize, bool); 5] = [
     ("$nanoseconds", 64, true),
     ("$patience_ms", 32, true),
-    ("$assertions", 1, true),
+    ("$assertions", 2, true),
     ("$halt", 8, false),
     ("$has_printed", 1, false),
 ];
@@ -23,9 +25,12 @@ enum Request {
     TakePrinted,
     Dump,
     TakeDumped,
+    Counts,
 }
 
 type Serve = unsafe extern "C" fn(*mut c_void, Request, length: *mut usize) -> *const u8;
+
+type SetDraw = unsafe extern "C" fn(seed: u64, is_random: *const bool, count: usize);
 
 /// Why a design runs no more.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -59,20 +64,53 @@ impl std::error::Error for Halt {}
 pub struct WatchedLibrary {
     library: Library,
     serve: Serve,
+    set_draw: SetDraw,
+    inventory: Arc<Inventory>,
 }
 
 impl WatchedLibrary {
-    pub(crate) fn open(file: &Path, top: &str) -> io::Result<Self> {
+    pub(crate) fn open(folder: &Path, top: &str) -> io::Result<Self> {
+        let file = &folder.join("model.so");
         let mut library = Library::open(file, top)?;
         library.pins =
             [library.pins(), &CONTROLS.map(|(name, width, is_input)| Pin::new(name, width, is_input))].concat().into();
-        // SAFETY: `shim/watch.cpp` defines the function with this signature.
-        Ok(Self { library, serve: unsafe { symbol(file, "watch_request")? } })
+        // SAFETY: `shim/watch.cpp` defines the functions with these signatures.
+        let (serve, set_draw) = unsafe { (symbol(file, "watch_request")?, symbol(file, "watch_draw")?) };
+        Ok(Self { library, serve, set_draw, inventory: Inventory::read(folder)?.into() })
     }
 
-    /// A new instance, none of whose code has run yet, and its watch. Its assertions are off.
+    /// What is unknown below [the guest's instance](crate::Sources::guest).
+    pub fn unknowns(&self) -> &[Unknown] {
+        &self.inventory.unknowns
+    }
+
+    /// Makes every unknown random, but for the registers if those `start_at_zero`.
+    pub fn draw(&self, seed: u64, start_at_zero: bool) -> Draw {
+        let is_random = self.unknowns().iter().map(|it| !start_at_zero || it.cause != Cause::PowerUp);
+        Draw { seed, is_random: is_random.collect() }
+    }
+
+    /// Its blocks and branches, if it was built with `--coverage-line`.
+    pub fn cover_points(&self) -> &[CoverPoint] {
+        &self.inventory.points
+    }
+
+    /// The constants that it compares something with, from the least.
+    pub fn compared_numbers(&self) -> &[u64] {
+        &self.inventory.numbers
+    }
+
+    /// A new instance, none of whose code has run yet, and its watch. Its assertions are off, and its unknowns are zero.
     /// If it takes longer than `patience` over a thousand cycles, it has hung.
     pub fn instantiate(&self, patience: Duration) -> (Model, Watch) {
+        self.power_up(patience, &Draw::default())
+    }
+
+    /// The same, with these unknowns. If any is random, the design cannot stop itself until [`Watch::set_assertions`].
+    pub fn power_up(&self, patience: Duration, draw: &Draw) -> (Model, Watch) {
+        let count = if draw.is_random.contains(&true) { draw.is_random.len() } else { 0 };
+        // SAFETY: the function copies that many flags, for the model that this thread makes next.
+        unsafe { (self.set_draw)(draw.seed, draw.is_random.as_ptr(), count) };
         let mut model = self.library.instantiate();
         let there = "every watched model has the controls";
         model.write(model.input("$patience_ms").expect(there), u32::try_from(patience.as_millis()).unwrap_or(u32::MAX));
@@ -108,9 +146,9 @@ impl Watch {
         model.write(self.nanoseconds, nanoseconds);
     }
 
-    /// Turns the design's assertions on or off.
+    /// Says that the design has been reset, and turns its assertions on or off.
     pub fn set_assertions(&self, model: &mut Model, on: bool) {
-        model.write(self.assertions, on.into());
+        model.write(self.assertions, 1 + u8::from(on));
     }
 
     /// Whether [`take_news`](Self::take_news) has anything to tell.
@@ -154,6 +192,12 @@ impl Watch {
     /// The VCD text since the last call, which counts in nanoseconds. The first has the header.
     pub fn take_dumped<'a>(&self, model: &'a mut Model) -> &'a [u8] {
         self.request(model, Request::TakeDumped)
+    }
+
+    /// How often each of [the library's points](WatchedLibrary::cover_points) has run, by its counter.
+    pub fn counts<'a>(&self, model: &'a mut Model) -> &'a [u32] {
+        // SAFETY: every bit pattern is a `u32`. The bytes are an array of them, so none is left over.
+        unsafe { self.request(model, Request::Counts).align_to().1 }
     }
 
     fn request<'a>(&self, model: &'a mut Model, request: Request) -> &'a [u8] {

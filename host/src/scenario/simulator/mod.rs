@@ -49,7 +49,9 @@ pub(super) fn simulate(plan: &Plan, options: &SimOptions, inputs: &[PathBuf]) ->
     let mut plan = plan.clone();
     let (guests, plan) = (Guests::seat(&mut plan)?, &plan);
     let in_view = options.wave.as_ref().is_some_and(|wave| wave.internal);
-    let nodes = plan.all_ports().map(|port| guests.node(port, NodeKind::Of(plan.ports[port].spec), in_view).map(Some));
+    let nodes = plan
+        .all_ports()
+        .map(|port| guests.node(port, NodeKind::Of(plan.ports[port].spec), in_view, plan.seed_of(port)).map(Some));
     let mut network = build(plan, nodes.collect::<Result<_, _>>()?).map_err(BusError::transport)?;
     plan.all_ports().for_each(|port| guests.brief(port, network.ports_mut()[port].monitor_mut()));
     network.set_threads(options.threads);

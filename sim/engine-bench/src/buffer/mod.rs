@@ -12,9 +12,9 @@ mod trials;
 use std::ops::Range;
 
 use rayon::prelude::*;
-use verilator::{Halt, Messages, Model, Watch};
+use verilator::{CoverPoint, Halt, Messages, Model, Watch};
 
-use crate::{Evidence, Findings, Message, RuleReport, Verdict};
+use crate::{CodeCoverage, Evidence, Findings, Message, RuleReport, Verdict};
 use bench::{Bench, Failure, Step, Trial};
 use coverage::Met;
 use pins::Design;
@@ -64,7 +64,7 @@ pub struct Terms {
 pub type PowerUp<'a> = &'a (dyn Fn(u64) -> (Model, Watch) + Sync);
 
 /// Judges a buffer on every rule, with each of `seeds`. Also gives the most credits that were tried.
-pub fn judge(power_up: PowerUp, terms: &Terms, seeds: Range<u64>, fail_fast: bool) -> (Findings, u16) {
+pub fn judge(power_up: PowerUp, points: &[CoverPoint], terms: &Terms, seeds: Range<u64>, fail_fast: bool) -> (Findings, u16) {
     let verdicts = Rule::ALL.iter().map(|rule| terms.waived.contains(rule).then_some(Verdict::Waived)).collect();
     let mut judge = Judge {
         power_up,
@@ -73,6 +73,7 @@ pub fn judge(power_up: PowerUp, terms: &Terms, seeds: Range<u64>, fail_fast: boo
         ended_by: None,
         messages: Messages::default(),
         met: Met::default(),
+        counts: CodeCoverage::no_counts(points),
         cycles: 0,
     };
     let credits = terms.max_credits.unwrap_or_else(|| judge.find_size());
@@ -81,7 +82,7 @@ pub fn judge(power_up: PowerUp, terms: &Terms, seeds: Range<u64>, fail_fast: boo
             judge.take_up(rule, credits, seeds.clone(), fail_fast);
         }
     }
-    let Judge { mut verdicts, messages, met, cycles, .. } = judge;
+    let Judge { mut verdicts, messages, met, counts, cycles, .. } = judge;
     if let (None, Some(found @ Verdict::Passed { .. })) = (terms.max_credits, &mut verdicts[Rule::HoldsLimit as usize])
     {
         *found = Verdict::Skipped { reason: format!("it held {credits}; nothing says how many it should") };
@@ -89,13 +90,15 @@ pub fn judge(power_up: PowerUp, terms: &Terms, seeds: Range<u64>, fail_fast: boo
     let report = |(rule, verdict): (&Rule, _)| RuleReport { name: rule.name(), statement: rule.statement(), verdict };
     let rules = Rule::ALL.iter().zip(verdicts.into_iter().flatten()).map(report).collect();
     let messages = messages.0.into_iter().map(|(text, count)| Message { text, count }).collect();
-    (Findings { rules, coverage: vec![met.group()], cycles, messages }, credits)
+    (Findings { rules, coverage: vec![met.group()], code_coverage: CodeCoverage::of(points, &counts), cycles, messages }, credits)
 }
 
 struct Judge<'a> {
     power_up: PowerUp<'a>,
     terms: &'a Terms,
     verdicts: Vec<Option<Verdict>>,
+    /// How often each of the design's blocks and branches has run.
+    counts: Vec<u64>,
     /// A failure after which nothing more can be judged.
     ended_by: Option<Rule>,
     messages: Messages,
@@ -105,6 +108,7 @@ struct Judge<'a> {
 
 /// What came of a trial.
 struct Run {
+    counts: Vec<u32>,
     failure: Option<Failure>,
     cycles: u64,
     frames: u64,
@@ -137,6 +141,7 @@ impl Judge<'_> {
         let failure = bench.play(&trial.steps).err();
         Run {
             failure,
+            counts: bench.design.watch.counts(&mut bench.design.model).into(),
             cycles: bench.design.cycle,
             frames: bench.frames,
             steps: bench.steps,
@@ -173,6 +178,7 @@ impl Judge<'_> {
                 run.messages.0.iter().for_each(|(text, count)| self.messages.add(text.clone(), *count));
                 (self.cycles, cases) = (self.cycles + run.cycles, cases + run.frames);
                 self.met.merge(run.met);
+                self.counts.iter_mut().zip(&run.counts).for_each(|(sum, count)| *sum += u64::from(*count));
                 let Some(failure) = &run.failure else { continue };
                 // What is judged in every cycle fails its own rule, until that has passed.
                 let culprit = failure.rule().filter(|&it| self.verdicts[it as usize].is_none()).unwrap_or(rule);
@@ -226,6 +232,7 @@ impl Judge<'_> {
         let events_omitted = trace.drain(first..trace.len().saturating_sub(LAST_EVENTS).max(first)).count();
         Evidence {
             problem,
+            unknowns: Vec::new(),
             halted,
             cycle: cycles - 1,
             found_at_cycle: found_at - 1,

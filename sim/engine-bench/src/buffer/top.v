@@ -1,4 +1,5 @@
 // What the bench drives: a receive buffer, with its one-bit pins gathered.
+/*verilator coverage_off*/
 module bbcredit_check_buffer (
   input  wire        clock,
   /*verilator tracing_off*/

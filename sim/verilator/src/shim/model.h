@@ -6,6 +6,11 @@ struct Instance final : Watch {
   MODEL model{this};
   void trace(VerilatedVcdC* wave) override { model.trace(wave, 99); }
   void finish() override { model.final(); }
+#if COUNTED
+  std::string_view counts() override {
+    return {reinterpret_cast<const char*>(model.rootp->vlSymsp->__Vcoverage), sizeof model.rootp->vlSymsp->__Vcoverage};
+  }
+#endif
   void evaluate() override {
 #if TIMED
     while (!halt && model.eventsPending() && model.nextTimeSlot() < now()) {

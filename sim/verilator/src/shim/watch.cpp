@@ -11,9 +11,15 @@ const uint64_t CALLS_IN_PATIENCE = 8000;
 
 Watch& current() { return *static_cast<Watch*>(Verilated::threadContextp()); }
 
+// For the next model that this thread makes.
+thread_local Watch::Draw next_draw;
+
 void halt_with(Watch::Halt cause, const char* file, int line, const char* message) {
-  if (current().halt) return;
-  current().halt = cause;
+  Watch& it = current();
+  if (it.halt) return;
+  // Where a simulator with four states has X, a test such as `if (count > MOST) $fatal` does nothing.
+  if (cause != Watch::BROKEN && it.assertions == Watch::UNTIL_RESET && !it.draw.turns.empty()) return it.printed.clear();
+  it.halt = cause;
   watch_printf("%s:%d: %s\n", file ? file : "", line, message);
 }
 
@@ -70,6 +76,22 @@ void leave_if_overdue() {
   escape();
 }
 
+QData unknown_bits(size_t unknown) {
+  Watch::Draw& draw = current().draw;
+  if (unknown >= draw.turns.size() || !draw.turns[unknown]) return 0;
+  if (draw.seed % 4 == 1) return ~QData{0};
+  QData bits = draw.seed;
+  for (const uint64_t part : {uint64_t{unknown}, draw.turns[unknown]++, uint64_t{0}}) {
+    bits = (bits + part + 0x9E3779B97F4A7C15) * 0xBF58476D1CE4E5B9;
+    bits ^= bits >> 29;
+  }
+  return bits;
+}
+
+extern "C" __attribute__((visibility("default"))) void watch_draw(uint64_t seed, const bool* is_random, size_t count) {
+  next_draw = {seed, {is_random, is_random + count}};
+}
+
 int watch_vprintf(const char* format, va_list arguments) {
   char text[2048];
   const int length = vsnprintf(text, sizeof text, format, arguments);
@@ -107,7 +129,7 @@ struct Watch::Recorder final : VerilatedVcdFile {
   ssize_t write(const char* bytes, ssize_t length) override { return text.append(bytes, length), length; }
 };
 
-Watch::Watch() {
+Watch::Watch() : draw(std::move(next_draw)) {
   const char* no_plusargs[] = {"model"};
   threads(1);
   traceEverOn(true);
@@ -124,7 +146,7 @@ void Watch::start(void** pins) {
 void Watch::guard(void (Watch::*action)()) {
   if (halt) return;
   Verilated::threadContextp(this);
-  if (assertOn() != bool(assertions)) assertOn(assertions);
+  if (assertOn() != (assertions == ON)) assertOn(assertions == ON);
   calls.store(calls.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
   if (!_setjmp(escape)) (this->*action)();
   calls.store(calls.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
@@ -141,7 +163,8 @@ bool Watch::stop() {
 
 // As `Request` in watched.rs. The answer lasts until the next request.
 extern "C" __attribute__((visibility("default"))) const char* watch_request(Watch* it, uint32_t request, size_t* length) {
-  enum { FINISH, TAKE_PRINTED, DUMP, TAKE_DUMPED };
+  enum { FINISH, TAKE_PRINTED, DUMP, TAKE_DUMPED, COUNTS };
+  if (request == COUNTS) return *length = it->counts().size(), it->counts().data();
   Verilated::threadContextp(it);
   it->handed_over.clear();
   if (request == FINISH) it->guard(&Watch::finish);

@@ -3,6 +3,7 @@
 #include <csetjmp>
 #include <cstdarg>
 #include <cstdio>
+#include <string_view>
 
 int watch_printf(const char* format, ...);
 int watch_vprintf(const char* format, va_list arguments);
@@ -23,12 +24,28 @@ extern std::atomic<int> overdue_models;
 void leave_if_overdue();
 #define WATCHED(...) overdue_models.load(std::memory_order_relaxed) ? leave_if_overdue() : void(), (__VA_ARGS__)
 
+// These stand for Verilator's own draws, with the number that unknowns.rs gives each.
+QData unknown_bits(size_t unknown);
+template <class... More> IData unknown_I(size_t unknown, int bits, More...) { return unknown_bits(unknown) & VL_MASK_I(bits); }
+template <class... More> QData unknown_Q(size_t unknown, int bits, More...) { return unknown_bits(unknown) & VL_MASK_Q(bits); }
+template <class... More> WDataOutP unknown_W(size_t unknown, int bits, WDataOutP words, More...) {
+  for (int word = 0; 32 * word < bits; word++) words[word] = unknown_I(unknown, std::min(32, bits - 32 * word));
+  return words;
+}
+
 struct Watch : VerilatedContext {
   // As in watched.rs.
   enum Halt : uint8_t { RUNNING, FINISHED, STOPPED, BROKEN, HUNG };
+  enum Assertions : uint8_t { UNTIL_RESET, OFF, ON };
   uint64_t nanoseconds = 0;
   uint32_t patience_ms = 0;
-  uint8_t assertions = 0, halt = RUNNING, has_printed = 0;
+  uint8_t assertions = UNTIL_RESET, halt = RUNNING, has_printed = 0;
+
+  struct Draw {
+    uint64_t seed = 0;
+    // For each unknown, one more than the words drawn for it, or zero if it is not random.
+    std::vector<uint64_t> turns;
+  } draw;
 
   std::string printed, dumped, handed_over;
   struct Recorder;
@@ -45,6 +62,7 @@ struct Watch : VerilatedContext {
   virtual void evaluate() = 0;
   virtual void finish() = 0;
   virtual void trace(VerilatedVcdC* wave) = 0;
+  virtual std::string_view counts() { return ""; }
   uint64_t now() const { return nanoseconds * steps_per_nanosecond; }
   void start(void** pins);
   void guard(void (Watch::*action)());

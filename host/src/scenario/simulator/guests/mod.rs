@@ -128,7 +128,7 @@ impl Guests {
     }
 
     /// The node of `port`. With `in_view`, a waveform can have all its signals.
-    pub fn node(&self, port: usize, kind: NodeKind, in_view: bool) -> Result<Box<dyn Node>, RunError> {
+    pub fn node(&self, port: usize, kind: NodeKind, in_view: bool, seed: u64) -> Result<Box<dyn Node>, RunError> {
         let recipe = kind.recipe();
         let (library, timeout, has_assertions) = match self.at(port) {
             Some(Design { rtl, terms, .. }) => {
@@ -137,7 +137,8 @@ impl Guests {
             None if in_view => (rtl::in_view(&recipe.name(), || recipe.block())?, Duration::MAX, false),
             None => return Ok(Box::new(Gateware::new(kind).map_err(BusError::transport)?)),
         };
-        let (model, watch) = library.instantiate(timeout);
+        let (model, watch) =
+            self.at(port).map_or_else(|| library.instantiate(timeout), |it| it.rtl.power_up(&library, seed));
         Ok(Box::new(Hosted::new(model, Guard::new(watch, has_assertions), kind).map_err(BusError::transport)?))
     }
 
