@@ -28,6 +28,9 @@ pub mod files;
 pub mod fpga;
 #[doc(hidden)]
 pub mod generate;
+#[cfg(feature = "sim")]
+#[doc(hidden)]
+pub mod judge;
 #[doc(hidden)]
 pub mod junit;
 #[doc(hidden)]

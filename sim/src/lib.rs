@@ -40,6 +40,7 @@ mod node;
 mod node_kind;
 mod onlooker;
 mod pace;
+mod recorded;
 mod sample;
 mod schedule;
 mod serial_board;
@@ -68,7 +69,9 @@ pub use network::Network;
 pub use node::{Beat, Node};
 pub use node_kind::NodeKind;
 #[doc(hidden)]
-pub use onlooker::WIRE_COUNTERS;
+pub use onlooker::{WIRE_COUNTERS, WireCounts};
+#[doc(hidden)]
+pub use recorded::{LinePin, Recorded, RecordedLink, RecordingTerms};
 pub use serial_board::{Loop, SerialBoard};
 pub use station::Station;
 pub use stream::{Frame, UserStreams};

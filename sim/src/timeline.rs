@@ -103,7 +103,7 @@ pub enum Event {
 }
 
 /// The whole of a port's run in at most 1024 slices, and its first events to the cycle.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Timeline {
     start: u64,
     slice_shift: u32,
@@ -115,7 +115,7 @@ pub struct Timeline {
 
 impl Timeline {
     pub(crate) fn starting_at(start: u64) -> Self {
-        Self { start, slice_shift: 0, slices: Vec::new(), events: Vec::new(), meant: None }
+        Self { start, ..Self::default() }
     }
 
     pub(crate) fn add(&mut self, cycle: u64, sample: &Sample) {
@@ -131,6 +131,10 @@ impl Timeline {
             damage: arrived == Meaning::Invalid && status.link_up,
             down: !status.link_up,
         };
+        self.add_slice(cycle, now);
+    }
+
+    fn add_slice(&mut self, cycle: u64, now: Slice) {
         while cycle >> self.slice_shift >= MAX_SLICES as u64 {
             self.slices = self.slices.chunks(2).map(|pair| pair[0].then(pair[pair.len() - 1])).collect();
             self.slice_shift += 1;
@@ -139,6 +143,13 @@ impl Timeline {
         let index = (cycle >> self.slice_shift) as usize;
         self.slices.resize(index + 1, now);
         self.slices[index] = self.slices[index].then(now);
+    }
+
+    /// Takes one cycle of a credit engine that has no line, and which of BB_SCs and BB_SCr reach it then.
+    #[doc(hidden)]
+    pub fn add_engine(&mut self, cycle: u64, [credits, buffers]: [u32; 2], [bb_scs, bb_scr]: [bool; 2], down: bool) {
+        let (credits, buffers) = (Level::at(credits), Level::at(buffers));
+        self.add_slice(cycle, Slice { credits, buffers, bb_scs, bb_scr, damage: false, down });
     }
 
     fn add_events(&mut self, cycle: u64, sample: &Sample) {

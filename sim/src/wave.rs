@@ -49,6 +49,8 @@ const PROBES: &[Probe] = &[
     ("buffers_used", 16, |s| s.status.buffers_used.into()),
     ("tx_waiting", 1, |s| s.status.tx_waiting.into()),
     ("tap_word", 64, |s| ascii(s.tapped.name(), 8)),
+    ("tap_data", 32, |s| s.tapped.data().into()),
+    ("tap_control", 1, |s| s.tapped.is_control().into()),
     ("tx_word", 64, |s| ascii(s.sent.name(), 8)),
     ("tx_data", 32, |s| s.sent.data().into()),
     ("tx_control", 1, |s| s.sent.is_control().into()),

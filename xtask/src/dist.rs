@@ -14,13 +14,15 @@ use crate::support::{repo_root, run, work_folder};
 const FEATURES: [&str; 4] = ["--package", "bbcredit", "--features", "vendored-libusb"];
 
 /// Files and folders of the checkout, and their places in the archive.
-const COPIES: [(&str, &str); 9] = [
+const COPIES: [(&str, &str); 11] = [
     ("README.md", "README.md"),
     ("docs", "docs"),
     ("tests/scenarios", "examples/scenarios"),
     ("tests/pools", "examples/pools"),
     ("examples/credit-engine", "examples/credit-engine"),
     ("examples/packed-buffer", "examples/packed-buffer"),
+    ("examples/driver", "examples/driver"),
+    ("examples/partner", "examples/partner"),
     ("examples/testbench", "examples/testbench"),
     ("packaging/70-bbcredit.rules", "udev/70-bbcredit.rules"),
     ("packaging/licences", "licences"),

@@ -26,6 +26,7 @@ Examples:
   bbcredit generate --out rtl --block core --block line-code --speed 16G
   bbcredit generate --out rtl --block node --lanes 4 --end-to-end
   bbcredit generate --out rtl --block core --rtl my_credit.v --top my_credit
+  bbcredit generate --out bench --block partner --speed 4G --buffers 128
   bbcredit generate --out . --block starter";
 
 const STARTER_FILE: &str = "my_credit.v";
@@ -44,12 +45,14 @@ enum Choice {
     LineCode,
     /// The node, the line code, the instruments and a UART, for a board of your own
     Lab,
-    /// The port behind AXI4-Lite, on your clocks, with SystemRDL
+    /// The port behind AXI4-Lite, on your clocks, with SystemRDL and a C driver
     Core,
     /// The adapter for a transceiver that does its own 8b/10b, or has its own gearboxes
     Transceiver,
     /// The FCoE port, with priority pause, for a 64-bit Ethernet MAC
     Pause,
+    /// A far end and a fibre, for your own test bench
+    Partner,
     /// A start for your own credit engine, for `bbcredit check`
     Starter,
 }
@@ -68,6 +71,7 @@ impl Choice {
             Self::Transceiver if lab.scrambling => Some(Block::ScramblingTransceiver),
             Self::Transceiver => Some(Block::Transceiver),
             Self::Pause => Some(Block::Pause(buffer_bytes)),
+            Self::Partner => Some(Block::Partner),
             Self::Starter => None,
         }
     }
@@ -126,7 +130,7 @@ impl Args {
         (spec.lanes, spec.end_to_end) = (LaneCount::of(self.lanes)?, self.end_to_end);
         spec.defaults = Defaults::new(speed.word_rate_hz() as u32, spec.width, speed.scrambles_frames());
         let is_port =
-            |choice: &_| matches!(choice, Choice::Port | Choice::Core | Choice::Node | Choice::Lab | Choice::Pause);
+            |choice: &_| matches!(choice, Choice::Port | Choice::Core | Choice::Node | Choice::Lab | Choice::Pause | Choice::Partner);
         if (spec.lanes.is_some() || spec.end_to_end) && !self.block.iter().any(is_port) {
             return Err(Failure::new("--lanes and --end-to-end are options of a port").help("add --block node"));
         }
@@ -187,10 +191,14 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     let lab = LabBuild { gfc, clock_hz: args.clock, transceiver_words: args.transceiver_latency, scrambling };
     let rtl = args.design()?;
     let build = Build::new(args.spec(speed)?, &args.prefix);
-    let build = rtl.as_ref().map_or(Ok(build), |rtl| build.hosting(rtl))?;
+    let mut build = rtl.as_ref().map_or(Ok(build), |rtl| build.hosting(rtl))?;
+    build.speed = speed;
     let mut files = Vec::new();
-    // The pause port has pins, and no registers.
-    if args.block.iter().any(|choice| !matches!(choice, Choice::Pause | Choice::Starter)) {
+    let has = |choice| args.block.contains(&choice);
+    if has(Choice::Core) && ![Choice::Node, Choice::Lab, Choice::Partner].into_iter().any(has) {
+        files.extend(build.core_register_map().help(advice)?);
+    } else if args.block.iter().any(|choice| !matches!(choice, Choice::Pause | Choice::Starter)) {
+        // The pause port has pins, and no registers.
         files.extend(build.register_map().help(advice)?);
     }
     for &choice in &args.block {

@@ -19,6 +19,8 @@ mod generate;
 mod inject;
 mod journal;
 #[cfg(feature = "sim")]
+mod judge;
+#[cfg(feature = "sim")]
 mod link;
 mod man;
 mod measure;
@@ -80,6 +82,8 @@ enum Command {
     Sweep(Box<sweep::Args>),
     Generate(generate::Args),
     Check(check::Args),
+    #[cfg(feature = "sim")]
+    Judge(judge::Args),
     Bitstream(bitstream::Args),
     Devices(devices::Args),
     Qualify(qualify::Args),
@@ -107,6 +111,8 @@ fn dispatch(command: Command, out: &Output) -> Outcome {
         Command::Sweep(args) => sweep::run(*args, out),
         Command::Generate(args) => generate::run(args, out),
         Command::Check(args) => check::run(args, out),
+        #[cfg(feature = "sim")]
+        Command::Judge(args) => judge::run(args, out),
         Command::Bitstream(args) => bitstream::run(args, out),
         Command::Devices(args) => devices::run(args, out),
         Command::Qualify(args) => qualify::run(args, out),

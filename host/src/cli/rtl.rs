@@ -79,7 +79,7 @@ pub(super) struct RtlArgs {
 }
 
 /// One of `names`, which are the same as in a file.
-fn named<T: serde::de::DeserializeOwned + Clone + Send + Sync + 'static>(
+pub(super) fn named<T: serde::de::DeserializeOwned + Clone + Send + Sync + 'static>(
     names: &'static [&str],
 ) -> impl TypedValueParser<Value = T> {
     PossibleValuesParser::new(names).try_map(|name| serde_json::from_value(name.into()))

@@ -48,6 +48,8 @@ pub use names::{WorldWideName, parse_login};
 pub use pause::PauseReport;
 pub use port::{Port, PortInfo};
 pub use port_id::{PortId, PortIdError};
+#[cfg(feature = "sim")]
+pub(crate) use report::counter_lines;
 pub use settings::PortSettings;
 pub use snapshot::{LinkStatus, SinkCounts, Snapshot};
 pub use traffic::Traffic;

@@ -52,12 +52,22 @@ fn reject_in_words(reject: u32) -> String {
     format!("reason {}, explanation {}", named(reject >> 8, REASONS), named(reject & 0xFF, EXPLANATIONS))
 }
 
+/// The lines of those counters whose numbers are in `part`.
+fn rows(f: &mut fmt::Formatter, counters: impl Iterator<Item = (c::Counter, u64)>, part: Range<u8>) -> fmt::Result {
+    let mut rows: Vec<_> = counters.filter_map(|(counter, value)| Some((counter.line?, value))).collect();
+    rows.retain(|(it, value)| part.contains(&it.number) && (it.always || *value > 0 || f.alternate()));
+    rows.sort_by_key(|(it, _)| it.number);
+    rows.into_iter().try_for_each(|(it, value)| line(f, it.label, value))
+}
+
+/// Some counters on their own, as a snapshot shows them.
+pub(crate) fn counter_lines(counters: &[(c::Counter, u64)]) -> impl fmt::Display {
+    fmt::from_fn(|f| rows(f, counters.iter().copied(), TOTALS.start..ERRORS.end))
+}
+
 impl Snapshot {
     fn rows(&self, f: &mut fmt::Formatter, numbers: Range<u8>) -> fmt::Result {
-        let mut rows: Vec<_> = self.counters().filter_map(|(counter, value)| Some((counter.line?, value))).collect();
-        rows.retain(|(it, value)| numbers.contains(&it.number) && (it.always || *value > 0 || f.alternate()));
-        rows.sort_by_key(|(it, _)| it.number);
-        rows.into_iter().try_for_each(|(it, value)| line(f, it.label, value))
+        rows(f, self.counters(), numbers)
     }
 
     fn totals(&self, f: &mut fmt::Formatter) -> fmt::Result {

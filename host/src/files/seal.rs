@@ -23,7 +23,7 @@ impl Seal {
     /// The one for a source file of this name.
     pub fn of_source(name: &Path) -> Self {
         match name.extension().and_then(|it| it.to_str()).unwrap_or_default() {
-            "v" | "sv" | "h" | "rdl" => Self::Comment("/* ", " */"),
+            "v" | "sv" | "c" | "h" | "rdl" => Self::Comment("/* ", " */"),
             "md" => Self::MARKUP,
             "json" => Self::Key,
             "svf" => Self::Comment("! ", ""),

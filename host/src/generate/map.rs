@@ -1,5 +1,6 @@
 //! The register tables, gathered in the one form that every printer reads.
 
+use bbcredit_hdl::PortSpec;
 use bbcredit_hdl::registers::board::{BoardKind, SerdesState, SfpState};
 use bbcredit_hdl::registers::lab::TraceTrigger;
 use bbcredit_hdl::registers::{
@@ -93,6 +94,22 @@ impl RegisterMap {
                 codes::<SfpState>("SfpState"),
             ],
         }
+    }
+
+    /// Without the instruments' and the board's registers, and the codes that only those hold.
+    pub fn of_core(spec: PortSpec) -> Self {
+        let mut map = Self::new(spec.defaults);
+        for table in &mut map.tables {
+            table.registers.retain(|row| match table.name {
+                "port" => node::OF_PORT.iter().any(|register| register.offset == row.offset),
+                "class2" => spec.end_to_end,
+                other => matches!(other, "counter" | "core"),
+            });
+        }
+        map.tables.retain(|table| !table.registers.is_empty());
+        let rows = || map.tables.iter().flat_map(|table| &table.registers);
+        map.codes.retain(|list| rows().any(|row| row.description.contains(&format!("`{}`", list.name))));
+        map
     }
 
     pub fn to_json(&self) -> String {

@@ -1,11 +1,14 @@
-//! The files that an integrator needs: Verilog, a FuseSoC core, constraints and the register map.
+//! The files that an integrator needs: Verilog, a FuseSoC core, constraints, the register map and a driver.
 
+mod c_driver;
 mod c_header;
 mod constraints;
 mod guest;
 mod map;
 mod markdown;
+mod partner;
 mod system_rdl;
+mod template;
 
 use bbcredit_hdl::board::{LabOptions, LabPort};
 use bbcredit_hdl::buffer::ReceiveBuffer;
@@ -14,6 +17,9 @@ use bbcredit_hdl::{
     Core, CreditEngine, Demands, Layer, LineCode, LineCode64, Node, PausePort, Port, PortSpec, Rate, Refusal,
     TransceiverAdapter, TransceiverAdapter64, Width,
 };
+
+use crate::units::Speed;
+use map::RegisterMap;
 
 /// Leaves room for the block's name within the exporter's limit.
 const MAX_PREFIX_LENGTH: usize = 48;
@@ -44,6 +50,8 @@ pub enum Block {
     Pause(u32),
     /// The receive buffer alone.
     Buffer,
+    /// A node and a fibre, as the far end in a test bench.
+    Partner,
 }
 
 /// Why a block's files cannot be made.
@@ -91,16 +99,18 @@ pub struct Build<'a> {
     pub prefix: &'a str,
     /// The SystemVerilog that gives the user's design our pins.
     wrapper: Option<&'a str>,
+    /// The speed for which the driver sets a core up by default, and at which a partner runs.
+    pub speed: Speed,
 }
 
 impl<'a> Build<'a> {
     /// For the blocks of this port.
     pub fn new(spec: PortSpec, prefix: &'a str) -> Self {
-        Self { spec, prefix, wrapper: None }
+        Self { spec, prefix, wrapper: None, speed: if spec.width == Width::Bits64 { Speed::G16 } else { Speed::G2 } }
     }
 
     /// `block` as one Verilog file, and a FuseSoC core. A block with several clocks has XDC and SDC constraints too, and
-    /// the core its registers in SystemRDL.
+    /// the core its registers in SystemRDL and its driver in C.
     ///
     /// # Errors
     /// If there can be no such port, or the prefix is not a Verilog identifier.
@@ -111,7 +121,10 @@ impl<'a> Build<'a> {
         let mut files = Vec::from(sources(&design, &description, crosses, wrapper.as_ref()));
         files.extend(wrapper);
         files.extend(crosses.then(|| self.constraints(&design)).into_iter().flatten());
-        files.extend((block == Block::Core).then(|| self.system_rdl(&design)));
+        if block == Block::Core {
+            files.push(self.system_rdl(&design));
+            files.extend(c_driver::files(self));
+        }
         Ok(files)
     }
 
@@ -120,10 +133,22 @@ impl<'a> Build<'a> {
     /// # Errors
     /// If the prefix is not an identifier.
     pub fn register_map(&self) -> Result<[File; 3], ExportError> {
-        let (prefix, map) = (self.prefix, map::RegisterMap::new(self.spec.defaults));
+        self.printed(&RegisterMap::new(self.spec.defaults))
+    }
+
+    /// The same, with only the registers that a core has.
+    ///
+    /// # Errors
+    /// If the prefix is not an identifier.
+    pub fn core_register_map(&self) -> Result<[File; 3], ExportError> {
+        self.printed(&RegisterMap::of_core(self.spec))
+    }
+
+    fn printed(&self, map: &RegisterMap) -> Result<[File; 3], ExportError> {
+        let prefix = self.prefix;
         check_prefix(prefix)?;
         let file = |ending, content| File { name: format!("{prefix}_registers.{ending}"), content };
-        Ok([file("h", c_header::print(&map, prefix)), file("json", map.to_json()), file("md", markdown::print(&map))])
+        Ok([file("h", c_header::print(map, prefix)), file("json", map.to_json()), file("md", markdown::print(map))])
     }
 
     fn constraints(&self, design: &Design) -> [File; 2] {
@@ -133,7 +158,7 @@ impl<'a> Build<'a> {
     }
 
     fn system_rdl(&self, core: &Design) -> File {
-        let content = system_rdl::print(&map::RegisterMap::new(self.spec.defaults), &core.name, self.spec.end_to_end);
+        let content = system_rdl::print(&RegisterMap::of_core(self.spec), &core.name);
         File { name: format!("{}_registers.rdl", self.prefix), content }
     }
 
@@ -155,6 +180,7 @@ impl<'a> Build<'a> {
             Block::Node => {
                 (hosting(&Node::new(spec), "node")?, format!("port with lab instruments, {size}"))
             }
+            Block::Partner => (partner::design(self)?, format!("far end for a test bench, {size}")),
             Block::Lab(LabBuild { gfc, clock_hz, transceiver_words, scrambling }) => {
                 let mut demands = Demands::default();
                 (demands.speed, demands.free_clock_hz) = (Some(Rate::FibreChannel(gfc)), Some(clock_hz));

@@ -30,6 +30,8 @@ pub use pins::Role;
 pub use source::Source;
 pub(crate) use synthesis::yosys;
 pub use verilator::{BuildError, Halt};
+#[cfg(feature = "sim")]
+pub(crate) use renames::parse_rename;
 
 use file_list::Files;
 use filter::Purpose;

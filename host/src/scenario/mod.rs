@@ -59,9 +59,13 @@ pub use link::{Outcome, bless};
 pub(crate) use model::design;
 pub use model::{Action, Event, Flow, FrameSizes, Link, Login, PortChoice, Scenario};
 pub use plan::SIMULATED_BUFFERS;
+#[cfg(feature = "sim")]
+pub(crate) use report::roughly;
 pub use report::{Limit, LineReport, Moment, PortReport, Progress, Stall, Timer, Violation, Window};
 #[cfg(feature = "sim")]
 pub use simulator::{SimOptions, Wave};
+#[cfg(feature = "sim")]
+pub(crate) use simulator::plot_of_recording;
 #[cfg(feature = "sim")]
 pub use suite::assert_passes;
 

@@ -244,7 +244,7 @@ pub struct Stall {
 }
 
 /// To three figures.
-pub(super) fn roughly(span: TimeSpan) -> TimeSpan {
+pub(crate) fn roughly(span: TimeSpan) -> TimeSpan {
     let unit = 10_u128.pow(span.picos().checked_ilog10().unwrap_or(0).saturating_sub(2));
     TimeSpan::from_picos((span.picos() + unit / 2) / unit * unit)
 }

@@ -8,13 +8,17 @@ mod check;
 mod closed_loop;
 mod constraints;
 mod diagnose;
+mod driver;
 #[cfg(feature = "sim")]
 mod fabric;
 mod fleets;
+mod far_end;
 mod generate;
 #[cfg(feature = "sim")]
 mod guest;
 mod integration;
+#[cfg(feature = "sim")]
+mod judge;
 #[cfg(feature = "sim")]
 mod manual;
 #[cfg(feature = "sim")]

@@ -75,6 +75,11 @@ pub(super) struct Framing {
 }
 
 impl Framing {
+    /// Between frames, with nothing owed to the last.
+    pub fn after(usage: Usage) -> Self {
+        Self { usage, ..Self::default() }
+    }
+
     /// Usage up to and including the last cycle seen.
     pub fn usage(&self, log: &Log) -> Usage {
         let (mut usage, now) = (self.usage, log.cycle() + 1);

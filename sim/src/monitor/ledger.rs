@@ -31,6 +31,18 @@ struct Period {
     sent: u32,
     received: u32,
     damage: Damage,
+    /// The period of those sent, or of those received, began before the monitor was watching.
+    sent_earlier: bool,
+    received_earlier: bool,
+    found: Found,
+}
+
+/// The words that checkpoints have found lost.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Found {
+    pub surely: u32,
+    /// At most this many, in a period whose start was not seen.
+    pub perhaps: u32,
 }
 
 impl Period {
@@ -49,7 +61,7 @@ impl Period {
     fn send_checkpoint(&mut self, checkpoint: &str, terms: &LoginTerms, log: &mut Log) {
         match terms.period() {
             None => log.report(Rule::CheckpointEarly, format_args!("{checkpoint} went out with recovery off")),
-            Some(period) if period != self.sent => {
+            Some(period) if period != self.sent && !self.sent_earlier => {
                 log.report(
                     Rule::CheckpointEarly,
                     format_args!("{checkpoint} went out after {} of {period}", self.sent),
@@ -57,7 +69,14 @@ impl Period {
             }
             Some(_) => {}
         }
-        self.sent = 0;
+        (self.sent, self.sent_earlier) = (0, false);
+    }
+
+    /// If the arriving checkpoint ends a period whose start was not seen: the most that it can restore.
+    fn receive_first_checkpoint(&mut self, terms: &LoginTerms) -> Option<u32> {
+        let period = terms.period().filter(|_| std::mem::take(&mut self.received_earlier))?;
+        self.found.perhaps = period.checked_sub(std::mem::take(&mut self.received).max(1)).unwrap_or(period - 1);
+        Some(self.found.perhaps)
     }
 
     /// How many the arriving checkpoint restores. More than a period before it is a surplus, and restores none,
@@ -132,6 +151,24 @@ impl WireLedger {
         Self { after_accept, ..Self::default() }
     }
 
+    /// The account of a link that was active before the monitor was watching.
+    pub fn under_way(terms: &LoginTerms) -> Self {
+        let period = Period { sent_earlier: true, received_earlier: true, ..Period::default() };
+        let [outstanding, held] = [terms.tx_credits, terms.rx_credits].map(|most| Bounds { least: 0, most });
+        Self { outstanding, unanswered: held, held, frames: period, rrdys: period, ..Self::default() }
+    }
+
+    /// Nothing was under way after all.
+    pub fn settle(&mut self) {
+        for bounds in [&mut self.outstanding, &mut self.unanswered] {
+            bounds.most = bounds.least;
+        }
+    }
+
+    pub fn take_found(&mut self) -> [Found; 2] {
+        [&mut self.rrdys.found, &mut self.frames.found].map(std::mem::take)
+    }
+
     /// Whether the next R_RDY is that of the accept.
     pub fn awaits_accept(&self) -> bool {
         self.after_accept.unanswered
@@ -154,6 +191,10 @@ impl WireLedger {
     /// Frames that are surely outstanding, and frames that may be unanswered.
     pub fn balance(&self) -> (u32, u32) {
         (self.outstanding.least, self.unanswered.most)
+    }
+
+    pub fn surely_unanswered(&self) -> u32 {
+        self.unanswered.least
     }
 
     pub fn surely_held(&self) -> u32 {
@@ -256,7 +297,11 @@ impl WireLedger {
     }
 
     fn restore(&mut self, terms: &LoginTerms, now: u64, acts_by: u64) {
+        if let Some(most) = self.rrdys.receive_first_checkpoint(terms) {
+            return self.outstanding.least = self.outstanding.least.saturating_sub(most);
+        }
         let lost = self.rrdys.receive_checkpoint(terms, now, &mut self.refusal);
+        self.rrdys.found.surely = if lost <= self.outstanding.most { lost } else { 0 };
         self.claim(lost, now, acts_by);
     }
 
@@ -277,7 +322,11 @@ impl WireLedger {
     pub fn bb_scs_received(&mut self, terms: &LoginTerms, now: u64) {
         /// R_RDYs that can leave before the port acts, each making room for one more lost frame.
         const MEANWHILE: u32 = LATENCY as u32 / 3;
+        if let Some(most) = self.frames.receive_first_checkpoint(terms) {
+            return self.unanswered.most += most;
+        }
         let lost = self.frames.receive_checkpoint(terms, now, &mut self.refusal);
+        self.frames.found.surely = if lost <= terms.rx_credits.saturating_sub(self.unanswered.least) { lost } else { 0 };
         if lost <= terms.rx_credits.saturating_sub(self.unanswered.most) {
             self.unanswered.add(lost);
         } else if lost <= terms.rx_credits.saturating_sub(self.unanswered.least.saturating_sub(MEANWHILE)) {

@@ -72,6 +72,26 @@ pub(super) fn may_be_login(frame: &[u8]) -> bool {
     matches!((frame[0], frame[8]), (0x22 | 0x23, 0x01) | (0x02 | 0x03, 0x22) | (0xC0, _))
 }
 
+/// What a frame is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    /// An ELP or a FLOGI.
+    Request,
+    /// Any other frame of a login.
+    Login,
+    Traffic,
+}
+
+impl Purpose {
+    pub(super) fn of(frame: &[u8]) -> Self {
+        match LoginFrame::read(frame).map(|frame| frame.kind) {
+            Some(Kind::Request(_)) => Self::Request,
+            None if frame[0] != 0xC0 => Self::Traffic,
+            _ => Self::Login,
+        }
+    }
+}
+
 /// The credits that a frame's header and payload advertise, if it is a login frame.
 pub(crate) fn advertised_credits(frame: &[u8]) -> Option<u32> {
     match LoginFrame::read(frame)?.kind {

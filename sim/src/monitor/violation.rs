@@ -8,7 +8,7 @@ pub(super) const LATENCY: u64 = 24;
 const BEFORE: usize = 12;
 const AFTER: usize = 4;
 const HISTORY: usize = 16;
-/// One fault tends to break a rule over and over. The rest are only counted.
+/// One fault tends to break a rule over and over. After these, only the first of each rule is kept.
 const MAX_KEPT: usize = 16;
 
 macro_rules! rules {
@@ -91,6 +91,8 @@ pub(super) struct Log {
     /// Edges of the port's clock so far, which is what the rules count in.
     pub now: u64,
     pub kept: Vec<Violation>,
+    /// How many to keep, if that is more than usual.
+    pub wanted: usize,
     pub count: u64,
     pub waived: Vec<Rule>,
     /// Until then, some violation still wants the words that follow it.
@@ -133,7 +135,7 @@ impl Log {
             return;
         }
         self.count += 1;
-        if self.kept.len() < MAX_KEPT {
+        if self.kept.len() < MAX_KEPT.max(self.wanted) || self.kept.iter().all(|kept| kept.rule != rule) {
             let moments = self.now.saturating_sub(BEFORE as u64).max(1)..=self.now;
             let words = moments.map(|moment| self.history[moment as usize % HISTORY]).collect();
             self.kept.push(Violation { cycle: self.cycle(), rule, detail: detail.to_string(), words });

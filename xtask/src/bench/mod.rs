@@ -18,14 +18,18 @@ enum Part {
     Gateware(gateware::Args),
     /// Time the simulator beside other ways to run the design. Needs a quiet machine
     Simulator(simulator::Args),
+    /// Time `judge` beside Icarus, and on a dump of 1 GB
+    Judge(simulator::Args),
 }
 
 pub fn run(args: &Args) -> Result<()> {
     match &args.only {
         Some(Part::Gateware(args)) => gateware::run(args),
         Some(Part::Simulator(args)) => simulator::bench(args),
+        Some(Part::Judge(args)) => simulator::judge::bench(args),
         None => {
-            simulator::bench(&clap::Parser::parse_from(["simulator"])).and(gateware::run(&gateware::Args::default()))
+            let all = clap::Parser::parse_from(["simulator"]);
+            simulator::bench(&all).and(simulator::judge::bench(&all)).and(gateware::run(&gateware::Args::default()))
         }
     }
 }

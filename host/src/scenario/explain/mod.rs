@@ -9,7 +9,7 @@ use bbcredit_hdl::registers::counters::Counter;
 use super::Limit;
 use super::plan::Plan;
 use super::record::{Record, Wire};
-use crate::causes::{self, Cause, Credit, Figures};
+use crate::causes::{self, Cause, Charge, Credit, Figures};
 
 pub(super) struct Explainer<'a> {
     plan: &'a Plan,
@@ -59,15 +59,22 @@ impl<'a> Explainer<'a> {
     /// What limited a port that sent frames.
     pub fn limit(&self, port: usize) -> Option<Limit> {
         let charge = self.has_sent(port).then(|| causes::limit(&self.ports, port))?;
-        Some(charge.map_or(Limit::LineRate, |charge| match charge.cause {
-            Cause::TooFewCredits | Cause::Undecided => Limit::Credits,
-            Cause::LostCredits | Cause::FrameLoss => Limit::LostCredits,
-            Cause::SlowDrain | Cause::Stopped | Cause::Oversubscribed | Cause::Deadlock => Limit::Drain,
-            Cause::LinkDown | Cause::FalseCredit => Limit::Interruptions,
-            Cause::LostXon => Limit::LostXon,
-            Cause::Thresholds => Limit::Thresholds,
-            Cause::Returns => Limit::Returns,
-            Cause::OfferedLoad => Limit::OfferedLoad,
-        }))
+        Some(Limit::of(charge.as_ref()))
+    }
+}
+
+impl Limit {
+    /// The name in reports of a port's [`causes::limit`].
+    pub(crate) fn of(charge: Option<&Charge>) -> Self {
+        charge.map_or(Self::LineRate, |charge| match charge.cause {
+            Cause::TooFewCredits | Cause::Undecided => Self::Credits,
+            Cause::LostCredits | Cause::FrameLoss => Self::LostCredits,
+            Cause::SlowDrain | Cause::Stopped | Cause::Oversubscribed | Cause::Deadlock => Self::Drain,
+            Cause::LinkDown | Cause::FalseCredit => Self::Interruptions,
+            Cause::LostXon => Self::LostXon,
+            Cause::Thresholds => Self::Thresholds,
+            Cause::Returns => Self::Returns,
+            Cause::OfferedLoad => Self::OfferedLoad,
+        })
     }
 }

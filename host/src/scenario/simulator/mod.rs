@@ -22,6 +22,7 @@ use agenda::{Agenda, Cue};
 use guests::Guests;
 pub(super) use guests::unjudged;
 pub use options::{SimOptions, Wave};
+pub(crate) use pictures::plot_of_recording;
 use recording::Recording;
 
 /// Cycles between reports of progress, unless they can be leapt over.

@@ -112,40 +112,55 @@ fn spans(timeline: &Timeline, per_cycle: f64, holds: fn(&Slice) -> bool) -> Vec<
     runs.collect()
 }
 
+/// Credit and buffer fill over the whole run.
+fn plot_of_credit(
+    title: String,
+    (x_label, per_cycle): (String, f64),
+    (from, sender): (PortId, &Timeline),
+    (to, receiver): (PortId, &Timeline),
+) -> Result<String, PlotError> {
+    let panel = |label: &str, name, timeline: &Timeline, level: fn(&Slice) -> Level, checkpoint| {
+        let (checkpoint, arrived): (String, fn(&Slice) -> bool) = checkpoint;
+        let highest = timeline.slices().iter().map(|slice| level(slice).high).max().unwrap_or(0).max(4);
+        let times = (0..).zip(timeline.slices()).filter(|(_, slice)| arrived(slice));
+        let place = |index: u64| ((index * timeline.slice_cycles()) as f64 * per_cycle, f64::from(highest) * 1.08);
+        let dots: Vec<_> = times.map(|(index, _)| place(index)).collect();
+        let mut series = vec![Series::new(name, Style::Steps, envelope(timeline, per_cycle, level))];
+        if !dots.is_empty() {
+            series.push(Series { colour: Some(2), ..Series::new(checkpoint, Style::Dots, dots) });
+        }
+        Panel { top: highest.into(), ..Panel::new(label, series) }
+    };
+    let bb_scr = (format!("BB_SCr reaches {from}"), (|slice| slice.bb_scr) as fn(&Slice) -> bool);
+    let bb_scs = (format!("BB_SCs reaches {to}"), (|slice| slice.bb_scs) as fn(&Slice) -> bool);
+    let panels = vec![
+        panel("credits remaining", format!("credits at {from}"), sender, |slice| slice.credits, bb_scr),
+        panel("buffers in use", format!("buffers at {to}"), receiver, |slice| slice.buffers, bb_scs),
+    ];
+    let at_receiver = if from == to { Vec::new() } else { spans(receiver, per_cycle, |slice| slice.damage) };
+    let marks = vec![
+        Marks::new("link reset, or down", spans(sender, per_cycle, |slice| slice.down)),
+        Marks::new(format!("word lost at {to}"), at_receiver),
+        Marks::new(format!("word lost at {from}"), spans(sender, per_cycle, |slice| slice.damage)),
+    ];
+    Chart { marks, ..Chart::new(title, x_label, panels) }.svg()
+}
+
+/// The same of one port in a dump, of which each cycle is `words` word times.
+pub(crate) fn plot_of_recording(title: String, speed: Speed, words: u64, port: &Timeline) -> Result<String, PlotError> {
+    let (label, per_word) = time_axis(speed, port.slices().len() as u64 * port.slice_cycles() * words);
+    let axis = (label.replace("traffic", "the dump"), per_word * words as f64);
+    plot_of_credit(title, axis, (PortId::A, port), (PortId::A, port))
+}
+
 impl Pictured<'_> {
     fn title(&self) -> String {
         format!("{} to {}, {} over {}", self.sender.0, self.receiver.0, self.speed, self.distance)
     }
 
-    /// Credit and buffer fill over the whole run.
     fn plot(&self) -> Result<String, PlotError> {
-        let ((from, sender), (to, receiver)) = (self.sender, self.receiver);
-        let (x_label, per_cycle) = time_axis(self.speed, sender.slices().len() as u64 * sender.slice_cycles());
-        let panel = |label: &str, name, timeline: &Timeline, level: fn(&Slice) -> Level, checkpoint| {
-            let (checkpoint, arrived): (String, fn(&Slice) -> bool) = checkpoint;
-            let highest = timeline.slices().iter().map(|slice| level(slice).high).max().unwrap_or(0).max(4);
-            let times = (0..).zip(timeline.slices()).filter(|(_, slice)| arrived(slice));
-            let place = |index: u64| ((index * timeline.slice_cycles()) as f64 * per_cycle, f64::from(highest) * 1.08);
-            let dots: Vec<_> = times.map(|(index, _)| place(index)).collect();
-            let mut series = vec![Series::new(name, Style::Steps, envelope(timeline, per_cycle, level))];
-            if !dots.is_empty() {
-                series.push(Series { colour: Some(2), ..Series::new(checkpoint, Style::Dots, dots) });
-            }
-            Panel { top: highest.into(), ..Panel::new(label, series) }
-        };
-        let bb_scr = (format!("BB_SCr reaches {from}"), (|slice| slice.bb_scr) as fn(&Slice) -> bool);
-        let bb_scs = (format!("BB_SCs reaches {to}"), (|slice| slice.bb_scs) as fn(&Slice) -> bool);
-        let panels = vec![
-            panel("credits remaining", format!("credits at {from}"), sender, |slice| slice.credits, bb_scr),
-            panel("buffers in use", format!("buffers at {to}"), receiver, |slice| slice.buffers, bb_scs),
-        ];
-        let at_receiver = if from == to { Vec::new() } else { spans(receiver, per_cycle, |slice| slice.damage) };
-        let marks = vec![
-            Marks::new("link reset, or down", spans(sender, per_cycle, |slice| slice.down)),
-            Marks::new(format!("word lost at {to}"), at_receiver),
-            Marks::new(format!("word lost at {from}"), spans(sender, per_cycle, |slice| slice.damage)),
-        ];
-        Chart { marks, ..Chart::new(self.title(), x_label, panels) }.svg()
+        let axis = time_axis(self.speed, self.sender.1.slices().len() as u64 * self.sender.1.slice_cycles());
+        plot_of_credit(self.title(), axis, self.sender, self.receiver)
     }
 
     /// The buffer's level between its thresholds, and when the sender was paused.

@@ -3,6 +3,7 @@
 mod cost;
 mod fabrics;
 mod gains;
+pub mod judge;
 
 use std::num::NonZero;
 use std::ops::{Bound, RangeBounds};

@@ -1,13 +1,17 @@
 //! The status and counters of a port that has none, read off its wire.
 
+mod counts;
+mod waits;
+
 use std::collections::BTreeMap;
 
-use bbcredit_hdl::protocol::GAP_WORDS;
 use bbcredit_hdl::registers::counters::{self as c, Counter};
 use bbcredit_hdl::registers::{Code, LinkState, LoginStatus, node};
 
 use crate::word::Meaning;
 use crate::{Beat, Monitor, Node, PortStatus, Word};
+pub use counts::WireCounts;
+pub(crate) use waits::Want;
 
 /// The counters that the wire and the streams of a guest port show.
 pub const WIRE_COUNTERS: &[Counter] = &[
@@ -30,16 +34,10 @@ pub(crate) struct Onlooker {
     monitor: Monitor,
     cycle: u64,
     sent: Word,
-    /// Of the words sent, and of those received.
-    in_frame: [bool; 2],
-    fill_words: usize,
-    is_waiting: bool,
+    counts: WireCounts,
     /// In 32nds of a cycle.
     tick_period: Option<u32>,
-    cleared_at: u64,
-    waited_cycles: u64,
     /// By register.
-    totals: BTreeMap<u16, u64>,
     frozen: BTreeMap<u16, u32>,
 }
 
@@ -57,25 +55,11 @@ impl Onlooker {
         self.monitor.observe(self.cycle, sent, received, || before);
         self.monitor.follow_lanes();
         self.cycle += 1;
-        let sides = [(sent, c::FRAMES_OUT, c::BYTES_OUT), (received, c::FRAMES_IN, c::BYTES_IN)];
-        for (side, (word, frames, bytes)) in sides.into_iter().enumerate() {
-            let meaning = word.meaning();
-            let goes_on = self.in_frame[side] && matches!(meaning, Meaning::Data | Meaning::Eof { .. });
-            self.add(frames, (meaning == Meaning::Sof).into());
-            self.add(bytes, 4 * u64::from(goes_on || meaning == Meaning::Sof));
-            self.in_frame[side] = meaning == Meaning::Sof || goes_on && meaning == Meaning::Data;
-        }
         sunk.inspect(|&beat| self.delivered(0, beat));
-
-        let after = self.status();
-        let is_spent = before.link_up && after.tx_credit_remaining == 0;
-        let is_full = before.link_up && after.rx_credit_remaining == 0;
-        self.add(c::TX_TRANSITIONS_TO_ZERO, (is_spent && before.tx_credit_remaining > 0).into());
-        self.add(c::RX_TRANSITIONS_TO_ZERO, (is_full && before.rx_credit_remaining > 0).into());
-        self.add(c::LINK_RESETS, (sent.meaning() == Meaning::Reset && self.sent.meaning() != Meaning::Reset).into());
-        self.fill_words = if self.in_frame[0] { 0 } else { self.fill_words + 1 };
-        self.is_waiting = is_spent && is_offering && self.fill_words > GAP_WORDS;
-        self.waited_cycles += u64::from(self.is_waiting);
+        let status = self.status();
+        self.counts.observe(&mut self.monitor, sent, received, status);
+        let (is_spent, is_offering) = (Some(status.tx_credit_remaining == 0), Some(is_offering));
+        self.counts.waits.observe(sent, received, Want { link_up: status.link_up, is_spent, is_offering, is_waiting: None }, 1);
         self.sent = sent;
     }
 
@@ -83,13 +67,7 @@ impl Onlooker {
     pub fn delivered(&mut self, lane: usize, beat: Beat) {
         if beat.last {
             self.monitor.packet_read(lane);
-            self.add(c::FRAMES_DELIVERED, (!beat.bad).into());
-        }
-    }
-
-    fn add(&mut self, counter: Counter, count: u64) {
-        if count > 0 {
-            *self.totals.entry(counter.offset).or_default() += count;
+            self.counts.add(c::FRAMES_DELIVERED, (!beat.bad).into());
         }
     }
 
@@ -102,7 +80,7 @@ impl Onlooker {
             Meaning::Fill => LinkState::Lr3,
             _ => LinkState::Lf2,
         };
-        PortStatus { link_state: state.code() as u8, tx_waiting: self.is_waiting, ..self.monitor.implied_status() }
+        PortStatus { link_state: state.code() as u8, tx_waiting: self.counts.waits.is_waiting, ..self.monitor.implied_status() }
     }
 
     pub fn write(&mut self, offset: u16, value: u32) {
@@ -110,15 +88,11 @@ impl Onlooker {
         if offset == node::TICK_PERIOD.offset {
             self.tick_period = Some(value);
         } else if offset == node::CLEAR.offset {
-            (self.totals, self.cleared_at, self.waited_cycles) = (BTreeMap::new(), self.cycle, 0);
+            self.counts.clear();
         } else if offset == node::SNAPSHOT.offset {
-            let period = u64::from(
-                self.tick_period.unwrap_or(node::TICK_PERIOD.default).max(1) * self.monitor.settings.words_per_clock,
-            );
-            let (cycles, status) = (self.cycle - self.cleared_at, self.status());
-            let times = [(c::ELAPSED_TICKS, cycles), (c::TXWAIT_TICKS, self.waited_cycles)];
-            let times = times.map(|(counter, cycles)| (counter.offset, cycles * 32 / period));
-            let totals = self.totals.clone().into_iter().chain(times).chain([(c::ELAPSED_CYCLES.offset, cycles)]);
+            let period = self.tick_period.unwrap_or(node::TICK_PERIOD.default).max(1);
+            let (period, status) = (period * self.monitor.settings.words_per_clock, self.status());
+            let totals = self.counts.counters(f64::from(period) / 32.0).map(|(counter, total)| (counter.offset, total));
             self.frozen = totals.flat_map(|(at, total)| [(at, total as u32), (at + 1, (total >> 32) as u32)]).collect();
             self.frozen.insert(node::TX_CREDIT_REMAINING.offset, status.tx_credit_remaining);
             self.frozen.insert(node::RX_CREDIT_REMAINING.offset, status.rx_credit_remaining);
