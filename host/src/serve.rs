@@ -23,7 +23,7 @@ use std::net::{SocketAddr, TcpListener, TcpStream, ToSocketAddrs};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-pub use bbcredit_sim::Loop;
+pub use bbcredit_sim::{FarEnd, Loop};
 use bbcredit_sim::{Guard, SerialBoard};
 
 use crate::rtl::{Rtl, RtlError, Source};
@@ -54,37 +54,39 @@ impl Twin {
     }
 }
 
-/// The Verilated board and its listening socket. It serves one client at a time, as a USB
-/// interface does, and closes on any other.
+/// The Verilated board, or two that are cabled together, each with its socket.
 pub struct Server {
+    board: SerialBoard,
+    sockets: Vec<Socket>,
+}
+
+/// A listening socket for one board. It serves one client at a time, as a USB interface does, and closes on any other.
+pub struct Socket {
     listener: TcpListener,
     address: SocketAddr,
-    board: SerialBoard,
     client: Option<TcpStream>,
     last_heard: Instant,
 }
 
 impl Server {
-    /// Listens on `address`, powers the board up, and waits for its link. Port 0 picks a free port.
+    /// Listens on `address`, powers a ULX3S up, and waits for its link. Port 0 picks a free port.
     ///
     /// # Errors
     /// If the address cannot be used, or the board's model cannot be built.
     pub fn bind(address: impl ToSocketAddrs) -> io::Result<Self> {
-        Self::bind_board(address, None, None)
+        Self::start(vec![Socket::bind(address)?], None, None)
     }
 
-    /// The same, for a Versa if there is a `fibre`, and round the user's engine if there is a `twin`.
+    /// The same, for a Versa if there is a `fibre`, and round the user's engine if there is a `twin`. A second
+    /// socket is for a board at the fibre's far end.
     ///
     /// # Errors
-    /// If the address cannot be used, or the board's model cannot be built.
-    pub fn bind_board(address: impl ToSocketAddrs, fibre: Option<Loop>, twin: Option<Twin>) -> io::Result<Self> {
-        let listener = TcpListener::bind(address)?;
-        listener.set_nonblocking(true)?;
-        let address = listener.local_addr()?;
+    /// If the board's model cannot be built.
+    pub fn start(sockets: Vec<Socket>, fibre: Option<Loop>, twin: Option<Twin>) -> io::Result<Self> {
         let mut board =
             SerialBoard::try_start(fibre, twin.map(|Twin(model, guard)| (model, guard))).map_err(io::Error::other)?;
         board.set_leaping(true);
-        Ok(Self { listener, address, board, client: None, last_heard: Instant::now() })
+        Ok(Self { board, sockets })
     }
 
     /// Has it simulate idle time too. Otherwise an idle board keeps up with the wall clock.
@@ -92,9 +94,9 @@ impl Server {
         self.board.set_leaping(false);
     }
 
-    /// Where it listens.
+    /// Where the first board listens.
     pub fn address(&self) -> SocketAddr {
-        self.address
+        self.sockets[0].address
     }
 
     /// Clocks the board until `stop` is raised. With no client it uses the share `idle_cpu` of a core.
@@ -112,12 +114,11 @@ impl Server {
             if let Some(problem) = self.board.failure() {
                 return Some(problem);
             }
-            if self.exchange().is_err() {
-                self.client = None;
-                self.board.cut_backlog(BACKLOG_BYTES.1);
+            self.sockets[0].serve(&mut self.board);
+            if let Some((socket, board)) = self.sockets.get_mut(1).zip(self.board.far_board()) {
+                socket.serve(board);
             }
-            self.accept();
-            let idle = self.client.is_none() && !self.board.is_talking();
+            let idle = self.sockets.iter().all(|socket| socket.client.is_none()) && !self.board.is_talking();
             let start = Instant::now();
             if self.board.is_talking() || (idle && share == 0.0) {
                 (talked, leapt) = (start, 0);
@@ -136,6 +137,31 @@ impl Server {
         }
         None
     }
+}
+
+impl Socket {
+    /// Listens on `address`.
+    ///
+    /// # Errors
+    /// If it cannot be used.
+    pub fn bind(address: impl ToSocketAddrs) -> io::Result<Self> {
+        let listener = TcpListener::bind(address)?;
+        listener.set_nonblocking(true)?;
+        Ok(Self { address: listener.local_addr()?, listener, client: None, last_heard: Instant::now() })
+    }
+
+    /// Where it listens.
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    fn serve(&mut self, board: &mut SerialBoard) {
+        if self.exchange(board).is_err() {
+            self.client = None;
+            board.cut_backlog(BACKLOG_BYTES.1);
+        }
+        self.accept();
+    }
 
     fn accept(&mut self) {
         // A connection that fails here is the client's loss, and no reason to stop the board.
@@ -147,9 +173,9 @@ impl Server {
     }
 
     /// Moves bytes both ways. An error means that the client has gone.
-    fn exchange(&mut self) -> io::Result<()> {
+    fn exchange(&mut self, board: &mut SerialBoard) -> io::Result<()> {
         let is_pause = |error: &io::Error| matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted);
-        let sent = self.board.take_output();
+        let sent = board.take_output();
         let Some(client) = &mut self.client else { return Ok(()) };
         // Like a UART, it loses what the host does not read in time.
         client.write_all(&sent).or_else(|error| if is_pause(&error) { Ok(()) } else { Err(error) })?;
@@ -158,8 +184,8 @@ impl Server {
         match client.read(&mut bytes) {
             Ok(0) => return Err(ErrorKind::UnexpectedEof.into()),
             Ok(length) => {
-                self.board.send(&bytes[..length]);
-                self.board.cut_backlog(BACKLOG_BYTES.0);
+                board.send(&bytes[..length]);
+                board.cut_backlog(BACKLOG_BYTES.0);
                 self.last_heard = Instant::now();
             }
             Err(error) if is_pause(&error) => {}

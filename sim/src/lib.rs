@@ -41,6 +41,8 @@ mod node_kind;
 mod onlooker;
 mod pace;
 mod recorded;
+#[doc(hidden)]
+pub mod peer;
 mod sample;
 mod schedule;
 mod serial_board;
@@ -72,7 +74,7 @@ pub use node_kind::NodeKind;
 pub use onlooker::{WIRE_COUNTERS, WireCounts};
 #[doc(hidden)]
 pub use recorded::{LinePin, Recorded, RecordedLink, RecordingTerms};
-pub use serial_board::{Loop, SerialBoard};
+pub use serial_board::{FarEnd, Loop, SerialBoard};
 pub use station::Station;
 pub use stream::{Frame, UserStreams};
 pub use survey::{Deadlock, LostCredit, Survey};

@@ -10,7 +10,7 @@ use crate::leap::Dozing;
 use crate::two_words::{WordsIn, WordsOut};
 use crate::{SimError, Word};
 
-const LIGHT: u64 = 1 << 40;
+pub(crate) const LIGHT: u64 = 1 << 40;
 /// A fibre slot for a cycle in which the sender's slower clock had no edge.
 pub(crate) const NO_EDGE: u64 = 1 << 41;
 const MILLION: u32 = 1_000_000;

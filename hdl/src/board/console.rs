@@ -1,7 +1,7 @@
 use crate::prelude::*;
 
 use super::frequency::FrequencyMeter;
-use super::sfp::SfpReader;
+use super::sfp::{STEPS_PER_SECOND, SfpReader};
 use crate::bridge::Bridge;
 use crate::crossing::{BusCrossing, Synchronizer};
 use crate::interfaces::BusInitiator;
@@ -39,6 +39,7 @@ pub(super) struct Console {
     pub sfp_scl: Signal<Out, Bit>,
     pub sfp_sda_out: Signal<Out, Bit>,
     pub sfp_sda_in: Signal<In, Bit>,
+    pub sfp_scl_in: Signal<In, Bit>,
     pub esp32_pins: Signal<In, Bits<2>>,
     pub serdes_state: Signal<In, Bits<3>>,
     /// Registered. Low while the PLL is unlocked, and for 16 cycles after a reset or a `restart` command.
@@ -81,6 +82,8 @@ pub(super) struct Console {
 
 impl Console {
     pub fn new(board: Identity) -> Self {
+        // A simulated module needs no time, and its board has little.
+        let sfp_step_cycles = if board.simulated { 4 } else { board.clock_hz / STEPS_PER_SECOND };
         Self {
             clock: Signal::default(),
             button: Signal::default(),
@@ -109,7 +112,8 @@ impl Console {
             windows: BusSplitter::by_address(2),
             tx_meter: FrequencyMeter::new(board.clock_hz),
             rx_meter: FrequencyMeter::new(board.clock_hz),
-            sfp: board.has_sfp.then(|| SfpReader::new(board.clock_hz)).into_iter().collect(),
+            sfp: board.has_sfp.then(|| SfpReader::new(sfp_step_cycles)).into_iter().collect(),
+            sfp_scl_in: Signal::default(),
             simulated: constant(board.simulated.into()),
             pressed: Synchronizer::default(),
             locked: Synchronizer::default(),
@@ -212,6 +216,7 @@ impl Logic for Console {
             self.sfp[i].start.next = self.registers.sfp_read.val();
             self.sfp[i].place.next = self.registers.argument.val().get_bits::<9>(0);
             self.sfp[i].sda_level.next = self.sfp_sda_in.val();
+            self.sfp[i].scl_level.next = self.sfp_scl_in.val();
             self.sfp_scl.next = self.sfp[i].scl.val();
             self.sfp_sda_out.next = self.sfp[i].sda.val();
             self.registers.sfp_state.next = self.sfp[i].state.val();

@@ -76,6 +76,8 @@ pub struct LabPort {
     pub sfp_sda_out: Signal<Out, Bit>,
     /// The level on SDA. Tie it high if I2C is not wired.
     pub sfp_sda_in: Signal<In, Bit>,
+    /// One on a Versa: the level on SCL, which a module holds low to stretch the clock.
+    pub(super) sfp_scl_in: Vec<Signal<In, Bit>>,
     /// For an LED, like the next four: the receiver has word sync.
     pub word_sync: Signal<Out, Bit>,
     /// The link is up.
@@ -110,6 +112,7 @@ impl LabPort {
         };
         Self {
             console: Console::new(identity),
+            sfp_scl_in: (identity.kind == BoardKind::Versa).then(Signal::default).into_iter().collect(),
             rig: Rig::new(vec![Node::new(PortSpec::of_any_size(options.buffers))], None, size),
             clock: Default::default(),
             reset: Default::default(),
@@ -181,6 +184,10 @@ impl Logic for LabPort {
         self.console.sfp_absent.next = self.sfp_absent.val();
         self.console.sfp_tx_fault.next = self.sfp_tx_fault.val();
         self.console.sfp_sda_in.next = self.sfp_sda_in.val();
+        self.console.sfp_scl_in.next = true;
+        for i in 0..self.sfp_scl_in.len() {
+            self.console.sfp_scl_in.next = self.sfp_scl_in[i].val();
+        }
         self.sfp_tx_disable.next = self.console.sfp_tx_disable.val();
         self.sfp_scl.next = self.console.sfp_scl.val();
         self.sfp_sda_out.next = self.console.sfp_sda_out.val();

@@ -2,6 +2,7 @@
 
 mod console;
 mod cues;
+mod far_end;
 mod fibre;
 mod flight;
 mod frequency;

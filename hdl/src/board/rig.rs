@@ -1,12 +1,13 @@
 use crate::prelude::*;
 
 use super::cues::Cues;
+use super::far_end::{Echoes, FillChange, LoginTap};
 use super::flight::FlightTimer;
 use super::trace::Trace;
 use crate::Node;
 use crate::buffer::{BufferPool, PoolInitiator};
 use crate::crossing::Synchronizer;
-use crate::interfaces::{BusInitiator, BusTarget, LineRx, LineTx};
+use crate::interfaces::{BusInitiator, BusTarget, LineRx, LineTx, StreamOut};
 use crate::primitives::{Const, constant};
 use crate::registers::lab::{LabRegisters, TRACE_BASE};
 use crate::registers::node::{FILL_ARBFF, TICK_PERIOD, TICK_PERIOD_SCALE};
@@ -21,7 +22,7 @@ pub(super) struct RigSize {
     /// Cycles from a node's line to its line over a loop of no length.
     pub flight_overhead: usize,
     pub cue_depth: usize,
-    /// The ports start with ARBff as their fill word.
+    /// The line is 8GFC's, so the ports start with ARBff as their fill word.
     pub fills_arbff: bool,
 }
 
@@ -56,6 +57,10 @@ pub(super) struct Rig {
     trace: Trace,
     flight: FlightTimer,
     cues: Cues,
+    /// One of each on a real fibre, whose far end is not this board's.
+    login_tap: Vec<LoginTap>,
+    echoes: Vec<Echoes>,
+    fill_change: Vec<FillChange>,
     flight_overhead: Constant<Bits<8>>,
     running: Synchronizer,
     in_reset: DFF<Bit>,
@@ -89,6 +94,7 @@ impl Rig {
         fn each<T: Default>(count: usize) -> Vec<T> {
             (0..count).map(|_| T::default()).collect()
         }
+        let far_ends = usize::from(fibre_max_words == 0);
         Self {
             clock: Signal::default(),
             run: Signal::default(),
@@ -107,6 +113,9 @@ impl Rig {
             trace: Trace::default(),
             flight: FlightTimer::default(),
             cues: Cues::new(cue_depth),
+            login_tap: each(far_ends),
+            echoes: each(far_ends),
+            fill_change: each(far_ends),
             flight_overhead: constant(flight_overhead),
             tx_invert: Signal::default(),
             rx_invert: Signal::default(),
@@ -244,6 +253,50 @@ impl Logic for Rig {
         self.cues.start.next = self.registers.cue_start.val();
         self.registers.cue_busy.next = self.cues.busy.val().into();
         self.registers.cue_depth.next = self.cues.depth.val();
+
+        self.registers.scrambling.next = self.fills_arbff.val().into();
+        self.registers.faces_out.next = 0.into();
+        self.registers.echoes_left.next = 0.into();
+        self.registers.peer_address.next = 0.into();
+        self.registers.peer_login_1.next = 0.into();
+        self.registers.peer_login_2.next = 0.into();
+        self.registers.peer_login_3.next = 0.into();
+        self.registers.peer_login_4.next = 0.into();
+        self.registers.peer_login_5.next = 0.into();
+        self.registers.peer_login_6.next = 0.into();
+        self.registers.peer_login_7.next = 0.into();
+        self.registers.peer_login_8.next = 0.into();
+        for i in 0..self.login_tap.len() {
+            self.registers.faces_out.next = 1.into();
+            self.login_tap[i].clock.next = self.clock.val();
+            self.login_tap[i].link_up.next = self.nodes[i].status.link_up.val();
+            LineRx::link(&mut self.line_rx[i], &mut self.login_tap[i].line);
+            self.registers.peer_address.next = self.login_tap[i].address.val();
+            self.registers.peer_login_1.next = self.login_tap[i].payload[0].val();
+            self.registers.peer_login_2.next = self.login_tap[i].payload[1].val();
+            self.registers.peer_login_3.next = self.login_tap[i].payload[2].val();
+            self.registers.peer_login_4.next = self.login_tap[i].payload[3].val();
+            self.registers.peer_login_5.next = self.login_tap[i].payload[4].val();
+            self.registers.peer_login_6.next = self.login_tap[i].payload[5].val();
+            self.registers.peer_login_7.next = self.login_tap[i].payload[6].val();
+            self.registers.peer_login_8.next = self.login_tap[i].payload[7].val();
+
+            self.echoes[i].clock.next = self.clock.val();
+            self.echoes[i].reset.next = self.in_reset.q.val();
+            self.echoes[i].set_source.next = self.registers.echo_source.val();
+            self.echoes[i].set_destination.next = self.registers.echo_destination.val();
+            self.echoes[i].send.next = self.registers.echo_send.val();
+            self.echoes[i].argument.next = self.registers.argument.val();
+            self.registers.echoes_left.next = self.echoes[i].left.val();
+            StreamOut::join(&mut self.echoes[i].stream, &mut self.nodes[i].s_axis);
+
+            self.fill_change[i].clock.next = self.clock.val();
+            self.fill_change[i].arm.next = self.registers.cue_follow.val();
+            self.fill_change[i].cancel.next = self.in_reset.q.val() | self.registers.cue_clear.val();
+            LineRx::link(&mut self.line_rx[i], &mut self.fill_change[i].line);
+            self.cues.start.next = self.registers.cue_start.val() | self.fill_change[i].came.val();
+            self.registers.cue_busy.next = (self.cues.busy.val() | self.fill_change[i].waiting.val()).into();
+        }
 
         if self.word_added.val() {
             self.added.d.next = self.added.q.val() + 1;

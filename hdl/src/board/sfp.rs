@@ -4,13 +4,14 @@ use crate::crossing::Synchronizer;
 use crate::primitives::{Const, constant};
 use crate::registers::board::SfpState;
 
-/// Four steps make a bit, at 50 kHz. That is slow enough for a module that would stretch the clock at full rate.
-const STEPS_PER_SECOND: u32 = 200_000;
+/// Four steps make a bit, at 50 kHz.
+pub(super) const STEPS_PER_SECOND: u32 = 200_000;
 
 /// Reads four bytes of an SFP's memory over I2C. It writes nothing but the offset.
 ///
 /// A read is a start, the address and the offset, a second start, the address again, four bytes, and a stop.
-/// Nine idle bits come first, which free a module that a reset left in mid-byte. It takes 1.5 ms.
+/// Nine idle bits come first, which free a module that a reset left in mid-byte. It takes 1.5 ms, and as much
+/// more as the module holds the clock low.
 #[derive(LogicBlock, Default)]
 pub(super) struct SfpReader {
     pub clock: Signal<In, Clock>,
@@ -24,9 +25,11 @@ pub(super) struct SfpReader {
     pub scl: Signal<Out, Bit>,
     pub sda: Signal<Out, Bit>,
     pub sda_level: Signal<In, Bit>,
+    pub scl_level: Signal<In, Bit>,
     step_cycles: Constant<Bits<12>>,
     write_address: Const<8, 0xA0>,
     level: Synchronizer,
+    clock_level: Synchronizer,
     outcome: DFF<SfpState>,
     asked: DFF<Bits<9>>,
     timer: DFF<Bits<12>>,
@@ -46,8 +49,8 @@ pub(super) struct SfpReader {
 }
 
 impl SfpReader {
-    pub fn new(clock_hz: u32) -> Self {
-        Self { step_cycles: constant((clock_hz / STEPS_PER_SECOND) as usize), ..Self::default() }
+    pub fn new(step_cycles: u32) -> Self {
+        Self { step_cycles: constant(step_cycles as usize), ..Self::default() }
     }
 }
 
@@ -57,13 +60,16 @@ impl Logic for SfpReader {
         dff_setup!(
             self, clock, outcome, asked, timer, step, slot, stage, outgoing, incoming, refused, scl_low, sda_low
         );
-        clock!(self, clock, level);
+        clock!(self, clock, level, clock_level);
+        self.clock_level.level.next = self.scl_level.val();
         self.level.level.next = self.sda_level.val();
         self.is_last.next = self.stage.q.val() == 7;
         self.is_received.next = self.stage.q.val().get_bit(2);
         self.ends_in_condition.next = (self.stage.q.val() == 0) | (self.stage.q.val() == 2) | self.is_last.val();
 
-        if self.outcome.q.val() == SfpState::Reading {
+        if self.step.q.val().all() & !self.clock_level.synchronized.val() {
+            self.timer.d.next = self.step_cycles.val();
+        } else if self.outcome.q.val() == SfpState::Reading {
             self.timer.d.next = self.timer.q.val() - 1;
             if !self.timer.q.val().any() {
                 self.timer.d.next = self.step_cycles.val();

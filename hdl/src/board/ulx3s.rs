@@ -126,6 +126,7 @@ impl Logic for TwoPorts {
         self.console.sfp_absent.next = false;
         self.console.sfp_tx_fault.next = false;
         self.console.sfp_sda_in.next = true;
+        self.console.sfp_scl_in.next = true;
         self.console.esp32_pins.next = self.esp32_pins.val();
         self.console.serdes_state.next = self.no_serdes.val();
         self.console.word_clock.next = self.word_clock.val();
@@ -213,8 +214,8 @@ impl Logic for Ulx3s {
 
 /// The largest ULX3S with no PLL, for simulation: one clock is both the board's and the word clock.
 ///
-/// A cycle stands for one word at 2GFC, and a UART bit lasts [`Self::CYCLES_PER_BIT`] of them, as on
-/// the real board. It resets itself, and answers after 64 cycles with `uart_rx` high.
+/// A cycle stands for one word at 2GFC, and a UART bit lasts [`Self::CYCLES_PER_BIT`] of them. It resets itself,
+/// and answers after 64 cycles with `uart_rx` high.
 #[derive(LogicBlock)]
 pub struct VirtualBoard {
     /// The only clock.
@@ -231,14 +232,14 @@ pub struct VirtualBoard {
 }
 
 impl VirtualBoard {
-    /// Cycles of `clock` in a UART bit.
-    pub const CYCLES_PER_BIT: usize = IDENTITY.cycles_per_bit;
+    /// Cycles of `clock` in a UART bit: fewer than on the real board, since each must be simulated.
+    pub const CYCLES_PER_BIT: usize = 8;
 }
 
 impl Default for VirtualBoard {
     fn default() -> Self {
-        let identity =
-            Identity { kind: BoardKind::Virtual, clock_hz: IDENTITY.word_clock_hz, simulated: true, ..IDENTITY };
+        let (clock_hz, cycles_per_bit) = (IDENTITY.word_clock_hz, Self::CYCLES_PER_BIT);
+        let identity = Identity { kind: BoardKind::Virtual, clock_hz, cycles_per_bit, simulated: true, ..IDENTITY };
         Self {
             clock: Signal::default(),
             button: Signal::default(),

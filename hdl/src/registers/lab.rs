@@ -73,11 +73,36 @@ register_table! {
         0x109 flight_max: 22;
         /// The part of each time that is the board's own line code and transceiver.
         0x10A flight_overhead: 8;
+        /// 1 if the line code scrambles frames, as at 8GFC.
+        0x10B scrambling: 1;
+        /// 1 if the board has `cue_follow` and the `peer_` and `echo_` registers, as one with a real fibre does.
+        0x10C faces_out: 1;
+
+        /// The S_ID of the last link service frame received. A loss of sync zeroes it.
+        0x130 peer_address: 24;
+        /// Payload word 1 of the last FLOGI, ELP or accept that came while the link was down. A loss of sync zeroes it, and the next seven.
+        0x131 peer_login_1: 32;
+        /// Word 2.
+        0x132 peer_login_2: 32;
+        /// Word 3.
+        0x133 peer_login_3: 32;
+        /// Word 4.
+        0x134 peer_login_4: 32;
+        /// Word 5.
+        0x135 peer_login_5: 32;
+        /// Word 6.
+        0x136 peer_login_6: 32;
+        /// Word 7.
+        0x137 peer_login_7: 32;
+        /// Word 8.
+        0x138 peer_login_8: 32;
 
         /// Entries that the cue list can hold.
         0x120 cue_depth: 16;
-        /// 1 from `cue_start` until the last entry has been played.
+        /// 1 from `cue_start` or `cue_follow` until the last entry has been played.
         0x121 cue_busy: 1;
+        /// ECHO requests that are still to be sent.
+        0x122 echoes_left: 20;
 
         /// A `TraceState` code. Reset arms the trace.
         0x110 trace_state: 2;
@@ -128,5 +153,13 @@ register_table! {
         0x188 cue_start: 0;
         /// Lets a trace that was stopped with no trigger record again, and keeps its entries.
         0x189 trace_resume: 0;
+        /// Plays the list when the fill word received next changes between Idle and ARBff, which another board's list can make it do.
+        0x18A cue_follow: 0;
+        /// Sets the S_ID of ECHO requests.
+        0x18B echo_source: 24;
+        /// Sets their D_ID.
+        0x18C echo_destination: 24;
+        /// Sends this many, 4096 cycles apart, while port `a` has `tx_from_user` set.
+        0x18D echo_send: 20;
     }
 }

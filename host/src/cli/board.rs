@@ -9,9 +9,19 @@ use super::{Failure, Status};
 
 #[derive(clap::Args)]
 pub(super) struct DeviceArg {
-    /// The board: usb, usb:SERIAL, serial:PATH or tcp:HOST:PORT
+    /// The board: usb, usb:SERIAL, serial:PATH or tcp:HOST:PORT. Given twice, two boards are one link, with ports a and b
     #[arg(long, short, default_value = "usb", env = "BBCREDIT_DEVICE")]
-    pub device: DeviceAddress,
+    pub device: Vec<DeviceAddress>,
+}
+
+impl DeviceArg {
+    pub fn name(&self) -> String {
+        self.device.iter().map(ToString::to_string).collect::<Vec<_>>().join("+")
+    }
+
+    pub fn open(&self) -> Result<Board, DriverError> {
+        bbcredit::transport::open_link(&self.device)
+    }
 }
 
 /// A board, and some of its ports.
@@ -26,7 +36,7 @@ pub(super) struct Target {
 
 impl Target {
     pub fn open(&self) -> Result<(Board, Vec<PortId>), DriverError> {
-        let mut board = bbcredit::transport::open(&self.board.device)?;
+        let mut board = self.board.open()?;
         let ports = self.ports_of(&mut board)?;
         Ok((board, ports))
     }
@@ -44,6 +54,16 @@ pub(super) fn snapshots(board: &mut Board, ports: &[PortId]) -> Result<Vec<Snaps
 /// The value of the JSON key `ports`.
 pub(super) fn by_port(snapshots: &[Snapshot]) -> BTreeMap<PortId, &Snapshot> {
     snapshots.iter().map(|snapshot| (snapshot.port, snapshot)).collect()
+}
+
+/// A Fibre Channel address: up to six hexadecimal digits.
+pub(super) fn parse_address(text: &str) -> Result<u32, &'static str> {
+    let digits = text.trim().to_ascii_lowercase().trim_start_matches("0x").replace([':', '.'], "");
+    let is_sound = digits.len() <= 6 && digits.bytes().all(|digit| digit.is_ascii_hexdigit());
+    u32::from_str_radix(&digits, 16)
+        .ok()
+        .filter(|_| is_sound)
+        .ok_or("give up to six hexadecimal digits, such as 0x010200")
 }
 
 /// A loop works at any rate, so a wrong one must not pass unremarked.

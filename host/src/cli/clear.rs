@@ -23,6 +23,6 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     ids.iter().try_for_each(|&port| board.port(port)?.clear_counters())?;
     let ports = snapshots(&mut board, &ids)?;
     let text: String = ids.iter().map(|port| format!("Port {port}: counters cleared\n")).collect();
-    out.result(&json!({"device": board.bus().address(), "ports": by_port(&ports)}), text)?;
+    out.result(&json!({"device": board.bus().name(), "ports": by_port(&ports)}), text)?;
     Ok(Status::Success)
 }

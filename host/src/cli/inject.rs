@@ -1,7 +1,7 @@
 //! `bbcredit inject`
 
 use bbcredit::driver::{Code, DriverError, Fault, PortId, Trigger, injector};
-use bbcredit::transport::{self, Board};
+use bbcredit::transport::Board;
 use serde_json::{Map, json};
 
 use super::board::DeviceArg;
@@ -41,7 +41,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, out: &Output) -> Outcome {
-    let mut board = transport::open(&args.board.device)?;
+    let mut board = args.board.open()?;
     let ids: Vec<_> = board.port_ids().collect();
     let faults = [args.faults, args.fault].concat();
     let sending = board.port(args.port)?.status()?.traffic_busy;
@@ -79,7 +79,7 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     if text.is_empty() {
         text += "Nothing is armed";
     }
-    out.result(&json!({"device": board.bus().address(), "ports": ports}), text)?;
+    out.result(&json!({"device": board.bus().name(), "ports": ports}), text)?;
     Ok(Status::Success)
 }
 

@@ -22,9 +22,9 @@ pub(super) struct MeasureArgs {
     /// Measure with a receiver that delivers each frame as it arrives
     #[arg(long, requires = "measure")]
     pub cut_through: bool,
-    /// Measure on this board, which is restarted: usb, usb:SERIAL, serial:PATH or tcp:HOST:PORT [default: the simulator]
+    /// Measure on this board, which is restarted: usb, usb:SERIAL, serial:PATH or tcp:HOST:PORT. Given twice, between two boards [default: the simulator]
     #[arg(long, short, requires = "measure")]
-    device: Option<DeviceAddress>,
+    device: Vec<DeviceAddress>,
     /// Threads for the simulator; the result is the same [default: automatic]
     #[arg(long, value_name = "N", requires = "measure", conflicts_with = "device")]
     threads: Option<std::num::NonZeroUsize>,
@@ -44,7 +44,7 @@ pub(super) struct Measured {
 
 impl MeasureArgs {
     pub fn open(&self) -> Result<Option<Board>, Failure> {
-        Ok(self.device.as_ref().map(bbcredit::transport::open).transpose()?)
+        Ok((!self.device.is_empty()).then(|| bbcredit::transport::open_link(&self.device)).transpose()?)
     }
 
     /// The headroom that the FCoE port uses, as JSON and in words.
@@ -78,7 +78,7 @@ impl MeasureArgs {
         spinner.enable_steady_tick(Duration::from_millis(200));
         let starting = |credits| spinner.set_message(format!("measuring with {credits} credits"));
         let (search, on) = match board {
-            Some(mut board) => (trial.fewest_credits_on(&mut board, &starting), board.bus().info().to_string()),
+            Some(mut board) => (trial.fewest_credits_on(&mut board, &starting), board.bus().description()),
             #[cfg(feature = "sim")]
             None => {
                 let with = rtl.as_ref().map_or(String::new(), |source| format!(" with {}", source.top));

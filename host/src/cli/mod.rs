@@ -7,6 +7,7 @@
 mod apart;
 mod bitstream;
 mod board;
+mod board_state;
 mod check;
 mod clear;
 mod completions;

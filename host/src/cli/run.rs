@@ -3,6 +3,7 @@
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
+use std::sync::atomic::Ordering;
 
 use bbcredit::files::{Destination, Kind};
 use bbcredit::junit::Verdict;
@@ -67,9 +68,9 @@ pub(crate) struct Args {
     /// Run each scenario with ports of 32 or 64 bits, and not at its own width
     #[arg(long, value_name = "BITS", value_parser = parse_width, conflicts_with = "bless")]
     width: Option<Width>,
-    /// Run on a board, which is restarted each time: usb, usb:SERIAL, serial:PATH or tcp:HOST:PORT
+    /// Run on a board, which is restarted each time: usb, usb:SERIAL, serial:PATH or tcp:HOST:PORT. Given twice, on two boards as ports a and b
     #[arg(long, short, conflicts_with = "sources")]
-    device: Option<DeviceAddress>,
+    device: Vec<DeviceAddress>,
     /// Simulations at a time [default: one per core]
     #[arg(long, short, value_name = "N", visible_alias = "threads", conflicts_with = "device")]
     jobs: Option<NonZeroUsize>,
@@ -133,7 +134,7 @@ impl Args {
                 if was_pinned && !it.is_pinned() {
                     out.warn(format!("the digest of {} is not checked, since flags change its link", file.display()));
                 }
-                if self.device.is_some() { Ok(it) } else { it.check_settings().map(|()| it) }
+                if !self.device.is_empty() { Ok(it) } else { it.check_settings().map(|()| it) }
             };
             scenarios.extend(ScenarioFile::load(&file).and_then(check).map_err(|error| note(&file, error)));
         }
@@ -159,8 +160,9 @@ impl Args {
     fn replay(&self, case: &Case, report: &Report) -> String {
         let flags = super::replay::kept_flags();
         let start = format!("bbcredit run {} --seed {}{flags}", quoted(case.path()), case.seed);
-        if let Some(device) = &self.device {
-            return format!("{start} --verbose --device {}", quoted(device.to_string().as_ref()));
+        if !self.device.is_empty() {
+            let devices = self.device.iter().map(|device| format!(" --device {}", quoted(device.to_string().as_ref())));
+            return format!("{start} --verbose{}", devices.collect::<String>());
         }
         let Window { from, to, .. } = report.evidence().unwrap_or_default();
         let from = from.map_or("--wave-bring-up".into(), |from| format!("--wave-from {from}"));
@@ -184,7 +186,7 @@ impl Args {
             report
         };
         #[cfg(feature = "sim")]
-        if self.device.is_none() {
+        if self.device.is_empty() {
             let mut options = bbcredit::scenario::SimOptions::default();
             (options.wave, options.plot) = (self.wave.wave(), self.plot.clone());
             if (options.wave.is_some() || options.plot.is_some()) && cases.len() != 1 {
@@ -202,9 +204,19 @@ impl Args {
         }
         let no_simulator =
             || Failure::new("this build has no simulator").help("add --device usb").status(Status::Unavailable);
-        let mut board = bbcredit::transport::open(self.device.as_ref().ok_or_else(no_simulator)?)?;
+        let mut board =
+            bbcredit::transport::open_link(Some(&self.device).filter(|it| !it.is_empty()).ok_or_else(no_simulator)?)?;
+        let (stop, busy) = signals::stop_before_ending();
+        board.bus().interrupt_on(stop.clone());
         for (number, case) in cases.iter().enumerate() {
             let report = around(number, &mut || case.run_on(&mut board));
+            if stop.load(Ordering::Relaxed) {
+                // The board is disarmed, so the signal may now end the program.
+                drop(busy);
+                loop {
+                    std::thread::park();
+                }
+            }
             let is_lost = exit_status(&report) == Status::Unavailable;
             take(report)?;
             if is_lost {
@@ -254,7 +266,7 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
         }
         let source = source.seen_from(&std::env::current_dir()?);
         scenarios.iter_mut().for_each(|scenario| scenario.set_rtl(&source));
-    } else if args.device.is_none() && scenarios.iter().any(ScenarioFile::has_rtl) {
+    } else if args.device.is_empty() && scenarios.iter().any(ScenarioFile::has_rtl) {
         rtl::isolate()?;
     }
     let cases = args.cases(&scenarios)?;

@@ -2,15 +2,15 @@
 
 use std::num::NonZeroU32;
 
-use bbcredit::driver::{Code, Port, PortId, Traffic, TrafficPattern};
+use bbcredit::driver::{Code, Port, Traffic, TrafficPattern};
 use bbcredit::lab::Change;
-use bbcredit::transport::{Board, BoardBus, TransportError};
+use bbcredit::transport::{BoardBus, TransportError};
 use bbcredit::units::{Distance, FrameSize, TimeSpan};
-use bbcredit_hdl::registers::{lab, node};
+use bbcredit_hdl::registers::node;
 use clap::builder::BoolishValueParser;
-use serde_json::{Map, Value, json};
 
-use super::board::Target;
+use super::board::{Target, parse_address};
+use super::board_state::BoardState;
 use super::settings::SettingFlags;
 use super::{Failure, Outcome, Output, Status};
 
@@ -22,7 +22,7 @@ Examples:
   bbcredit set --return-delay 500us
   bbcredit set                  (changes nothing, and prints the settings)";
 
-/// Change a board's credits, timers, traffic or fibre, and print its settings
+/// Change a board's credits, timers, traffic or fibre, and print what changed
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, mut_arg("return_delay", |arg| arg.visible_alias("rrdy-delay")))]
 pub(crate) struct Args {
@@ -42,7 +42,7 @@ pub(crate) struct Args {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Traffic")]
 struct TrafficArgs {
-    /// Start or stop sending. Any of the next five also starts it. Sizes, gap and pattern stay until changed
+    /// Start or stop sending. Any of the next seven also starts it. All but --frames stay until changed
     #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     traffic: Option<bool>,
     /// Send this many frames [default: until stopped]
@@ -60,6 +60,12 @@ struct TrafficArgs {
     /// What the frames hold: counting, or the test pattern cjtpat or crpat [at first: counting]
     #[arg(long, value_parser = parse_pattern, conflicts_with_all = ["frame_bytes", "min_frame_bytes"])]
     pattern: Option<TrafficPattern>,
+    /// The frames' D_ID, such as 0x010200
+    #[arg(long, value_name = "ADDRESS", value_parser = parse_address)]
+    destination: Option<u32>,
+    /// Their S_ID [at first: the address that the port was given at login]
+    #[arg(long, value_name = "ADDRESS", value_parser = parse_address)]
+    source: Option<u32>,
 }
 
 #[derive(clap::Args)]
@@ -90,8 +96,9 @@ pub(super) fn parse_pattern(text: &str) -> Result<TrafficPattern, &'static str> 
 impl TrafficArgs {
     fn starts(&self) -> Result<bool, Failure> {
         let described = self.frames.is_some() || self.pattern.is_some() || self.gap.is_some() || self.has_size();
+        let described = described || self.source.or(self.destination).is_some();
         if described && self.traffic == Some(false) {
-            return Err(Failure::new("--traffic off takes no frame count, size, pattern or gap"));
+            return Err(Failure::new("--traffic off takes no frame count, size, pattern, gap or address"));
         }
         if self.min_frame_bytes.zip(self.frame_bytes).is_some_and(|(smallest, largest)| smallest > largest) {
             return Err(Failure::new("--min-frame-bytes is larger than --frame-bytes"));
@@ -112,6 +119,8 @@ impl TrafficArgs {
         traffic.largest = self.frame_bytes.unwrap_or(traffic.largest);
         traffic.smallest = self.min_frame_bytes.or(self.frame_bytes).unwrap_or(traffic.smallest);
         (traffic.frames, traffic.gap) = (self.frames.map(NonZeroU32::get), self.gap.unwrap_or(traffic.gap));
+        traffic.source = self.source.unwrap_or(traffic.source);
+        traffic.destination = self.destination.unwrap_or(traffic.destination);
         port.check_traffic(&traffic)?;
         let mut change = Change::default();
         change.start = Some((traffic, self.pattern.or(pattern).unwrap_or(TrafficPattern::Counting)));
@@ -125,14 +134,14 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     change.stop = starts || args.traffic.traffic == Some(false);
     (change.distance, change.light) = (args.lab.distance, args.lab.light);
     (change.invert_tx, change.invert_rx, change.restart) = (args.lab.invert_tx, args.lab.invert_rx, args.lab.restart);
-    let open = || BoardBus::open(&args.target.board.device);
+    let open = || BoardBus::open_link(&args.target.board.device);
     let mut board = match open()?.into_board() {
         // Ports with no clock cannot check a change, and have no settings to lose.
         Err(error)
             if change.restart && matches!(TransportError::inside(&error), Some(TransportError::NoWordClock(..))) =>
         {
             let mut bus = open()?;
-            bus.restart()?;
+            bus.ends().try_for_each(|end| bus.end(end)?.restart())?;
             bus.into_board()?
         }
         other => other?,
@@ -140,65 +149,16 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     let ids = args.target.ports_of(&mut board)?;
     let start = |&id| Ok((id, args.traffic.start(&mut board.port(id)?, change.restart)?));
     let starts = ids.iter().filter(|_| starts).map(start).collect::<Result<Vec<_>, Failure>>()?;
+    starts.iter().try_for_each(|(id, start)| board.check_change(&[*id], start))?;
+    let asks_nothing = change == Change::default();
+    let before = (!asks_nothing).then(|| BoardState::read(&mut board, &ids)).transpose()?;
     // From here on, Ctrl-C would leave half of the change.
     let _stop = super::signals::stop_flag()?;
     if !board.apply(&ids, &change)? {
         out.warn("the link has not come up; `bbcredit show` tells how far it got");
     }
     starts.iter().try_for_each(|(id, start)| board.apply(&[*id], start).map(drop))?;
-    report(&mut board, &ids, out)
-}
-
-/// Each key as its flag, with its value.
-fn lines(keys: &Value, indent: &str) -> String {
-    let line = |(key, value): (&String, &Value)| {
-        let value = match value {
-            Value::Bool(on) => if *on { "on" } else { "off" }.into(),
-            Value::Null => "no limit".into(),
-            other => other.to_string(),
-        };
-        format!("{:<30} {}\n", format!("{indent}{}", key.replace('_', "-")), value.trim_matches('"'))
-    };
-    keys.as_object().into_iter().flatten().map(line).collect()
-}
-
-fn traffic(board: &mut Board, id: PortId) -> Result<Value, Failure> {
-    let (speed, mut port) = (board.bus().info().speed, board.port(id)?);
-    let gap = port.read(node::TRAFFIC_GAP)?;
-    Ok(json!({
-        "frames": NonZeroU32::new(port.read(node::TRAFFIC_FRAMES)?),
-        "frame_bytes": 4 * port.read(node::TRAFFIC_MAX_WORDS)?,
-        "min_frame_bytes": 4 * port.read(node::TRAFFIC_MIN_WORDS)?,
-        "gap": speed.map(|speed| speed.time(gap.into())),
-        "pattern": TrafficPattern::from_code(port.read(node::TRAFFIC_PATTERN)?).map(Code::name),
-    }))
-}
-
-fn report(board: &mut Board, ids: &[PortId], out: &Output) -> Outcome {
-    let bus = board.bus();
-    let fibre = bus.fibre()?;
-    let mut body = json!({"light": bus.has_light()?});
-    for (key, register) in
-        [("invert_tx", lab::TX_INVERT), ("invert_rx", lab::RX_INVERT)].into_iter().filter(|_| fibre.is_none())
-    {
-        body[key] = (bus.get(register)? != 0).into();
-    }
-    let mut text = fibre.map_or(String::new(), |fibre| {
-        let cut = if fibre.cut { ", cut" } else { "" };
-        format!("Emulated fibre: {}{cut} (up to {})\n", fibre.distance, fibre.longest)
-    }) + &lines(&body, "");
-    let mut ports = Map::new();
-    for &id in ids {
-        let (traffic, mut port) = (traffic(board, id)?, board.port(id)?);
-        let (settings, status) = (json!(port.settings()?), port.status()?);
-        let state = if status.link_up { "up" } else { "down" };
-        text += &format!("Port {id} is {state}, {}\n", if status.traffic_busy { "sending" } else { "not sending" });
-        text += &(lines(&settings, "    ") + &lines(&traffic, "    "));
-        let mut entry = json!(status);
-        (entry["settings"], entry["traffic"]) = (settings, traffic);
-        ports.insert(id.to_string(), entry);
-    }
-    (body["device"], body["fibre"], body["ports"]) = (board.bus().address().into(), json!(fibre), ports.into());
-    out.result(&body, text)?;
+    let after = BoardState::read(&mut board, &ids)?;
+    out.result(&after.json(), after.text(before.as_ref()))?;
     Ok(Status::Success)
 }

@@ -1,7 +1,7 @@
 //! `bbcredit show`
 
-use bbcredit::driver::Code;
-use bbcredit::transport::BoardBus;
+use bbcredit::driver::{Code, PortId};
+use bbcredit::transport::Board;
 use bbcredit::watch::{Reading, port_keys, prometheus_text};
 use bbcredit_hdl::registers::lab;
 use serde_json::{Map, Value, json};
@@ -13,6 +13,7 @@ const EXAMPLES: &str = "\
 Examples:
   bbcredit show
   bbcredit show --device tcp:127.0.0.1:7878 --port a --brief
+  bbcredit show --device usb:K001 --device usb:K002
   bbcredit show --prometheus";
 
 /// Print every counter of a board's ports
@@ -33,31 +34,39 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     let (mut board, ids) = args.target.open()?;
     let reading = Reading::take(&mut board, &ids)?;
     if args.prometheus {
-        out.text(prometheus_text(board.bus().address(), Some(&reading), true))?;
+        out.text(prometheus_text(&board.bus().name(), Some(&reading), true))?;
         return Ok(Status::Success);
     }
-    let ((about, mut text), mut ports) = (describe(board.bus(), &reading)?, Map::new());
-    for (sample, port) in &reading.ports {
-        text += &if args.brief { format!("\n{port}") } else { format!("\n{port:#}") };
-        let delay = sample.return_delay.filter(|delay| !args.brief || delay.picos() > 0);
-        text.extend(delay.map(|delay| line("Return delay", delay)));
-        ports.insert(port.port.to_string(), port_keys(sample, port).into());
+    let (mut boards, mut text, mut ports) = (Vec::new(), String::new(), Map::new());
+    for end in board.bus().ends() {
+        let (about, heading) = describe(&mut board, end, &reading)?;
+        text += &format!("{}{heading}", if boards.is_empty() { "" } else { "\n" });
+        boards.push(about);
+        for (sample, port) in reading.ports.iter().filter(|(_, port)| port.port == end || !board.bus().is_pair()) {
+            text += &if args.brief { format!("\n{port}") } else { format!("\n{port:#}") };
+            let delay = sample.return_delay.filter(|delay| !args.brief || delay.picos() > 0);
+            text.extend(delay.map(|delay| line("Return delay", delay)));
+            ports.insert(port.port.to_string(), port_keys(sample, port).into());
+        }
     }
-    let bus = board.bus();
-    out.result(&json!({"device": bus.address(), "board": about, "uart": bus.statistics(), "ports": ports}), text)?;
-    reading.health.clock_error().map_or(Ok(Status::Success), |error| Err(wrong_clock(error)))
+    let (device, uart) = (board.bus().name(), board.bus().statistics());
+    out.result(&json!({"device": device, "board": boards[0], "boards": boards, "uart": uart, "ports": ports}), text)?;
+    reading.clock_error().map_or(Ok(Status::Success), |error| Err(wrong_clock(error)))
 }
 
 fn line(label: &str, value: impl std::fmt::Display) -> String {
     format!("    {:<46} {value}\n", format!("{label}:"))
 }
 
-fn describe(bus: &mut BoardBus, reading: &Reading) -> Result<(Map<String, Value>, String), Failure> {
-    let (info, health, fibre, sfp, light) = (bus.info(), reading.health, bus.fibre()?, bus.sfp()?, bus.has_light()?);
+/// The board that has the port `end`.
+fn describe(board: &mut Board, end: PortId, reading: &Reading) -> Result<(Map<String, Value>, String), Failure> {
+    let (peer, is_pair, bus) = (board.peer_login(end)?, board.bus().is_pair(), board.bus().end(end)?);
+    let (info, health, fibre, sfp, light) =
+        (bus.info(), reading.health(end), bus.fibre()?, bus.sfp()?, bus.has_light()?);
     let mut text = format!("{}: {info}\n{health}", bus.address());
     let mut line = |label: &str, value: String| text += &line(label, value);
     let mut about = Map::new();
-    let more = json!({"fibre": fibre, "distance": reading.distance, "light": light, "sfp": sfp, "clock_error": health.clock_error()});
+    let more = json!({"device": bus.address(), "peer": peer, "fibre": fibre, "distance": reading.distance, "light": light, "sfp": sfp, "clock_error": health.clock_error()});
     for part in [json!(info), json!(health), more] {
         about.extend(part.as_object().cloned().unwrap_or_default());
     }
@@ -66,8 +75,11 @@ fn describe(bus: &mut BoardBus, reading: &Reading) -> Result<(Map<String, Value>
     } else {
         line("Light", if light { "on" } else { "off" }.into());
         line("SFP", sfp.as_ref().map_or("no answer, or I2C is not wired".into(), ToString::to_string));
-        reading.levels.into_iter().for_each(|levels| line("SFP levels", levels.to_string()));
-        line("Measured loop", reading.distance.map_or("not known".into(), |distance| distance.to_string()));
+        reading.levels(end).into_iter().for_each(|levels| line("SFP levels", levels.to_string()));
+        if !is_pair {
+            line("Measured loop", reading.distance.map_or("not known".into(), |distance| distance.to_string()));
+        }
+        peer.into_iter().for_each(|peer| line("Last login heard", peer.to_string()));
         for (label, register) in [
             ("Fill words added", lab::WORDS_ADDED),
             ("Fill words dropped", lab::WORDS_DROPPED),

@@ -52,6 +52,17 @@ pub(super) fn before_ending(save: impl FnOnce() + Send + 'static) {
     }
 }
 
+/// A flag that a signal raises. The program then ends once the other value is dropped, or some seconds later.
+pub(super) fn stop_before_ending() -> (Arc<AtomicBool>, impl Sized) {
+    let (stop, (busy, done)) = (Arc::new(AtomicBool::new(false)), std::sync::mpsc::channel::<()>());
+    let raised = Arc::clone(&stop);
+    before_ending(move || {
+        raised.store(true, std::sync::atomic::Ordering::Relaxed);
+        let _ = done.recv_timeout(std::time::Duration::from_secs(20));
+    });
+    (stop, busy)
+}
+
 /// Lets a signal end the program as usual, but with finished work kept and no half-written file left.
 pub(super) fn tidy_before_ending() {
     #[cfg(unix)]

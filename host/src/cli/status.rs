@@ -6,6 +6,8 @@ pub(crate) enum Status {
     BadInput = 2,
     /// A device or an outside tool is missing or failed.
     Unavailable = 3,
+    /// Ctrl-C ended a test before anything had failed.
+    Interrupted = 130,
 }
 
 impl Status {

@@ -3,8 +3,8 @@
 use std::time::{Duration, Instant};
 
 use bbcredit::driver::{Bus, BusError, PortId};
-use bbcredit::lab::{Trace, TraceEvent, TraceState, TraceTrigger};
-use bbcredit::transport::{self, BoardBus};
+use bbcredit::lab::{TraceState, TraceTrigger};
+use bbcredit::transport::BoardBus;
 use bbcredit::units::TimeSpan;
 use serde_json::json;
 
@@ -31,8 +31,8 @@ pub(crate) struct Args {
     /// received:BB_SCr [default: print what the buffer holds]
     #[arg(long)]
     trigger: Option<TraceTrigger>,
-    /// The port to record [default: a]
-    #[arg(long, short, requires = "trigger")]
+    /// The port to record or, of two boards, to print [default: a]
+    #[arg(long, short)]
     port: Option<PortId>,
     /// Entries to record after the trigger: 0 to 511
     #[arg(long, value_name = "N", default_value_t = 256, requires = "trigger")]
@@ -49,26 +49,25 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, out: &Output) -> Outcome {
-    let mut board = transport::open(&args.board.device)?;
-    let bus = board.bus();
+    let mut board = args.board.open()?;
+    let (bus, port) = (board.bus(), args.port.unwrap_or(PortId::A));
     if let Some(trigger) = args.trigger {
-        let port = args.port.unwrap_or(PortId::A);
         bus.arm_trace(port, trigger, args.after)?;
         if args.arm {
             let text = format!("The trace of port {port} is armed; `bbcredit trace` prints it");
             out.result(&json!({"device": bus.address(), "port": port, "armed": true}), text)?;
             return Ok(Status::Success);
         }
-        await_trigger(bus, args.timeout.into())?;
+        await_trigger(bus, port, args.timeout.into())?;
     }
-    let mut trace = bus.read_trace()?;
+    let mut trace = bus.read_trace_at(port)?;
     let before = trace.entries.partition_point(|entry| entry.cycle < 0);
     trace.entries.drain(..before.saturating_sub(args.before.unwrap_or(before)));
 
     let hertz = bus.info().word_clock_hz;
     let mut body = json!(trace);
     (body["device"], body["word_clock_hz"]) = (bus.address().into(), hertz.into());
-    out.result(&body, table(&trace, hertz))?;
+    out.result(&body, trace.table(hertz))?;
     let missed = args.trigger.is_some() && !trace.triggered;
     if missed {
         out.warn(format_args!("the trigger did not come within {}; the trace stays armed", args.timeout));
@@ -76,30 +75,17 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     Ok(Status::of_check(!missed))
 }
 
-fn await_trigger(bus: &mut BoardBus, timeout: Duration) -> Result<(), BusError> {
+fn await_trigger(bus: &mut BoardBus, port: PortId, timeout: Duration) -> Result<(), BusError> {
     let start = Instant::now();
-    while bus.trace_state()? == TraceState::Armed && start.elapsed() < timeout {
+    while bus.end(port)?.trace_state()? == TraceState::Armed && start.elapsed() < timeout {
         bus.release();
         std::thread::sleep(POLL);
     }
     for _ in 0..TAIL_MILLISECONDS {
-        if bus.trace_state()? != TraceState::Triggered {
+        if bus.end(port)?.trace_state()? != TraceState::Triggered {
             break;
         }
         bus.wait(TimeSpan::from_millis(1))?;
     }
     Ok(())
-}
-
-fn table(trace: &Trace, hertz: u32) -> String {
-    let origin = if trace.triggered { "the trigger" } else { "the last entry (no trigger)" };
-    let heading = ["time, us", "word", "sent", "received", ""].map(String::from);
-    let rows = trace.entries.iter().map(|entry| {
-        let name = |event: Option<TraceEvent>| event.map_or(String::new(), |event| event.to_string());
-        let mark = if trace.triggered && entry.cycle == 0 { "<- trigger" } else { "" };
-        let micros = entry.cycle as f64 * 1e6 / f64::from(hertz);
-        [format!("{micros:.3}"), entry.cycle.to_string(), name(entry.sent), name(entry.received), mark.into()]
-    });
-    let rows = bbcredit::text::table(">><", (!trace.entries.is_empty()).then_some(heading).into_iter().chain(rows));
-    format!("Port {}: {} entries, timed from {origin}\n{rows}", trace.port, trace.entries.len())
 }

@@ -80,7 +80,7 @@ impl Port<'_> {
         cycles("gap", node::TRAFFIC_GAP, traffic.gap, self.words_per_tick()?)
     }
 
-    /// The sizes and the gap that the generator was last set up with, as traffic that runs until stopped.
+    /// The sizes, the gap and the addresses that the generator was last set up with, as traffic that runs until stopped.
     ///
     /// # Errors
     /// If the bus fails.
@@ -88,7 +88,9 @@ impl Port<'_> {
         let mut size = |register| self.read(register).map(|words| FrameSize::new(4 * words).unwrap_or(FrameSize::MAX));
         let (smallest, largest) = (size(node::TRAFFIC_MIN_WORDS)?, size(node::TRAFFIC_MAX_WORDS)?);
         let gap = TimeSpan::TXWAIT_TICK * self.read(node::TRAFFIC_GAP)?.into() * node::TICK_PERIOD_SCALE.into();
-        Ok(Traffic { smallest, gap: gap / self.words_per_tick()?.max(1).into(), ..Traffic::of(largest) })
+        let (source, destination) = (self.read(node::TRAFFIC_SOURCE)?, self.read(node::TRAFFIC_DESTINATION)?);
+        let gap = gap / self.words_per_tick()?.max(1).into();
+        Ok(Traffic { smallest, gap, source, destination, ..Traffic::of(largest) })
     }
 
     /// Scaled as the tick's period is.

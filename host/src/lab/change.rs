@@ -13,10 +13,11 @@ const LINK_TIMEOUT: (u32, TimeSpan) = (400, TimeSpan::from_micros(250));
 const RESTART_TIME: TimeSpan = TimeSpan::from_millis(20);
 
 /// What to change on a board. What is `None` or false stays as it is.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Change {
-    /// First puts every setting of the whole board at its default.
+    /// First puts every setting of the whole board at its default. Of two boards, this and the last three are for
+    /// those with a chosen port.
     pub restart: bool,
     /// For each chosen port.
     pub settings: PortSettings,
@@ -69,6 +70,16 @@ impl BoardBus {
         Ok(self.get(lab::FIBRE_CUT)? | self.get(board_registers::SFP_TX_DISABLE)? == 0)
     }
 
+    /// Refuses a test pattern that the line would not carry.
+    pub(crate) fn check_pattern(&mut self, pattern: TrafficPattern) -> Result<(), DriverError> {
+        if pattern == TrafficPattern::Counting || self.get(lab::SCRAMBLING)? == 0 {
+            return Ok(());
+        }
+        let allowed =
+            "counting while the board scrambles its frames, since the line would not carry the pattern".into();
+        Err(DriverError::OutOfRange { setting: "pattern", value: pattern.name().into(), allowed })
+    }
+
     /// Refuses a return delay under which more returns could be on their way than the gateware holds back.
     pub(crate) fn check_return_delay(&self, delay: TimeSpan, credits: u32, bb_sc_n: u32) -> Result<(), DriverError> {
         let frames = delay.seconds() * f64::from(self.info().word_clock_hz) / (MIN_FRAME_WORDS + GAP_WORDS) as f64;
@@ -99,7 +110,11 @@ impl Board {
         self.make_change(ids, change).inspect_err(|_| _ = saved.map(|saved| self.restore(&saved)))
     }
 
-    fn check_change(&mut self, ids: &[PortId], change: &Change) -> Result<(), DriverError> {
+    /// Checks that the ports `ids` can take `change`, and changes nothing.
+    ///
+    /// # Errors
+    /// If the board fails, or refuses a part.
+    pub fn check_change(&mut self, ids: &[PortId], change: &Change) -> Result<(), DriverError> {
         let new = &change.settings;
         self.check_beside(ids, new, change.restart.then_some(node::RX_CREDITS.default))?;
         change.distance.map_or(Ok(()), |distance| self.bus().check_fibre_length(distance))?;
@@ -107,6 +122,7 @@ impl Board {
             let allowed = "left off on a board with an emulated fibre".into();
             return Err(DriverError::OutOfRange { setting: "polarity", value: "inverted".into(), allowed });
         }
+        change.start.iter().try_for_each(|&(_, pattern)| self.bus().check_pattern(pattern))?;
         for &id in ids {
             let mut port = self.port(id)?;
             change.start.iter().try_for_each(|(traffic, _)| port.check_traffic(traffic))?;
@@ -126,18 +142,22 @@ impl Board {
     }
 
     fn make_change(&mut self, ids: &[PortId], change: &Change) -> Result<bool, DriverError> {
-        if change.restart {
-            self.bus().restart()?;
-        }
-        change.distance.map_or(Ok(()), |distance| self.bus().set_fibre_length(distance))?;
-        let dark = if self.bus().info().has_serdes() { board_registers::SFP_TX_DISABLE } else { lab::FIBRE_CUT };
-        for (register, value) in [
-            (lab::FIBRE_CUT, change.light.filter(|&on| on).map(|_| false)),
-            (dark, change.light.map(|on| !on)),
-            (lab::TX_INVERT, change.invert_tx),
-            (lab::RX_INVERT, change.invert_rx),
-        ] {
-            value.map_or(Ok(()), |value| self.bus().set(register, value.into()))?;
+        let is_pair = self.bus().is_pair();
+        for end in self.bus().ends().filter(|end| !is_pair || ids.contains(end)) {
+            let bus = self.bus().end(end)?;
+            if change.restart {
+                bus.restart()?;
+            }
+            change.distance.map_or(Ok(()), |distance| bus.set_fibre_length(distance))?;
+            let dark = if bus.info().has_serdes() { board_registers::SFP_TX_DISABLE } else { lab::FIBRE_CUT };
+            for (register, value) in [
+                (lab::FIBRE_CUT, change.light.filter(|&on| on).map(|_| false)),
+                (dark, change.light.map(|on| !on)),
+                (lab::TX_INVERT, change.invert_tx),
+                (lab::RX_INVERT, change.invert_rx),
+            ] {
+                value.map_or(Ok(()), |value| bus.set(register, value.into()))?;
+            }
         }
         if change.stop || change.start.is_some() {
             ids.iter().try_for_each(|&id| self.port(id)?.stop_traffic())?;
@@ -163,9 +183,25 @@ impl Board {
         self.port_ids().try_fold(true, |up, id| Ok(up && self.port(id)?.read(node::LINK_UP)? != 0))
     }
 
+    /// Whether no end's light is turned off.
+    pub(crate) fn has_light(&mut self) -> Result<bool, BusError> {
+        self.bus().ends().try_fold(true, |lit, end| Ok(lit && self.bus().end(end)?.has_light()?))
+    }
+
+    /// Restarts the board, or both. The polarity stays, as a fact of the cabling.
+    pub(crate) fn restart(&mut self) -> Result<(), BusError> {
+        for end in self.bus().ends() {
+            let bus = self.bus().end(end)?;
+            let polarity = [(lab::TX_INVERT, bus.get(lab::TX_INVERT)?), (lab::RX_INVERT, bus.get(lab::RX_INVERT)?)];
+            bus.restart()?;
+            polarity.into_iter().try_for_each(|(register, value)| bus.set(register, value))?;
+        }
+        Ok(())
+    }
+
     /// Waits for every port, so that the next command finds a working link. False if that should have happened and did not.
     pub(crate) fn await_link(&mut self) -> Result<bool, DriverError> {
-        let mut meant_to_be_down = !self.bus().has_light()?;
+        let mut meant_to_be_down = !self.has_light()?;
         for id in self.port_ids() {
             meant_to_be_down |= self.port(id)?.read(node::ONLINE)? == 0;
         }
@@ -179,11 +215,13 @@ impl Board {
         Ok(false)
     }
 
-    /// The length of the fibre, after a restart if a loop has yet to carry a frame. Zero if it cannot be measured.
+    /// The length of the fibre, after a restart if it has yet to be measured. Zero if it cannot be.
     pub(crate) fn measured_distance(&mut self) -> Result<Distance, DriverError> {
-        if self.bus().distance()?.is_none() && !self.is_up()? {
-            self.bus().restart()?;
-            self.await_link()?;
+        if self.bus().distance()?.is_none() && (self.bus().is_pair() || !self.is_up()?) {
+            self.restart()?;
+            if self.await_link()? && self.bus().is_pair() {
+                self.measure_span(PortId::A)?;
+            }
         }
         Ok(self.bus().distance()?.unwrap_or_default())
     }

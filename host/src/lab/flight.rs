@@ -40,20 +40,27 @@ impl BoardBus {
         }
         // A frame may land between the reads of the count and of the sum.
         let mean = (get(lab::FLIGHT_SUM) / samples).clamp(min, max);
-        let [min, mean, max] = [min, mean, max].map(|cycles| (cycles - get(lab::FLIGHT_OVERHEAD)).max(0.0));
-        let hertz = f64::from(self.info().word_clock_hz.max(1));
-        let time = |words: f64| TimeSpan::from_nanos((2e9 * words / hertz).round() as u64);
-        let distance = self.length_of(mean.round() as u32);
-        Ok(Some(RoundTrip { min: time(min), mean: time(mean), max: time(max), samples: samples as u32, distance }))
+        Ok(Some(self.trip([min, mean, max].map(|cycles| cycles - get(lab::FLIGHT_OVERHEAD)), samples as u32)))
     }
 
-    /// The fibre's length: an emulated one's, or a loop's as measured. `None` if the far end is on another board.
+    /// That of a fibre whose length in words was at least, on average and at most `words`.
+    pub(crate) fn trip(&self, words: [f64; 3], samples: u32) -> RoundTrip {
+        let (words, hertz) = (words.map(|it| it.max(0.0)), f64::from(self.info().word_clock_hz.max(1)));
+        let [min, mean, max] = words.map(|words| TimeSpan::from_nanos((2e9 * words / hertz).round() as u64));
+        RoundTrip { min, mean, max, samples, distance: self.length_of(words[1].round() as u32) }
+    }
+
+    /// The fibre's length: an emulated one's, or a loop's as measured. Between two boards it is known only
+    /// once a test has measured it.
     ///
     /// # Errors
     /// If the board does not answer.
     pub fn distance(&mut self) -> Result<Option<Distance>, BusError> {
         if let Some(fibre) = self.fibre()? {
             return Ok(Some(fibre.distance));
+        }
+        if self.is_pair() {
+            return Ok(self.span);
         }
         // Another board of ours sends the very frames that this one does, which would pass for echoes.
         let is_looped = self.get(lab::WORDS_ADDED)?.max(self.get(lab::WORDS_DROPPED)?) <= SETTLING_WORDS;

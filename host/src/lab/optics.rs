@@ -1,4 +1,6 @@
-//! What an SFP says about itself over I2C. The layout is that of SFF-8472, as we recall it.
+//! What an SFP says about itself over I2C. The layout is that of SFF-8472, as Linux's driver has it.
+
+use std::ops::Range;
 
 use bbcredit_hdl::registers::board::{self, SfpState};
 use serde::Serialize;
@@ -6,15 +8,18 @@ use serde::Serialize;
 use crate::driver::{Bus, BusError, Code};
 use crate::transport::BoardBus;
 
-const VENDOR: u32 = 20;
-const PART: u32 = 40;
-const WAVELENGTH: u32 = 60;
-const SERIAL: u32 = 68;
-const DIAGNOSTICS: u32 = 92;
+const VENDOR: usize = 20;
+const PART: usize = 40;
+const WAVELENGTH: usize = 60;
+const SERIAL: usize = 68;
+const DIAGNOSTICS: usize = 92;
 /// It has diagnostics, and they need no calibration.
 const READY_TO_USE: u8 = 0x60;
-/// Temperature, supply, bias and the two powers, at the second I2C address.
-const LEVELS: u32 = 256 + 96;
+/// The part of each I2C address that stays the same, and that checksums cover.
+const FIXED_BYTES: usize = 96;
+const SECOND_ADDRESS: usize = 256;
+/// Temperature, supply, bias and the two powers.
+const LEVELS: usize = SECOND_ADDRESS + FIXED_BYTES;
 /// A read takes 1.5 ms, and a poll at least 0.1.
 const POLLS: usize = 100;
 
@@ -30,9 +35,13 @@ pub struct Sfp {
     pub serial: String,
     /// Of its laser.
     pub wavelength_nm: u16,
-    /// `None` if it has no diagnostics, or only ones that the host must calibrate.
+    /// `None` if it has no diagnostics, only ones that the host must calibrate, or a `problem`.
     #[serde(flatten)]
     pub levels: Option<Levels>,
+    /// The levels beyond which it calls itself faulty.
+    pub alarms: Option<Alarms>,
+    /// Why what was read cannot be trusted.
+    pub problem: Option<&'static str>,
 }
 
 /// An SFP's own measurements.
@@ -51,9 +60,103 @@ pub struct Levels {
     pub rx_power_dbm: f64,
 }
 
+/// The lowest and the highest of each level.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "as named")]
+pub struct Alarms {
+    pub low: Levels,
+    pub high: Levels,
+}
+
+/// The fixed part of a module's memory, and the four bytes by which a change of module shows.
+pub(crate) struct SfpIdentity(Sfp, [u8; 4]);
+
+impl Levels {
+    /// From five numbers that are `stride` bytes apart.
+    fn decode(bytes: &[u8], stride: usize) -> Self {
+        let number = |at: usize| u16::from_be_bytes([bytes[at * stride], bytes[at * stride + 1]]);
+        let dbm = |at| (1000.0 * (f64::from(number(at).max(1)) / 1e4).log10()).round() / 100.0;
+        Self {
+            temperature_celsius: f64::from(number(0) as i16) / 256.0,
+            supply_volts: f64::from(number(1)) / 1e4,
+            bias_milliamps: f64::from(number(2)) / 500.0,
+            tx_power_dbm: dbm(3),
+            rx_power_dbm: dbm(4),
+        }
+    }
+
+    /// Each level with its name and unit.
+    pub(crate) fn named(&self) -> [(&'static str, f64, &'static str); 5] {
+        [
+            ("light received", self.rx_power_dbm, "dBm"),
+            ("light sent", self.tx_power_dbm, "dBm"),
+            ("temperature", self.temperature_celsius, "C"),
+            ("supply", self.supply_volts, "V"),
+            ("bias", self.bias_milliamps, "mA"),
+        ]
+    }
+
+    fn with(self, other: Self, pick: fn(f64, f64) -> f64) -> Self {
+        Self {
+            temperature_celsius: pick(self.temperature_celsius, other.temperature_celsius),
+            supply_volts: pick(self.supply_volts, other.supply_volts),
+            bias_milliamps: pick(self.bias_milliamps, other.bias_milliamps),
+            tx_power_dbm: pick(self.tx_power_dbm, other.tx_power_dbm),
+            rx_power_dbm: pick(self.rx_power_dbm, other.rx_power_dbm),
+        }
+    }
+}
+
+impl Alarms {
+    /// The narrowest range that holds `range` and `levels`.
+    pub(crate) fn widened(range: Option<Self>, levels: Levels) -> Self {
+        let Self { low, high } = range.unwrap_or(Self { low: levels, high: levels });
+        Self { low: low.with(levels, f64::min), high: high.with(levels, f64::max) }
+    }
+}
+
+/// Whether the byte after `summed` is the sum of those in it.
+fn sums_up(page: &[u8], summed: Range<usize>) -> bool {
+    page[summed.clone()].iter().fold(0, |sum, &byte| byte.wrapping_add(sum)) == page[summed.end]
+}
+
+impl Sfp {
+    /// From the fixed part of its first address, and of its second if it has diagnostics. It has no levels yet.
+    fn decode(first: &[u8; FIXED_BYTES], second: Option<&[u8; FIXED_BYTES]>) -> Self {
+        // A memory of zeros has right sums, but says that it is of no kind.
+        let is_sound = first[0] != 0 && sums_up(first, 0..63) && sums_up(first, 64..95);
+        let problem = match second {
+            _ if !is_sound => Some("its identity fails its checksums"),
+            Some(second) if !sums_up(second, 0..95) => Some("its diagnostics fail their checksum"),
+            _ => None,
+        };
+        let text = |at: usize| {
+            let letters =
+                first[at..][..16].iter().map(|&it| if it.is_ascii_graphic() && is_sound { it.into() } else { ' ' });
+            letters.collect::<String>().trim().to_owned()
+        };
+        let alarms = second.map(|page| Alarms { low: Levels::decode(&page[2..], 8), high: Levels::decode(page, 8) });
+        Self {
+            vendor: text(VENDOR),
+            part: text(PART),
+            serial: text(SERIAL),
+            wavelength_nm: if is_sound { u16::from_be_bytes([first[WAVELENGTH], first[WAVELENGTH + 1]]) } else { 0 },
+            levels: None,
+            alarms: alarms.filter(|it| problem.is_none() && it.low.rx_power_dbm < it.high.rx_power_dbm),
+            problem,
+        }
+    }
+}
+
 impl std::fmt::Display for Sfp {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(f, "{} {}, serial {}, {} nm", self.vendor, self.part, self.serial, self.wavelength_nm)
+        let named = format!("{} {}, serial {}, {} nm", self.vendor, self.part, self.serial, self.wavelength_nm);
+        match self.problem {
+            None => f.write_str(&named),
+            Some(problem) if self.vendor.is_empty() => write!(f, "{problem}; check the I2C wiring"),
+            Some(problem) => write!(f, "{named}; {problem}"),
+        }
     }
 }
 
@@ -70,50 +173,39 @@ impl BoardBus {
     /// # Errors
     /// If the board does not answer.
     pub fn sfp(&mut self) -> Result<Option<Sfp>, BusError> {
-        let Some([high, low, ..]) = self.sfp_bytes::<4>(WAVELENGTH)? else { return Ok(None) };
-        let mut text = |offset| {
-            let bytes = self.sfp_bytes::<16>(offset)?.unwrap_or_default();
-            let text: String =
-                bytes.into_iter().map(|it| if it.is_ascii_graphic() { it.into() } else { ' ' }).collect();
-            Ok::<_, BusError>(text.trim().to_owned())
+        let Some(mark) = self.sfp_bytes::<4>(DIAGNOSTICS)? else { return Ok(None) };
+        let has_levels = mark[0] & READY_TO_USE == READY_TO_USE;
+        let mut sfp = match &self.module {
+            Some(SfpIdentity(sfp, known)) if *known == mark => sfp.clone(),
+            _ => {
+                let Some(first) = self.sfp_bytes(0)? else { return Ok(None) };
+                let second = if has_levels { self.sfp_bytes(SECOND_ADDRESS)? } else { None };
+                let sfp = Sfp::decode(&first, second.as_ref());
+                let is_whole = sfp.problem.is_none() && second.is_some() == has_levels;
+                self.module = is_whole.then(|| SfpIdentity(sfp.clone(), mark));
+                sfp
+            }
         };
-        let (vendor, part, serial) = (text(VENDOR)?, text(PART)?, text(SERIAL)?);
-        Ok(Some(Sfp {
-            vendor,
-            part,
-            serial,
-            wavelength_nm: u16::from_be_bytes([high, low]),
-            levels: self.sfp_levels()?,
-        }))
+        if has_levels && self.module.is_some() {
+            sfp.levels = self.sfp_bytes::<12>(LEVELS)?.map(|bytes| Levels::decode(&bytes, 2));
+        }
+        Ok(Some(sfp))
     }
 
-    /// Only its measurements, which is quicker.
+    /// Only its measurements.
     ///
     /// # Errors
     /// If the board does not answer.
     pub fn sfp_levels(&mut self) -> Result<Option<Levels>, BusError> {
-        if self.sfp_bytes::<4>(DIAGNOSTICS)?.is_none_or(|bytes| bytes[0] & READY_TO_USE != READY_TO_USE) {
-            return Ok(None);
-        }
-        Ok(self.sfp_bytes::<12>(LEVELS)?.map(|bytes| {
-            let number = |at: usize| u16::from_be_bytes([bytes[at], bytes[at + 1]]);
-            let dbm = |at| (1000.0 * (f64::from(number(at).max(1)) / 1e4).log10()).round() / 100.0;
-            Levels {
-                temperature_celsius: f64::from(number(0) as i16) / 256.0,
-                supply_volts: f64::from(number(2)) / 1e4,
-                bias_milliamps: f64::from(number(4)) / 500.0,
-                tx_power_dbm: dbm(6),
-                rx_power_dbm: dbm(8),
-            }
-        }))
+        Ok(self.sfp()?.and_then(|sfp| sfp.levels))
     }
 
-    fn sfp_bytes<const N: usize>(&mut self, offset: u32) -> Result<Option<[u8; N]>, BusError> {
+    fn sfp_bytes<const N: usize>(&mut self, offset: usize) -> Result<Option<[u8; N]>, BusError> {
         if !self.info().has_serdes() {
             return Ok(None);
         }
         let mut bytes = [0; N];
-        for (at, four) in (offset..).step_by(4).zip(bytes.chunks_mut(4)) {
+        for (at, four) in (offset as u32..).step_by(4).zip(bytes.chunks_mut(4)) {
             self.set(board::SFP_READ, at)?;
             let mut answer = [0; 2];
             for _ in 0..POLLS {
@@ -129,4 +221,20 @@ impl BoardBus {
         }
         Ok(Some(bytes))
     }
+}
+
+#[test]
+fn any_wrong_byte_of_a_modules_memory_is_noticed() {
+    let mut pages = [[0; FIXED_BYTES]; 2];
+    (pages[0][0], pages[0][VENDOR], pages[0][63]) = (3, b'X', 3 + b'X');
+    (pages[1][32], pages[1][35], pages[1][95]) = (0x27, 100, 0x27 + 100);
+    let sound = Sfp::decode(&pages[0], Some(&pages[1]));
+    assert_eq!((&*sound.vendor, sound.problem, sound.alarms.unwrap().low.rx_power_dbm), ("X", None, -20.0));
+    for at in 0..2 * FIXED_BYTES {
+        let mut pages = pages;
+        pages.as_flattened_mut()[at] ^= 0x10;
+        let damaged = Sfp::decode(&pages[0], Some(&pages[1]));
+        assert!(damaged.problem.is_some() && damaged.alarms.is_none(), "{at}");
+    }
+    assert!(Sfp::decode(&[0; FIXED_BYTES], None).problem.is_some());
 }

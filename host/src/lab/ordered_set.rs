@@ -34,6 +34,10 @@ impl OrderedSet {
         NAMES.iter().find(|(_, known)| plain(known) == plain(name)).map(|&(word, _)| Self(word))
     }
 
+    pub(super) fn is_sof(self) -> bool {
+        p::SOFS.contains(&self.0)
+    }
+
     pub(super) fn names() -> String {
         NAMES.iter().map(|&(_, name)| name).collect::<Vec<_>>().join(", ")
     }

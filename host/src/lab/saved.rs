@@ -11,9 +11,16 @@ const SHARED: [Register; 5] = [board::SFP_TX_DISABLE, lab::FIBRE_WORDS, lab::FIB
 /// A board's settings, traffic and faults at one moment.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Saved {
-    /// Each register with its whole address and its value.
-    registers: Vec<(Register, u16, u32)>,
+    settings: Vec<Setting>,
     ports: Vec<SavedPort>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Setting {
+    register: Register,
+    /// The port whose register it is, or whose board's.
+    port: PortId,
+    value: u32,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -29,17 +36,26 @@ impl Saved {
         self.ports.iter().map(|port| (port.id, &port.faults[..])).filter(|(_, faults)| !faults.is_empty())
     }
 
-    /// The same board with quiet ports at their defaults. What stands for the fibre stays, as does what the speed calls for.
+    /// The same board with quiet ports at their defaults. What stands for the fibre stays, as do the ports' names and
+    /// what the speed calls for.
     pub(crate) fn plain(&self) -> Self {
-        let stays = |it: &Register| {
-            SHARED.contains(it) || [node::TICK_PERIOD, node::FILL_ARBFF, node::RETURN_DELAY].contains(it)
+        let names = [node::PORT_NAME_HIGH, node::PORT_NAME_LOW, node::NODE_NAME_HIGH, node::NODE_NAME_LOW];
+        let staying = [&SHARED[..], &names, &[node::TICK_PERIOD, node::FILL_ARBFF, node::RETURN_DELAY]].concat();
+        let plain = |&it: &Setting| {
+            if staying.contains(&it.register) { it } else { Setting { value: it.register.default, ..it } }
         };
-        let registers = self
-            .registers
-            .iter()
-            .map(|&(it, address, value)| (it, address, if stays(&it) { value } else { it.default }));
         let ports = self.ports.iter().map(|port| SavedPort { id: port.id, is_sending: false, faults: Vec::new() });
-        Self { registers: registers.collect(), ports: ports.collect() }
+        Self { settings: self.settings.iter().map(plain).collect(), ports: ports.collect() }
+    }
+
+    /// Changes a setting of every port.
+    pub(crate) fn set(&mut self, register: Register, value: u32) {
+        self.settings.iter_mut().filter(|it| it.register == register).for_each(|it| it.value = value);
+    }
+
+    /// Whether a port was sending, or set to damage what it sends.
+    pub(crate) fn was_busy(&self) -> bool {
+        self.ports.iter().any(|port| port.is_sending || !port.faults.is_empty())
     }
 }
 
@@ -49,18 +65,23 @@ impl Board {
     /// # Errors
     /// If the board fails.
     pub fn save(&mut self) -> Result<Saved, DriverError> {
-        let mut saved = Saved { registers: Vec::new(), ports: Vec::new() };
-        for register in SHARED {
-            saved.registers.push((register, register.offset, self.bus().get(register)?));
+        let mut saved = Saved { settings: Vec::new(), ports: Vec::new() };
+        for port in self.bus().ends() {
+            for register in SHARED {
+                saved.settings.push(Setting { register, port, value: self.bus().end(port)?.get(register)? });
+            }
         }
         let settings = || node::ALL.iter().filter(|it| it.access == Access::Setting && **it != node::FAULT_KIND);
         let (first, last) = (node::ONLINE.offset, settings().map(|it| it.offset).max().unwrap_or_default());
         for id in self.port_ids() {
             let mut values = vec![0; usize::from(last - first) + 1];
             self.bus().read(id.base() + first, &mut values)?;
-            saved
-                .registers
-                .extend(settings().map(|&it| (it, id.base() + it.offset, values[usize::from(it.offset - first)])));
+            let setting = |&register: &Register| Setting {
+                register,
+                port: id,
+                value: values[usize::from(register.offset - first)],
+            };
+            saved.settings.extend(settings().map(setting));
             let (mut port, mut faults) = (self.port(id)?, Vec::new());
             for kind in port.info().flow().faults() {
                 faults.extend(port.armed(kind)?.0);
@@ -80,10 +101,15 @@ impl Board {
             return Ok(());
         }
         self.port_ids().try_for_each(|id| self.port(id)?.stop_traffic())?;
-        let mut changes: Vec<_> = saved.registers.iter().zip(&now.registers).filter(|(old, new)| old != new).collect();
+        let mut changes: Vec<_> = saved.settings.iter().zip(&now.settings).filter(|(old, new)| old != new).collect();
         // Buffers are released before any are taken.
-        changes.sort_by_key(|((register, _, wanted), (.., held))| *register == node::RX_CREDITS && wanted > held);
-        changes.iter().try_for_each(|&(&(_, address, value), _)| self.bus().write(address, value))?;
+        changes.sort_by_key(|(wanted, held)| wanted.register == node::RX_CREDITS && wanted.value > held.value);
+        for (&Setting { register, port, value }, _) in changes {
+            match SHARED.contains(&register) {
+                true => self.bus().end(port)?.set(register, value)?,
+                false => self.port(port)?.write(register, value)?,
+            }
+        }
         for (port, _) in saved.ports.iter().zip(&now.ports).filter(|(old, new)| old.faults != new.faults) {
             self.port(port.id)?.clear_faults()?;
             self.port(port.id)?.inject(&port.faults, 1)?;

@@ -25,6 +25,16 @@ pub struct TraceTrigger {
 #[non_exhaustive]
 pub struct TriggerError;
 
+impl TraceTrigger {
+    pub(crate) fn sent(word: u32) -> Self {
+        Self { kind: Kind::Sent, word: Some(OrderedSet(word)) }
+    }
+
+    pub(crate) fn received(word: u32) -> Self {
+        Self { kind: Kind::Received, word: Some(OrderedSet(word)) }
+    }
+}
+
 impl FromStr for TraceTrigger {
     type Err = TriggerError;
 
@@ -108,6 +118,22 @@ pub struct Trace {
     pub entries: Vec<TraceEntry>,
 }
 
+impl Trace {
+    /// The entries as a table, for a board whose word clock has this rate.
+    pub fn table(&self, hertz: u32) -> String {
+        let origin = if self.triggered { "the trigger" } else { "the last entry (no trigger)" };
+        let heading = ["time, us", "word", "sent", "received", ""].map(String::from);
+        let rows = self.entries.iter().map(|entry| {
+            let name = |event: Option<TraceEvent>| event.map_or(String::new(), |event| event.to_string());
+            let mark = if self.triggered && entry.cycle == 0 { "<- trigger" } else { "" };
+            let micros = entry.cycle as f64 * 1e6 / f64::from(hertz);
+            [format!("{micros:.3}"), entry.cycle.to_string(), name(entry.sent), name(entry.received), mark.into()]
+        });
+        let rows = crate::text::table(">><", (!self.entries.is_empty()).then_some(heading).into_iter().chain(rows));
+        format!("Port {}: {} entries, timed from {origin}\n{rows}", self.port, self.entries.len())
+    }
+}
+
 impl BoardBus {
     /// Empties the trace buffer, and records `port` until `after` entries have followed the trigger.
     ///
@@ -115,6 +141,9 @@ impl BoardBus {
     /// If there is no such port, `after` is more than the buffer holds, or the board does not answer.
     pub fn arm_trace(&mut self, port: PortId, trigger: TraceTrigger, after: u16) -> Result<(), DriverError> {
         let count = self.info().port_count;
+        if self.is_pair() && port == PortId::B {
+            return self.end(port)?.arm_trace(PortId::A, trigger, after);
+        }
         if port.index() >= count {
             return Err(DriverError::NoSuchPort { port, count });
         }
@@ -131,6 +160,15 @@ impl BoardBus {
             self.set(lab::TRACE_FORCE, 0)?;
         }
         Ok(())
+    }
+
+    /// Reads the trace of the board that has `port`.
+    ///
+    /// # Errors
+    /// If that does not answer.
+    pub fn read_trace_at(&mut self, port: PortId) -> Result<Trace, BusError> {
+        let trace = self.end(port)?.read_trace()?;
+        Ok(if self.is_pair() { Trace { port, ..trace } } else { trace })
     }
 
     /// What the trace buffer is doing.

@@ -24,6 +24,7 @@ mod sweep;
 mod values;
 
 pub use point::{LinkFigures, MeasureError, PauseFigures, Point};
+pub(crate) use board::SEARCH_CYCLES;
 pub use search::Search;
 #[cfg(feature = "sim")]
 pub use {

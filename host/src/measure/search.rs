@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{LinkFigures, MeasureError, Point};
+use super::{LinkFigures, Point};
 
 /// What a search found.
 #[derive(Debug, Clone, Serialize)]
@@ -18,11 +18,7 @@ pub struct Search {
 
 impl LinkFigures {
     /// Steps away from the calculated figure, ever faster, until the answer is hemmed in; then halves.
-    pub(super) fn search(
-        &self,
-        buffers: u32,
-        mut run: impl FnMut(&Self) -> Result<Point, MeasureError>,
-    ) -> Result<Search, MeasureError> {
+    pub(crate) fn search<E>(&self, buffers: u32, mut run: impl FnMut(&Self) -> Result<Point, E>) -> Result<Search, E> {
         let (mut too_few, mut enough, mut runs) = (0, None, Vec::new());
         let (mut credits, mut step) = (self.calculated_credits().clamp(1, buffers.max(1)), 1);
         loop {
@@ -54,7 +50,7 @@ mod tests {
     fn the_answer_is_found_however_wrong_the_calculation_and_in_two_runs_if_it_is_right() {
         let start = LinkFigures::default();
         for needed in 1..=101 {
-            let run = |link: &LinkFigures| Ok(link.point_at((f64::from(link.credits) / f64::from(needed)).min(1.0)));
+            let run = |link: &LinkFigures| Ok::<_, ()>(link.point_at((f64::from(link.credits) / f64::from(needed)).min(1.0)));
             let found = start.search(100, run).unwrap();
             assert_eq!(found.credits, (needed <= 100).then_some(needed));
             assert!(found.runs.len() <= if needed == start.calculated_credits() { 2 } else { 14 });

@@ -11,6 +11,9 @@ use super::{Chart, Panel, Style};
 
 const WIDTH: u32 = 1000;
 const LEGEND_WIDTH: u32 = 220;
+/// A narrow chart has its legend above each panel, in this many columns of this width.
+const NARROW_LEGEND: (u32, u32) = (3, 140);
+const LEGEND_LINE: u32 = 19;
 const TITLE_HEIGHT: u32 = 40;
 pub(super) const FONT: &str = "sans-serif";
 /// Okabe and Ito's colours, which stay apart for colour-blind readers.
@@ -36,10 +39,11 @@ fn is_drawn(chart: &Chart, (x, y): (f64, f64)) -> bool {
     x.is_finite() && y.is_finite() && (x > 0.0 || !chart.log_x)
 }
 
-pub(super) fn chart(chart: &Chart, svg: &mut String) -> Drawn {
+pub(super) fn chart(chart: &Chart, is_narrow: bool, svg: &mut String) -> Drawn {
     let count = chart.panels.len().max(1);
-    let height = TITLE_HEIGHT + (count as u32 * 190).max(440);
-    let root = SVGBackend::with_string(svg, (WIDTH, height)).into_drawing_area();
+    let (width, least_height) = if is_narrow { (NARROW_LEGEND.0 * NARROW_LEGEND.1, 280) } else { (WIDTH, 440) };
+    let height = TITLE_HEIGHT + (count as u32 * 190).max(least_height);
+    let root = SVGBackend::with_string(svg, (width, height)).into_drawing_area();
     root.fill(&WHITE)?;
     root.draw_text(&printable(&chart.title), &(FONT, 22).into(), (20, 12))?;
 
@@ -71,7 +75,15 @@ where
 {
     let panel = &chart.panels[place];
     let is_last = place + 1 == chart.panels.len();
-    let (area, legend) = area.split_horizontally(WIDTH - LEGEND_WIDTH);
+    let is_narrow = area.dim_in_pixel().0 < WIDTH;
+    let (columns, (area, legend)) = if is_narrow {
+        let marks = chart.marks.iter().filter(|marks| place == 0 && !marks.spans.is_empty()).count();
+        let entries = (marks + panel.series.iter().filter(|series| !series.name.is_empty()).count()) as u32;
+        let (legend, area) = area.split_vertically(entries.div_ceil(NARROW_LEGEND.0) * LEGEND_LINE + 10);
+        (NARROW_LEGEND.0, (area, legend))
+    } else {
+        (1, area.split_horizontally(WIDTH - LEGEND_WIDTH))
+    };
     let y = height_of(chart, panel);
     let mut plot = ChartBuilder::on(&area)
         .margin(10)
@@ -81,6 +93,7 @@ where
     plot.configure_mesh()
         .max_light_lines(0)
         .bold_line_style(BLACK.mix(0.1))
+        .x_labels(if is_narrow { 5 } else { 11 })
         .y_labels(6)
         .label_style((FONT, 15))
         .x_label_formatter(&|&x| label(x))
@@ -117,8 +130,10 @@ where
         entries.push((&series.name, series.style, pen));
     }
 
-    // Beside the panel, where it hides no data.
-    for ((name, style, pen), y) in entries.into_iter().filter(|entry| !entry.0.is_empty()).zip((20..).step_by(19)) {
+    // Outside the panel, where it hides no data.
+    for ((name, style, pen), at) in entries.into_iter().filter(|entry| !entry.0.is_empty()).zip(0..) {
+        let (legend, y) =
+            (legend.margin(0, 0, at % columns * NARROW_LEGEND.1, 0), (20 + at / columns * LEGEND_LINE) as i32);
         match style {
             Style::Dots => legend.draw(&Circle::new((14, y), 3, pen.filled()))?,
             Style::Dashed => {

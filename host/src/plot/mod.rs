@@ -120,8 +120,17 @@ impl Chart {
     /// # Errors
     /// If the plotting library cannot lay it out.
     pub fn svg(&self) -> Result<String, PlotError> {
+        self.drawn(false)
+    }
+
+    /// The same with the legend above, and narrow enough to be read on a phone.
+    pub(crate) fn narrow_svg(&self) -> Result<String, PlotError> {
+        self.drawn(true)
+    }
+
+    fn drawn(&self, is_narrow: bool) -> Result<String, PlotError> {
         let mut svg = String::new();
-        draw::chart(self, &mut svg).map_err(|error| PlotError(error.to_string()))?;
+        draw::chart(self, is_narrow, &mut svg).map_err(|error| PlotError(error.to_string()))?;
         Ok(crate::text::well_formed(&svg))
     }
 }

@@ -2,8 +2,10 @@
 
 use bbcredit_hdl::registers::counters as c;
 
-use super::{Halt, Recovery, Session, halt};
-use crate::driver::{Fault, FaultKind, PortId, Trigger, injector};
+use super::report::Recovery;
+use super::session::halt;
+use super::{Halt, Session};
+use crate::driver::{FaultKind, PortId, injector};
 use crate::measure::LinkFigures;
 use crate::units::FrameSize;
 
@@ -18,37 +20,29 @@ const FRAMES: u32 = 64;
 const CREDITS: u32 = 16;
 
 impl Session<'_> {
-    pub(super) fn lose_credits(&mut self) -> Result<(), Halt> {
-        let (sender, receiver) = (PortId::A, self.board.far_end(PortId::A));
-        let credits = CREDITS.min(self.board.most_credits()?);
-        let trial = LinkFigures { credits, frame_bytes: FrameSize::MIN, ..self.link };
-        trial.set_up_on(self.board).map_err(halt)?;
+    pub(super) fn lose_credits(&mut self, sender: PortId) -> Result<Vec<Recovery>, Halt> {
+        let (receiver, credits) = (self.board.far_end(sender), CREDITS.min(self.board.most_credits()?));
+        let trial = LinkFigures { credits, frame_bytes: FrameSize::MIN, ..self.link_from(sender) };
+        self.log_in_with(|board| trial.set_up_on(board, sender).map_err(halt))?;
         let mut before = [self.board.port(sender)?.snapshot()?, self.board.port(receiver)?.snapshot()?];
-        for (done, (lost, faults)) in TESTS.into_iter().enumerate() {
-            self.tell("losing credit", done as f64 / TESTS.len() as f64)?;
+        let mut tests = Vec::new();
+        for (lost, faults) in TESTS {
+            self.done = tests.len() as f64 / TESTS.len() as f64;
             // Some credit must be left to reach a checkpoint with.
             let faults: Vec<_> = faults.iter().map(|&(kind, count)| (kind, count.min(credits as u16 - 1))).collect();
-            self.board.port_ids().try_for_each(|id| self.board.port(id)?.clear_faults())?;
             for &(kind, count) in faults.iter().filter(|(_, count)| *count > 0) {
-                self.board
-                    .port(injector(kind, sender, receiver))?
-                    .inject(&[Fault::new(kind, Trigger::Next(count))], 1)?;
+                self.damage(injector(kind, sender, receiver), kind, count)?;
             }
-            trial.send_on(self.board, FRAMES).map_err(halt)?;
-            let mut strikes = Vec::new();
-            for &(kind, _) in &faults {
-                strikes.push(self.board.port(injector(kind, sender, receiver))?.fault_strikes(kind)?);
-            }
+            trial.send_on(self.board, sender, FRAMES).map_err(halt)?;
             let after = [self.board.port(sender)?.snapshot()?, self.board.port(receiver)?.snapshot()?];
             let rise = |end: usize, counter| after[end].get(counter).saturating_sub(before[end].get(counter));
             let credits_recovered = rise(0, c::BB_SCR_CREDITS_RESTORED) + rise(1, c::BB_SCS_CREDITS_RESENT);
-            let (credits_lost, link_resets) = (u64::from(strikes[0]), rise(0, c::LINK_RESETS));
-            let all_struck = faults.iter().map(|&(_, count)| u32::from(count)).eq(strikes);
+            let (credits_lost, link_resets) = (u64::from(faults[0].1), rise(0, c::LINK_RESETS));
             let is_whole = after[0].tx_credit_remaining == credits && link_resets == 0;
-            let passed = all_struck && is_whole && credits_recovered >= credits_lost;
-            self.report.recovery.push(Recovery { lost, credits_lost, credits_recovered, link_resets, passed });
+            let passed = self.end_damage()? && is_whole && credits_recovered >= credits_lost;
+            tests.push(Recovery { from: sender, lost, credits_lost, credits_recovered, link_resets, passed });
             before = after;
         }
-        Ok(self.board.port_ids().try_for_each(|id| self.board.port(id)?.clear_faults())?)
+        Ok(tests)
     }
 }

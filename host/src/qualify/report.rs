@@ -1,40 +1,110 @@
-//! What was found, and whether it passes.
+//! What was found. The fields are the JSON's keys, which docs/qualify.md describes.
+#![allow(missing_docs, reason = "the manual describes them")]
 
 use std::collections::BTreeMap;
-use std::fmt;
 
-use serde::Serialize;
+use jiff::Timestamp;
+use serde::{Serialize, Serializer};
 
 use super::Options;
-use crate::lab::Sfp;
-use crate::text::{counted, table};
-use crate::transport::{BoardHealth, BoardInfo};
-use crate::units::FrameSize;
+use super::for_speed::ForSpeed;
+use super::witness::Witness;
+use crate::driver::{Code, DriverError, PortId, TrafficPattern, Trigger};
+use crate::lab::{Alarms, PeerLogin, Saved, Sfp};
+use crate::transport::{Board, BoardHealth, BoardInfo};
+use crate::units::{Distance, FrameSize, TimeSpan};
 
-/// One loop, qualified. What could not be tested is `None` or empty. The fields are the JSON's keys.
+fn as_time<S: Serializer>(time: &(impl Into<Option<Timestamp>> + Copy), to: S) -> Result<S::Ok, S::Error> {
+    (*time).into().map(|time| format!("{time:.0}")).serialize(to)
+}
+
+fn in_km<S: Serializer>(distance: &Option<Distance>, to: S) -> Result<S::Ok, S::Error> {
+    distance.map(Distance::km).serialize(to)
+}
+
+/// What the fibre leads to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum FarEnd {
+    /// The port's own receiver.
+    Loop,
+    /// A second board.
+    Span,
+    /// The board's other port, through its memory.
+    Emulated,
+    /// Someone else's device.
+    Device,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Pass,
+    Fail,
+    /// Nothing has failed, but the test did not reach its end.
+    Incomplete,
+}
+
+/// One link, qualified. What could not be tested is `None` or empty.
 #[derive(Debug, Serialize)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "docs/qualify.md describes them")]
 pub struct Report {
     pub passed: bool,
+    pub verdict: Verdict,
+    pub complete: bool,
+    pub circuit: Option<String>,
+    pub far_end: FarEnd,
     pub device: String,
-    pub time: String,
+    #[serde(serialize_with = "as_time")]
+    pub time: Timestamp,
+    #[serde(serialize_with = "as_time")]
+    pub ended: Timestamp,
     pub board: BoardInfo,
     pub clocks: BoardHealth,
     pub sfp: Option<Sfp>,
+    pub peer: Option<Peer>,
+    /// With the next two, that of the direction that needs more.
     pub round_trip_us: Option<Spread>,
     pub distance_km: Option<f64>,
     pub frames: Vec<Curve>,
+    pub for_speed: Option<ForSpeed>,
+    /// With the next, of both directions together.
     pub errors: Option<ErrorTest>,
     pub recovery: Vec<Recovery>,
+    pub soak_seconds: f64,
+    pub directions: Vec<Direction>,
+    pub outages: Vec<Outage>,
     pub checks: Vec<Check>,
     pub notes: Vec<String>,
     pub options: Options,
+    #[serde(skip)]
+    pub is_board_lost: bool,
+    #[serde(skip)]
+    pub(super) boards: String,
+    /// The errors so far, at each second of link time.
+    #[serde(skip)]
+    pub(super) history: Vec<(f64, u64)>,
+}
+
+/// The frames from one port, and what the port at the far end received.
+#[derive(Debug, Serialize)]
+pub struct Direction {
+    pub from: PortId,
+    pub to: PortId,
+    /// The receiver's, with the lowest and highest of each of its levels.
+    pub sfp: Option<Sfp>,
+    pub levels: Option<Alarms>,
+    pub return_delay: TimeSpan,
+    pub round_trip_us: Option<Spread>,
+    #[serde(rename = "distance_km", serialize_with = "in_km")]
+    pub distance: Option<Distance>,
+    pub frames: Vec<Curve>,
+    pub recovery: Vec<Recovery>,
+    pub errors: ErrorTest,
 }
 
 /// Of many measurements.
 #[derive(Clone, Copy, Debug, Serialize)]
-#[allow(missing_docs, reason = "as named")]
 pub struct Spread {
     pub min: f64,
     pub mean: f64,
@@ -43,200 +113,194 @@ pub struct Spread {
 }
 
 /// Throughput against credits, for one size of frame.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Curve {
-    /// The size.
     pub bytes: FrameSize,
-    /// The fewest credits for line rate.
     pub credits_needed: u32,
-    /// The board has too few buffers to try that many.
+    /// That many could not be tried.
     pub extrapolated: bool,
-    /// The most that it could try.
     pub buffers: u32,
-    /// Every run, by its credits.
     pub curve: Vec<CurvePoint>,
 }
 
-/// One run.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct CurvePoint {
     pub credits: u32,
     pub utilization: f64,
     pub payload_bytes_per_second: f64,
 }
 
-/// The error test.
+/// What was received outside outages, and the errors at any time.
 #[derive(Debug, Default, Serialize)]
 pub struct ErrorTest {
-    /// The bits checked.
     pub bits: u64,
-    /// The errors among them.
     pub count: u64,
-    /// The errors per bit are fewer than this, at 95% confidence.
     pub rate_below: f64,
-    /// Its link time.
     pub seconds: f64,
-    /// The frames sent.
     pub frames: u64,
-    /// What they held.
     pub pattern: &'static str,
-    /// The counters that rose.
     pub kinds: BTreeMap<&'static str, u64>,
-    /// The count at each time.
-    #[serde(skip)]
-    pub history: Vec<(f64, u64)>,
 }
 
 /// One loss made on purpose.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Recovery {
-    /// What was lost.
+    pub from: PortId,
     pub lost: &'static str,
-    /// The credits that it cost.
     pub credits_lost: u64,
-    /// Those that BB_SC put back.
     pub credits_recovered: u64,
-    /// None should be needed.
     pub link_resets: u64,
-    /// Every credit was home at the end, with no link reset.
     pub passed: bool,
 }
 
-/// One line of the verdict.
+/// It lies between two readings. With no `to`, it had not ended.
+#[derive(Debug, Serialize)]
+pub struct Outage {
+    #[serde(serialize_with = "as_time")]
+    pub from: Timestamp,
+    #[serde(serialize_with = "as_time")]
+    pub to: Option<Timestamp>,
+    pub phase: String,
+    pub cause: String,
+    /// False if only the host was away, and the board counted on.
+    pub counts: bool,
+    #[serde(skip)]
+    pub link_seconds: (f64, f64),
+}
+
+/// Someone else's device.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Peer {
+    #[serde(flatten)]
+    pub login: PeerLogin,
+    pub credits: u32,
+    pub bb_sc_n_in_force: u32,
+    pub data_field_size: u32,
+    pub own_address: u32,
+    pub destination: u32,
+    pub credit_return_us: Option<Spread>,
+    pub sends_bb_scr: Option<bool>,
+    pub sends_bb_scs: Option<bool>,
+}
+
+/// One line of the verdict. One that is not `judged` has not failed.
 #[derive(Debug, Serialize)]
 pub struct Check {
-    /// What it is about.
     pub name: &'static str,
-    /// Whether that is within its limit.
+    /// Such as `a to b`, on a span.
+    pub direction: Option<String>,
     pub passed: bool,
-    /// What was found.
+    pub judged: bool,
+    pub limit: Option<String>,
     pub finding: String,
 }
 
-fn limit(limit: Option<impl fmt::Display>) -> String {
-    limit.map_or(String::new(), |limit| format!(" (limit {limit})"))
-}
-
-pub(super) fn verdict(passed: bool) -> &'static str {
-    if passed { "pass" } else { "FAIL" }
+impl Spread {
+    pub(super) fn in_micros(times: [TimeSpan; 3], samples: u32) -> Self {
+        let [min, mean, max] = times.map(|time| (time.picos() / 1000) as f64 / 1e3);
+        Self { min, mean, max, samples }
+    }
 }
 
 impl Report {
-    pub(super) fn new(device: &str, board: BoardInfo, clocks: BoardHealth, options: &Options) -> Self {
-        let (device, time, options) = (device.into(), format!("{:.0}", jiff::Timestamp::now()), options.clone());
-        let (passed, sfp, round_trip_us, distance_km, frames, errors, recovery, checks, notes) = Default::default();
-        Self {
-            passed,
-            device,
-            time,
-            board,
+    pub(super) fn new(
+        board: &mut Board,
+        far_end: FarEnd,
+        options: &Options,
+        saved: &Saved,
+        clocks: BoardHealth,
+    ) -> Result<Self, DriverError> {
+        let (mut directions, mut notes) = (Vec::new(), Vec::new());
+        for from in board.bus().ends() {
+            let (to, return_delay) =
+                (board.far_end(from), board.port(from)?.settings()?.return_delay.unwrap_or_default());
+            if return_delay > TimeSpan::ZERO {
+                notes.push(format!("Port {from}'s return delay of {return_delay} counts as part of the fibre."));
+            }
+            let (sfp, (levels, round_trip_us, distance, frames, recovery, errors)) =
+                (board.bus().end(to)?.sfp()?, Default::default());
+            directions.push(Direction {
+                from,
+                to,
+                sfp,
+                levels,
+                return_delay,
+                round_trip_us,
+                distance,
+                frames,
+                recovery,
+                errors,
+            });
+        }
+        for (id, faults) in saved.faults() {
+            let rates = faults.iter().filter(|it| matches!(it.trigger, Trigger::Rate(_)));
+            notes.extend(rates.map(|it| format!("{it} was armed on port {id}, and strikes in the error test.")));
+        }
+        Ok(Self {
+            passed: false,
+            verdict: Verdict::Incomplete,
+            complete: false,
+            circuit: options.circuit.clone(),
+            far_end,
+            device: board.bus().name(),
+            time: Timestamp::now(),
+            ended: Timestamp::now(),
+            board: board.bus().info(),
             clocks,
-            sfp,
-            round_trip_us,
-            distance_km,
-            frames,
-            errors,
-            recovery,
-            checks,
+            sfp: board.bus().sfp()?,
+            peer: None,
+            round_trip_us: None,
+            distance_km: None,
+            frames: Vec::new(),
+            for_speed: None,
+            errors: None,
+            recovery: Vec::new(),
+            soak_seconds: 0.0,
+            directions,
+            outages: Vec::new(),
+            checks: Vec::new(),
             notes,
-            options,
-        }
+            options: options.clone(),
+            is_board_lost: false,
+            boards: board.bus().description(),
+            history: Vec::new(),
+        })
     }
 
-    pub(super) fn check(&mut self, name: &'static str, passed: bool, finding: String) {
-        self.checks.push(Check { name, passed, finding });
+    pub(super) fn direction(&mut self, sender: PortId) -> &mut Direction {
+        &mut self.directions[sender.index()]
     }
 
-    /// Holds the findings against the limits.
-    pub(super) fn judged(mut self) -> Self {
-        let (options, halted) = (self.options.clone(), std::mem::take(&mut self.checks));
-        let (error, megahertz) = (self.clocks.clock_error(), f64::from(self.clocks.tx_clock_khz) / 1e3);
-        self.check("clocks", error.is_none(), error.unwrap_or(format!("the word clock runs at {megahertz} MHz")));
-        let levels = self.sfp.as_ref().and_then(|sfp| sfp.levels);
-        if levels.is_some() || options.min_rx_power_dbm.is_some() {
-            let passed = levels.map(|it| it.rx_power_dbm) >= options.min_rx_power_dbm;
-            let finding = levels.map_or("the SFP gives no levels".into(), |levels| levels.to_string());
-            self.check("light", passed, finding + &limit(options.min_rx_power_dbm.map(|dbm| format!("{dbm} dBm"))));
+    /// Adds what the witness saw, and judges. `ending` says why the tests stopped short.
+    pub(super) fn concluded(mut self, witness: Witness, ending: Option<(Verdict, String)>) -> Self {
+        let (pattern, is_span) =
+            (self.options.pattern.unwrap_or(TrafficPattern::Counting).name(), self.far_end == FarEnd::Span);
+        for way in &mut self.directions {
+            way.levels = witness.levels(way.to);
+            way.errors = ErrorTest { pattern, ..witness.received(|port| port == way.to || !is_span) };
         }
-        if let Some((km, Spread { min, mean, max, .. })) = self.distance_km.zip(self.round_trip_us) {
-            let finding = format!("{km} km{}; round trip {mean} us, from {min} to {max}", limit(options.max_distance));
-            self.check("distance", options.max_distance.is_none_or(|most| km <= most.km()), finding);
-        }
-        if let Some(&Curve { bytes, credits_needed, .. }) = self.frames.iter().max_by_key(|curve| curve.bytes) {
-            let finding =
-                format!("{credits_needed} fill the link with {bytes}-byte frames{}", limit(options.max_credits));
-            self.check("credits", options.max_credits.is_none_or(|most| credits_needed <= most), finding);
-        }
-        if !self.recovery.is_empty() {
-            let good = self.recovery.iter().filter(|test| test.passed).count();
-            let finding = format!("all credit came back in {good} of {} tests", self.recovery.len());
-            self.check("recovery", good == self.recovery.len(), finding);
-        }
-        if let Some(ErrorTest { bits, count, rate_below, kinds, .. }) = &self.errors {
-            let kinds: String =
-                kinds.iter().map(|(kind, count)| format!("; {}: {count}", kind.replace('_', " "))).collect();
-            let found = format!(
-                "{} in {:.2e} bits{}{kinds}",
-                counted(*count, "error"),
-                *bits as f64,
-                limit(options.max_errors)
-            );
-            let rate = format!(
-                "below {rate_below:.1e} at 95% confidence{}",
-                limit(options.max_ber.map(|it| format!("{it:e}")))
-            );
-            let passed = (
-                options.max_errors.is_none_or(|most| *count <= most),
-                options.max_ber.is_none_or(|most| *rate_below <= most),
-            );
-            self.check("errors", passed.0, found);
-            self.check("error rate", passed.1, rate);
-        }
-        self.checks.extend(halted);
-        self.passed = self.checks.iter().all(|check| check.passed);
-        self
-    }
+        let credits = |way: &&Direction| way.frames.iter().map(|it| u64::from(it.credits_needed)).sum::<u64>();
+        let worse = self.directions.iter().rev().max_by_key(credits).expect("a port sends");
+        (self.round_trip_us, self.frames) = (worse.round_trip_us, worse.frames.clone());
+        self.distance_km = worse.distance.filter(|_| self.far_end != FarEnd::Device).map(Distance::km);
+        let longest = self.directions.iter().filter_map(|way| way.distance).max();
+        let wanted = self.options.for_speed.zip(longest);
+        self.for_speed =
+            wanted.and_then(|(speed, length)| ForSpeed::of(speed, length, self.far_end, &self.options.frame_bytes));
+        self.recovery = self.directions.iter().flat_map(|way| way.recovery.clone()).collect();
+        self.errors = Some(ErrorTest { pattern, ..witness.total() }).filter(|test| test.bits > 0 || test.count > 0);
+        self.history = witness.history;
+        self.history.push((witness.seconds, self.errors.as_ref().map_or(0, |test| test.count)));
+        (self.outages, self.ended, self.complete) = (witness.outages, Timestamp::now(), ending.is_none());
 
-    /// The tables of the text and of the HTML, each with its title. The first row holds the headings.
-    pub(super) fn tables(&self) -> [(&'static str, Vec<Vec<String>>); 3] {
-        let with = |headings: &[&str], rows: Vec<Vec<String>>| {
-            [vec![headings.iter().map(|&it| it.into()).collect()], rows].concat()
+        self.checks = self.judge(witness.clock_error.or(self.clocks.clock_error()));
+        self.checks.extend(ending.map(|(verdict, why)| Check::of_ending(verdict, why)));
+        self.verdict = match self.checks.iter().all(|check| check.passed) {
+            false => Verdict::Fail,
+            true if self.complete => Verdict::Pass,
+            true => Verdict::Incomplete,
         };
-        let checks = self.checks.iter().map(|it| vec![it.name.into(), verdict(it.passed).into(), it.finding.clone()]);
-        let frames = self.frames.iter().map(|it| {
-            let how = match it.curve.last().filter(|_| it.extrapolated) {
-                Some(top) => format!(
-                    "extrapolated: the board's {} buffers are too few, and reach {:.1}%",
-                    it.buffers,
-                    top.utilization * 100.0
-                ),
-                None => "measured".into(),
-            };
-            vec![it.bytes.to_string(), it.credits_needed.to_string(), how]
-        });
-        let recovery = self.recovery.iter().map(|it| {
-            let counts = [it.credits_lost, it.credits_recovered, it.link_resets].map(|count| count.to_string());
-            [&[it.lost.into()], &counts[..], &[verdict(it.passed).into()]].concat()
-        });
-        [
-            ("Verdict", with(&["Check", "Result", "Finding"], checks.collect())),
-            ("Credits for line rate", with(&["Frame bytes", "Credits", "How"], frames.collect())),
-            (
-                "Recovery",
-                with(&["Lost on purpose", "Credits lost", "Recovered", "Link resets", "Result"], recovery.collect()),
-            ),
-        ]
-    }
-}
-
-impl fmt::Display for Report {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        writeln!(f, "{}: {}", self.device, self.board)?;
-        self.sfp.iter().try_for_each(|sfp| writeln!(f, "SFP: {sfp}"))?;
-        self.notes.iter().try_for_each(|note| writeln!(f, "{note}"))?;
-        for (_, rows) in self.tables().into_iter().rev().filter(|(_, rows)| rows.len() > 1) {
-            write!(f, "\n{}", table("<", rows))?;
-        }
-        write!(f, "\nThe loop {}.", if self.passed { "passes" } else { "FAILS" })
+        self.passed = self.verdict == Verdict::Pass;
+        self
     }
 }

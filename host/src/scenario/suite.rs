@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::{Fabric, FabricOutcome, Outcome, RunError, ScenarioFile, Window, bless};
 use crate::junit::{self, Verdict};
+use crate::lab::Trace;
 use crate::transport::Board;
 use crate::units::Width;
 
@@ -53,6 +54,12 @@ pub struct Report {
     pub replay: Option<String>,
     /// The waveform that was kept of a failure.
     pub wave: Option<String>,
+    /// What each board's trace buffer held after a failure.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub traces: Vec<Trace>,
+    /// The ends of those, and the counters, in words.
+    #[serde(skip)]
+    pub kept: String,
     pub blessed: bool,
     #[serde(flatten)]
     pub outcome: Option<Outcome>,
@@ -65,17 +72,17 @@ pub struct Report {
 impl Report {
     /// A run of `file` that has not been made, for this reason.
     pub fn not_run(file: &Path, reason: impl Into<String>) -> Self {
-        let (file, (seconds, replay, wave, blessed, outcome, fabric, error)) =
+        let (file, (seconds, replay, wave, traces, kept, blessed, outcome, fabric, error)) =
             (file.display().to_string(), Default::default());
         let (name, status, reason) = (file.clone(), Verdict::Error, Some(reason.into()));
-        Self { name, file, status, seconds, reason, replay, wave, blessed, outcome, fabric, error }
+        Self { name, file, status, seconds, reason, replay, wave, traces, kept, blessed, outcome, fabric, error }
     }
 
     /// The reason, and how to see it again.
     pub fn details(&self) -> String {
         let replay = self.replay.as_ref().map_or(String::new(), |command| format!("replay: {command}\n"));
         let wave = self.wave.as_ref().map_or(String::new(), |path| format!("waveform: {path}\n"));
-        format!("{}{wave}{replay}", self.reason.as_deref().unwrap_or_default())
+        format!("{}{}{wave}{replay}", self.reason.as_deref().unwrap_or_default(), self.kept)
     }
 
     /// Where a waveform shows its failure.
@@ -138,9 +145,20 @@ impl Case<'_> {
         again.error.map_or(Ok(Some(path.display().to_string())), Err)
     }
 
-    /// Runs it on a board.
+    /// Runs it on a board. A failure keeps its counters and trace, which the next run would wipe.
     pub fn run_on(&self, board: &mut Board) -> Report {
-        self.run(|link| link.run_on(board), |_| Err(RunError::Unsupported(Fabric::NEEDS_SIMULATOR.into())))
+        const ENTRIES_SHOWN: usize = 16;
+        let mut report =
+            self.run(|link| link.run_on(board), |_| Err(RunError::Unsupported(Fabric::NEEDS_SIMULATOR.into())));
+        let Some(outcome) = report.outcome.as_ref().filter(|_| report.status == Verdict::Failed) else { return report };
+        report.kept.extend(outcome.notes.iter().map(|note| format!("{note}\n")));
+        report.kept.extend(outcome.ports.values().map(|port| port.snapshot.to_string()));
+        report.traces = board.bus().ends().flat_map(|end| board.bus().read_trace_at(end)).collect();
+        for mut trace in report.traces.iter().cloned() {
+            trace.entries.drain(..trace.entries.len().saturating_sub(ENTRIES_SHOWN));
+            report.kept += &trace.table(board.bus().info().word_clock_hz);
+        }
+        report
     }
 
     fn run(

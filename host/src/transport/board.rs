@@ -1,3 +1,5 @@
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use bbcredit_hdl::registers::board::NO_ANSWER;
@@ -9,7 +11,8 @@ use super::serial::SerialLink;
 use super::tcp::TcpLink;
 use super::{BoardHealth, BoardInfo, DeviceAddress, TransportError, usb};
 use crate::driver::{Bus, BusError, Driver, DriverError, PortId};
-use crate::units::TimeSpan;
+use crate::lab::SfpIdentity;
+use crate::units::{Distance, TimeSpan};
 
 /// Registers from here up are behind the crossing to the word clock.
 const FIRST_CROSSED_ADDRESS: u16 = 0x100;
@@ -33,10 +36,18 @@ pub fn open(address: &DeviceAddress) -> Result<Board, DriverError> {
 }
 
 /// A board's registers, over USB, a serial port or TCP.
+///
+/// That of [two boards](super::open_link) is the first one's, with the second's port in the window of port `b`.
 pub struct BoardBus {
-    connection: Connection,
+    pub(super) connection: Connection,
     info: BoardInfo,
     bus_timeouts: u32,
+    pub(super) far: Option<Box<Self>>,
+    stop: Arc<AtomicBool>,
+    /// The fibre to the far board, once it has been measured.
+    pub(crate) span: Option<Distance>,
+    /// What the SFP's memory held when it last passed its checksums.
+    pub(crate) module: Option<SfpIdentity>,
 }
 
 fn read_block(
@@ -62,7 +73,7 @@ impl BoardBus {
         let mut connection = Connection::new(link);
         let info = BoardInfo::decode(read_block(&mut connection, BoardInfo::REGISTERS)?);
         let bus_timeouts = BoardHealth::decode(read_block(&mut connection, BoardHealth::REGISTERS)?, info).bus_timeouts;
-        Ok(Self { connection, info, bus_timeouts })
+        Ok(Self { connection, info, bus_timeouts, far: None, stop: Arc::default(), span: None, module: None })
     }
 
     /// Checks the ports.
@@ -70,7 +81,7 @@ impl BoardBus {
     /// # Errors
     /// If one does not answer, or is not ours.
     pub fn into_board(self) -> Result<Board, DriverError> {
-        let port_count = self.info.port_count;
+        let port_count = self.port_count();
         Driver::connect(self, port_count)
     }
 
@@ -89,6 +100,7 @@ impl BoardBus {
     /// # Errors
     /// If the board does not answer.
     pub fn health(&mut self) -> Result<BoardHealth, TransportError> {
+        self.hold()?;
         Ok(BoardHealth::decode(read_block(&mut self.connection, BoardHealth::REGISTERS)?, self.info))
     }
 
@@ -100,6 +112,16 @@ impl BoardBus {
     /// Lets other programs use the board until the next access, which waits for its turn.
     pub fn release(&mut self) {
         self.connection.release();
+        self.far.iter_mut().for_each(|far| far.release());
+    }
+
+    /// Has every wait end in [`TransportError::Interrupted`] while `stop` is raised.
+    pub fn interrupt_on(&mut self, stop: Arc<AtomicBool>) {
+        self.stop = stop;
+    }
+
+    pub(crate) fn heed_interrupt(&self) -> Result<(), TransportError> {
+        if self.stop.load(Ordering::Relaxed) { Err(TransportError::Interrupted) } else { Ok(()) }
     }
 
     /// Reads one of the board's or the lab's registers.
@@ -134,6 +156,7 @@ impl BoardBus {
         // An idle board keeps up with the wall clock, but only while it is left alone.
         let is_long = TimeSpan::TXWAIT_TICK * ticks as u64 > SHORT_WAIT;
         while ticks > 0 {
+            self.heed_interrupt()?;
             let left = Duration::from(TimeSpan::TXWAIT_TICK * ticks as u64).min(Duration::from_secs(1));
             std::thread::sleep(if is_long { left + TIME_TO_SLEEP } else { Duration::from_millis(1) });
             let now = self.elapsed_ticks()?;
@@ -151,6 +174,9 @@ impl BoardBus {
 
 impl Bus for BoardBus {
     fn read(&mut self, address: u16, values: &mut [u32]) -> Result<(), BusError> {
+        if let Some((far, address)) = self.route(address)? {
+            return far.read(address, values);
+        }
         self.connection.read(address, values)?;
         // A register may truly hold all ones, so the board's count of time-outs decides.
         if address >= FIRST_CROSSED_ADDRESS && values.contains(&NO_ANSWER) {
@@ -163,15 +189,19 @@ impl Bus for BoardBus {
     }
 
     fn write(&mut self, address: u16, value: u32) -> Result<(), BusError> {
-        Ok(self.connection.write(address, value)?)
+        match self.route(address)? {
+            Some((far, address)) => far.write(address, value),
+            None => Ok(self.connection.write(address, value)?),
+        }
     }
 
     fn wait(&mut self, span: TimeSpan) -> Result<(), BusError> {
+        self.heed_interrupt()?;
         if !self.info.simulated {
             std::thread::sleep(span.into());
             Ok(())
         } else if span <= SHORTEST_EXCHANGE {
-            Ok(self.connection.read(0, &mut [0])?)
+            self.read(0, &mut [0])
         } else {
             self.wait_for_ticks(span.picos().div_ceil(TimeSpan::TXWAIT_TICK.picos()) + 1)
         }

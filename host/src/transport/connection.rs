@@ -77,7 +77,7 @@ impl Connection {
         self.exchange(WRITE, address, value, &mut [])
     }
 
-    fn hold(&mut self) -> Result<(), TransportError> {
+    pub fn hold(&mut self) -> Result<(), TransportError> {
         let deadline = Instant::now() + BUSY_TIMEOUT;
         while !self.held {
             match self.link.acquire().and_then(|()| self.identify()) {

@@ -62,6 +62,12 @@ pub enum TransportError {
         /// USB packets that reported an overrun, a framing or parity error, or a break.
         line_errors: u64,
     },
+    /// The second of two boards waited in vain for the first to start it.
+    #[error("{0} did not hear the other board's signal to start, so their link was down")]
+    NoSignal(String),
+    /// The program was asked to end, during a wait.
+    #[error("interrupted")]
+    Interrupted,
     /// The bridge did not know the request.
     #[error("{0} refused a request")]
     Refused(String),

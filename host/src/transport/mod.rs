@@ -15,6 +15,7 @@ mod error;
 mod framing;
 mod health;
 mod link;
+mod pair;
 mod serial;
 mod tcp;
 mod usb;
@@ -26,4 +27,5 @@ pub use error::{TransportError, UsbError};
 #[doc(hidden)]
 pub use framing::frame;
 pub use health::{BoardHealth, BoardInfo};
+pub use pair::open_link;
 pub use usb::{UsbDevice, usb_devices};

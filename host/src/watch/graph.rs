@@ -11,7 +11,8 @@ use crate::plot::{Chart, Marks, Panel, Series, Style};
 /// Beyond this many points a port's neighbouring points are merged. It also limits the gaps drawn.
 const MAX_POINTS: usize = 1000;
 
-const TRAFFIC: [Counter; 4] = [c::ELAPSED_TICKS, c::BYTES_OUT, c::TXWAIT_TICKS, c::TX_TRANSITIONS_TO_ZERO];
+const TRAFFIC: [Counter; 5] =
+    [c::ELAPSED_TICKS, c::BYTES_OUT, c::TXWAIT_TICKS, c::TX_TRANSITIONS_TO_ZERO, c::RX_TRANSITIONS_TO_ZERO];
 /// Each with the keys that it sums.
 const EVENTS: [(&str, &[&str]); 12] = [
     ("credits restored", &["bb_scr_credits_restored"]),
@@ -29,6 +30,18 @@ const EVENTS: [(&str, &[&str]); 12] = [
 ];
 /// These are few and grave, so they get a panel where no large count hides them.
 const OUTAGES: std::ops::Range<usize> = 5..9;
+
+/// Each line leaves gaps that show those under it, since the two ends of a link often give equal figures.
+const STYLES: [Style; 3] = [Style::Line, Style::Dashed, Style::Dots];
+
+/// The unit for an axis that spans this many seconds, and the seconds in it.
+pub(crate) fn time_unit(seconds: f64) -> (&'static str, f64) {
+    match seconds {
+        ..300.0 => ("seconds", 1.0),
+        ..18_000.0 => ("minutes", 60.0),
+        _ => ("hours", 3600.0),
+    }
+}
 
 /// One or more intervals of a port.
 #[derive(Clone, Debug)]
@@ -157,11 +170,7 @@ impl SoakGraph {
 
     /// Throughput, TxWait, transitions to zero, credit and recovery against time, with the gaps shaded.
     pub fn chart(&self, title: &str) -> Chart {
-        let (unit, seconds) = match self.last_sample {
-            ..300.0 => ("seconds", 1.0),
-            ..18_000.0 => ("minutes", 60.0),
-            _ => ("hours", 3600.0),
-        };
+        let (unit, seconds) = time_unit(self.last_sample);
         // A figure describes its whole interval, so it is drawn as a level across it.
         let levels = |track: &Track, value: &mut dyn FnMut(&Point) -> f64| {
             let mut line = Vec::new();
@@ -173,8 +182,8 @@ impl SoakGraph {
             line
         };
         let per_port = |label: &str, top, mut value: &dyn Fn(&Point) -> f64| {
-            let series = (self.tracks.iter())
-                .map(|(port, track)| Series::new(format!("port {port}"), Style::Line, levels(track, &mut value)));
+            let series = (self.tracks.iter().zip(STYLES.into_iter().cycle()))
+                .map(|((port, track), style)| Series::new(format!("port {port}"), style, levels(track, &mut value)));
             Panel { top, ..Panel::new(label, series.collect()) }
         };
         let (mut events, mut outages) = (Vec::new(), Vec::new());
@@ -186,8 +195,10 @@ impl SoakGraph {
                     total
                 });
                 if total > 0.0 {
-                    let series = Series::new(format!("{port}: {name}"), Style::Line, line);
-                    let panel = if OUTAGES.contains(&at) { &mut outages } else { &mut events };
+                    let panel: &mut Vec<Series> = if OUTAGES.contains(&at) { &mut outages } else { &mut events };
+                    let equals =
+                        panel.iter().filter(|earlier| earlier.points.last().map(|it| it.1) == Some(total)).count();
+                    let series = Series::new(format!("{port}: {name}"), STYLES[equals % STYLES.len()], line);
                     panel.push(Series { colour: Some(self.tracks.len() + panel.len()), ..series });
                 }
             }
@@ -197,6 +208,7 @@ impl SoakGraph {
             per_port("sent, MB/s", 0.0, &|point| point.per_tick(c::BYTES_OUT) * ticks / 1e6),
             per_port("TxWait, %", 100.0, &|point| point.per_tick(c::TXWAIT_TICKS) * 100.0),
             per_port("Tx to zero, per s", 0.0, &|point| point.per_tick(c::TX_TRANSITIONS_TO_ZERO) * ticks),
+            per_port("Rx to zero, per s", 0.0, &|point| point.per_tick(c::RX_TRANSITIONS_TO_ZERO) * ticks),
             per_port("Tx credit left", 0.0, &|point| point.lowest_credit as f64),
             Panel { top: 5.0, ..Panel::new("events so far", events) },
         ];
@@ -238,7 +250,7 @@ mod tests {
         let chart = graph.chart("");
         let txwait = &chart.panels[1].series[0].points;
         assert!(txwait.len() < 2 * MAX_POINTS + 4 && txwait.iter().all(|(_, y)| *y == 25.0 || y.is_nan()));
-        assert_eq!(chart.panels[4].series[0].points.last(), Some(&(10.0, 3.0)));
+        assert_eq!(chart.panels[5].series[0].points.last(), Some(&(10.0, 3.0)));
         assert_eq!(chart.marks[0].spans, [(1.0, 2.0)]);
     }
 }

@@ -8,7 +8,8 @@ mod sample;
 mod trend;
 
 pub use graph::SoakGraph;
+pub(crate) use graph::time_unit;
 pub use prometheus::prometheus_text;
-pub use reading::{Reading, port_keys};
+pub use reading::{Reading, Restarts, port_keys};
 pub use sample::{Interval, RESTARTED, Record, Sample};
 pub use trend::{Rates, Trend, TxWaitWindow};

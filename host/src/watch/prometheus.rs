@@ -3,8 +3,16 @@ use bbcredit_hdl::registers::{counters, lab, node};
 use super::sample::LOOSE_COUNTS;
 use super::{Reading, Sample};
 use crate::driver::Snapshot;
+use crate::lab::Levels;
 
 type Gauge = (&'static str, &'static str, fn(&Snapshot) -> u32);
+type Level = (&'static str, &'static str, fn(Levels) -> f64);
+
+const LEVELS: [Level; 3] = [
+    ("sfp_tx_power_dbm", "The light sent.", |it| it.tx_power_dbm),
+    ("sfp_rx_power_dbm", "The light received.", |it| it.rx_power_dbm),
+    ("sfp_temperature_celsius", "Inside the SFP.", |it| it.temperature_celsius),
+];
 
 const GAUGES: &[Gauge] = &[
     ("link_up", "1 when the link is active and logged in.", |port| port.status.link_up.into()),
@@ -23,7 +31,7 @@ pub fn prometheus_text(device: &str, reading: Option<&Reading>, is_current: bool
         |name: &str, kind, help: &str| format!("# HELP bbcredit_{name} {help}\n# TYPE bbcredit_{name} {kind}\n");
     let mut text = header("up", "gauge", "1 while the board is watched and answers.");
     text += &format!("bbcredit_up{{device=\"{device}\"}} {}\n", u8::from(is_current));
-    let Some(Reading { health, distance, levels, ports }) = reading else { return text };
+    let Some(reading @ Reading { distance, ports, .. }) = reading else { return text };
     let mut family = |name: &str, kind, help: &str, value: &dyn Fn(&Sample, &Snapshot) -> Option<String>| {
         let line = |(sample, port): &(Sample, Snapshot)| {
             Some(format!("bbcredit_{name}{{device=\"{device}\",port=\"{}\"}} {}\n", port.port, value(sample, port)?))
@@ -36,18 +44,14 @@ pub fn prometheus_text(device: &str, reading: Option<&Reading>, is_current: bool
     for (name, help, value) in GAUGES {
         family(name, "gauge", help, &|_, port| Some(value(port).to_string()));
     }
-    for (name, help, value) in [
-        (
-            "clock_ok",
-            "1 when the word clocks are within 0.1%.",
-            Some(f64::from(u8::from(health.clock_error().is_none()))),
-        ),
-        ("distance_meters", "The fibre's length.", distance.map(|it| it.millimetres() as f64 / 1e3)),
-        ("sfp_tx_power_dbm", "The light sent.", levels.map(|it| it.tx_power_dbm)),
-        ("sfp_rx_power_dbm", "The light received.", levels.map(|it| it.rx_power_dbm)),
-        ("sfp_temperature_celsius", "Inside the SFP.", levels.map(|it| it.temperature_celsius)),
-    ] {
-        family(name, "gauge", help, &|_, _| value.map(|it| it.to_string()));
+    let clock_ok =
+        |_: &Sample, port: &Snapshot| Some(u8::from(reading.health(port.port).clock_error().is_none()).to_string());
+    family("clock_ok", "gauge", "1 when the word clocks are within 0.1%.", &clock_ok);
+    family("distance_meters", "gauge", "The fibre's length.", &|_, _| {
+        distance.map(|it| (it.millimetres() as f64 / 1e3).to_string())
+    });
+    for (name, help, level) in LEVELS {
+        family(name, "gauge", help, &|_, port| reading.levels(port.port).map(|levels| level(levels).to_string()));
     }
     let delay = |sample: &Sample, _: &Snapshot| sample.return_delay.map(|it| it.seconds().to_string());
     family("return_delay_seconds", "gauge", "The delay on returning credit.", &delay);

@@ -1,4 +1,4 @@
-//! All that is read of a board at one moment.
+//! All that is read of a board, or of two, at one moment.
 
 use bbcredit_hdl::registers::lab;
 use jiff::Timestamp;
@@ -8,67 +8,112 @@ use super::Sample;
 use super::sample::flat;
 use crate::driver::{Bus, DriverError, PortId, Snapshot};
 use crate::lab::Levels;
-use crate::transport::{Board, BoardHealth};
+use crate::transport::{Board, BoardBus, BoardHealth};
 use crate::units::{Distance, TimeSpan};
 
 /// The clocks are counted anew each millisecond.
 const RECOUNT: TimeSpan = TimeSpan::from_millis(3);
 
-/// A board and some of its ports.
+/// A link's boards and some of its ports.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Reading {
-    /// Its clocks and pins.
-    pub health: BoardHealth,
-    /// Its fibre's length.
+    /// Each board's clocks and pins, and its SFP's measurements.
+    boards: Vec<(BoardHealth, Option<Levels>)>,
+    /// The fibre's length.
     pub distance: Option<Distance>,
-    /// Its SFP's measurements.
-    pub levels: Option<Levels>,
     /// Each port.
     pub ports: Vec<(Sample, Snapshot)>,
 }
 
-impl Board {
-    /// The board's health. A clock that seems wrong is counted again, as it may only just have started.
-    ///
-    /// # Errors
-    /// If the board fails.
-    pub fn settled_health(&mut self) -> Result<BoardHealth, DriverError> {
-        let health = self.bus().health()?;
-        if health.clock_error().is_none() {
-            return Ok(health);
-        }
-        self.bus().wait(RECOUNT)?;
-        Ok(self.bus().health()?)
+/// A clock that seems wrong is counted again, as it may only just have started.
+fn settled_health(bus: &mut BoardBus) -> Result<BoardHealth, DriverError> {
+    let health = bus.health()?;
+    if health.clock_error().is_none() {
+        return Ok(health);
     }
+    bus.wait(RECOUNT)?;
+    Ok(bus.health()?)
 }
 
 impl Reading {
     /// Reads the ports `ids`.
     ///
     /// # Errors
-    /// If the board fails.
+    /// If a board fails.
     pub fn take(board: &mut Board, ids: &[PortId]) -> Result<Self, DriverError> {
-        let (health, bus) = (board.settled_health()?, board.bus());
-        let (distance, levels, info) = (bus.distance()?, bus.sfp_levels()?, bus.info());
-        let slips = info.has_serdes().then(|| bus.get(lab::ELASTIC_SLIPS)).transpose()?;
-        let (time, device, mut ports) = (Timestamp::now(), bus.address().to_owned(), Vec::new());
+        let mut reading = Self { boards: Vec::new(), distance: board.bus().distance()?, ports: Vec::new() };
+        for end in board.bus().ends() {
+            let bus = board.bus().end(end)?;
+            reading.boards.push((settled_health(bus)?, bus.sfp_levels()?));
+        }
+        let (time, info) = (Timestamp::now(), board.bus().info());
         for &id in ids {
             let mut port = board.port(id)?;
             let (snapshot, return_delay) = (port.snapshot()?, port.settings()?.return_delay);
-            let (device, rx_power_dbm) = (device.clone(), levels.map(|it| it.rx_power_dbm));
             let mut sample = Sample {
-                device,
+                device: board.bus().name(),
                 speed: info.speed,
-                distance,
+                distance: reading.distance,
                 return_delay,
-                rx_power_dbm,
+                rx_power_dbm: reading.levels(id).map(|it| it.rx_power_dbm),
                 ..Sample::of(&snapshot, time)
             };
-            sample.values.extend(slips.map(|slips| (lab::ELASTIC_SLIPS.name.into(), slips.into())));
-            ports.push((sample, snapshot));
+            if info.has_serdes() {
+                let slips = board.bus().end(id)?.get(lab::ELASTIC_SLIPS)?;
+                sample.values.insert(lab::ELASTIC_SLIPS.name.into(), slips.into());
+            }
+            reading.ports.push((sample, snapshot));
         }
-        Ok(Self { health, distance, levels, ports })
+        Ok(reading)
+    }
+
+    fn board_of(&self, port: PortId) -> (BoardHealth, Option<Levels>) {
+        self.boards[port.index().min(self.boards.len() - 1)]
+    }
+
+    /// That of the board which has `port`.
+    pub fn health(&self, port: PortId) -> BoardHealth {
+        self.board_of(port).0
+    }
+
+    /// Those of its SFP.
+    pub fn levels(&self, port: PortId) -> Option<Levels> {
+        self.board_of(port).1
+    }
+
+    /// What is wrong with any board's clocks.
+    pub fn clock_error(&self) -> Option<String> {
+        let (port, error) = PortId::all().zip(&self.boards).find_map(|(port, it)| Some((port, it.0.clock_error()?)))?;
+        Some(if self.boards.len() > 1 { format!("at port {port}, {error}") } else { error })
+    }
+}
+
+/// Notices that a board has restarted, which zeroes its `run_mark`.
+#[derive(Debug, Default)]
+pub struct Restarts([u32; 2]);
+
+impl Restarts {
+    /// Whether any has since the last call.
+    ///
+    /// # Errors
+    /// If a board fails.
+    pub fn has_restarted(&mut self, board: &mut Board) -> Result<bool, DriverError> {
+        let mut marks = self.0;
+        let mut has_restarted = false;
+        for (end, mark) in board.bus().ends().zip(&mut marks) {
+            let bus = board.bus().end(end)?;
+            let mut found = bus.get(lab::RUN_MARK)?;
+            has_restarted |= *mark != 0 && *mark != found;
+            if found == 0 {
+                // Not the same each time, so that another watch notices the restart too.
+                bus.set(lab::RUN_MARK, (std::process::id() + *mark) % lab::RUN_MARK.max() + 1)?;
+                found = bus.get(lab::RUN_MARK)?;
+            }
+            *mark = found;
+        }
+        self.0 = marks;
+        Ok(has_restarted)
     }
 }
 

@@ -103,6 +103,11 @@ impl<'a> Interval<'a> {
         Self { before, cleared, after }
     }
 
+    /// Whether the counters started again in between.
+    pub fn was_cleared(&self) -> bool {
+        self.cleared
+    }
+
     /// How far a counter rose.
     pub fn count(&self, counter: Counter) -> u64 {
         self.rise(counter.name)

@@ -57,6 +57,8 @@ pub struct Versa {
     pub sfp_sda_out: Signal<Out, Bit>,
     /// Wired to the same line.
     pub sfp_sda_in: Signal<In, Bit>,
+    /// Wired to the clock's line, for a module that stretches it. Left open, it reads high.
+    pub sfp_scl_in: Signal<In, Bit>,
     /// Lit when low.
     pub leds_n: Signal<Out, Bits<8>>,
     // The constraints name the clocks that these four blocks make.
@@ -100,6 +102,7 @@ impl Versa {
             sfp_scl: Signal::default(),
             sfp_sda_out: Signal::default(),
             sfp_sda_in: Signal::default(),
+            sfp_scl_in: Signal::default(),
             sequencer: Sequencer::new(CLOCK_HZ),
             gearbox: Gearbox::default(),
             lab: LabPort::of(Identity { kind: BoardKind::Versa, ..options.identity() }, options),
@@ -124,6 +127,7 @@ impl Logic for Versa {
         self.lab.sfp_absent.next = self.sfp_absent.val();
         self.lab.sfp_tx_fault.next = self.sfp_tx_fault.val();
         self.lab.sfp_sda_in.next = self.sfp_sda_in.val();
+        self.lab.sfp_scl_in[0].next = self.sfp_scl_in.val();
         self.sfp_tx_disable.next = self.lab.sfp_tx_disable.val();
         self.sfp_scl.next = self.lab.sfp_scl.val();
         self.sfp_sda_out.next = self.lab.sfp_sda_out.val();

@@ -8,8 +8,10 @@ use crate::registers::board::{BoardKind, SerdesState};
 /// A Versa at 2GFC with no PLL, SERDES or gearbox, for simulation. Its clock and its UART are as on [`VirtualBoard`].
 #[derive(LogicBlock)]
 pub struct VirtualVersa {
-    /// The only clock.
+    /// The board's own clock.
     pub clock: Signal<In, Clock>,
+    /// The far end's, as recovered from the line.
+    pub rx_clock: Signal<In, Clock>,
     /// From the host.
     pub uart_rx: Signal<In, Bit>,
     /// To the host.
@@ -28,6 +30,8 @@ pub struct VirtualVersa {
     pub sfp_sda_out: Signal<Out, Bit>,
     /// Likewise.
     pub sfp_sda_in: Signal<In, Bit>,
+    /// Likewise.
+    pub sfp_scl_in: Signal<In, Bit>,
     /// The link is up.
     pub link_up: Signal<Out, Bit>,
     lab: LabPort,
@@ -54,6 +58,8 @@ impl Default for VirtualVersa {
             sfp_scl: Default::default(),
             sfp_sda_out: Default::default(),
             sfp_sda_in: Default::default(),
+            sfp_scl_in: Default::default(),
+            rx_clock: Default::default(),
             link_up: Default::default(),
             ready: Default::default(),
             dark: Default::default(),
@@ -66,7 +72,7 @@ impl Logic for VirtualVersa {
     fn update(&mut self) {
         clock!(self, clock, lab);
         self.lab.tx_clock.next = self.clock.val();
-        self.lab.rx_clock.next = self.clock.val();
+        self.lab.rx_clock.next = self.rx_clock.val();
         self.lab.reset.next = false;
         self.lab.uart_rx.next = self.uart_rx.val();
         self.uart_tx.next = self.lab.uart_tx.val();
@@ -83,6 +89,7 @@ impl Logic for VirtualVersa {
         self.lab.sfp_absent.next = false;
         self.lab.sfp_tx_fault.next = false;
         self.lab.sfp_sda_in.next = self.sfp_sda_in.val();
+        self.lab.sfp_scl_in[0].next = self.sfp_scl_in.val();
         self.sfp_tx_disable.next = self.lab.sfp_tx_disable.val();
         self.sfp_scl.next = self.lab.sfp_scl.val();
         self.sfp_sda_out.next = self.lab.sfp_sda_out.val();

@@ -1,6 +1,6 @@
 //! `bbcredit watch`
 
-mod outputs;
+pub(super) mod outputs;
 mod view;
 
 use std::num::NonZeroU64;
@@ -9,10 +9,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use bbcredit::driver::{DriverError, PortId};
-use bbcredit::transport::{self, Board, DeviceAddress};
+use bbcredit::transport::Board;
 use bbcredit::units::TimeSpan;
-use bbcredit::watch::{RESTARTED, Reading};
-use bbcredit_hdl::registers::lab;
+use bbcredit::watch::{RESTARTED, Reading, Restarts};
 
 use super::board::Target;
 use super::signals::stop_flag;
@@ -61,30 +60,22 @@ pub(crate) struct Args {
 
 /// A board that may come and go.
 struct Source {
-    /// Picks the board first opened, so that another cannot take its place after a replug.
-    address: DeviceAddress,
-    board: Option<Board>,
+    board: Board,
+    is_lost: bool,
     ports: Vec<PortId>,
-    /// What the board's `run_mark` held. A restart zeroes it.
-    mark: u32,
+    restarts: Restarts,
 }
 
 impl Source {
-    /// A reading, and whether the board has restarted since the last.
+    /// A reading, and whether a board has restarted since the last.
     fn read(&mut self) -> Result<(Reading, bool), DriverError> {
-        let mut board = self.board.take().map_or_else(|| transport::open(&self.address), Ok)?;
-        let found = board.bus().get(lab::RUN_MARK)?;
-        let mut mark = found;
-        if found == 0 {
-            // Not the same each time, so that another watch notices the restart too.
-            board.bus().set(lab::RUN_MARK, (std::process::id() + self.mark) % lab::RUN_MARK.max() + 1)?;
-            mark = board.bus().get(lab::RUN_MARK)?;
+        if std::mem::replace(&mut self.is_lost, true) {
+            self.board.reopen()?;
         }
-        let reading = Reading::take(&mut board, &self.ports)?;
-        board.bus().release();
-        self.board = Some(board);
-        let before = std::mem::replace(&mut self.mark, mark);
-        Ok((reading, before != 0 && before != found))
+        let reading = Reading::take(&mut self.board, &self.ports)?;
+        let has_restarted = self.restarts.has_restarted(&mut self.board)?;
+        self.is_lost = false;
+        Ok((reading, has_restarted))
     }
 }
 
@@ -95,7 +86,7 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     if args.interval < SHORTEST_INTERVAL {
         return Err(Failure::new(format!("the interval must be {SHORTEST_INTERVAL} or more")));
     }
-    let mut outputs = Outputs::open(&args.files, args.target.board.device.to_string(), out)?;
+    let mut outputs = Outputs::open(&args.files, args.target.board.name(), out)?;
     let outcome = watch(&args, &mut outputs, out);
     outputs.finish();
     outcome
@@ -103,10 +94,10 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
 
 fn watch(args: &Args, outputs: &mut Outputs, out: &Output) -> Outcome {
     let (mut board, ports) = args.target.open()?;
-    let device = board.bus().address().to_owned();
+    let device = board.bus().name();
     outputs.start(&args.files, &device)?;
-    let mut view = View::new(&device, board.bus().info(), out);
-    let mut source = Source { address: device.parse()?, board: Some(board), ports, mark: 0 };
+    let mut view = View::new(board.bus(), out);
+    let mut source = Source { board, is_lost: false, ports, restarts: Restarts::default() };
 
     let stop = stop_flag()?;
     let (start, interval) = (Instant::now(), Duration::from(args.interval));
@@ -114,7 +105,9 @@ fn watch(args: &Args, outputs: &mut Outputs, out: &Output) -> Outcome {
     let (mut due, mut missing) = (start, None);
     loop {
         let began = Instant::now();
-        match source.read() {
+        let read = source.read();
+        source.board.bus().release();
+        match read {
             Ok((reading, has_restarted)) => {
                 let pause = began.elapsed().clamp(SHORTEST_PAUSE, RETRY_PAUSE);
                 if has_restarted {

@@ -16,20 +16,20 @@ use crate::cli::{Advise, Failure, Outcome, Output, Status};
 
 const REDRAW_PERIOD: Duration = Duration::from_secs(10);
 
-#[derive(clap::Args)]
-pub(super) struct Files {
+#[derive(clap::Args, Default)]
+pub(crate) struct Files {
     /// Add every sample to this .csv or .jsonl file
     #[arg(long, value_name = "FILE")]
-    log: Option<PathBuf>,
+    pub log: Option<PathBuf>,
     /// Keep a graph of the whole watch in this SVG file
     #[arg(long, value_name = "FILE")]
     pub plot: Option<PathBuf>,
     /// Keep the latest sample in this file, in Prometheus's text format
     #[arg(long, value_name = "FILE")]
-    prometheus: Option<PathBuf>,
+    pub prometheus: Option<PathBuf>,
 }
 
-pub(super) struct Outputs<'a> {
+pub(crate) struct Outputs<'a> {
     out: &'a Output,
     /// The outputs that could not be written at the last try.
     failing: Vec<&'static str>,
@@ -66,7 +66,7 @@ impl<'a> Outputs<'a> {
 
     pub fn start(&mut self, args: &Files, device: &str) -> Result<(), Failure> {
         let open = |path: &Path| match LogWriter::open(path, log_format(path)?, device) {
-            Err(error @ LogError::OtherContent(_)) => Err(error).help("give the log a new name"),
+            Err(error @ (LogError::OtherContent(_) | LogError::InUse(_))) => Err(error).help("give the log a new name"),
             other => Ok(other?),
         };
         if let Some(earlier) = args.log.as_ref().filter(|_| self.plot.is_some()).and_then(|path| File::open(path).ok())

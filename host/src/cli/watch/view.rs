@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::io::IsTerminal;
 
 use bbcredit::driver::{Code, PortId, Snapshot};
-use bbcredit::transport::BoardInfo;
+use bbcredit::transport::BoardBus;
+use bbcredit::units::Speed;
 use bbcredit::watch::{RESTARTED, Rates, Reading, Sample, Trend, TxWaitWindow, port_keys};
 use bbcredit_hdl::registers::counters as c;
 use jiff::Timestamp;
@@ -17,6 +18,8 @@ const ERASE_SCREEN: &str = "\x1b[2J";
 const ERASE_TO_LINE_END: &str = "\x1b[K";
 const ERASE_BELOW: &str = "\x1b[J";
 const LINES_BETWEEN_HEADINGS: u64 = 40;
+/// With that of the rows, the screen fits a terminal of 80 by 24.
+const WIDTH: usize = 80;
 
 struct Watched {
     snapshot: Snapshot,
@@ -32,38 +35,41 @@ impl Watched {
     }
 
     fn sum(&self, keys: &[&str]) -> String {
-        keys.iter().map(|key| self.sample.get(key)).sum::<u64>().to_string()
+        short(keys.iter().map(|key| self.sample.get(key)).sum())
+    }
+
+    fn each(&self, keys: &[&str]) -> String {
+        keys.iter().map(|key| self.sum(&[key])).collect::<Vec<_>>().join(", ")
     }
 }
 
 const SINK_ERRORS: &[&str] = &["sink_content_errors", "sink_order_errors"];
+const RECOVERIES: &[&str] = &["bb_scr_credits_restored", "bb_scs_credits_resent"];
+const ERRORS: &[&str] =
+    &["crc_errors", "invalid_words", "overruns", "elastic_slips", "sink_content_errors", "sink_order_errors"];
 
 type Row = (&'static str, fn(&Watched) -> String);
 
-const SCREEN: &[Row] = &[
+const SCREEN: [Row; 20] = [
     ("Link", link),
+    ("Tx transitions to zero", |port| total(port, c::TX_TRANSITIONS_TO_ZERO, |r| r.tx_transitions_to_zero)),
+    ("Rx transitions to zero", |port| total(port, c::RX_TRANSITIONS_TO_ZERO, |r| r.rx_transitions_to_zero)),
+    ("BB_SCr credits restored", |port| port.sum(&RECOVERIES[..1])),
+    ("BB_SCs credits resent", |port| port.sum(&RECOVERIES[1..])),
+    ("Link resets, failures", |port| port.each(&["link_resets", "link_failures"])),
     ("Tx MB/s, frames/s", |port| from_rates(port, |r| format!("{:.1}, {:.0}", r.bytes_out / 1e6, r.frames_out))),
     ("Rx MB/s, frames/s", |port| from_rates(port, |r| format!("{:.1}, {:.0}", r.bytes_in / 1e6, r.frames_in))),
     ("Tx B2B credit remaining", |port| gauge(port.snapshot.tx_credit_remaining, port.snapshot.status.tx_credits)),
     ("Rx B2B credit remaining", |port| gauge(port.snapshot.rx_credit_remaining, port.snapshot.status.rx_credits)),
-    ("Tx transitions to zero", |port| total(port, c::TX_TRANSITIONS_TO_ZERO, |r| r.tx_transitions_to_zero)),
-    ("Rx transitions to zero", |port| total(port, c::RX_TRANSITIONS_TO_ZERO, |r| r.rx_transitions_to_zero)),
-    ("TxWait, last 1s", |port| window(port, 0)),
-    ("TxWait, last 1min", |port| window(port, 1)),
-    ("TxWait, last 1h", |port| window(port, 2)),
-    ("TxWait, last 72h", |port| window(port, 3)),
-    ("BB_SCr credits restored", |port| port.snapshot.get(c::BB_SCR_CREDITS_RESTORED).to_string()),
-    ("BB_SCs credits resent", |port| port.snapshot.get(c::BB_SCS_CREDITS_RESENT).to_string()),
-    ("Excess credit returns", |port| port.snapshot.get(c::CREDIT_EXCESS).to_string()),
-    ("Tx Credit loss", |port| port.snapshot.get(c::CREDIT_LOSS).to_string()),
-    ("Tx Timeout discards", |port| port.snapshot.get(c::TIMEOUT_DISCARDS).to_string()),
-    ("Link resets", |port| port.snapshot.get(c::LINK_RESETS).to_string()),
-    ("Rx Invalid CRCs", |port| port.snapshot.get(c::CRC_ERRORS).to_string()),
-    ("Rx Invalid words", |port| port.snapshot.get(c::INVALID_WORDS).to_string()),
-    ("Link failures", |port| port.sum(&["link_failures"])),
-    ("Signal, sync losses", |port| format!("{}, {}", port.sum(&["signal_losses"]), port.sum(&["sync_losses"]))),
-    ("Overruns, slips", |port| format!("{}, {}", port.sum(&["overruns"]), port.sum(&["elastic_slips"]))),
+    ("TxWait, last 1s, 1min", |port| windows(port, 0)),
+    ("TxWait, last 1h, 72h", |port| windows(port, 2)),
+    ("Credit loss, excess", |port| port.each(&["credit_loss", "credit_excess"])),
+    ("Tx Timeout discards", |port| port.sum(&["timeout_discards"])),
+    ("Rx Invalid CRCs, words", |port| port.each(&["crc_errors", "invalid_words"])),
+    ("Signal, sync losses", |port| port.each(&["signal_losses", "sync_losses"])),
+    ("Overruns, slips", |port| port.each(&["overruns", "elastic_slips"])),
     ("Sink errors, missing", |port| format!("{}, {}", port.sum(SINK_ERRORS), port.sum(&["sink_missing_frames"]))),
+    ("Light received", |port| port.sample.rx_power_dbm.map_or("-".into(), |dbm| format!("{dbm:.1} dBm"))),
     ("Return delay", |port| port.sample.return_delay.unwrap_or_default().to_string()),
 ];
 
@@ -71,26 +77,23 @@ const SCREEN: &[Row] = &[
 const COLUMNS: &[Row] = &[
     ("port", |port| port.snapshot.port.to_string()),
     ("link", |port| if port.snapshot.status.link_up { "up" } else { "down" }.into()),
-    ("Tx MB/s", |port| from_rates(port, |r| format!("{:.1}", r.bytes_out / 1e6))),
-    ("Rx MB/s", |port| from_rates(port, |r| format!("{:.1}", r.bytes_in / 1e6))),
-    ("Tx credit", |port| format!("{}/{}", port.snapshot.tx_credit_remaining, port.snapshot.status.tx_credits)),
-    ("Rx credit", |port| format!("{}/{}", port.snapshot.rx_credit_remaining, port.snapshot.status.rx_credits)),
-    ("Tx to zero", |port| port.snapshot.get(c::TX_TRANSITIONS_TO_ZERO).to_string()),
-    ("TxWait 1s", |port| percent(port.trend.txwait()[0])),
-    ("  1min", |port| percent(port.trend.txwait()[1])),
-    ("    1h", |port| percent(port.trend.txwait()[2])),
-    ("   72h", |port| percent(port.trend.txwait()[3])),
-    ("restored", |port| port.snapshot.get(c::BB_SCR_CREDITS_RESTORED).to_string()),
-    ("resent", |port| port.snapshot.get(c::BB_SCS_CREDITS_RESENT).to_string()),
-    ("resets", |port| port.snapshot.get(c::LINK_RESETS).to_string()),
-    ("failures", |port| port.sum(&["link_failures"])),
-    ("signal losses", |port| port.sum(&["signal_losses"])),
-    ("overruns", |port| port.sum(&["overruns"])),
-    ("slips", |port| port.sum(&["elastic_slips"])),
-    ("bit errors", |port| port.sum(&["crc_errors", "invalid_words"])),
-    ("sink errors", |port| port.sum(SINK_ERRORS)),
-    ("Rx dBm", |port| port.sample.rx_power_dbm.map_or("-".into(), |dbm| format!("{dbm:.1}"))),
+    ("Tx-to-0", |port| port.sum(&["tx_transitions_to_zero"])),
+    ("Rx-to-0", |port| port.sum(&["rx_transitions_to_zero"])),
+    ("recovered", |port| port.sum(RECOVERIES)),
+    ("TxWait", |port| percent(port.trend.txwait()[0])),
+    (" MB/s", |port| from_rates(port, |r| format!("{:.1}", r.bytes_out / 1e6))),
+    ("errors", |port| port.sum(ERRORS)),
+    ("resets", |port| port.sum(&["link_resets"])),
+    ("fails", |port| port.sum(&["link_failures"])),
 ];
+
+/// A count in at most six places. Logs and JSON have every digit.
+fn short(count: u64) -> String {
+    let scaled =
+        ["", "k", "M", "G", "T", "P"].into_iter().zip(0..).map(|(unit, power)| (count / 1000_u64.pow(power), unit));
+    let mut texts = scaled.map(|(count, unit)| format!("{count}{unit}"));
+    texts.find(|text| text.len() <= 6).unwrap_or_default()
+}
 
 fn link(port: &Watched) -> String {
     let status = &port.snapshot.status;
@@ -103,7 +106,7 @@ fn from_rates(port: &Watched, text: fn(Rates) -> String) -> String {
 
 fn total(port: &Watched, counter: c::Counter, rate: fn(Rates) -> f64) -> String {
     let rate = port.rates().map_or(String::new(), |rates| format!(" ({:.0}/s)", rate(rates)));
-    format!("{}{rate}", port.snapshot.get(counter))
+    format!("{}{rate}", short(port.snapshot.get(counter)))
 }
 
 fn gauge(level: u32, full: u32) -> String {
@@ -116,16 +119,17 @@ fn percent(window: TxWaitWindow) -> String {
     window.percent.map_or("-".into(), |percent| format!("{percent:.1}%"))
 }
 
-fn window(port: &Watched, at: usize) -> String {
-    let window = port.trend.txwait()[at];
-    let so_far = match window.seconds_covered {
-        _ if window.full || window.percent.is_none() => return percent(window),
-        seconds @ ..1.0 => format!("{:.0}ms", seconds * 1e3),
-        seconds @ 1.0..120.0 => format!("{seconds:.1}s"),
-        seconds @ 120.0..7200.0 => format!("{:.0}min", seconds / 60.0),
-        seconds => format!("{:.1}h", seconds / 3600.0),
+/// Two windows, and how much has been watched if that is less than the longer.
+fn windows(port: &Watched, first: usize) -> String {
+    let [shorter, longer] = [first, first + 1].map(|at| port.trend.txwait()[at]);
+    let so_far = match longer.seconds_covered {
+        _ if longer.full || longer.percent.is_none() => String::new(),
+        seconds @ ..1.0 => format!(" (of {:.0}ms)", seconds * 1e3),
+        seconds @ 1.0..120.0 => format!(" (of {seconds:.0}s)"),
+        seconds @ 120.0..7200.0 => format!(" (of {:.0}min)", seconds / 60.0),
+        seconds => format!(" (of {:.1}h)", seconds / 3600.0),
     };
-    format!("{} of {so_far} so far", percent(window))
+    format!("{}, {}{so_far}", percent(shorter), percent(longer))
 }
 
 fn now() -> String {
@@ -135,33 +139,32 @@ fn now() -> String {
 pub(super) struct View<'a> {
     out: &'a Output,
     device: String,
-    board: BoardInfo,
+    boards: String,
+    speed: Option<Speed>,
     is_screen: bool,
     ports: BTreeMap<PortId, Watched>,
     samples: u64,
     gaps: u64,
     restarts: u64,
-    /// The last reading's fibre and light.
-    optics: String,
     /// The last thing found wrong with the clocks.
     clock_error: Option<String>,
     cannot_print: bool,
 }
 
 impl<'a> View<'a> {
-    pub fn new(device: &str, board: BoardInfo, out: &'a Output) -> Self {
+    pub fn new(bus: &BoardBus, out: &'a Output) -> Self {
         let is_screen = std::io::stdout().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
-        let (ports, samples, gaps, restarts, optics, clock_error, cannot_print) = Default::default();
+        let (ports, samples, gaps, restarts, clock_error, cannot_print) = Default::default();
         Self {
             out,
-            device: device.into(),
-            board,
+            device: bus.name(),
+            boards: bus.description(),
+            speed: bus.info().speed,
             is_screen,
             ports,
             samples,
             gaps,
             restarts,
-            optics,
             clock_error,
             cannot_print,
         }
@@ -176,15 +179,13 @@ impl<'a> View<'a> {
     }
 
     pub fn sample(&mut self, reading: Reading) {
-        let clock_ratio = reading.health.clock_ratio().unwrap_or(1.0);
-        for (sample, snapshot) in reading.ports {
+        for (sample, snapshot) in reading.ports.clone() {
+            let clock_ratio = reading.health(snapshot.port).clock_ratio().unwrap_or(1.0);
             let mut trend = self.ports.remove(&snapshot.port).map(|port| port.trend).unwrap_or_default();
             trend.add(sample.clone());
             self.ports.insert(snapshot.port, Watched { snapshot, sample, trend, clock_ratio });
         }
-        let optics = [reading.distance.map(|it| it.to_string()), reading.levels.map(|it| it.to_string())];
-        self.optics = optics.into_iter().flatten().map(|part| format!(", {part}")).collect();
-        if let Some(error) = reading.health.clock_error() {
+        if let Some(error) = reading.clock_error() {
             if self.clock_error.is_none() {
                 self.out.warn(&error);
             }
@@ -234,7 +235,7 @@ impl<'a> View<'a> {
             let Self { device, samples, gaps, restarts, clock_error, .. } = &self;
             let distance = self.ports.values().find_map(|port| port.sample.distance);
             self.out.json(&json!({
-                "device": device, "speed": self.board.speed, "distance": distance, "samples": samples, "gaps": gaps,
+                "device": device, "speed": self.speed, "distance": distance, "samples": samples, "gaps": gaps,
                 "restarts": restarts, "clock_error": clock_error, "ports": self.ports.iter().map(entry).collect::<Map<_, _>>(),
             }))?;
         }
@@ -246,27 +247,30 @@ impl<'a> View<'a> {
             let cells: String = self.ports.values().map(|port| format!(" {:<26}", cell(port))).collect();
             format!("{label:<24}{cells}").trim_end().to_owned()
         };
+        let length =
+            self.ports.values().find_map(|port| port.sample.distance).map_or(String::new(), |it| format!(", {it}"));
         let mut lines = vec![
-            format!("{}: {}{}", self.device, self.board, self.optics),
-            status.into(),
-            self.clock_error.as_ref().map_or(String::new(), |error| format!("ERROR: {error}")),
+            format!("{}{length}: {}", self.boards, self.device),
+            self.clock_error.as_ref().map_or(status.into(), |error| format!("ERROR: {error}")),
+            row(&("", |port| format!("Port {}", port.snapshot.port))),
         ];
-        lines.push(row(&("", |port| format!("Port {}", port.snapshot.port))));
         lines.extend(SCREEN.iter().map(row));
+        lines.iter_mut().for_each(|line| *line = line.chars().take(WIDTH - 1).collect());
         let erase = if self.samples + self.gaps == 1 { ERASE_SCREEN } else { "" };
         self.out.text(format_args!("{erase}{HOME}{}{ERASE_BELOW}", lines.join(&format!("{ERASE_TO_LINE_END}\n"))))
     }
 
     fn lines(&self) -> Result<(), Failure> {
-        let time = now();
+        let now = now();
+        let (date, time) = now.split_once('T').unwrap_or_default();
         if self.samples % LINES_BETWEEN_HEADINGS == 1 {
-            let headings: String = COLUMNS.iter().map(|(heading, _)| format!("  {heading}")).collect();
-            self.out.text(format_args!("{:<1$}{headings}", "time", time.len()))?;
+            let headings: String = COLUMNS.iter().map(|(heading, _)| format!(" {heading}")).collect();
+            self.out.text(format_args!("{date}{headings}"))?;
         }
         self.ports.values().try_for_each(|port| {
             let cells: String =
-                COLUMNS.iter().map(|(heading, cell)| format!("  {:>1$}", cell(port), heading.len())).collect();
-            self.out.text(format_args!("{time}{cells}"))
+                COLUMNS.iter().map(|(heading, cell)| format!(" {:>1$}", cell(port), heading.len())).collect();
+            self.out.text(format_args!("{time:>10}{cells}"))
         })
     }
 }

@@ -32,18 +32,27 @@ pub(crate) fn restart_as(board: &mut Board, distance: Option<Distance>) -> Resul
     }
     let length = board.measured_distance()?;
     if let Some(distance) = distance.filter(|it| it.millimetres() + TOLERANCE.millimetres() < length.millimetres()) {
-        return Err(RunError::Unsupported(format!("it needs {distance}, and the board's loop is {length} long")));
+        let fibre = if board.bus().is_pair() { "the span between the boards" } else { "the board's loop" };
+        let reason =
+            format!("it needs {distance}, and {fibre} is {length} long; with no `distance` it would run at that");
+        return Err(RunError::Unsupported(reason));
     }
-    // The polarity is a fact of the cabling.
-    let polarity =
-        [(lab::TX_INVERT, board.bus().get(lab::TX_INVERT)?), (lab::RX_INVERT, board.bus().get(lab::RX_INVERT)?)];
-    board.bus().restart()?;
-    polarity.into_iter().try_for_each(|(register, value)| board.bus().set(register, value))?;
-    Ok((length, distance.unwrap_or(length).round_trip() - length.round_trip()))
+    board.restart()?;
+    let rest = distance.unwrap_or(length).round_trip() - length.round_trip();
+    Ok((length, if rest > TOLERANCE.round_trip() { rest } else { TimeSpan::ZERO }))
+}
+
+/// Leaves no step to come and no fault armed. A run that was cut short also leaves no traffic, and its cable in.
+fn disarm(board: &mut Board, was_cut_short: bool) -> Result<(), DriverError> {
+    for end in board.bus().ends().filter(|_| was_cut_short) {
+        [lab::CUE_CLEAR, lab::FIBRE_CUT].into_iter().try_for_each(|register| board.bus().end(end)?.set(register, 0))?;
+    }
+    board.port_ids().filter(|_| was_cut_short).try_for_each(|id| board.port(id)?.stop_traffic())?;
+    board.port_ids().try_for_each(|id| board.port(id)?.clear_faults())
 }
 
 impl Scenario {
-    /// Restarts the board and runs the scenario on it. The board keeps the scenario's settings, but no fault.
+    /// Restarts the board, or both, and runs the scenario on it. The board keeps the scenario's settings, but no fault.
     ///
     /// # Errors
     /// [`RunError::Unsupported`], with the reason, for what this board cannot do or measure. Otherwise
@@ -58,32 +67,57 @@ impl Scenario {
         let (info, has_cues) = (board.bus().info(), board.bus().get(lab::CUE_DEPTH)? > 0);
         let speed =
             info.speed.ok_or_else(|| RunError::Unsupported("the board's clock is no Fibre Channel speed".into()))?;
-        let can_pull = has_cues || !info.has_serdes();
-        if let Some(reason) =
-            self.needs_simulator(has_cues).or_else(|| self.needs_other_board(speed, info.port_count, can_pull))
+        let (can_pull, ports) = (has_cues || !info.has_serdes(), board.port_ids().len());
+        let cabled = if self.link.loopback { ports } else { 2 };
+        if let Some(reason) = self.needs_simulator(has_cues).or_else(|| self.needs_other_board(speed, cabled, can_pull))
         {
             return Err(RunError::Unsupported(reason));
         }
+        if board.bus().is_pair() && board.bus().end(PortId::B).map_err(DriverError::from)?.get(lab::FACES_OUT)? == 0 {
+            return Err(RunError::Unsupported(
+                "the second board's gateware is too old to keep time with the first".into(),
+            ));
+        }
+        let mut notes =
+            vec![format!("It ran on the {}, where no monitor watches the wire.", board.bus().description())];
+        let mut scenario = self.clone();
+        if ports < cabled {
+            let needs_two =
+                |why| RunError::Unsupported(format!("it needs two boards, since {why}; give --device twice"));
+            let sender;
+            (scenario, sender) = self.as_loop().map_err(needs_two)?;
+            notes.push(format!("The looped port a sent as port {sender}, and received as its far end."));
+        }
 
         let wanted = if info.has_serdes() { self.link.distance } else { Some(self.link.distance()) };
-        let ((length, delay), mut scenario) = (restart_as(board, wanted)?, self.clone());
+        let (length, delay) = restart_as(board, wanted)?;
         scenario.link.distance = Some(length);
         if delay > TimeSpan::ZERO {
-            let mut settings = self.stated_settings(PortId::A);
-            settings.return_delay = Some(settings.return_delay.unwrap_or_default() + delay);
-            scenario.ports.insert(PortChoice::One(PortId::A), settings);
-            let changed = scenario.events.iter_mut().filter_map(|event| event.set.return_delay.as_mut());
-            changed.for_each(|changed| *changed = *changed + delay);
+            scenario.delay_returns(delay);
+            notes.push(format!(
+                "The fibre is {length} long, and a delay of {delay} on the R_RDYs stood in for the rest."
+            ));
         }
         // The link may have logged in with its defaults meanwhile.
         board.port_ids().try_for_each(|id| board.port(id)?.write(node::ONLINE, 0))?;
         board.port_ids().try_for_each(|id| board.port(id)?.clear_counters())?;
-        let result = scenario.run_with(&mut CuedBoard { bus: board.bus(), speed, has_cues, list: None }, speed);
-        let disarmed = board.port_ids().try_for_each(|id| board.port(id)?.clear_faults());
+        let mut rig = CuedBoard { bus: board.bus(), speed, has_cues, list: None };
+        let result = scenario.run_with(&mut rig, speed);
+        let disarmed = disarm(board, result.is_err());
         let mut outcome = result?;
         disarmed?;
-        outcome.notes.push(format!("It ran on the {info}, where no monitor watches the wire."));
+        outcome.notes.extend(notes);
         Ok(Outcome { distance: wanted.unwrap_or(length), ..outcome })
+    }
+
+    fn delay_returns(&mut self, delay: TimeSpan) {
+        for id in self.port_ids() {
+            let mut settings = self.stated_settings(id);
+            settings.return_delay = Some(settings.return_delay.unwrap_or_default() + delay);
+            self.ports.insert(PortChoice::One(id), settings);
+        }
+        let changed = self.events.iter_mut().filter_map(|event| event.set.return_delay.as_mut());
+        changed.for_each(|changed| *changed = *changed + delay);
     }
 
     /// Runs the scenario on ports behind a bus of your own, which are cabled as it says and fresh from reset.
@@ -173,8 +207,6 @@ impl Scenario {
             "it sets `buffers`, which on a board are part of the bitstream".into()
         } else if self.link.loopback && ports > 1 {
             "it needs a loopback, and the board's ports are joined to each other".into()
-        } else if !self.link.loopback && ports < 2 {
-            "it needs two ports, and the board has one".into()
         } else {
             (pulls && !can_pull).then_some("the board cannot pull its own cable")?.into()
         })

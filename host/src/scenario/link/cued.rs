@@ -41,8 +41,8 @@ impl Bus for CuedBoard<'_> {
 impl Rig for CuedBoard<'_> {
     fn begin(&mut self) {
         // The counters would otherwise hold the time that the list takes to load.
-        let mut list = CueList::default();
-        PortId::all().take(self.bus.info().port_count).for_each(|id| list.write(id.base() + node::CLEAR.offset, 0));
+        let mut list = CueList::in_step(self.bus);
+        PortId::all().take(self.bus.port_count()).for_each(|id| list.write(id.base() + node::CLEAR.offset, 0));
         list.wait(COUNTER_CYCLES / 2);
         self.list = self.has_cues.then_some(list);
     }
@@ -52,7 +52,8 @@ impl Rig for CuedBoard<'_> {
     }
 
     fn catch_up(&mut self, goes_on: bool) -> Result<(), RunError> {
-        let Some(mut list) = std::mem::replace(&mut self.list, (goes_on && self.has_cues).then(CueList::default))
+        let Some(mut list) =
+            std::mem::replace(&mut self.list, (goes_on && self.has_cues).then(|| CueList::new(self.bus)))
         else {
             return Ok(());
         };
@@ -66,6 +67,10 @@ impl Rig for CuedBoard<'_> {
     }
 
     fn set_plugged(&mut self, _: usize, plugged: bool) -> Result<(), RunError> {
-        Ok(self.write(lab::FIBRE_CUT.offset, (!plugged).into())?)
+        match &mut self.list {
+            Some(list) => list.set(lab::FIBRE_CUT, (!plugged).into()),
+            None => self.bus.set(lab::FIBRE_CUT, (!plugged).into())?,
+        }
+        Ok(())
     }
 }

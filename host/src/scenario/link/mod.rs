@@ -2,6 +2,7 @@
 
 mod board;
 mod cued;
+mod fold;
 mod model;
 mod outcome;
 pub(super) mod pause;

@@ -57,6 +57,9 @@ pub enum LogError {
     /// The file holds something that new lines would not fit.
     #[error("{} exists, and is not a log of this format and version", .0.display())]
     OtherContent(PathBuf),
+    /// Lines from two watches would make false gaps and rates.
+    #[error("another program is writing the log {}", .0.display())]
+    InUse(PathBuf),
     /// The system refused to read.
     #[error("cannot read the log")]
     Read(#[from] io::Error),

@@ -192,6 +192,8 @@ mod tests {
             log.sample(&sample, &snapshot).unwrap();
             log.gap(time, "gone, \"again\"").unwrap();
             log.sample(&sample, &snapshot).unwrap();
+            assert_eq!(matches!(LogWriter::open(file.path(), format, "usb"), Err(LogError::InUse(_))), cfg!(unix));
+            drop(log);
             file.as_file().set_len(file.as_file().metadata().unwrap().len() - 3).unwrap();
             LogWriter::open(file.path(), format, "usb").unwrap().sample(&sample, &snapshot).unwrap();
 

@@ -1,4 +1,4 @@
-use std::fs::File;
+use std::fs::{File, TryLockError};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
@@ -19,19 +19,24 @@ pub struct LogWriter {
     format: LogFormat,
     device: String,
     columns: Vec<String>,
+    /// Keeps other writers out. Only on Unix, as elsewhere it would keep readers out too.
+    lock: Option<File>,
 }
 
 impl LogWriter {
     /// Starts a log of `device`, or carries one on after a gap. It never overwrites anything.
     ///
     /// # Errors
-    /// If the file cannot be written, or holds anything but such a log.
+    /// If the file cannot be written, or holds anything but such a log, or has another writer.
     pub fn open(path: &Path, format: LogFormat, device: &str) -> Result<Self, LogError> {
         // The note comes last, so that a line cut short anywhere in its figures lacks a column.
         let leading = [VERSION_KEY, "time", "event", "device", "port", "speed", "distance"].map(String::from);
         let figures = flat(&Snapshot::blank(PortId::A)).into_iter().map(|(key, _)| key);
         let columns = leading.iter().cloned().chain(figures).chain(EXTRA_KEYS.map(String::from)).chain(["note".into()]);
-        let mut log = Self { path: path.into(), format, device: device.into(), columns: columns.collect() };
+        let mut log = Self { path: path.into(), format, device: device.into(), columns: columns.collect(), lock: None };
+        if let Err(TryLockError::WouldBlock) = log.lock() {
+            return Err(LogError::InUse(path.into()));
+        }
         let mut head = Vec::new();
         let read = log.file().and_then(|file| file.take(MAX_LINE_BYTES as u64).read_to_end(&mut head));
         read.map_err(|error| LogError::Write(path.into(), error))?;
@@ -56,6 +61,16 @@ impl LogWriter {
 
     fn file(&self) -> io::Result<File> {
         File::options().create(true).read(true).append(true).open(&self.path)
+    }
+
+    /// Locks whichever file has the log's name now. It fails on the one that it has locked already.
+    fn lock(&mut self) -> Result<(), TryLockError> {
+        if cfg!(unix) {
+            let file = self.file().map_err(TryLockError::Error)?;
+            file.try_lock()?;
+            self.lock = Some(file);
+        }
+        Ok(())
     }
 
     /// Writes a port's line: all of `snapshot`, with the time, speed and distance of its `sample`.
@@ -97,6 +112,7 @@ impl LogWriter {
     }
 
     fn put(&mut self, bytes: &[u8]) -> Result<(), LogError> {
+        drop(self.lock());
         let write = |mut file: File| {
             let mut last = [b'\n'];
             let is_empty = file.metadata()?.len() == 0;

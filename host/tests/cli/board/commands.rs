@@ -64,6 +64,16 @@ fn each_ports_traffic_keeps_the_shape_that_no_flag_changes() {
     assert_ne!(a["gap"], b["gap"]);
 }
 
+#[test]
+fn set_prints_what_changed_and_what_is_in_force() {
+    let board = Served::start();
+    let text = board.run("set --port b --credits 8").exits(0).prints("8 (was 32)").stdout;
+    assert_eq!(text.lines().count(), 2, "{text}");
+    board.run("set --port a").prints("In force: Tx credits 8, Rx credits 32").prints("32, used only with --mode none");
+    board.run("set --port a --destination 0xED0200 --frames 1").exits(0).prints("0xed0200 (was 0x010200)");
+    assert_eq!(board.json("set --traffic on")["ports"]["a"]["traffic"]["destination"], "0xed0200");
+}
+
 /// Frames per second that `a` sends over 4 ms of link time.
 fn frame_rate(board: &Served) -> f64 {
     let mut board = transport::open(&board.device.parse().unwrap()).unwrap();

@@ -102,6 +102,8 @@ fn bad_arguments_are_refused_before_any_device_is_opened() {
         ("watch --plot soak.png", "end in .svg"),
         ("watch --plot no/such/folder.svg", "cannot write"),
         ("serve --listen 7878", "127.0.0.1:7878"),
+        ("serve --far-end switch", "--board versa"),
+        ("set --destination 1234567", "six hexadecimal"),
     ] {
         bbcredit(line).exits(2).complains(complaint);
     }
@@ -121,5 +123,23 @@ fn a_word_clock_at_the_wrong_rate_is_an_error() {
     std::thread::spawn(move || listener.incoming().for_each(|client| _ = bridge(register, client.unwrap())));
     for command in ["show", "watch --count 1"] {
         bbcredit(&format!("{command} --device tcp:{address}")).exits(1).complains("42.5 MHz, where 53.125 MHz is due");
+    }
+}
+
+#[test]
+fn a_test_pattern_is_refused_where_scrambling_would_hide_it() {
+    use bbcredit_hdl::registers::{lab, node};
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = listener.local_addr().unwrap();
+    let register = |address: u16| match address {
+        0x1000 => Some(node::IDENTITY_VALUE),
+        0x1001 => Some(node::VERSION_VALUE),
+        _ if address == 0x1000 + node::TICK_PERIOD.offset => Some(node::TICK_PERIOD.default),
+        _ if [lab::SCRAMBLING.offset, lab::CUE_DEPTH.offset].contains(&address) => Some(1),
+        _ => Some(IDENTITY.get(usize::from(address)).copied().unwrap_or(0)),
+    };
+    std::thread::spawn(move || listener.incoming().for_each(|client| _ = bridge(register, client.unwrap())));
+    for command in ["set --pattern cjtpat", "qualify --pattern crpat"] {
+        bbcredit(&format!("{command} --device tcp:{address}")).exits(2).complains("scrambles");
     }
 }

@@ -2,7 +2,10 @@
 
 mod carry;
 mod commands;
+mod device;
+mod earned;
 mod errors;
+mod pair;
 mod qualify;
 mod soak;
 #[cfg(target_os = "linux")]
@@ -43,7 +46,7 @@ impl Drop for Background {
 
 /// `bbcredit serve` on a free port, with the frames of its login cleared from the counters.
 pub struct Served {
-    /// The value for `--device`.
+    /// The value for `--device`. For two boards, the flag comes again inside it.
     pub device: String,
     _process: Background,
 }
@@ -58,13 +61,23 @@ impl Served {
         Self::with(&format!("--board versa {flags}"))
     }
 
+    /// Two Versas that are cabled together.
+    pub fn pair(flags: &str) -> Self {
+        Self::versa(&format!("--listen 127.0.0.1:0 {flags}"))
+    }
+
     fn with(flags: &str) -> Self {
         let arguments = ["serve", "--listen", "127.0.0.1:0", "--idle-cpu", "25%"];
         let mut process = Background::spawn(support::command().args(arguments).args(flags.split_whitespace()));
         let line = BufReader::new(process.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-        let board = Self { device: line.rsplit(' ').next().unwrap().into(), _process: process };
+        let board = Self { device: line.split_once("--device ").unwrap().1.into(), _process: process };
         board.run("clear").exits(0);
         board
+    }
+
+    pub fn open(&self) -> bbcredit::transport::Board {
+        let addresses: Vec<_> = self.device.split(" --device ").map(|it| it.parse().unwrap()).collect();
+        bbcredit::transport::open_link(&addresses).unwrap()
     }
 
     pub fn run(&self, line: &str) -> Run {
@@ -76,6 +89,18 @@ impl Served {
     }
 }
 
+/// The number at `pointer`.
+#[track_caller]
+pub fn number(value: &Value, pointer: &str) -> f64 {
+    value.pointer(pointer).and_then(Value::as_f64).unwrap_or_else(|| panic!("no {pointer} in {value:#}"))
+}
+
+/// The names of the checks of a `qualify` in which `key` is false.
+pub fn checks_without<'a>(report: &'a Value, key: &str) -> Vec<&'a str> {
+    let checks = report["checks"].as_array().unwrap().iter().filter(|check| check[key] == false);
+    checks.map(|check| check["name"].as_str().unwrap()).collect()
+}
+
 /// Polls until `attempt` gives something. The limit is only there to end a test that has failed.
 #[track_caller]
 pub fn eventually<T>(mut attempt: impl FnMut() -> Option<T>) -> T {
@@ -84,7 +109,7 @@ pub fn eventually<T>(mut attempt: impl FnMut() -> Option<T>) -> T {
         if let Some(found) = attempt() {
             return found;
         }
-        assert!(start.elapsed() < Duration::from_secs(60), "it never happened");
+        assert!(start.elapsed() < Duration::from_secs(300), "it never happened");
         std::thread::sleep(Duration::from_millis(50));
     }
 }

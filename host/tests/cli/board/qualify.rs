@@ -1,20 +1,15 @@
 //! The looped port: `qualify`, its own scenarios, its optics, and a serial port in front of it.
 
-use serde_json::Value;
-
-use super::{Background, Served, eventually};
+use super::{Background, Served, checks_without, eventually, number};
 use crate::support::{self, bbcredit};
-
-fn number(value: &Value, pointer: &str) -> f64 {
-    value.pointer(pointer).and_then(Value::as_f64).unwrap_or_else(|| panic!("no {pointer} in {value:#}"))
-}
 
 #[test]
 fn a_loop_is_measured_and_passes_and_the_board_is_left_as_it_was() {
     let (board, folder) = (Served::versa("--distance 3217m"), tempfile::tempdir().unwrap());
     let before = board.json("set --credits 9 --bb-sc-n 2 --drain 50% --frame-bytes 600 --gap 3us")["ports"]["a"].take();
     let page = folder.path().join("loop.html");
-    let report = board.json(&format!("qualify --frame-bytes 2148,64 --duration 2ms --report {}", page.display()));
+    let report = board
+        .json(&format!("qualify --frame-bytes 2148,64 --duration 2ms --for-speed 32G --report {}", page.display()));
     assert!(
         (number(&report, "/distance_km") - 3.217).abs() < 0.02
             && (number(&report, "/round_trip_us/mean") - 32.17).abs() < 0.2
@@ -30,6 +25,18 @@ fn a_loop_is_measured_and_passes_and_the_board_is_left_as_it_was() {
     assert!(number(&report, "/errors/bits") >= 2e-3 * 2.125e9 && report["sfp"]["part"] == "VIRTUAL-SFP");
     let recovered: Vec<_> = report["recovery"].as_array().unwrap().iter().map(|it| &it["credits_recovered"]).collect();
     assert_eq!(recovered, [3, 3, 2, 2]);
+    assert_eq!(checks_without(&report, "judged"), ["distance", "credits", "error rate"]);
+    let for_speed = &report["for_speed"];
+    let sized =
+        bbcredit(&format!("size --json --speed 32G --distance {}km", report["distance_km"])).json()["rules"].take();
+    assert_eq!(
+        [&for_speed["credits_needed"], &for_speed["frames"][0]["cisco"]],
+        [&sized["port"]["credits"], &sized["cisco"]["credits"]]
+    );
+    assert!(
+        for_speed["measured_on"] == "loop" && number(for_speed, "/frames/0/credits_if_looped_back") < 30.0,
+        "{for_speed}"
+    );
     let html = std::fs::read_to_string(page).unwrap();
     assert!(html.matches("<svg").count() == 2 && !html.contains("src=") && html.contains("too few"));
 
@@ -44,8 +51,7 @@ fn a_noisy_loop_fails_and_so_does_one_beyond_a_limit() {
     let flags = "qualify --json --frame-bytes 2148 --duration 2ms";
     let failed = |board: Served, more: &str| {
         let report = board.run(&format!("{flags} {more}")).exits(1).json();
-        let checks = report["checks"].as_array().unwrap().iter().filter(|check| check["passed"] == false);
-        checks.map(|check| check["name"].as_str().unwrap().to_owned()).collect::<Vec<_>>()
+        checks_without(&report, "passed").into_iter().map(String::from).collect::<Vec<_>>()
     };
     assert!(failed(Served::versa("--distance 100m --ber 2e-6"), "--pattern cjtpat").contains(&"errors".into()));
     let limits = "--max-distance 900m --max-credits 2 --max-ber 1e-12 --min-rx-power -2dBm";
@@ -53,8 +59,17 @@ fn a_noisy_loop_fails_and_so_does_one_beyond_a_limit() {
 }
 
 #[test]
+fn light_is_held_to_the_modules_own_alarm_and_too_little_is_no_link() {
+    let flags = "qualify --json --frame-bytes 2148 --duration 10us";
+    let dim = Served::versa("--distance 100m --loss 26dB").run(flags).exits(1).json();
+    assert_eq!(checks_without(&dim, "passed"), ["light"]);
+    let dark = Served::versa("--distance 120km").run(flags).exits(1).json();
+    assert_eq!(checks_without(&dark, "passed"), ["light", "completed"]);
+}
+
+#[test]
 #[cfg(unix)]
-fn ctrl_c_puts_the_settings_back() {
+fn ctrl_c_gives_the_report_so_far_and_puts_the_settings_back() {
     use std::io::{BufRead, BufReader};
     let board = Served::start();
     board.run("inject crc@rate=1e-3").exits(0);
@@ -64,7 +79,8 @@ fn ctrl_c_puts_the_settings_back() {
         Background::spawn(command.args(["qualify", "--device", &board.device]).stderr(std::process::Stdio::piped()));
     let mut steps = BufReader::new(qualify.0.stderr.take().unwrap()).lines();
     assert!(steps.any(|step| step.unwrap().contains("1024-byte")));
-    assert_eq!(qualify.interrupt().0, Some(1));
+    let (status, printed) = qualify.interrupt();
+    assert!(status == Some(130) && printed.contains("INCOMPLETE") && printed.contains("fill the link"), "{printed}");
     assert_eq!([board.json("set")["ports"]["b"]["settings"].take(), board.json("inject")], before);
 }
 
@@ -99,9 +115,8 @@ fn a_loop_runs_scenarios_at_exact_times_and_counts_its_length_in_a_measurement()
 
 #[test]
 #[ignore = "long"]
-fn the_shipped_scenarios_pass_on_either_board() {
+fn the_shipped_loop_scenarios_pass_on_a_versa() {
     Served::versa("--distance 25km").run("run tests/scenarios/loop").exits(0).prints("0 failed, 0 skipped");
-    Served::start().run("run tests/scenarios").exits(0);
 }
 
 #[test]

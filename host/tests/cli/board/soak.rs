@@ -31,7 +31,7 @@ fn a_soak_outlives_its_files_and_shows_darkness_and_a_restart() {
     board.run("set --restart").exits(0);
     logs(&|it| matches!(it, Record::Gap { cause, .. } if cause == RESTARTED));
     let (status, printed) = watch.interrupt();
-    assert!(status == Some(0) && printed.contains("restarted") && printed.contains("failures"), "{printed}");
+    assert!(status == Some(0) && printed.contains("restarted") && printed.contains("fails"), "{printed}");
     assert!(fs::read_to_string(&metrics).unwrap().contains(&format!("bbcredit_up{{device=\"{}\"}} 0", board.device)));
 
     board.run(&format!("watch --count 1 {files}")).exits(0);

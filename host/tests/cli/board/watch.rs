@@ -29,10 +29,11 @@ fn a_starved_link_shows_its_rate_and_txwait_in_the_view_the_log_and_the_plot() {
     assert_eq!(watched["ports"]["b"]["txwait"][3]["percent"], 0.0);
     let logged = records(&log);
     assert!(matches!(&logged[..], [_, _, _, _, Record::Sample(last), _] if a["frames_out"] == last.get("frames_out")));
-    assert!(fs::read_to_string(&plot).unwrap().contains("TxWait"));
+    assert!(fs::read_to_string(&plot).unwrap().contains("Rx to zero"));
     assert!(fs::read_to_string(&metrics).unwrap().contains(&format!("port=\"a\"}} {}\n", a["frames_out"])));
 
-    board.run(&format!("watch --port b --count 1 --log {}", log.display())).exits(0).prints("TxWait 1s").prints(" b  ");
+    let piped = board.run(&format!("watch --port b --count 1 --log {}", log.display())).exits(0).prints(" b   up ");
+    assert!(piped.prints("Tx-to-0 Rx-to-0").stdout.lines().all(|line| line.len() <= 80));
     let graph = |plot: &Path| bbcredit(&format!("watch --from-log {} --plot {}", log.display(), plot.display()));
     graph(&plot).exits(0).prints("samples: 7, gaps: 1");
     assert!(fs::read_to_string(&plot).unwrap().contains("not watched"));

@@ -82,6 +82,7 @@ impl Board {
         let has_serdes = design.pins.iter().any(|pin| pin.name == "button_n");
         if has_serdes {
             bench.set("button_n", true);
+            bench.set("sfp_scl_in", true);
         }
         bench.model.settle();
         let oscillator = |pin, khz: u64, next| {

@@ -11,7 +11,6 @@ mod lanes;
 mod link_reset;
 mod link_states;
 mod login;
-mod peer;
 mod real_peers;
 mod rig;
 mod widths;

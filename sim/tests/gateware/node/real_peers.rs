@@ -6,10 +6,10 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use bbcredit_hdl::registers::{Code, LoginFailure, LoginMode, LoginStatus, Register, counters as count, node as reg};
+use bbcredit_sim::peer::Role::{Adapter, EPort, FPort, PointToPoint};
+use bbcredit_sim::peer::frames::*;
+use bbcredit_sim::peer::{ADAPTER, ADAPTERS_PEER, ASSIGNED, Habits, Manner, Peer, Resets, Role};
 
-use super::peer::Role::{Adapter, EPort, FPort, PointToPoint};
-use super::peer::frames::*;
-use super::peer::{ADAPTER, ADAPTERS_PEER, ASSIGNED, Habits, Manner, Peer, Resets, Role};
 use super::rig::{A, CYCLES_PER_TICK, Rig, Word, also_at_64_bits};
 
 const ROLES: [Role; 4] = [FPort, EPort, Adapter, PointToPoint];
@@ -53,7 +53,8 @@ impl Bench {
         for _ in 0..cycles {
             for sent in std::mem::take(&mut self.rig.ends[A].sent) {
                 self.fibres[0].push_back(sent);
-                let word = self.peer.step(self.fibres[0].pop_front().unwrap());
+                let word = self.peer.step(self.fibres[0].pop_front().unwrap().on_the_fibre());
+                let word = if word.is_control() { Word::Set(word.data()) } else { Word::Data(word.data()) };
                 // The peer catches up after a register access, which must not lengthen the fibre.
                 let repeats = self.fibres[1].iter().rev().take(20).filter(|last| **last == word).count() == 20;
                 if self.fibres[1].len() < self.fibres[0].len() || !repeats || matches!(word, Word::Data(_)) {

@@ -68,7 +68,7 @@ pub fn on_the_line(frame: &[u32]) -> Vec<Word> {
 }
 
 impl Word {
-    fn on_the_fibre(self) -> LineWord {
+    pub fn on_the_fibre(self) -> LineWord {
         match self {
             Self::Set(data) => LineWord::new(data, true),
             Self::Data(data) => LineWord::new(data, false),

@@ -11,7 +11,7 @@ use fastrand::Rng;
 use verilator_sys::Pin;
 
 /// Each input that an output comes back to.
-const LOOPS: [(&str, &str); 8] = [
+const LOOPS: [(&str, &str); 9] = [
     ("line_rx_data", "line_tx_data"),
     ("line_rx_control", "line_tx_control"),
     ("rx_bits", "tx_bits"),
@@ -20,6 +20,7 @@ const LOOPS: [(&str, &str); 8] = [
     ("mac_0_rx_tlast", "mac_0_tx_tlast"),
     ("mac_0_rx_tvalid", "mac_0_tx_tvalid"),
     ("sfp_sda_in", "sfp_sda_out"),
+    ("sfp_scl_in", "sfp_scl"),
 ];
 const USUALLY_HIGH: [&str; 6] = ["line_rx_sync", "line_rx_signal", "rx_signal", "light", "mac_0_tx_tready", "uart_rx"];
 const USUALLY_LOW: [&str; 4] = ["reset", "line_rx_error", "mac_0_rx_tuser", "button"];
@@ -168,6 +169,6 @@ impl Stimulus {
 
     /// Whether a clock misses this edge, as one does that is not in step with the others.
     pub fn skips_edge(&mut self) -> bool {
-        self.one_in(self.calm.min(2000))
+        !self.is_board && self.one_in(self.calm.min(2000))
     }
 }

@@ -5,10 +5,10 @@ mod link;
 
 use std::collections::VecDeque;
 
-use super::rig::Word;
+use crate::Word;
 use frames::*;
-pub use link::Manner;
-use link::{Event, Link};
+use link::Event;
+pub use link::{Link, Manner};
 
 /// The address that the scripted switch assigns, and those of the point-to-point adapter and its peer.
 pub const ASSIGNED: u32 = 0xED_0100;
@@ -184,7 +184,7 @@ impl Peer {
                 }
             }
             Event::Received(frame) => {
-                if frame.sof != SOF_I3 && !frame.is_acknowledgement() {
+                if ![SOF_I3, SOF_N3].contains(&frame.sof) && !frame.is_acknowledgement() {
                     self.link.queue.push_back(frame.acknowledgement());
                 }
                 if frame.asks(if self.role == Role::EPort { ELP } else { FLOGI }) {

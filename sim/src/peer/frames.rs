@@ -1,6 +1,7 @@
 //! Frames as the scripted peer sees them. Words are big-endian, and spelt out here from the published layouts.
 
 pub const SOF_I3: u32 = 0xBCB5_5656;
+pub const SOF_N3: u32 = 0xBCB5_3636;
 pub const SOF_I2: u32 = 0xBCB5_5555;
 pub const SOF_N2: u32 = 0xBCB5_3535;
 pub const SOF_F: u32 = 0xBCB5_5858;

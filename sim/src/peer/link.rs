@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
-use super::super::rig::Word;
 use super::frames::{Frame, Offer};
+use crate::Word;
 
 pub const IDLE: u32 = 0xBC95_B5B5;
 const R_RDY: u32 = 0xBC95_4A4A;
@@ -39,6 +39,8 @@ pub struct Manner {
     /// Cycles that it takes over LRR.
     pub answers_lr_after: u64,
     pub sends_checkpoints: bool,
+    /// It makes good the credit that a checkpoint shows to be lost, and does not complain of it.
+    pub repairs: bool,
     /// The R_RDY that it damages, counted from login.
     pub loses_rrdy: Option<u32>,
     /// That R_RDY goes as fill, as if a box on the line had swallowed it.
@@ -53,6 +55,7 @@ impl Default for Manner {
             holds_for: 0,
             answers_lr_after: 0,
             sends_checkpoints: true,
+            repairs: false,
             loses_rrdy: None,
             loses_silently: false,
         }
@@ -123,6 +126,10 @@ impl Link {
         self.state = State::Sending(LR);
     }
 
+    pub fn lose_light(&mut self) {
+        (self.state, self.terms, self.sending) = (State::Sending(NOS), None, None);
+    }
+
     pub fn all_credit_is_home(&self) -> bool {
         self.state == State::Active && self.counts.outstanding == 0 && self.counts.held.is_empty()
     }
@@ -146,15 +153,18 @@ impl Link {
 
     pub fn hear(&mut self, word: Word) -> Option<Event> {
         self.now += 1;
-        let set = match word {
-            Word::Set(set) => set.swap_bytes(),
-            Word::Data(data) => {
-                self.run = (0, 0);
-                self.arriving.push(data.swap_bytes());
-                return None;
-            }
-            _ => return None,
+        let set = match word.data().swap_bytes() {
+            // The form that an EOF takes after a positive disparity.
+            eof @ (0xBCB5_D5D5 | 0xBCB5_7575 | 0xBCB5_F5F5 | 0xBCAA_D5D5) if word.is_control() => eof & !0x20_0000,
+            other => other,
         };
+        if word.has_error() || !word.has_sync() {
+            return None;
+        } else if !word.is_control() {
+            self.run = (0, 0);
+            self.arriving.extend((!self.arriving.is_empty()).then_some(set));
+            return None;
+        }
         self.run = (set, if self.run.0 == set { self.run.1 + 1 } else { 1 });
         if self.lrr_at.take_if(|at| *at <= self.now).is_some() {
             self.state = State::Sending(LRR);
@@ -190,17 +200,21 @@ impl Link {
 
     fn count(&mut self, set: u32) -> Option<Event> {
         let (counts, (_, buffers, period)) = (&mut self.counts, self.limits);
-        let mut check = |count: &mut u32, name| {
-            if period != Some(std::mem::take(count)) && !self.undecided {
-                self.complaints.push(format!("a {name} is out of step"));
+        let mut lost = |count: &mut u32, name| {
+            let counted = std::mem::take(count);
+            match period {
+                Some(period) if self.manner.repairs => return counted.wrapping_neg() % period,
+                _ if period == Some(counted) || self.undecided => {}
+                _ => self.complaints.push(format!("a {name} is out of step")),
             }
+            0
         };
         match set {
             // With nothing outstanding, it is that of the frame that ended the login.
             R_RDY if counts.outstanding == 0 => {}
             R_RDY => (counts.outstanding, counts.rrdys_in) = (counts.outstanding - 1, counts.rrdys_in + 1),
-            BB_SCS => check(&mut counts.frames_in, "BB_SCs"),
-            BB_SCR => check(&mut counts.rrdys_in, "BB_SCr"),
+            BB_SCS => counts.held.extend((0..lost(&mut counts.frames_in, "BB_SCs")).map(|_| (self.now, true))),
+            BB_SCR => counts.outstanding = counts.outstanding.saturating_sub(lost(&mut counts.rrdys_in, "BB_SCr")),
             0xBCB5_3535 | 0xBCB5_3636 | 0xBCB5_5555 | 0xBCB5_5656 | 0xBCB5_5858 => {
                 if counts.held.len() as u32 >= buffers {
                     self.complaints.push(format!("a frame came with all {buffers} buffers full"));
@@ -211,11 +225,11 @@ impl Link {
             0xBC95_D5D5 | 0xBC95_7575 | 0xBC95_F5F5 | 0xBC8A_D5D5 if !self.arriving.is_empty() => {
                 counts.held.push_back((self.now + self.manner.holds_for, true));
                 let words = std::mem::take(&mut self.arriving);
-                let frame = Frame { sof: words[0], words: words[1..words.len() - 1].to_vec(), eof: set };
-                if frame.on_the_line() != [&words[..], &[set]].concat() {
-                    self.complaints.push("a frame has a wrong CRC".to_owned());
+                let frame = Frame { sof: words[0], words: words[1..words.len().max(2) - 1].to_vec(), eof: set };
+                if frame.on_the_line() == [&words[..], &[set]].concat() {
+                    return Some(Event::Received(frame));
                 }
-                return Some(Event::Received(frame));
+                self.complaints.push("a frame has a wrong CRC".to_owned());
             }
             _ => {}
         }
@@ -223,11 +237,11 @@ impl Link {
     }
 
     pub fn speak(&mut self) -> (Word, Option<Event>) {
-        let set = |word: u32| Word::Set(word.swap_bytes());
+        let set = |word: u32| Word::new(word.swap_bytes(), true);
         if let Some((_, words)) = &mut self.sending {
             let word = words.pop_front().unwrap();
             if !words.is_empty() {
-                return (Word::Data(word.swap_bytes()), None);
+                return (Word::new(word.swap_bytes(), false), None);
             }
             (self.fill_due, self.gap_due) = (2, 6);
             return (set(word), self.sending.take().map(|(frame, _)| Event::Sent(frame)));
