@@ -40,9 +40,9 @@ mod node;
 mod node_kind;
 mod onlooker;
 mod pace;
-mod recorded;
 #[doc(hidden)]
 pub mod peer;
+mod recorded;
 mod sample;
 mod schedule;
 mod serial_board;

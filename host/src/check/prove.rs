@@ -193,7 +193,12 @@ impl<'a> Prover<'a> {
             }
             match self.search(&Start::POWER_UP, &[side], PROOF.0, seconds)? {
                 Some(FOR_EVER) => Ok(Some(FOR_EVER)),
-                _ => self.search(&Start::POWER_UP, &[side], SEARCH_FROM_POWER_UP.0, SEARCH_FROM_POWER_UP.1 * self.seconds),
+                _ => self.search(
+                    &Start::POWER_UP,
+                    &[side],
+                    SEARCH_FROM_POWER_UP.0,
+                    SEARCH_FROM_POWER_UP.1 * self.seconds,
+                ),
             }
         };
         let depths: Vec<_> = [0, 1].par_iter().map(from_power_up).collect::<Result<_, Stop>>()?;
@@ -210,7 +215,8 @@ impl<'a> Prover<'a> {
         starts.truncate(seconds.ceil() as usize);
         starts.sort_by_key(|start| start.rule);
         let search = |start: &Start| {
-            let sides: Vec<_> = sides.iter().copied().filter(|&side| start.side().is_none_or(|it| it == side)).collect();
+            let sides: Vec<_> =
+                sides.iter().copied().filter(|&side| start.side().is_none_or(|it| it == side)).collect();
             match sides[..] {
                 [] => Ok(Some(FOR_EVER)),
                 _ => self.search(start, &sides, SEARCH_IN_TRAFFIC.0, seconds / starts.len() as f64),
@@ -262,12 +268,16 @@ impl<'a> Prover<'a> {
         let limited = format!("ulimit -c 0; ulimit -t {}; exec \"$@\"", (1.2 * seconds).ceil() + 2.0);
         let _ = tools::run("sh", &["-c", &limited, "sh", self.abc, "-c", &script], self.folder, &format!("{name}.log"));
         let log = fs::read_to_string(file("log"))?;
-        if let Ok(keep) = std::env::var("KEEP") { let _ = fs::copy(file("aig"), format!("{keep}/{name}.aig")); eprintln!("{name} {commands}: {log}"); } // DEBUG
+        if let Ok(keep) = std::env::var("KEEP") {
+            let _ = fs::copy(file("aig"), format!("{keep}/{name}.aig"));
+            eprintln!("{name} {commands}: {log}");
+        } // DEBUG
         let number = |pattern| Regex::new(pattern).expect("valid").captures(&log)?[1].parse::<f64>().ok();
         let depth = number(r"No output asserted in (\d+) frames").map(|steps| self.problem.cycles(steps as u64));
         let run = log.contains("Status = 0").then(|| fs::read_to_string(file("cex"))).transpose()?.map(|text| {
             let choice = Regex::new(r"pi(\d+)@(\d+)=([01])").expect("valid");
-            let choices = choice.captures_iter(&text).map(|it| it.extract().1.map(|digits| digits.parse().unwrap_or(0)));
+            let choices =
+                choice.captures_iter(&text).map(|it| it.extract().1.map(|digits| digits.parse().unwrap_or(0)));
             self.problem.continued(start, choices.map(|[input, step, value]| (step, input, value == 1)))
         });
         let depth = if log.contains("Status = 1") { Some(FOR_EVER) } else { depth };

@@ -129,8 +129,9 @@ impl Args {
         let mut spec = PortSpec::new(self.buffers).at(self.width.unwrap_or(speed.width()));
         (spec.lanes, spec.end_to_end) = (LaneCount::of(self.lanes)?, self.end_to_end);
         spec.defaults = Defaults::new(speed.word_rate_hz() as u32, spec.width, speed.scrambles_frames());
-        let is_port =
-            |choice: &_| matches!(choice, Choice::Port | Choice::Core | Choice::Node | Choice::Lab | Choice::Pause | Choice::Partner);
+        let is_port = |choice: &_| {
+            matches!(choice, Choice::Port | Choice::Core | Choice::Node | Choice::Lab | Choice::Pause | Choice::Partner)
+        };
         if (spec.lanes.is_some() || spec.end_to_end) && !self.block.iter().any(is_port) {
             return Err(Failure::new("--lanes and --end-to-end are options of a port").help("add --block node"));
         }

@@ -80,7 +80,10 @@ fn advised(error: JudgeError) -> Failure {
         JudgeError::Missing(pins) => {
             let (pin, nearest) = pins.iter().find_map(|(pin, nearest)| Some((pin, nearest.first()?))).unzip();
             let example = pin.zip(nearest).filter(|(pin, _)| !pin.contains('.')).map(|(pin, it)| format!("{pin}={it}"));
-            format!("name each signal as in --port {}, and see that the dump records it", quoted(&example.unwrap_or("clock=clk".into())))
+            format!(
+                "name each signal as in --port {}, and see that the dump records it",
+                quoted(&example.unwrap_or("clock=clk".into()))
+            )
         }
         JudgeError::SeveralScopes(scopes) => format!("pick one, as with --scope {}", quoted(&scopes[0])),
         JudgeError::Width { pin, .. } => format!("take a part of a signal as in --port '{pin}=NAME[31:0]'"),
@@ -115,7 +118,11 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     }
     // The libraries panic on some damaged dumps, which comes back as an error with the same message.
     let usual_hook = std::panic::take_hook();
-    std::panic::set_hook(Box::new(move |panic| if !is_reading() { usual_hook(panic) }));
+    std::panic::set_hook(Box::new(move |panic| {
+        if !is_reading() {
+            usual_hook(panic)
+        }
+    }));
     let report = judge(&file, &options);
     save(report.as_ref().map_or_else(|error| Report::junit_of_error(&error.to_string()), Report::junit))?;
     let report = report.map_err(advised)?;

@@ -177,9 +177,7 @@ impl<'a> Build<'a> {
         Ok(match block {
             Block::Engine => (export(&CreditEngine::default(), &format!("{prefix}_engine"))?, "credit engine".into()),
             Block::Port => (hosting(&Port::of(spec), "port")?, format!("port, {size}")),
-            Block::Node => {
-                (hosting(&Node::new(spec), "node")?, format!("port with lab instruments, {size}"))
-            }
+            Block::Node => (hosting(&Node::new(spec), "node")?, format!("port with lab instruments, {size}")),
             Block::Partner => (partner::design(self)?, format!("far end for a test bench, {size}")),
             Block::Lab(LabBuild { gfc, clock_hz, transceiver_words, scrambling }) => {
                 let mut demands = Demands::default();

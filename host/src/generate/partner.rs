@@ -28,7 +28,7 @@ const USUAL: [Counter; 7] = [
 const LEVELS: [Register; 2] = [node::TX_CREDIT_REMAINING, node::RX_CREDIT_REMAINING];
 
 pub(super) fn design(build: &Build) -> Result<Design, ExportError> {
-    let Build { spec, prefix, speed } = *build;
+    let Build { spec, prefix, speed, .. } = *build;
     let name = format!("{prefix}_partner");
     let mut design = export(&Node::new(spec), &format!("{name}_node"))?;
 
@@ -37,7 +37,8 @@ pub(super) fn design(build: &Build) -> Result<Design, ExportError> {
     let cycles_per_metre = kilometre * speed.word_rate_hz() as f64 / words as f64 / 1000.0;
     // The generator and the sink have the first lane. The others send nothing, and read whatever comes.
     let streams = design.pins.iter().filter(|pin| pin.is_input && pin.name.contains("_axis_"));
-    let idle = streams.map(|pin| format!("    .{}({}'d{})", pin.name, pin.width, u8::from(pin.name.ends_with("tready"))));
+    let idle =
+        streams.map(|pin| format!("    .{}({}'d{})", pin.name, pin.width, u8::from(pin.name.ends_with("tready"))));
     let print = |name, offset, is_wide: bool, is_usual: bool| {
         format!("      print_counter(\"{name}\", 'h{offset:x}, {}, {});", u8::from(is_wide), u8::from(is_usual))
     };
@@ -67,10 +68,13 @@ fn constants() -> String {
     // A parameter has that one's name.
     let register = |it: &Register| if *it == node::BB_SC_N { "bb_sc_n_register" } else { it.name }.to_uppercase();
     let registers = node::ALL.iter().map(|it| (register(it), u32::from(it.offset)));
-    let faults = FaultKind::ALL.iter().map(|it| (format!("FAULT_{}", it.1.replace('-', "_").to_uppercase()), it.0.code()));
+    let faults =
+        FaultKind::ALL.iter().map(|it| (format!("FAULT_{}", it.1.replace('-', "_").to_uppercase()), it.0.code()));
     let all = registers.chain(faults).chain([("FULL_DRAIN_RATE".into(), node::FULL_DRAIN_RATE)]);
     let is_named = |name: &str| TEMPLATE.split(|it: char| !it.is_alphanumeric() && it != '_').any(|word| word == name);
     let modes: String = LoginMode::ALL.iter().map(|it| format!("LOGIN == \"{}\" ? {} : ", it.1, it.0.code())).collect();
-    let named = all.filter(|(name, _)| is_named(name)).map(|(name, value)| format!("  localparam integer {name} = 'h{value:x};"));
+    let named = all
+        .filter(|(name, _)| is_named(name))
+        .map(|(name, value)| format!("  localparam integer {name} = 'h{value:x};"));
     lines(named.chain([format!("  localparam integer LOGIN_CODE = {modes}-1;")]))
 }

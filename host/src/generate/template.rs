@@ -2,7 +2,8 @@
 
 /// `template` with each `@MARK@` filled in, and `@prefix@` and `@PREFIX@` too.
 pub(super) fn fill(template: &str, prefix: &str, marks: &[(&str, String)]) -> String {
-    let filled = marks.iter().fold(template.to_owned(), |text, (mark, value)| text.replace(&format!("@{mark}@"), value));
+    let filled =
+        marks.iter().fold(template.to_owned(), |text, (mark, value)| text.replace(&format!("@{mark}@"), value));
     filled.replace("@prefix@", prefix).replace("@PREFIX@", &prefix.to_uppercase())
 }
 

@@ -47,7 +47,8 @@ impl Clock {
 
     /// Says that `speed` was assumed, if none was `given` and the clock shows none.
     pub fn note(&self, given: Option<Speed>, words: u32, speed: Speed) -> Option<String> {
-        let note = || format!("The dump's clock shows no speed, so times of the link are for {speed}; --speed gives another.");
+        let note =
+            || format!("The dump's clock shows no speed, so times of the link are for {speed}; --speed gives another.");
         given.or(self.speed(words)).is_none().then(note)
     }
 

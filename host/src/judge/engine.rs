@@ -69,7 +69,8 @@ fn terms(subject: &Subject, options: &Options) -> Result<Terms, JudgeError> {
     let interface = &mut terms.interface;
     (interface.handshake, interface.max_hold) = (options.handshake, options.max_hold);
     interface.initial_grant = options.initial_grant;
-    interface.figures = FIGURE_PINS.map(|pin| has(pin) && (pin != "rx_reached_zero" || knows_buffers && has("frame_received")));
+    interface.figures =
+        FIGURE_PINS.map(|pin| has(pin) && (pin != "rx_reached_zero" || knows_buffers && has("frame_received")));
     let waived = options.waived(&BREAKABLE, Rule::name)?;
     // The rules that build on a checkpoint's place are still judged when that is waived.
     terms.waived = waived.into_iter().filter(|rule| !matches!(rule, Rule::BbScsPlace | Rule::BbScrPlace)).collect();
@@ -103,7 +104,8 @@ pub(super) fn judge(Case { path, dump, subject, options }: Case) -> Result<(Repo
         hearing.take(cycle);
         ControlFlow::Continue(())
     };
-    dump.cycles(subject.clock, &subject.probes, &mut take).map_err(|error| JudgeError::Unreadable(path.into(), error))?;
+    dump.cycles(subject.clock, &subject.probes, &mut take)
+        .map_err(|error| JudgeError::Unreadable(path.into(), error))?;
     hearing.check_bb_sc()?;
     Ok((hearing.report(), hearing.timeline))
 }
@@ -167,7 +169,8 @@ impl Hearing<'_> {
 
     fn notes(&self, speed: Speed, words: u32) -> Vec<String> {
         let in_use = [self.terms.transmits, self.terms.receives];
-        let unseen: Vec<_> = OFFER_PINS.into_iter().zip(in_use).filter(|&(pin, used)| used && !self.has(pin)).map(|it| it.0).collect();
+        let unseen: Vec<_> =
+            OFFER_PINS.into_iter().zip(in_use).filter(|&(pin, used)| used && !self.has(pin)).map(|it| it.0).collect();
         let notes = [
             self.clock.note(self.options.speed, words, speed),
             self.engine.has_joined.then(|| super::JOINED.into()),
@@ -231,9 +234,12 @@ impl Hearing<'_> {
         (report.nothing_to_judge, report.notes) = (why_nothing.map(String::from), self.notes(speed, words as u32));
         let is_listed = |rule: &Rule| match rule {
             Rule::OfferStays => self.options.handshake == Handshake::Ready,
-            _ => *rule == Rule::UnknownValues || BREAKABLE.contains(rule) || SITUATIONS.iter().any(|row| row.0 == *rule),
+            _ => {
+                *rule == Rule::UnknownValues || BREAKABLE.contains(rule) || SITUATIONS.iter().any(|row| row.0 == *rule)
+            }
         };
-        report.conclude(Rule::ALL.iter().copied().filter(is_listed).map(|rule| (rule.name(), self.why_not_judged(rule))));
+        report
+            .conclude(Rule::ALL.iter().copied().filter(is_listed).map(|rule| (rule.name(), self.why_not_judged(rule))));
         report
     }
 }

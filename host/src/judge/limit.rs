@@ -151,7 +151,7 @@ impl Sending {
 fn quickest_way(link: &RecordedLink, stored: CreditLoop) -> Option<CreditLoop> {
     let [cutting, storing] = [link.monitor.credit_latency(false)?, link.monitor.credit_latency(true)?];
     // A peer that answers sooner than it could have read a stored frame cuts through.
-    let cut_through = cutting.saturating_sub(storing) < link.monitor.frame_words().min()?.into();
+    let cut_through = cutting.saturating_sub(storing) < u64::from(link.monitor.frame_words().min()?);
     Some(CreditLoop { cut_through, ..stored }.with_latency(if cut_through { cutting } else { storing }))
 }
 
@@ -160,7 +160,9 @@ pub(super) fn explain(sending: &Sending, speed: Speed, report: &mut Report) {
     let ports = sending.figures(speed).alone();
     let (busy, charge) = (ports[0].busy, causes::limit(&ports, 0));
     let cause = charge.as_ref().map(|charge| charge.cause);
-    busy.inspect(|busy| report.put("utilization", busy));
+    if let Some(busy) = busy {
+        report.put("utilization", busy);
+    }
     if busy.is_none() || cause == Some(Cause::Undecided) {
         let rate = busy.map(|busy| format!("ran at {} of line rate, and ", percent(busy))).unwrap_or_default();
         report.summary.push(format!(
@@ -171,7 +173,9 @@ pub(super) fn explain(sending: &Sending, speed: Speed, report: &mut Report) {
     } else {
         report.put("limited_by", Limit::of(charge.as_ref()));
         report.summary.push(causes::sentence(&ports, 0, charge.as_ref()));
-        sending.needed.filter(|_| cause == Some(Cause::TooFewCredits)).inspect(|it| report.put("credits_needed", it));
+        if let (Some(needed), Some(Cause::TooFewCredits)) = (sending.needed, cause) {
+            report.put("credits_needed", needed);
+        }
     }
     if sending.recovered > 0 {
         report.summary.push(format!("BB_SC restored {}.", counted(sending.recovered, "lost credit")));

@@ -81,7 +81,8 @@ pub(super) fn judge(Case { path, dump, subject, options }: Case) -> Result<(Repo
         let is_hopeless = hearing.port.link.has_joined && hearing.port.link.lacks_terms();
         if written.is_err() || is_hopeless { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
-    dump.cycles(subject.clock, &subject.probes, &mut take).map_err(|error| JudgeError::Unreadable(path.into(), error))?;
+    dump.cycles(subject.clock, &subject.probes, &mut take)
+        .map_err(|error| JudgeError::Unreadable(path.into(), error))?;
     written.map_err(unwritable)?;
 
     let link = &hearing.port.link;
@@ -145,7 +146,9 @@ impl Hearing<'_> {
             }
             BufferCount if !self.has(LinePin::Buffers) => "the dump has no status_buffers_used",
             BufferNotFree | RrdyWithheld if link.counts.get(c::FRAMES_IN) == 0 => "the port received no frame",
-            BufferNotFree | RrdyWithheld if !link.followed_buffers => "the dump does not show what its buffers began with",
+            BufferNotFree | RrdyWithheld if !link.followed_buffers => {
+                "the dump does not show what its buffers began with"
+            }
             NoCredit | Gap | Length | Crc if link.counts.get(c::FRAMES_OUT) == 0 => "the port sent no frame",
             CheckpointMissing if link.terms()[2] == 0 => "BB_SC is off",
             Login if !link.saw_login => "the dump has no login",
@@ -161,7 +164,9 @@ impl Hearing<'_> {
             () if link.timeline.slices().is_empty() => "the port never sends an ordered set outside its reset",
             () if !link.saw_traffic && !link.status.link_up && !link.has_joined => "the link does not come up",
             () if !link.saw_traffic => "no whole frame crosses the link, but for any of its login",
-            () if is_unjudged && link.monitor.unjudged_cycles() > 0 => "the link's handshake leaves its credit in doubt",
+            () if is_unjudged && link.monitor.unjudged_cycles() > 0 => {
+                "the link's handshake leaves its credit in doubt"
+            }
             () => return None,
         })
     }
@@ -174,8 +179,11 @@ impl Hearing<'_> {
             self.port.swaps_bytes().then(|| "The first byte of each word is its highest.".into()),
             self.clock.note(self.options.speed, self.words, speed),
             link.has_joined.then(|| super::JOINED.into()),
-            is_inferred.then(|| "TxWait is inferred: it counts idle time that a frame ends as soon as credit comes.".into()),
-            (unjudged > 0).then(|| format!("After a doubtful handshake or checkpoint, only framing was judged for {unjudged} cycles.")),
+            is_inferred
+                .then(|| "TxWait is inferred: it counts idle time that a frame ends as soon as credit comes.".into()),
+            (unjudged > 0).then(|| {
+                format!("After a doubtful handshake or checkpoint, only framing was judged for {unjudged} cycles.")
+            }),
         ];
         notes.into_iter().flatten().collect()
     }
@@ -184,7 +192,11 @@ impl Hearing<'_> {
         let (link, speed) = (&self.port.link, self.speed());
         let mut report = Report::new("port", scope, speed, link.cycle);
         for (dated, kept) in self.violations.iter_mut().zip(link.monitor.violations()) {
-            let moment = |it: &bbcredit_sim::Moment| Moment { cycle: it.cycle, sent: it.sent.to_string(), received: it.received.to_string() };
+            let moment = |it: &bbcredit_sim::Moment| Moment {
+                cycle: it.cycle,
+                sent: it.sent.to_string(),
+                received: it.received.to_string(),
+            };
             dated.violation.words = kept.words.iter().map(moment).collect();
         }
         report.violations = self.violations.drain(..).chain(self.unknowns.drain(..)).collect();
@@ -198,7 +210,10 @@ impl Hearing<'_> {
             c::RX_TRANSITIONS_TO_ZERO => knows_rx,
             _ => true,
         };
-        link.counts.counters(tick).filter(|it| is_shown(it.0)).for_each(|(counter, value)| report.count(counter, value));
+        link.counts
+            .counters(tick)
+            .filter(|it| is_shown(it.0))
+            .for_each(|(counter, value)| report.count(counter, value));
         let [tx_credits, rx_credits, bb_sc_n] = link.terms();
         let levels = [
             knows_tx.then_some(("tx_credit_remaining", link.status.tx_credit_remaining)),

@@ -7,8 +7,8 @@
 
 mod clock;
 mod engine;
-mod line;
 mod limit;
+mod line;
 mod names;
 mod report;
 mod subject;
@@ -31,7 +31,8 @@ use subject::Subject;
 
 /// The rule that no pin is X or Z on a live link.
 const UNKNOWN_VALUE: &str = "unknown-values";
-const JOINED: &str = "It begins on an active link, so any credit and checkpoints that may have been under way are allowed for.";
+const JOINED: &str =
+    "It begins on an active link, so any credit and checkpoints that may have been under way are allowed for.";
 
 /// What to judge, on which terms, and what to write.
 #[derive(Debug, Clone, Default)]
@@ -75,7 +76,11 @@ pub enum JudgeError {
 }
 
 fn lacking((pin, nearest): &(String, Vec<String>)) -> String {
-    if nearest.is_empty() { format!("\n  `{pin}`") } else { format!("\n  `{pin}`; the nearest: {}", nearest.join(", ")) }
+    if nearest.is_empty() {
+        format!("\n  `{pin}`")
+    } else {
+        format!("\n  `{pin}`; the nearest: {}", nearest.join(", "))
+    }
 }
 
 impl Options {
@@ -109,7 +114,8 @@ pub fn judge(path: &Path, options: &Options) -> Result<Report, JudgeError> {
     let unreadable = |error: DumpError| JudgeError::Unreadable(path.into(), error);
     let plot = options.plot.as_ref().map(|name| Destination::open(name, Kind::Picture, &[path.into()])).transpose()?;
     let is_file = path.metadata().map_err(|error| unreadable(error.into()))?.is_file();
-    let file = if is_file { File::open(path) } else { Err(io::Error::other("it must be a file, not a folder or a pipe")) };
+    let file =
+        if is_file { File::open(path) } else { Err(io::Error::other("it must be a file, not a folder or a pipe")) };
     let dump = file.map_err(DumpError::from).and_then(Dump::open).map_err(unreadable)?;
     let subject = Subject::find(&dump.header, options)?;
     let hint = subject.inner.as_ref().map(|inner| format!("Inside it, --scope {inner} has more of the pins."));
@@ -118,7 +124,8 @@ pub fn judge(path: &Path, options: &Options) -> Result<Report, JudgeError> {
     report.notes.extend(hint);
     if let Some(file) = plot {
         let words = report.words_per_cycle;
-        let picture = plot_of_recording(format!("{}, at {}", report.title(), report.speed), report.speed, words, &timeline);
+        let picture =
+            plot_of_recording(format!("{}, at {}", report.title(), report.speed), report.speed, words, &timeline);
         file.write(picture.map_err(|error| file.failed(io::Error::other(error)))?)?;
     }
     Ok(report)

@@ -55,7 +55,8 @@ impl<'a> Names<'a> {
             }
             let ending_so = |end: &str| (0..paths.len()).filter(|&at| ends_with(&paths[at], end)).collect::<Vec<_>>();
             // The brackets may be part of a name.
-            let (path, range) = if ending_so(&plain(theirs)).is_empty() { Signal::split_range(theirs) } else { (theirs, None) };
+            let (path, range) =
+                if ending_so(&plain(theirs)).is_empty() { Signal::split_range(theirs) } else { (theirs, None) };
             let (path, pin) = (plain(path), pin.to_owned());
             let only = match ending_so(&path)[..] {
                 [] => return Err(JudgeError::Missing(vec![(theirs.into(), names.nearest(&path, "").1)])),
@@ -71,16 +72,26 @@ impl<'a> Names<'a> {
     pub fn scopes(&self) -> Vec<String> {
         let scopes = self.signals.iter().map(|signal| if self.is_flat { "" } else { signal.scope.as_str() });
         let outer = |scope: &'a str| scope.match_indices('.').map(|(dot, _)| &scope[..dot]).chain([scope]);
-        scopes.collect::<BTreeSet<_>>().into_iter().flat_map(outer).collect::<BTreeSet<_>>().into_iter().map(String::from).collect()
+        scopes
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .flat_map(outer)
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .map(String::from)
+            .collect()
     }
 
     /// The scope that `--scope` means. The end of its path will do.
     pub fn scope(&self, given: &str) -> Result<String, JudgeError> {
         let (scopes, wanted) = (self.scopes(), plain(given));
-        let found: Vec<_> = scopes.iter().filter(|scope| self.is_flat || ends_with(&plain(scope), &wanted)).cloned().collect();
+        let found: Vec<_> =
+            scopes.iter().filter(|scope| self.is_flat || ends_with(&plain(scope), &wanted)).cloned().collect();
         match (found.iter().find(|scope| plain(scope) == wanted), &found[..]) {
             (Some(scope), _) | (None, [scope]) => Ok(scope.clone()),
-            (None, []) => Err(JudgeError::Flag(format!("the dump has no scope {given:?}{}", did_you_mean(given, &scopes)))),
+            (None, []) => {
+                Err(JudgeError::Flag(format!("the dump has no scope {given:?}{}", did_you_mean(given, &scopes))))
+            }
             (None, _) => Err(JudgeError::SeveralScopes(found)),
         }
     }
@@ -101,7 +112,9 @@ impl<'a> Names<'a> {
         let Some(signal) = self.signal(scope, pin) else { return Ok(None) };
         let (whole, rename) = (&self.signals[signal], self.renames.iter().find(|rename| rename.pin == pin));
         match rename.and_then(|it| it.range).map_or(Some((0, whole.width())), |range| whole.part(range)) {
-            Some((low, width @ ..=64)) => Ok(Some(Probe { signal, low, width, inverted: rename.is_some_and(|it| it.inverted) })),
+            Some((low, width @ ..=64)) => {
+                Ok(Some(Probe { signal, low, width, inverted: rename.is_some_and(|it| it.inverted) }))
+            }
             Some(_) => Err(JudgeError::Flag(format!("`{}` has too many bits to be {pin}", whole.path()))),
             None => Err(JudgeError::Flag(format!("`{}` lacks the bits that are to be {pin}", whole.path()))),
         }
@@ -110,15 +123,25 @@ impl<'a> Names<'a> {
     /// The paths under `scope` that are most like `pin`, and how alike the best is, from 0 to 1.
     pub fn nearest(&self, pin: &str, scope: &str) -> (f64, Vec<String>) {
         const ALIKE: f64 = 0.3;
-        const SHORT: [(&str, &str); 6] =
-            [("clk", "clock"), ("rst", "reset"), ("ctrl", "control"), ("charisk", "control"), ("datak", "control"), ("_k", "_control")];
-        let spelled = |name: &str| SHORT.iter().fold(name.to_lowercase(), |name, (short, long)| name.replace(short, long));
+        const SHORT: [(&str, &str); 6] = [
+            ("clk", "clock"),
+            ("rst", "reset"),
+            ("ctrl", "control"),
+            ("charisk", "control"),
+            ("datak", "control"),
+            ("_k", "_control"),
+        ];
+        let spelled =
+            |name: &str| SHORT.iter().fold(name.to_lowercase(), |name, (short, long)| name.replace(short, long));
         let (wanted, mut scores) = (spelled(pin.rsplit('.').next().unwrap_or(pin)), HashMap::new());
         let is_another_pin = |name: &str| name != pin && self.pins.contains(&name) && self.pins.contains(&pin);
-        let mut scored: Vec<_> = (self.signals.iter().filter(|it| is_within(&it.scope, scope) && !is_another_pin(&it.name)))
-            .map(|it| (*scores.entry(&it.name).or_insert_with(|| strsim::sorensen_dice(&wanted, &spelled(&it.name))), it))
-            .filter(|(score, _)| *score >= ALIKE)
-            .collect();
+        let mut scored: Vec<_> = (self
+            .signals
+            .iter()
+            .filter(|it| is_within(&it.scope, scope) && !is_another_pin(&it.name)))
+        .map(|it| (*scores.entry(&it.name).or_insert_with(|| strsim::sorensen_dice(&wanted, &spelled(&it.name))), it))
+        .filter(|(score, _)| *score >= ALIKE)
+        .collect();
         scored.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.scope.len().cmp(&b.1.scope.len())));
         scored.dedup_by_key(|(_, signal)| &signal.name);
         (scored.first().map_or(0.0, |best| best.0), scored.iter().take(3).map(|(_, signal)| signal.path()).collect())

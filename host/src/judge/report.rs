@@ -86,7 +86,23 @@ impl Report {
     pub(super) fn new(subject: &'static str, scope: String, speed: Speed, cycles: u64) -> Self {
         let (violations, judged, not_judged, summary, notes, ports, counters) = Default::default();
         let (passed, nothing_to_judge, violation_count) = (false, None, 0);
-        Self { passed, subject, scope, speed, cycles, words_per_cycle: 1, nothing_to_judge, violation_count, violations, judged, not_judged, summary, notes, ports, counters }
+        Self {
+            passed,
+            subject,
+            scope,
+            speed,
+            cycles,
+            words_per_cycle: 1,
+            nothing_to_judge,
+            violation_count,
+            violations,
+            judged,
+            not_judged,
+            summary,
+            notes,
+            ports,
+            counters,
+        }
     }
 
     /// Adds a key to `ports.a`.
@@ -119,7 +135,8 @@ impl Report {
 
     /// A test for each rule.
     pub fn junit(&self) -> String {
-        let case = |name, verdict, details: &str| junit::case(name, ["judge", &self.scope], verdict, details, Duration::ZERO);
+        let case =
+            |name, verdict, details: &str| junit::case(name, ["judge", &self.scope], verdict, details, Duration::ZERO);
         let judged = self.judged.iter().map(|&rule| {
             let broken = self.violations.iter().filter(|it| it.violation.rule == rule);
             let details: String = broken.take(MAX_PRINTED).map(|it| format!("{it:#}")).collect();
@@ -161,7 +178,9 @@ impl fmt::Display for Report {
         }
         match (&self.nothing_to_judge, self.violation_count) {
             (Some(why), 0) => writeln!(f, "FAILED: there is nothing to judge, since {why}."),
-            (None, 0) => writeln!(f, "Passed: no violation of the {} judged.", counted(self.judged.len() as u64, "rule")),
+            (None, 0) => {
+                writeln!(f, "Passed: no violation of the {} judged.", counted(self.judged.len() as u64, "rule"))
+            }
             (_, count) => writeln!(f, "FAILED: {}.", counted(count, "violation")),
         }
     }

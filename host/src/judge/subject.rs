@@ -28,7 +28,9 @@ pub(super) struct Subject {
 fn engine_halves(handshake: Handshake) -> [&'static [&'static str]; 2] {
     match handshake {
         Handshake::Strobe => [&["frame_sent", "rrdy_received"], &["rrdy_sent", "buffer_freed"]],
-        Handshake::Ready => [&["frame_sent", "rrdy_received", "frame_allowed"], &["rrdy_sent", "buffer_freed", "rrdy_due"]],
+        Handshake::Ready => {
+            [&["frame_sent", "rrdy_received", "frame_allowed"], &["rrdy_sent", "buffer_freed", "rrdy_due"]]
+        }
         Handshake::Pulse => [&["frame_sent", "rrdy_received"], &["rrdy_due", "buffer_freed"]],
     }
 }
@@ -51,12 +53,17 @@ struct Search<'a> {
 impl Subject {
     pub fn find(header: &Header, options: &Options) -> Result<Self, JudgeError> {
         let known = [vec!["clock"], line_pins(), recorded_pins()].concat();
-        let search = Search { header, names: Names::new(header, &options.ports, &known)?, engine_halves: engine_halves(options.handshake) };
+        let search = Search {
+            header,
+            names: Names::new(header, &options.ports, &known)?,
+            engine_halves: engine_halves(options.handshake),
+        };
         let given = options.scope.as_deref().or(header.is_ours.then_some("link.a"));
         let (role, scope) = search.place(given.map(|scope| search.names.scope(scope)).transpose()?)?;
         let clock = search.clock(&scope)?;
         let probes = if role == Role::Port { search.line(&scope, clock, options)? } else { search.engine(&scope)? };
-        let inner = search.names.scopes().into_iter().find(|inner| is_within(inner, &scope) && search.is_whole(role, inner));
+        let inner =
+            search.names.scopes().into_iter().find(|inner| is_within(inner, &scope) && search.is_whole(role, inner));
         let inner = inner.filter(|inner| *inner != scope && !header.is_ours && !search.is_partners(inner));
         let absent = recorded_pins().into_iter().filter(|pin| role == Role::Engine && !search.has(&scope, pin));
         let absent = absent.map(|pin| (pin.into(), search.names.nearest(pin, &scope).1)).collect();
@@ -72,7 +79,9 @@ impl Subject {
 impl Search<'_> {
     /// Our own waveforms have names of their own.
     fn name(&self, pin: LinePin) -> &'static str {
-        pin.name_in_waveform().filter(|_| self.header.is_ours && !self.names.is_renamed(pin.name())).unwrap_or(pin.name())
+        pin.name_in_waveform()
+            .filter(|_| self.header.is_ours && !self.names.is_renamed(pin.name()))
+            .unwrap_or(pin.name())
     }
 
     fn has(&self, scope: &str, pin: &str) -> bool {
@@ -110,7 +119,9 @@ impl Search<'_> {
 
     fn place(&self, given: Option<String>) -> Result<(Role, String), JudgeError> {
         const ROLES: [Role; 2] = [Role::Port, Role::Engine];
-        if let Some((scope, role)) = given.as_ref().and_then(|it| Some((it, ROLES.into_iter().find(|&role| self.fits(role, it))?))) {
+        if let Some((scope, role)) =
+            given.as_ref().and_then(|it| Some((it, ROLES.into_iter().find(|&role| self.fits(role, it))?)))
+        {
             return Ok((role, scope.clone()));
         }
         let within = given.unwrap_or_default();
@@ -141,7 +152,11 @@ impl Search<'_> {
             let shown = |scope: &&&String| self.needed(role, scope).iter().filter(|pin| self.has(scope, pin)).count();
             let scope = scopes.iter().rev().max_by_key(shown).map_or(within, |scope| scope);
             let pins = self.needed(role, scope);
-            let absent: Vec<_> = pins.iter().filter(|pin| !self.has(scope, pin)).map(|&pin| (pin, self.names.nearest(pin, within))).collect();
+            let absent: Vec<_> = pins
+                .iter()
+                .filter(|pin| !self.has(scope, pin))
+                .map(|&pin| (pin, self.names.nearest(pin, within)))
+                .collect();
             (absent.iter().map(|(_, (likeness, _))| 1.0 - likeness).sum::<f64>() / pins.len() as f64, absent)
         };
         let (port, engine) = (lacking(Role::Port), lacking(Role::Engine));
@@ -190,13 +205,22 @@ impl Search<'_> {
     fn line(&self, scope: &str, clock: Option<Probe>, options: &Options) -> Result<Vec<Option<Probe>>, JudgeError> {
         use LinePin::{Offers, RxControl, RxData, SinkBeat, TxControl, TxData};
         // A node is judged by its words before its fault injector.
-        let has_tap = !self.names.is_renamed(TxData.name()) && ["tap_data", "tap_control"].iter().all(|pin| self.has(scope, pin));
-        let name = |pin| if has_tap && matches!(pin, TxData | TxControl) { pin.name_in_waveform().unwrap_or_default() } else { self.name(pin) };
-        let mut probes = LinePin::ALL.iter().map(|&pin| self.names.probe(scope, name(pin))).collect::<Result<Vec<_>, _>>()?;
+        let has_tap =
+            !self.names.is_renamed(TxData.name()) && ["tap_data", "tap_control"].iter().all(|pin| self.has(scope, pin));
+        let name = |pin| {
+            if has_tap && matches!(pin, TxData | TxControl) {
+                pin.name_in_waveform().unwrap_or_default()
+            } else {
+                self.name(pin)
+            }
+        };
+        let mut probes =
+            LinePin::ALL.iter().map(|&pin| self.names.probe(scope, name(pin))).collect::<Result<Vec<_>, _>>()?;
 
         let signal = |at: usize| &self.names.signals[at];
         let stream_clock = self.names.signal(scope, "axis_clock");
-        let is_apart = stream_clock.is_some_and(|it| !clock.is_some_and(|clock| signal(it).is_alias_of(signal(clock.signal))));
+        let is_apart =
+            stream_clock.is_some_and(|it| !clock.is_some_and(|clock| signal(it).is_alias_of(signal(clock.signal))));
         if is_apart || options.lanes > 1 || STREAM.iter().any(|&pin| probes[pin as usize].is_none()) {
             STREAM.into_iter().chain([SinkBeat]).for_each(|pin| probes[pin as usize] = None);
         }

@@ -23,8 +23,8 @@ mod sweep;
 #[cfg(feature = "sim")]
 mod values;
 
-pub use point::{LinkFigures, MeasureError, PauseFigures, Point};
 pub(crate) use board::SEARCH_CYCLES;
+pub use point::{LinkFigures, MeasureError, PauseFigures, Point};
 pub use search::Search;
 #[cfg(feature = "sim")]
 pub use {

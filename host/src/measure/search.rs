@@ -50,7 +50,8 @@ mod tests {
     fn the_answer_is_found_however_wrong_the_calculation_and_in_two_runs_if_it_is_right() {
         let start = LinkFigures::default();
         for needed in 1..=101 {
-            let run = |link: &LinkFigures| Ok::<_, ()>(link.point_at((f64::from(link.credits) / f64::from(needed)).min(1.0)));
+            let run =
+                |link: &LinkFigures| Ok::<_, ()>(link.point_at((f64::from(link.credits) / f64::from(needed)).min(1.0)));
             let found = start.search(100, run).unwrap();
             assert_eq!(found.credits, (needed <= 100).then_some(needed));
             assert!(found.runs.len() <= if needed == start.calculated_credits() { 2 } else { 14 });

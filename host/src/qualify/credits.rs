@@ -4,7 +4,7 @@ use super::report::{Curve, CurvePoint};
 use super::session::halt;
 use super::{Halt, Session};
 use crate::driver::PortId;
-use crate::measure::{Point, SEARCH_CYCLES, LinkFigures};
+use crate::measure::{LinkFigures, Point, SEARCH_CYCLES};
 use crate::units::FrameSize;
 
 /// A point that only fills in the curve lasts at least this many cycles.

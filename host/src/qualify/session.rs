@@ -8,7 +8,7 @@ use super::witness::Witness;
 use super::{FarEnd, Observer, Options, Progress, QualifyError, Report, Verdict, device};
 use crate::driver::{Bus, DriverError, Fault, FaultKind, PortId, Trigger};
 use crate::lab::Saved;
-use crate::measure::{MeasureError, LinkFigures};
+use crate::measure::{LinkFigures, MeasureError};
 use crate::scenario::RunError;
 use crate::transport::Board;
 use crate::units::{Distance, TimeSpan};

@@ -117,7 +117,9 @@ impl Rtl {
     pub(crate) fn as_part(&self) -> Result<Guest, RtlError> {
         if self.role() == Role::Port {
             let top = &self.source.top;
-            return Err(RtlError::Invalid(format!("{top} is a whole port, and only an engine or a buffer fits in ours")));
+            return Err(RtlError::Invalid(format!(
+                "{top} is a whole port, and only an engine or a buffer fits in ours"
+            )));
         }
         self.guest()
     }

@@ -27,11 +27,11 @@ pub use error::{Misfit, Remedy, RtlError};
 #[cfg(feature = "sim")]
 pub(crate) use hosting::in_view;
 pub use pins::Role;
+#[cfg(feature = "sim")]
+pub(crate) use renames::parse_rename;
 pub use source::Source;
 pub(crate) use synthesis::yosys;
 pub use verilator::{BuildError, Halt};
-#[cfg(feature = "sim")]
-pub(crate) use renames::parse_rename;
 
 use file_list::Files;
 use filter::Purpose;

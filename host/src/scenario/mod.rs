@@ -63,9 +63,9 @@ pub use plan::SIMULATED_BUFFERS;
 pub(crate) use report::roughly;
 pub use report::{Limit, LineReport, Moment, PortReport, Progress, Stall, Timer, Violation, Window};
 #[cfg(feature = "sim")]
-pub use simulator::{SimOptions, Wave};
-#[cfg(feature = "sim")]
 pub(crate) use simulator::plot_of_recording;
+#[cfg(feature = "sim")]
+pub use simulator::{SimOptions, Wave};
 #[cfg(feature = "sim")]
 pub use suite::assert_passes;
 

@@ -13,12 +13,17 @@ const STRICT: [&str; 7] = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Wconve
 #[test]
 fn it_is_freestanding_and_the_cores_files_hold_only_the_cores_registers() {
     let folder = generated("--block core --block transceiver --prefix Fc0 --speed 16G");
-    quietly(folder.path(), "cc", &[&STRICT[..], &["-ffreestanding", "-fno-stack-protector", "-c", "Fc0_core.c"]].concat());
+    quietly(
+        folder.path(),
+        "cc",
+        &[&STRICT[..], &["-ffreestanding", "-fno-stack-protector", "-c", "Fc0_core.c"]].concat(),
+    );
     assert_eq!(quietly(folder.path(), "nm", &["--undefined-only", "Fc0_core.o"]), "");
     let foreign: Vec<_> = node::ALL.iter().filter(|it| !node::OF_PORT.contains(it)).chain(lab::ALL).collect();
     for file in ["core.h", "core.c", "registers.h", "registers.json", "registers.md", "registers.rdl"] {
         let text = fs::read_to_string(folder.path().join(format!("Fc0_{file}"))).unwrap().to_lowercase();
-        let found: Vec<_> = foreign.iter().map(|it| it.name).chain(["rrdy-lost", "rrdy_lost"]).filter(|it| text.contains(it)).collect();
+        let found: Vec<_> =
+            foreign.iter().map(|it| it.name).chain(["rrdy-lost", "rrdy_lost"]).filter(|it| text.contains(it)).collect();
         assert!(found.is_empty() && text.contains("interrupt_mask") && !text.contains("@prefix@"), "{file}: {found:?}");
     }
 }
@@ -47,7 +52,8 @@ fn it_takes_the_verilated_core_through_a_login_a_recovery_and_two_interrupts() {
     let folder = folder.path();
     for file in fs::read_dir(in_repo("examples/driver")).unwrap().map(Result::unwrap) {
         let text = fs::read_to_string(file.path()).unwrap();
-        fs::write(folder.join(file.file_name()), BUG.iter().fold(text, |text, (old, new)| text.replace(old, new))).unwrap();
+        fs::write(folder.join(file.file_name()), BUG.iter().fold(text, |text, (old, new)| text.replace(old, new)))
+            .unwrap();
     }
     let printed = with_bbcredit(folder, &["sh", "run.sh"]);
     let expected = "up, with 6 credits and a tick of 8500\nsent 16, received 5, credits restored 2, credit 6\na frame has waited long\n";

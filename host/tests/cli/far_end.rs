@@ -38,7 +38,12 @@ fn compile_example(folder: &Path, edits: &[(&str, &str)]) {
 #[track_caller]
 pub fn partners(folder: &Path, parameters: &str) -> String {
     let mut args: Vec<_> = parameters.split_whitespace().map(|it| format!("-Ppartners_tb.{it}")).collect();
-    args.extend(["-o".into(), "bench".into(), in_repo("tests/fixtures/dumps/partners_tb.v"), "bbcredit_partner.v".into()]);
+    args.extend([
+        "-o".into(),
+        "bench".into(),
+        in_repo("tests/fixtures/dumps/partners_tb.v"),
+        "bbcredit_partner.v".into(),
+    ]);
     quietly(folder, "iverilog", &args.iter().map(String::as_str).collect::<Vec<_>>());
     quietly(folder, "vvp", &["bench"])
 }
@@ -67,11 +72,24 @@ fn it_logs_in_in_every_mode_and_carries_frames_both_ways() {
     let folder = generated(BOTH);
     for (login, mode) in [("none", 0), ("f", 2), ("f", 3), ("n", 2), ("n", 4), ("np", 4)] {
         let (login, mode) = (format!("LOGIN(\"{login}\")"), format!("LOGIN_MODE = {mode}"));
-        let edits = [("LOGIN(\"e\")", login.as_str()), ("LOGIN_MODE = 1", &mode), ("METRES(500)", "METRES(0)"), (SCRIPT, ""), ("#10000", "#2000")];
+        let edits = [
+            ("LOGIN(\"e\")", login.as_str()),
+            ("LOGIN_MODE = 1", &mode),
+            ("METRES(500)", "METRES(0)"),
+            (SCRIPT, ""),
+            ("#10000", "#2000"),
+        ];
         let printed = example(folder.path(), &edits);
         // An N port resets the link after its login, which cuts a frame that an F port has already begun.
-        let [whole, cut, credit] = ["frames_delivered", "aborted_in", "tx_credit_remaining"].map(|it| counter(&printed, it));
-        assert!(whole + cut == 40 && cut <= u64::from(mode.ends_with('4')) && credit == 8 && counter(&printed, "frames_out") >= 20, "{login} {mode}: {printed}");
+        let [whole, cut, credit] =
+            ["frames_delivered", "aborted_in", "tx_credit_remaining"].map(|it| counter(&printed, it));
+        assert!(
+            whole + cut == 40
+                && cut <= u64::from(mode.ends_with('4'))
+                && credit == 8
+                && counter(&printed, "frames_out") >= 20,
+            "{login} {mode}: {printed}"
+        );
     }
 }
 

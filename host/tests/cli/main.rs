@@ -11,8 +11,8 @@ mod diagnose;
 mod driver;
 #[cfg(feature = "sim")]
 mod fabric;
-mod fleets;
 mod far_end;
+mod fleets;
 mod generate;
 #[cfg(feature = "sim")]
 mod guest;

@@ -197,7 +197,7 @@ fn a_hang_up_ends_a_sweep_with_its_finished_points_kept_and_no_hidden_file() {
     let folder = tempfile::tempdir().unwrap();
     // The tests themselves may be under `nohup`.
     let line = "env --default-signal=HUP bbcredit sweep -j1 --distance 0km..900km:1km --frame-bytes 36 --csv a.csv 2> progress &
-        until grep -qs " runs" progress; do sleep 0.2; done; kill -HUP $!; wait $!";
+        until grep -qs ' runs' progress; do sleep 0.2; done; kill -HUP $!; wait $!";
     let output = crate::outputs::shell(folder.path(), line);
     assert_eq!(output.status.code(), Some(128 + 1));
     assert!(std::fs::read_to_string(folder.path().join("a.csv")).unwrap().contains("\n4,0,32,36,"));

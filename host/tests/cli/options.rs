@@ -33,7 +33,15 @@ const CHOICES: [Choice; 12] = [
     choice("Lanes", ["--lanes 2", "--lanes 2", "link.lanes = 2", ", lanes = 2"]),
     choice("End-to-end credit", ["--end-to-end", "-", "traffic.a.class = 2", "traffic.x.class = 2"]),
     choice("Buffers", ["--buffers 512", "--buffers 512", "ports.all.buffers = 512", "ports.all.buffers = 512"]),
-    choice("Your engine", ["--rtl engine.v --top credit_engine", "--rtl engine.v --top credit_engine --rtl-on all", ENGINE, ENGINE_BETWEEN]),
+    choice(
+        "Your engine",
+        [
+            "--rtl engine.v --top credit_engine",
+            "--rtl engine.v --top credit_engine --rtl-on all",
+            ENGINE,
+            ENGINE_BETWEEN,
+        ],
+    ),
     choice("BB_SC", ["-", "--bb-sc-n 3", "ports.all.bb_sc_n = 3", "ports.all.bb_sc_n = 3"]),
     choice("No login", ["-", "--login none", "link.login = 'none'", ", login = 'none'"]),
     choice("Line code", ["-", "--ppm 100", "link.ppm = 100", ", ppm = 100"]),

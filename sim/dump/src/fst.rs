@@ -30,7 +30,8 @@ pub(crate) fn open(source: BufReader<Box<dyn Source>>) -> Result<(Header, Box<dy
 
 impl Body for Fst {
     fn play(mut self: Box<Self>, sampler: &mut Sampler) -> Result<(), DumpError> {
-        let filter = FstFilter::filter_signals(sampler.sources().into_iter().map(FstSignalHandle::from_index).collect());
+        let filter =
+            FstFilter::filter_signals(sampler.sources().into_iter().map(FstSignalHandle::from_index).collect());
         let played = self.read_signals(&filter, |time, source, value| {
             if let FstSignalValue::String(letters) = value {
                 let letter = |bit| letters.get(letters.len().wrapping_sub(1 + bit as usize));

@@ -88,7 +88,10 @@ impl Dump {
         source.rewind()?;
         let mut source = BufReader::new(Box::new(source) as Box<dyn Source>);
         let start = source.fill_buf()?;
-        if [&b"\x1f\x8b"[..], b"PK\x03\x04", b"\x28\xb5\x2f\xfd", b"\xfd7zXZ", b"BZh"].iter().any(|it| start.starts_with(it)) {
+        if [&b"\x1f\x8b"[..], b"PK\x03\x04", b"\x28\xb5\x2f\xfd", b"\xfd7zXZ", b"BZh"]
+            .iter()
+            .any(|it| start.starts_with(it))
+        {
             return Err(DumpError::Compressed);
         }
         // Whatever follows, an FST file begins with its header block or its wrapper.
@@ -97,7 +100,9 @@ impl Dump {
         let (header, body) = without_panic(|| match () {
             () if is_fst => fst::open(source),
             () if is_vcd => wave::open_vcd(source.into_inner()),
-            () if wellen::viewers::detect_file_format(&mut source) != FileFormat::Ghw => table::open(source.into_inner()),
+            () if wellen::viewers::detect_file_format(&mut source) != FileFormat::Ghw => {
+                table::open(source.into_inner())
+            }
             () if length > MAX_GHW_BYTES => Err(DumpError::GhwTooLarge),
             () => wave::open_ghw(source),
         })?;

@@ -59,7 +59,7 @@ impl Mesh {
             [b'b', rest @ ..] => rest.iter().position(|&it| it == b' ').map_or(line, |space| &rest[space + 1..]),
             _ => return self.note(line),
         };
-        !number_of(code).is_some_and(|code| self.drops.get(code) == Some(&true))
+        number_of(code).is_none_or(|code| self.drops.get(code) != Some(&true))
     }
 
     fn note(&mut self, line: &[u8]) -> bool {
@@ -73,7 +73,8 @@ impl Mesh {
             self.time = time;
         } else if let Some(variable) = line.trim_ascii_start().strip_prefix(b"$var") {
             let mut tokens = variable.split(u8::is_ascii_whitespace).filter(|token| !token.is_empty()).skip(2);
-            self.declared.extend(tokens.next().and_then(number_of).map(|code| (code, tokens.collect::<Vec<_>>().join(&b' '))));
+            self.declared
+                .extend(tokens.next().and_then(number_of).map(|code| (code, tokens.collect::<Vec<_>>().join(&b' '))));
         }
         true
     }
@@ -81,7 +82,9 @@ impl Mesh {
     /// Moves the whole lines that pass to the front of `text`. Returns the bytes taken, and those kept.
     fn sift(&mut self, text: &mut [u8]) -> (usize, usize) {
         let (mut taken, mut kept) = (0, 0);
-        while let Some(length) = text[taken..].iter().position(|it| matches!(it, b'\n' | b'\r')).filter(|_| !self.has_ended) {
+        while let Some(length) =
+            text[taken..].iter().position(|it| matches!(it, b'\n' | b'\r')).filter(|_| !self.has_ended)
+        {
             let line = &text[taken..][..length];
             if length > 0 && self.passes(line) && !self.has_ended {
                 text.copy_within(taken..=taken + length, kept);

@@ -45,9 +45,8 @@ fn wanted(all: &[SignalRef], sampler: &Sampler) -> Vec<SignalRef> {
 fn change(sampler: &mut Sampler, time: u64, source: SignalRef, value: SignalValueRef) {
     let SignalValueRef::BitVec(bits) = value else { return };
     match bits.be_bytes() {
-        Some(bytes) => sampler.change(time, source.index(), |bit| {
-            Some(bytes[bytes.len() - 1 - bit as usize / 8] >> (bit % 8) & 1 == 1)
-        }),
+        Some(bytes) => sampler
+            .change(time, source.index(), |bit| Some(bytes[bytes.len() - 1 - bit as usize / 8] >> (bit % 8) & 1 == 1)),
         None => sampler.change(time, source.index(), |bit| level(bits.get_bit(bit).as_ascii() as u8)),
     }
 }

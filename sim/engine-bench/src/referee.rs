@@ -158,7 +158,10 @@ mod tests {
         let mut before = FRAME_SENT;
         steps.iter().enumerate().find_map(|(step, &(strobes, offers))| {
             let first = referee.cycle(strobes, std::mem::replace(&mut before, offers), [0; 5]);
-            (0..6).fold(first, |verdict, _| verdict.and(referee.cycle(0, offers, [0; 5]))).err().map(|it| (step, it.rule))
+            (0..6)
+                .fold(first, |verdict, _| verdict.and(referee.cycle(0, offers, [0; 5])))
+                .err()
+                .map(|it| (step, it.rule))
         })
     }
 

@@ -69,7 +69,7 @@ impl Search {
             // The rarer a branch, and the less tried its path, the likelier.
             let rank =
                 |(counter, (_, tries)): &(&usize, &mut (_, u64))| (counts[**counter] + 1).saturating_mul(tries + 1);
-            let skipped = if number % 2 == 0 { 0 } else { random.usize(..=self.paths.len()) };
+            let skipped = if number.is_multiple_of(2) { 0 } else { random.usize(..=self.paths.len()) };
             match self.paths.iter_mut().skip(skipped).min_by_key(rank) {
                 Some((_, (path, tries))) => {
                     *tries += 1;

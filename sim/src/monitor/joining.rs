@@ -14,7 +14,8 @@ impl Monitor {
 
     /// Forgets the link, as a port does in its reset.
     pub(crate) fn restart(&mut self) {
-        (self.tx, self.rx, self.handshake, self.login) = (Side::default(), Side::default(), <_>::default(), <_>::default());
+        (self.tx, self.rx, self.handshake, self.login) =
+            (Side::default(), Side::default(), <_>::default(), <_>::default());
         (self.framing, self.arriving.open) = (Framing::after(self.framing.usage), false);
         self.start_counting(None);
     }

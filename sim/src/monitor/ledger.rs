@@ -326,7 +326,8 @@ impl WireLedger {
             return self.unanswered.most += most;
         }
         let lost = self.frames.receive_checkpoint(terms, now, &mut self.refusal);
-        self.frames.found.surely = if lost <= terms.rx_credits.saturating_sub(self.unanswered.least) { lost } else { 0 };
+        self.frames.found.surely =
+            if lost <= terms.rx_credits.saturating_sub(self.unanswered.least) { lost } else { 0 };
         if lost <= terms.rx_credits.saturating_sub(self.unanswered.most) {
             self.unanswered.add(lost);
         } else if lost <= terms.rx_credits.saturating_sub(self.unanswered.least.saturating_sub(MEANWHILE)) {

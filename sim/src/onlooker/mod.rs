@@ -59,7 +59,12 @@ impl Onlooker {
         let status = self.status();
         self.counts.observe(&mut self.monitor, sent, received, status);
         let (is_spent, is_offering) = (Some(status.tx_credit_remaining == 0), Some(is_offering));
-        self.counts.waits.observe(sent, received, Want { link_up: status.link_up, is_spent, is_offering, is_waiting: None }, 1);
+        self.counts.waits.observe(
+            sent,
+            received,
+            Want { link_up: status.link_up, is_spent, is_offering, is_waiting: None },
+            1,
+        );
         self.sent = sent;
     }
 
@@ -80,7 +85,11 @@ impl Onlooker {
             Meaning::Fill => LinkState::Lr3,
             _ => LinkState::Lf2,
         };
-        PortStatus { link_state: state.code() as u8, tx_waiting: self.counts.waits.is_waiting, ..self.monitor.implied_status() }
+        PortStatus {
+            link_state: state.code() as u8,
+            tx_waiting: self.counts.waits.is_waiting,
+            ..self.monitor.implied_status()
+        }
     }
 
     pub fn write(&mut self, offset: u16, value: u32) {

@@ -75,7 +75,8 @@ impl Waits {
         if !is_sending {
             return false;
         }
-        let waited = std::mem::take(&mut self.pending) * u64::from(self.relieved.take().is_some_and(|age| age <= PROMPT));
+        let waited =
+            std::mem::take(&mut self.pending) * u64::from(self.relieved.take().is_some_and(|age| age <= PROMPT));
         (self.sure, self.count) = (self.sure + waited, self.count + u64::from(waited > 0));
         waited > 0 && want.is_spent.is_none()
     }

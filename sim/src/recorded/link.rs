@@ -152,7 +152,8 @@ impl RecordedLink {
 
     pub(super) fn beat_taken(&mut self, is_last: bool) {
         // Only a port that cuts through delivers before it holds a whole frame.
-        self.monitor.settings.cut_through |= self.counts.in_frame()[1] && self.monitor.implied_status().buffers_used == 0;
+        self.monitor.settings.cut_through |=
+            self.counts.in_frame()[1] && self.monitor.implied_status().buffers_used == 0;
         if is_last {
             self.monitor.packet_read(0);
         }
@@ -170,7 +171,9 @@ impl RecordedLink {
     /// Whether judging can start at this word.
     fn comes_in_sight(&mut self, sent: Option<Word>) -> bool {
         match sent.map_or(Meaning::Invalid, Word::meaning) {
-            Meaning::Data | Meaning::Eof { .. } if !self.is_fresh => self.joined_traffic |= sent != Some(Word::new(0, false)),
+            Meaning::Data | Meaning::Eof { .. } if !self.is_fresh => {
+                self.joined_traffic |= sent != Some(Word::new(0, false))
+            }
             Meaning::Data | Meaning::Eof { .. } | Meaning::Invalid | Meaning::Dark => {}
             Meaning::Reset | Meaning::Offline => self.is_in_sight = true,
             Meaning::Fill if self.is_fresh => self.is_in_sight = true,
@@ -227,7 +230,8 @@ impl RecordedLink {
             implied.buffers_used = self.terms()[1].saturating_sub(implied.rx_credit_remaining);
         }
         let status = shown(implied);
-        let is_known = self.shows_credit || !(self.is_as_joined && self.joined_traffic) || status.tx_credit_remaining == 0;
+        let is_known =
+            self.shows_credit || !(self.is_as_joined && self.joined_traffic) || status.tx_credit_remaining == 0;
         let is_spent = is_known.then_some(status.tx_credit_remaining == 0);
         let want = Want { link_up: status.link_up, is_spent, is_offering, is_waiting };
         self.counts.observe(&mut self.monitor, sent, received, status);

@@ -75,7 +75,9 @@ impl Recorded {
         let (sync, signal) = (or(RxSync, 1), or(RxSignal, 1));
         let is_deaf = sync == Some(0) || signal == Some(0);
         let received = match (values[RxData as usize], values[RxControl as usize], or(RxError, 0), sync.and(signal)) {
-            (Some(data), Some(control), Some(error), Some(_)) if !is_deaf => self.rx.words(data, control, error, true, true),
+            (Some(data), Some(control), Some(error), Some(_)) if !is_deaf => {
+                self.rx.words(data, control, error, true, true)
+            }
             _ => [Word::received(0, false, false, false, signal != Some(0)); 2],
         };
 

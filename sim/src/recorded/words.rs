@@ -45,10 +45,12 @@ impl Unpacker {
         let (low, high) = (word(0, swaps == Some(true)), word(words - 1, swaps == Some(true)));
         self.swaps_bytes = swaps;
         if words == 2 && self.swaps_words.is_none() {
-            let precedes = |first: Word, second: Word| match (first.meaning(), second.meaning()) {
-                (Meaning::Sof, Meaning::Data) | (Meaning::Data, Meaning::Eof { .. }) => true,
-                (Meaning::Fill, Meaning::Sof) | (Meaning::Eof { .. }, Meaning::Fill) => true,
-                _ => false,
+            let precedes = |first: Word, second: Word| {
+                use Meaning::{Data, Eof, Fill, Sof};
+                matches!(
+                    (first.meaning(), second.meaning()),
+                    (Sof, Data) | (Data, Eof { .. }) | (Fill, Sof) | (Eof { .. }, Fill)
+                )
             };
             self.swaps_words = precedes(low, high).then_some(false).or(precedes(high, low).then_some(true));
         }

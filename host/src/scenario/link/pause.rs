@@ -1,8 +1,5 @@
 //! The rate at which a link under pause delivered.
 
-use bbcredit_hdl::pause::ethernet::OVERHEAD_BYTES;
-use bbcredit_hdl::protocol::GAP_WORDS;
-
 use crate::scenario::plan::{Plan, PlannedFlow};
 use crate::scenario::record::Record;
 

@@ -14,7 +14,8 @@ fn generated(flags: &str) -> tempfile::TempDir {
 
 #[test]
 fn a_core_holds_an_engine_for_each_lane_and_its_defaults_fit() {
-    let folder = generated("--block core --prefix fc --width 64 --lanes 2 --end-to-end --max-credits 9 --max-bb-sc-n 2");
+    let folder =
+        generated("--block core --prefix fc --width 64 --lanes 2 --end-to-end --max-credits 9 --max-bb-sc-n 2");
     let files = ["fc_core.v", "fc_core_rtl.sv", "engine.v"];
     let script = "hierarchy -check -top fc_core; setattr -mod -set keep_hierarchy 1 credit_engine; proc; flatten; \
                   select -assert-count 2 t:credit_engine";

@@ -9,7 +9,8 @@ use crate::integration::{generated, in_repo};
 fn ghdls_three_formats_give_one_verdict() {
     let folder = tempfile::tempdir().unwrap();
     quietly(folder.path(), "ghdl", &["-a", &in_repo("tests/fixtures/dumps/engine_tb.vhd")]);
-    for (bug, rule) in [(0, None), (1, Some("credit-limit")), (2, Some("rrdy-per-buffer")), (3, Some("unknown-values"))] {
+    for (bug, rule) in [(0, None), (1, Some("credit-limit")), (2, Some("rrdy-per-buffer")), (3, Some("unknown-values"))]
+    {
         let mut reports = Vec::new();
         for (flag, file) in [("vcd", "it.vcd"), ("fst", "it.fst"), ("wave", "it.ghw")] {
             let (generic, wave) = (format!("-gBUG={bug}"), format!("--{flag}={file}"));
@@ -18,10 +19,16 @@ fn ghdls_three_formats_give_one_verdict() {
         }
         let report = &reports[0];
         assert_eq!(rules(&report["violations"]).first().map(String::as_str), rule);
-        assert!(reports.iter().all(|it| it["violations"] == report["violations"] && it["ports"] == report["ports"]), "{reports:#?}");
+        assert!(
+            reports.iter().all(|it| it["violations"] == report["violations"] && it["ports"] == report["ports"]),
+            "{reports:#?}"
+        );
         if rule.is_none() {
             assert_eq!(counts(report, ["frames_in", "tx_credits"]), [61, 4]);
-            assert!(counts(report, ["tx_transitions_to_zero"])[0] > 10 && rules(&report["not_judged"]).contains(&"bb-scs-place".into()));
+            assert!(
+                counts(report, ["tx_transitions_to_zero"])[0] > 10
+                    && rules(&report["not_judged"]).contains(&"bb-scs-place".into())
+            );
         }
     }
 }
@@ -37,7 +44,10 @@ fn our_engine_passes_from_its_reset_or_from_mid_traffic() {
     assert_eq!(broken(&dump, "--bb-sc-n 3")[0], "bb-scs-place");
     judge(&dump, "--wire-pcap -").exits(2);
 
-    example(folder.path(), &[("$dumpvars(1, dut.port);", ""), ("partner.send(20, 64);", &format!("partner.send(20, 64); #7000 {engine}"))]);
+    example(
+        folder.path(),
+        &[("$dumpvars(1, dut.port);", ""), ("partner.send(20, 64);", &format!("partner.send(20, 64); #7000 {engine}"))],
+    );
     judge(&dump, "").exits(0).prints("begins on an active link");
     assert_eq!(broken(&dump, "--tx-credits 2")[0], "credit-limit");
 }

@@ -28,7 +28,8 @@ static LINK: LazyLock<(Vec<Row>, Value)> = LazyLock::new(|| {
         let signal = dump.header.signals.iter().position(|signal| signal.name == name)?;
         Some(Probe { signal, low: 0, width: dump.header.signals[signal].width(), inverted: false })
     };
-    let (clock, probes, mut rows) = (probe("clock"), ["tx_data", "tx_control", "rx_data", "rx_control"].map(probe), Vec::new());
+    let (clock, probes, mut rows) =
+        (probe("clock"), ["tx_data", "tx_control", "rx_data", "rx_control"].map(probe), Vec::new());
     let mut take = |cycle: &dump::Cycle| {
         rows.push([0, 1, 2, 3].map(|pin| cycle.values[pin].unwrap()));
         ControlFlow::Continue(())
@@ -86,8 +87,13 @@ fn a_dump_may_start_at_any_moment_of_the_traffic() {
     let late = table(PINS, rows[start + 1500..].to_vec());
     judged(&late, "").exits(2).complains("--tx-credits");
     judged(&late, "--tx-credits 4 --rx-credits 4").exits(2).complains("BB_SC_N");
-    for (wrong, rule) in [("--tx-credits 2 --bb-sc-n 2", "no-credit"), ("--tx-credits 4 --bb-sc-n 3", "checkpoint-early")] {
-        assert!(rules(&judged(&late, &format!("--rx-credits 4 {wrong}")).exits(1).json()["violations"]).contains(&rule.into()));
+    for (wrong, rule) in
+        [("--tx-credits 2 --bb-sc-n 2", "no-credit"), ("--tx-credits 4 --bb-sc-n 3", "checkpoint-early")]
+    {
+        assert!(
+            rules(&judged(&late, &format!("--rx-credits 4 {wrong}")).exits(1).json()["violations"])
+                .contains(&rule.into())
+        );
     }
     // A login on the wire overrules the flags.
     judged(&table(PINS, rows.clone()), "--tx-credits 1 --rx-credits 1 --bb-sc-n 0").exits(0);
@@ -97,7 +103,10 @@ fn a_dump_may_start_at_any_moment_of_the_traffic() {
 fn a_missing_signal_gets_the_nearest_names_and_can_be_given() {
     let names = ["top/tx/tx_data[31:0]", "top/tx/txcharisk", "top/rx/rx_data[31:0]", "top/rx/rx_not_k"];
     let text = table(names, LINK.0.iter().map(|&[a, b, c, d]| [a, b, c, 1 - d]));
-    judged(&text, "").exits(2).complains("`line_tx_data`; the nearest: top.tx.tx_data").complains("`line_tx_control`; the nearest: top.tx.txcharisk");
+    judged(&text, "")
+        .exits(2)
+        .complains("`line_tx_data`; the nearest: top.tx.tx_data")
+        .complains("`line_tx_control`; the nearest: top.tx.txcharisk");
     let ports = "--port line_tx_data=tx_data --port line_tx_control=top/tx/txcharisk --port line_rx_data=rx.rx_data";
     judged(&text, &format!("{ports} --port line_rx_control=!rx_not_k")).exits(0);
     judged(&text, &format!("{ports} --port line_rx_control=rx_not_q")).exits(2).complains("top.rx.rx_not_k");

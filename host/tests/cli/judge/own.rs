@@ -8,7 +8,8 @@ fn agrees(link: &str, file: &str, terms: &str) {
     let folder = tempfile::tempdir().unwrap();
     let wave = folder.path().join(file);
     let bring_up = if terms.is_empty() { "--wave-bring-up" } else { "" };
-    let simulated = bbcredit(&format!("sim --json {link} --wave {} --wave-to 1s {bring_up}", wave.display())).exits(0).json();
+    let simulated =
+        bbcredit(&format!("sim --json {link} --wave {} --wave-to 1s {bring_up}", wave.display())).exits(0).json();
     for port in ["a", "b"] {
         let judged = judge(&wave, &format!("--scope link.{port} {terms}")).exits(0).json();
         assert_eq!(judged["speed"], simulated["speed"]);
@@ -21,7 +22,11 @@ fn agrees(link: &str, file: &str, terms: &str) {
                 _ => 0.0,
             };
             let is_near = value.as_f64().zip(theirs[key].as_f64()).is_some_and(|(a, b)| (a - b).abs() <= slack);
-            assert!(is_near || *value == theirs[key], "{link}: {key} of {port} is {value}, and sim says {}", theirs[key]);
+            assert!(
+                is_near || *value == theirs[key],
+                "{link}: {key} of {port} is {value}, and sim says {}",
+                theirs[key]
+            );
         }
     }
 }

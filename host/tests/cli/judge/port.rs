@@ -14,21 +14,38 @@ fn a_right_port_passes_with_a_plot_a_capture_and_a_report() {
     example(folder.path(), &[("dut.port);", "dut.port, dut);")]);
     let file = |name: &str| folder.path().join(name);
     let [plot, pcap, junit] = ["it.svg", "it.pcapng", "it.xml"].map(|name| file(name).display().to_string());
-    let report = judge(&file("link.vcd"), &format!("--scope dut.port --plot {plot} --wire-pcap {pcap} --junit {junit}")).exits(0).json();
-    let keys = ["frames_out", "frames_in", "frames_delivered", "bb_scr_credits_restored", "bb_scs_credits_resent", "tx_credits"];
+    let report =
+        judge(&file("link.vcd"), &format!("--scope dut.port --plot {plot} --wire-pcap {pcap} --junit {junit}"))
+            .exits(0)
+            .json();
+    let keys = [
+        "frames_out",
+        "frames_in",
+        "frames_delivered",
+        "bb_scr_credits_restored",
+        "bb_scs_credits_resent",
+        "tx_credits",
+    ];
     assert_eq!(counts(&report, keys), [40, 19, 19, 2, 1, 8]);
     assert_eq!((&report["scope"], &report["speed"]), (&"link_tb.dut.port".into(), &"2G".into()));
     assert!(rules(&report["not_judged"]).is_empty() && report["ports"]["a"]["limited_by"] == "credits", "{report:#}");
 
     assert!(fs::read_to_string(plot).unwrap().contains("credits remaining"));
     assert!(fs::read_to_string(junit).unwrap().contains(r#"tests="16" skipped="0" failures="0""#));
-    let good = quietly(folder.path(), "sh", &["-c", "tshark -r it.pcapng -Y 'fc.crc.status == 1 && fc.type == 0' 2>/dev/null"]);
+    let good = quietly(
+        folder.path(),
+        "sh",
+        &["-c", "tshark -r it.pcapng -Y 'fc.crc.status == 1 && fc.type == 0' 2>/dev/null"],
+    );
     assert!(good.lines().count() >= 40, "{good}");
 
     // Its wrapper has only the line.
     let bare = judge(&file("link.vcd"), "").exits(0).prints("--scope link_tb.dut.port has more").json();
     assert_eq!(rules(&bare["not_judged"]), ["credit-count", "buffer-not-free", "buffer-count", "rrdy-withheld"]);
-    assert_eq!(counts(&bare, ["txwait_ticks", "bb_scr_credits_restored"]), counts(&report, ["txwait_ticks", "bb_scr_credits_restored"]));
+    assert_eq!(
+        counts(&bare, ["txwait_ticks", "bb_scr_credits_restored"]),
+        counts(&report, ["txwait_ticks", "bb_scr_credits_restored"])
+    );
 }
 
 /// Puts an expression of `meant` and `heard` between the port and its line.
@@ -38,7 +55,10 @@ fn planted(sent: &str, heard: &str) -> [(&'static str, String); 3] {
          reg [95:0] past; always @(posedge clock) past <= {{past, meant}}; wire [31:0] arrived = line_rx_data; \
          assign line_tx_data = {sent}; wire [31:0] heard = {heard}; bbcredit_port port ("
     );
-    let pins = [(".line_tx_data(line_tx_data)", ".line_tx_data(meant)"), (".line_rx_data(line_rx_data)", ".line_rx_data(heard)")];
+    let pins = [
+        (".line_tx_data(line_tx_data)", ".line_tx_data(meant)"),
+        (".line_rx_data(line_rx_data)", ".line_rx_data(heard)"),
+    ];
     [("bbcredit_port port (", wires), (pins[0].0, pins[0].1.into()), (pins[1].0, pins[1].1.into())]
 }
 
@@ -49,13 +69,20 @@ fn each_planted_bug_breaks_its_rule_at_its_time() {
     for (sent, heard, rule) in [
         ("meant", "arrived == IDLE && frame == 8 && reads && word == 0 && !tready ? R_RDY : arrived", "no-credit"),
         ("meant == BB_SCR ? IDLE : meant", "arrived", "checkpoint-missing"),
-        ("link_up && meant == IDLE && past == {R_RDY, IDLE, IDLE} && has_sent ? R_RDY : meant", "arrived", "unearned-rrdy"),
+        (
+            "link_up && meant == IDLE && past == {R_RDY, IDLE, IDLE} && has_sent ? R_RDY : meant",
+            "arrived",
+            "unearned-rrdy",
+        ),
         ("meant == 32'h500 ? 32'h501 : meant", "arrived", "crc"),
         ("meant == 32'h500 ? 32'hx : meant", "arrived", "unknown-values"),
     ] {
         let bug = planted(sent, heard);
         let mut edits: Vec<_> = bug.iter().map(|(old, new)| (*old, new.as_str())).collect();
-        edits.extend([("partner.wait_until_sent;", "partner.wait_until_sent; #9000 $finish;"), ("partner.send(", "#4000 partner.send(")]);
+        edits.extend([
+            ("partner.wait_until_sent;", "partner.wait_until_sent; #9000 $finish;"),
+            ("partner.send(", "#4000 partner.send("),
+        ]);
         edits.push(("METRES(500)", "METRES(200), .PATIENCE(1)"));
         edits.push(("$dumpvars(1, dut.port)", "$dumpvars(1, dut)"));
         example(folder.path(), &edits);

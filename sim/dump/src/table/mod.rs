@@ -94,7 +94,11 @@ impl<R: Read> Read for ShortLines<R> {
     fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
         let chunk = self.0.fill_buf()?;
         self.1 = if memchr::memchr2(b'\n', b'\r', chunk).is_some() { 0 } else { self.1 + chunk.len() };
-        if self.1 > MAX_LINE_BYTES { Err(std::io::Error::other("a line is over 1 MiB long")) } else { self.0.read(buffer) }
+        if self.1 > MAX_LINE_BYTES {
+            Err(std::io::Error::other("a line is over 1 MiB long"))
+        } else {
+            self.0.read(buffer)
+        }
     }
 }
 
@@ -109,13 +113,15 @@ impl Body for Table {
             let cell = |at: usize| plain(str::from_utf8(row.get(at).unwrap_or_default()).unwrap_or("?"));
             // A blank row, a remark, or the heading again.
             let is_no_sample = |&at: &usize| cell(at).is_empty() || cell(at) == self.columns[at].name;
-            if records <= self.heading_rows || sources.iter().all(|at| is_no_sample(at) || Radix::named(cell(*at)).is_some()) {
+            if records <= self.heading_rows
+                || sources.iter().all(|at| is_no_sample(at) || Radix::named(cell(*at)).is_some())
+            {
                 continue;
             }
-            if let Some(sample) = numbered.and_then(|at| cell(at).parse::<u64>().ok()) {
-                if next_sample.replace(sample.wrapping_add(1)).is_some_and(|next| next != sample) {
-                    sampler.note_gap();
-                }
+            if let Some(sample) = numbered.and_then(|at| cell(at).parse::<u64>().ok())
+                && next_sample.replace(sample.wrapping_add(1)).is_some_and(|next| next != sample)
+            {
+                sampler.note_gap();
             }
             for &at in &sources {
                 let Column { name, radix, width } = &self.columns[at];

@@ -50,12 +50,16 @@ impl Radix {
     pub fn of<'a>(cells: impl Iterator<Item = &'a str>, width: Option<u32>, table_has_hex: bool) -> Self {
         let bare: Vec<_> = cells.filter(|it| split_prefix(it).0.is_none() && !it.bytes().all(is_unknown)).collect();
         let all = |holds: fn(u8) -> bool| bare.iter().all(|cell| cell.bytes().all(|it| holds(it) || is_unknown(it)));
-        let length = bare.first().map(|first| first.len() as u32).filter(|&it| bare.iter().all(|cell| cell.len() as u32 == it));
+        let length =
+            bare.first().map(|first| first.len() as u32).filter(|&it| bare.iter().all(|cell| cell.len() as u32 == it));
         let is_padded = bare.iter().any(|cell| cell.len() > 1 && cell.starts_with('0'));
         if all(|it| matches!(it, b'0' | b'1')) && length.is_some_and(|it| width.map_or(it > 16, |width| it == width)) {
             Self::Binary
-        } else if bare.iter().any(|cell| cell.bytes().all(|it| it.is_ascii_hexdigit()) && cell.contains(char::is_alphabetic))
-            || (is_padded || table_has_hex) && length.is_some_and(|it| width.map_or(is_padded, |width| it == width.div_ceil(4)))
+        } else if bare
+            .iter()
+            .any(|cell| cell.bytes().all(|it| it.is_ascii_hexdigit()) && cell.contains(char::is_alphabetic))
+            || (is_padded || table_has_hex)
+                && length.is_some_and(|it| width.map_or(is_padded, |width| it == width.div_ceil(4)))
         {
             Self::Hex
         } else if table_has_hex {
@@ -116,7 +120,9 @@ impl Number {
             self.0.extend((0..bits).map(|bit| Some(value >> bit.min(127) & 1 == 1)));
         }
         if self.significant_bits() > width {
-            return Err(format!("is wider than the column's {width} bits; end its name with its range, as in data[31:0]"));
+            return Err(format!(
+                "is wider than the column's {width} bits; end its name with its range, as in data[31:0]"
+            ));
         }
         Ok(())
     }

@@ -64,7 +64,13 @@ pub struct Terms {
 pub type PowerUp<'a> = &'a (dyn Fn(u64) -> (Model, Watch) + Sync);
 
 /// Judges a buffer on every rule, with each of `seeds`. Also gives the most credits that were tried.
-pub fn judge(power_up: PowerUp, points: &[CoverPoint], terms: &Terms, seeds: Range<u64>, fail_fast: bool) -> (Findings, u16) {
+pub fn judge(
+    power_up: PowerUp,
+    points: &[CoverPoint],
+    terms: &Terms,
+    seeds: Range<u64>,
+    fail_fast: bool,
+) -> (Findings, u16) {
     let verdicts = Rule::ALL.iter().map(|rule| terms.waived.contains(rule).then_some(Verdict::Waived)).collect();
     let mut judge = Judge {
         power_up,
@@ -90,7 +96,16 @@ pub fn judge(power_up: PowerUp, points: &[CoverPoint], terms: &Terms, seeds: Ran
     let report = |(rule, verdict): (&Rule, _)| RuleReport { name: rule.name(), statement: rule.statement(), verdict };
     let rules = Rule::ALL.iter().zip(verdicts.into_iter().flatten()).map(report).collect();
     let messages = messages.0.into_iter().map(|(text, count)| Message { text, count }).collect();
-    (Findings { rules, coverage: vec![met.group()], code_coverage: CodeCoverage::of(points, &counts), cycles, messages }, credits)
+    (
+        Findings {
+            rules,
+            coverage: vec![met.group()],
+            code_coverage: CodeCoverage::of(points, &counts),
+            cycles,
+            messages,
+        },
+        credits,
+    )
 }
 
 struct Judge<'a> {

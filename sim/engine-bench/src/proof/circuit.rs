@@ -48,7 +48,10 @@ impl Circuit {
         for (place, names) in lines.map_while(|line| line.split_once(' ')) {
             match place.split_at_checked(1)? {
                 ("i", number) => *circuit.inputs.get_mut(number.parse::<usize>().ok()?)? = names.into(),
-                ("l", number) => circuit.latches.get_mut(number.parse::<usize>().ok()?)?.names = names.split(' ').map(String::from).collect(),
+                ("l", number) => {
+                    circuit.latches.get_mut(number.parse::<usize>().ok()?)?.names =
+                        names.split(' ').map(String::from).collect()
+                }
                 _ => {}
             }
         }
@@ -114,7 +117,8 @@ impl Circuit {
 
     /// The value of each node that has one, whatever the inputs and the rest of the `state` are.
     pub fn constants(&self, state: impl Iterator<Item = Option<bool>>) -> Vec<Option<bool>> {
-        let mut nodes: Vec<_> = [Some(false)].into_iter().chain(self.inputs.iter().map(|_| None)).chain(state).collect();
+        let mut nodes: Vec<_> =
+            [Some(false)].into_iter().chain(self.inputs.iter().map(|_| None)).chain(state).collect();
         for gate in &self.gates {
             nodes.push(match gate.map(|literal| constant(&nodes, literal)) {
                 [Some(false), _] | [_, Some(false)] => Some(false),

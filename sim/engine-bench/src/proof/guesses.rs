@@ -32,7 +32,12 @@ impl Problem<'_> {
             circuit: with_differences(&self.circuit, &pairs),
             loose: pairs.iter().flat_map(|[_, base]| base.iter().copied().skip(period_bits)).collect(),
             // No walk is ever voided.
-            signatures: self.circuit.latches.iter().map(|it| it.names.iter().any(|name| name == "voided").into()).collect(),
+            signatures: self
+                .circuit
+                .latches
+                .iter()
+                .map(|it| it.names.iter().any(|name| name == "voided").into())
+                .collect(),
         };
         walks.inputs.iter().for_each(|inputs| _ = guesses.watch(inputs));
         Some(guesses)
@@ -119,7 +124,9 @@ impl Guesses {
 /// The pairs of the engine's registers that run far and stay close. A prover cannot learn such a relation bit by bit.
 fn totals(circuit: &Circuit, steps: &[Vec<Lanes>]) -> Vec<[Vec<usize>; 2]> {
     let mut named = BTreeMap::<&str, BTreeMap<usize, usize>>::new();
-    for (latch, name) in circuit.latches.iter().enumerate().flat_map(|(at, it)| it.names.iter().map(move |name| (at, name))) {
+    for (latch, name) in
+        circuit.latches.iter().enumerate().flat_map(|(at, it)| it.names.iter().map(move |name| (at, name)))
+    {
         let bit = name.strip_prefix("engine.").and_then(|name| name.strip_suffix(']')?.rsplit_once('['));
         bit.and_then(|(word, bit)| named.entry(word).or_default().insert(bit.parse().ok()?, latch));
     }

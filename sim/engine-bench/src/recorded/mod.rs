@@ -168,7 +168,9 @@ fn is_unknown(pin: &str, when: &str) -> Breach {
 
 fn known_settings(values: [Option<u64>; 3]) -> Result<Settings, Breach> {
     let known = |at: usize, most: u16| {
-        values[at].map(|value| value.min(most.into()) as u16).ok_or_else(|| is_unknown(SETTING_PINS[at], "as reset ends"))
+        values[at]
+            .map(|value| value.min(most.into()) as u16)
+            .ok_or_else(|| is_unknown(SETTING_PINS[at], "as reset ends"))
     };
     Ok(Settings { credits: [known(0, u16::MAX)?, known(1, u16::MAX)?], bb_sc_n: known(2, 15)? as u8 })
 }

@@ -52,7 +52,8 @@ fn recording(seed: u64, leaks: bool) -> Vec<Row> {
 fn breaches(rows: &[Row], shows_offers: bool) -> Vec<Breach> {
     let has = |pin: &str| !FIGURE_PINS.contains(&pin) && (shows_offers || !OFFER_PINS.contains(&pin));
     let mut engine = RecordedEngine::new(&Terms::default(), has, [None; 3]);
-    let shown = |row: &Row| recorded_pins().into_iter().zip(row).map(|(pin, value)| value.filter(|_| has(pin))).collect();
+    let shown =
+        |row: &Row| recorded_pins().into_iter().zip(row).map(|(pin, value)| value.filter(|_| has(pin))).collect();
     let found = rows.iter().map(shown).filter_map(|row: Row| engine.observe(&row)).collect();
     assert!(engine.has_met(Rule::CreditReturn) && engine.has_joined == (rows[0][0] == Some(0)));
     found
@@ -75,7 +76,9 @@ fn a_wrong_engine_fails_from_its_reset_or_from_mid_traffic() {
     let leaky = (0..40).map(|seed| recording(seed, true)).find(|rows| first(rows, true).is_some());
     assert_eq!(leaky.and_then(|rows| first(&rows, true)), Some(Rule::CreditLimit));
     // A pin of what arrives, or of a checkpoint that leaves, is dead for a while.
-    for (pin, rule) in [(RRDY_RECEIVED, Rule::CreditLimit), (BUFFER_FREED, Rule::RrdyPerBuffer), (BB_SCS_SENT, Rule::BbScsPlace)] {
+    for (pin, rule) in
+        [(RRDY_RECEIVED, Rule::CreditLimit), (BUFFER_FREED, Rule::RrdyPerBuffer), (BB_SCS_SENT, Rule::BbScsPlace)]
+    {
         let mut rows = recording(1, false);
         rows[3000..].iter_mut().for_each(|row| row[STROBES + pin.ilog2() as usize] = Some(0));
         for (start, shows_offers) in [(0, true), (0, false), (1000, true), (1000, false)] {

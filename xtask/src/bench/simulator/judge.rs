@@ -50,7 +50,9 @@ fn repeat(once: &Path, to: &Path, bytes: usize) -> Result<()> {
     let mut steps = text.split("\n#");
     let mut out = BufWriter::new(File::create(to)?);
     write!(out, "{}", steps.next().unwrap_or_default())?;
-    let timed = |step: &'_ str| step.split_once('\n').and_then(|(time, changes)| Some((time.parse::<u64>().ok()?, changes.to_owned())));
+    let timed = |step: &'_ str| {
+        step.split_once('\n').and_then(|(time, changes)| Some((time.parse::<u64>().ok()?, changes.to_owned())))
+    };
     let steps: Vec<_> = steps.filter_map(timed).collect();
     let length = steps.last().context("the dump is empty")?.0 + steps[1].0;
     for round in 0..bytes.div_ceil(text.len()) as u64 {
