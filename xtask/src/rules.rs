@@ -1,4 +1,4 @@
-//! Holds `docs/rules.md` to the tests, scenarios, assertions and monitor rules that it names.
+//! Holds `tests/rules.md` to the tests, scenarios, assertions and monitor rules that it names.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -76,12 +76,12 @@ fn mistakes(page: &str) -> Vec<String> {
 
 #[test]
 fn every_rule_has_a_test_and_every_name_exists() {
-    assert_eq!(mistakes(&read("docs/rules.md")), [""; 0]);
+    assert_eq!(mistakes(&read("tests/rules.md")), [""; 0]);
 }
 
 #[test]
 fn every_rule_of_the_monitor_is_listed() {
-    let (page, rules) = (read("docs/rules.md"), monitor_rules());
+    let (page, rules) = (read("tests/rules.md"), monitor_rules());
     assert!(!rules.is_empty());
     for rule in rules {
         assert!(page.contains(&format!("`{rule}`")), "{rule}");

@@ -10,7 +10,7 @@ use bbcredit::sizing::{Link, size};
 
 use crate::support::{in_parallel, repo_root};
 
-const PAGE: &str = "docs/published-tables.md";
+const PAGE: &str = "docs/reference/published-tables.md";
 /// The page's text. Each `{name}` stands for a table's rows.
 const TEMPLATE: &str = include_str!("tables.md");
 
@@ -39,7 +39,7 @@ const FCIA_SHARES: &[(&str, &str, u32, u32, f64)] = &[
 ];
 const DOUBLING: &[u32] = &[8, 16, 32, 64];
 
-/// Measure the gateware against the published sizing tables, and rewrite docs/published-tables.md
+/// Measure the gateware against the published sizing tables, and rewrite docs/reference/published-tables.md
 #[derive(clap::Args)]
 pub struct Args {}
 

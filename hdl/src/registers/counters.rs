@@ -21,7 +21,7 @@ pub struct Counter {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Line {
-    /// Lines come in this order: totals from 10, congestion from 20, and errors from 40.
+    /// Lines come in this order: credit from 1, totals from 10, congestion from 20, and errors from 40.
     pub number: u8,
     /// In a switch operator's wording.
     pub label: &'static str,
@@ -48,11 +48,11 @@ macro_rules! with_counters {
                 /// Bytes of the frames sent.
                 3 bytes_out: 4, 11 / 10 => 13 "Tx total bytes" always;
                 /// Times a frame took the transmit credit to zero.
-                4 tx_transitions_to_zero: 1, 5, flow => 21 "Tx B2B credit transitions to zero" always;
+                4 tx_transitions_to_zero: 1, 5, flow => 1 "Tx B2B credit transitions to zero" always;
                 /// Times a frame took the receive credit to zero.
-                5 rx_transitions_to_zero: 1, 6, flow => 20 "Rx B2B credit transitions to zero" always;
+                5 rx_transitions_to_zero: 1, 6, flow => 2 "Rx B2B credit transitions to zero" always;
                 /// Time with a frame ready, the line free and no credit, in ticks.
-                6 txwait_ticks: 1, 5, flow => 22 "TxWait 2.5us due to lack of transmit credits" always;
+                6 txwait_ticks: 1, 5, flow => 5 "TxWait 2.5us due to lack of transmit credits" always;
                 /// Ticks since the counters were cleared.
                 7 elapsed_ticks: 1, 5;
             }
@@ -60,11 +60,11 @@ macro_rules! with_counters {
                 /// BB_SCs checkpoints that found frames lost.
                 0 bb_scs_actions: 1, 7, flow => 25 "BB_SCs credit resend actions" always;
                 /// R_RDYs sent for those frames.
-                1 bb_scs_credits_resent: 15, 17, flow => 26 "BB_SCs credits resent";
+                1 bb_scs_credits_resent: 15, 17, flow => 4 "BB_SCs credits resent" always;
                 /// BB_SCr checkpoints that found R_RDYs lost.
                 2 bb_scr_actions: 1, 7, flow => 27 "BB_SCr Tx credit increment actions" always;
                 /// Credits put back for those R_RDYs.
-                3 bb_scr_credits_restored: 15, 17, flow => 28 "BB_SCr credits restored";
+                3 bb_scr_credits_restored: 15, 17, flow => 3 "BB_SCr credits restored" always;
                 /// Surplus R_RDYs and false checkpoints.
                 4 credit_excess: 2, 8 => 29 "Excess credit returns";
                 /// Sound frames that found no free buffer.

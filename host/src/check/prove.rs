@@ -157,15 +157,6 @@ impl<'a> Prover<'a> {
                  {clocking}; dffunmap; setundef -undriven -anyseq; techmap; aigmap; setundef -undriven -anyseq; opt_clean
                  write_aiger -ascii -symbols circuit.aag"
             );
-            if std::env::var("KEEP").is_ok() {
-                return rtl.run_yosys(
-                    folder,
-                    CONTRACT_MODULE,
-                    &(contract(terms).split("// The credit contract at").next().unwrap().to_owned()
-                        + &fs::read_to_string("/tmp/chk/proof/contract.sv")?),
-                    &fs::read_to_string("/tmp/chk/script.ys")?.replace("{clocking}", clocking),
-                );
-            } // DEBUG
             rtl.run_yosys(folder, CONTRACT_MODULE, &contract(terms), &script)
         };
         convert("async2sync")?;
@@ -261,17 +252,12 @@ impl<'a> Prover<'a> {
         let (file, seconds) = (|ending: &str| self.folder.join(format!("{name}.{ending}")), seconds.round().max(1.0));
         fs::write(file("aig"), question)?;
         let commands = commands.replace("STEPS", &self.steps_per_cycle.to_string());
-        let commands = std::env::var(format!("ABC_{}", &name[..4])).unwrap_or(commands); // DEBUG
         let script =
             format!("read {name}.aig; scleanup; {commands} -T {seconds}; print_status; write_cex -n {name}.cex; time");
         // `scorr` takes no time limit, so a stage may have to be cut short, and then has no answer.
         let limited = format!("ulimit -c 0; ulimit -t {}; exec \"$@\"", (1.2 * seconds).ceil() + 2.0);
         let _ = tools::run("sh", &["-c", &limited, "sh", self.abc, "-c", &script], self.folder, &format!("{name}.log"));
         let log = fs::read_to_string(file("log"))?;
-        if let Ok(keep) = std::env::var("KEEP") {
-            let _ = fs::copy(file("aig"), format!("{keep}/{name}.aig"));
-            eprintln!("{name} {commands}: {log}");
-        } // DEBUG
         let number = |pattern| Regex::new(pattern).expect("valid").captures(&log)?[1].parse::<f64>().ok();
         let depth = number(r"No output asserted in (\d+) frames").map(|steps| self.problem.cycles(steps as u64));
         let run = log.contains("Status = 0").then(|| fs::read_to_string(file("cex"))).transpose()?.map(|text| {

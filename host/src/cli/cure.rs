@@ -123,7 +123,8 @@ fn mentions_assertions(words: &str) -> bool {
 
 /// `text` as one word for a shell.
 pub(super) fn quoted(text: &str) -> String {
-    shell_escape::unix::escape(text.into()).into_owned()
+    // Only csh needs `!` taken out of its quotes.
+    shell_escape::unix::escape(text.into()).replace(r"'\!'", "!")
 }
 
 fn remedy(remedy: &Remedy) -> String {

@@ -17,6 +17,7 @@ mod diagnose;
 mod failure;
 mod flow;
 mod generate;
+mod help;
 mod inject;
 mod journal;
 #[cfg(feature = "sim")]
@@ -51,7 +52,7 @@ mod watch;
 mod wave;
 
 use bbcredit::files::{Destination, Kind};
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{FromArgMatches, Parser, Subcommand};
 use failure::{Advise, Failure, Outcome};
 use output::Output;
 use status::Status;
@@ -140,7 +141,7 @@ fn refuse(error: &clap::Error) -> ! {
 }
 
 pub(crate) fn main() -> ExitCode {
-    let matches = Cli::command().try_get_matches().unwrap_or_else(|error| refuse(&error));
+    let matches = help::command().try_get_matches().unwrap_or_else(|error| refuse(&error));
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| refuse(&error));
     let out = Output::new(cli.json);
     #[cfg(unix)]

@@ -33,6 +33,9 @@ pub(crate) struct Args {
     /// Simulate idle time too. The result is the same
     #[arg(long)]
     every_cycle: bool,
+    /// Give every counter a line, even at zero
+    #[arg(long)]
+    all: bool,
 
     #[command(flatten)]
     link: LinkArgs,
@@ -86,6 +89,6 @@ pub(crate) fn run(args: Args, out: &Output) -> Outcome {
     }
     // With no expectations, a stall or an overrun is a finding and not a failure.
     outcome.misses.clear();
-    out.result(&outcome, &outcome)?;
+    out.result(&outcome, if args.all { format!("{outcome:#}") } else { outcome.to_string() })?;
     Ok(Status::of_check(outcome.came_up && outcome.passed()))
 }

@@ -20,6 +20,8 @@ const DISTANCE_TOLERANCE: [f64; 2] = [1.1, 1.01];
 const FAR_ABOVE: (f64, f64) = (1.25, 1e-6);
 /// A guessed credit count stands only if its return time is this much of the round trip or more.
 const MATCH_FLOOR: f64 = 0.8;
+/// From so many uses of the credits on, one more or fewer is within the error of the figures.
+const MANY_WINDOWS: f64 = 10.0;
 const L0_BUFFERS: u64 = 20;
 
 /// Whether the port loses enough time to matter. With no time counter, whether it often runs dry.
@@ -117,9 +119,14 @@ pub(super) fn add_wait(port: &PortFigures, figures: &mut Figures, evidence: &mut
     let (round_trip, (shortest, longest)) = (distance.round_trip().seconds(), prompt_return(port, distance));
     let explained = longest * DISTANCE_TOLERANCE[usize::from(port.kind.is_none())];
     let far = (longest * FAR_ABOVE.0).max(longest + FAR_ABOVE.1);
-    let Some((_, includes_idle)) = wait_per_frame(port, each, None) else { return };
-    let return_time =
-        |credits| credits as f64 * (each + wait_per_frame(port, each, Some(credits)).map_or(0.0, |it| it.0));
+    let Some((mean_wait, includes_idle)) = wait_per_frame(port, each, None) else { return };
+    let return_time = |credits| {
+        let most = credits as f64 * (each + wait_per_frame(port, each, Some(credits)).map_or(0.0, |it| it.0));
+        // Counters that were cleared under traffic may hold the wait of one more window.
+        let frames = port.frames_out.unwrap_or(u64::MAX) as f64;
+        let share = if frames >= MANY_WINDOWS * credits as f64 { frames / (frames + credits as f64) } else { 1.0 };
+        if credits as f64 * (each + mean_wait * share) <= explained { most.min(explained) } else { most }
+    };
     let is_far = |credits: u64| !includes_idle && return_time(credits) > far;
     let is_short = |credits: u64| sending.is_some() && credits as f64 * each < shortest;
 

@@ -11,12 +11,14 @@ const MANY: u64 = 100_000;
 /// What keeps a port that shows no known ailment from being called healthy.
 pub(super) fn doubts(port: &PortFigures) -> Vec<String> {
     let notable = |count: Option<u64>| count.filter(|&count| damage::matters(count, port));
+    // The login that follows each OLS ends with a link reset.
+    let resets = port.link_resets.map(|count| count.saturating_sub(port.ols_out.max(port.ols_in).unwrap_or(0)));
     let discards = counted(&[
         (notable(port.discards_out), "frames discarded on output"),
         (notable(port.discards_in), "frames discarded on input"),
         (notable(port.discards), "frames discarded"),
         (notable(port.other_errors), "protocol, delimiter or address errors"),
-        (notable(port.link_resets).filter(|_| port.kind.is_none()), "link resets"),
+        (notable(resets).filter(|_| port.kind.is_none()), "link resets"),
     ]);
     let of_credit = [port.tx_transitions_to_zero, port.rx_transitions_to_zero, port.tx_credit_remaining];
     let of_losses = [port.timeout_discards, port.credit_loss, port.discards_out, port.discards, port.crc_errors];

@@ -111,6 +111,7 @@ figures! {
         /// Frames that our sink got again, or after a later one.
         sink_order_errors,
         /// Errors of delimiters, addresses and link protocol, and frames sent in error.
+        #[serde(alias = "protocol_errors")]
         other_errors,
         /// Times the switch itself found that credits were missing.
         lost_credits,

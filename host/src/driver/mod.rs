@@ -33,6 +33,7 @@ mod quantity;
 mod report;
 mod settings;
 mod snapshot;
+mod table;
 #[cfg(test)]
 mod tests;
 mod traffic;
@@ -48,10 +49,11 @@ pub use names::{WorldWideName, parse_login};
 pub use pause::PauseReport;
 pub use port::{Port, PortInfo};
 pub use port_id::{PortId, PortIdError};
-#[cfg(feature = "sim")]
-pub(crate) use report::counter_lines;
 pub use settings::PortSettings;
 pub use snapshot::{LinkStatus, SinkCounts, Snapshot};
+#[cfg(feature = "sim")]
+#[doc(hidden)]
+pub use table::{Column, SCREEN, side_by_side};
 pub use traffic::Traffic;
 
 /// A device's ports, behind one bus.

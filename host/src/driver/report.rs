@@ -1,23 +1,20 @@
 //! A port's counters in a switch operator's wording.
 
 use std::fmt;
-use std::ops::Range;
 
 use bbcredit_hdl::registers::counters as c;
 
 use super::quantity::span_of_ticks;
-use super::{Code, FailureCause, LoginFailure, LoginStatus, PauseReport, ResetCause, Snapshot};
+use super::table::{Column, side_by_side};
+use super::{Code, FailureCause, LoginFailure, LoginStatus, ResetCause, Snapshot};
 
-const LABEL_WIDTH: usize = 46;
-
-/// The numbers of the counters' lines in each part of the report.
-const TOTALS: Range<u8> = 0..20;
-const CONGESTION: Range<u8> = 20..40;
-const ERRORS: Range<u8> = 40..u8::MAX;
-
-fn line(f: &mut fmt::Formatter, label: &str, value: impl fmt::Display) -> fmt::Result {
-    writeln!(f, "    {:<LABEL_WIDTH$} {value}", format!("{label}:"))
-}
+/// Where the figures that are not counters stand among the counters' lines.
+const SENDING: u8 = 6;
+const RECEIVING: u8 = 7;
+const TERMS: u8 = 8;
+const TIME: u8 = 19;
+const SPELL: u8 = 30;
+const SINK: u8 = 70;
 
 /// Only the codes that LS_RJT and SW_RJT share, or that only one of them has, are named.
 fn reject_in_words(reject: u32) -> String {
@@ -52,107 +49,81 @@ fn reject_in_words(reject: u32) -> String {
     format!("reason {}, explanation {}", named(reject >> 8, REASONS), named(reject & 0xFF, EXPLANATIONS))
 }
 
-/// The lines of those counters whose numbers are in `part`.
-fn rows(f: &mut fmt::Formatter, counters: impl Iterator<Item = (c::Counter, u64)>, part: Range<u8>) -> fmt::Result {
-    let mut rows: Vec<_> = counters.filter_map(|(counter, value)| Some((counter.line?, value))).collect();
-    rows.retain(|(it, value)| part.contains(&it.number) && (it.always || *value > 0 || f.alternate()));
-    rows.sort_by_key(|(it, _)| it.number);
-    rows.into_iter().try_for_each(|(it, value)| line(f, it.label, value))
-}
-
-/// Some counters on their own, as a snapshot shows them.
-pub(crate) fn counter_lines(counters: &[(c::Counter, u64)]) -> impl fmt::Display {
-    fmt::from_fn(|f| rows(f, counters.iter().copied(), TOTALS.start..ERRORS.end))
-}
-
 impl Snapshot {
-    fn rows(&self, f: &mut fmt::Formatter, numbers: Range<u8>) -> fmt::Result {
-        rows(f, self.counters(), numbers)
+    /// Its column in a table of ports.
+    #[doc(hidden)]
+    pub fn column(&self) -> Column {
+        let state = match (&self.pause, self.status.link_up) {
+            (Some(_), _) => "",
+            (None, true) => " is up",
+            (None, false) => " is down",
+        };
+        let mut column = Column::new(format!("Port {}{state}", self.port), self.counters());
+        column.figure(TIME, "Seconds since counters were cleared", self.seconds_since_clear);
+        if let Some(share) = self.utilization {
+            column.figure(TIME, "Tx utilization", format!("{:.1}%", share * 100.0));
+        }
+        column.rare(SINK, if self.pause.is_some() { "Rx Bytes buffered" } else { "Rx Buffers in use" }, self.held());
+        column.rare(SINK, "Sink frames with wrong content", self.sink.sink_content_errors);
+        column.rare(SINK, "Sink frames out of order", self.sink.sink_order_errors);
+        column.rare(SINK, "Sink frames missing", self.sink.sink_missing_frames);
+        if let Some(own) = &self.pause {
+            column.figure(SENDING, "Tx Pause frames", own.pause_frames_out);
+            column.figure(SENDING, "Tx Pause frames that were XOFF", own.xoff_out);
+            column.figure(RECEIVING, "Rx Pause frames", own.pause_frames_in);
+            column.figure(RECEIVING, "Rx Pause frames that were XOFF", own.xoff_in);
+            column.figure(RECEIVING, "Rx Most bytes buffered", own.peak_buffered_bytes);
+            column.figure(TERMS, "Buffer size, bytes", own.buffer_bytes);
+            column.figure(TERMS, "Pause threshold, bytes", own.pause_threshold);
+            column.figure(TERMS, "Resume threshold, bytes", own.resume_threshold);
+            column.remarks.extend(own.paused.then(|| format!("The peer has paused {}.", self.port)));
+            return column;
+        }
+        column.figure(SENDING, "Transmit B2B credit", self.status.tx_credits);
+        if self.knows("tx_credit_remaining") {
+            column.figure(SENDING, "Tx B2B credit remaining", self.tx_credit_remaining);
+        }
+        column.figure(RECEIVING, "Receive B2B credit", self.status.rx_credits);
+        column.figure(RECEIVING, "Rx B2B credit remaining", self.rx_credit_remaining);
+        column.figure(TERMS, "B2B state change number (BB_SC_N)", self.status.bb_sc_n);
+        column.rare(SPELL, "Longest spell at zero Tx credit", span_of_ticks(self.longest_zero_credit_ticks.into()));
+        let remarks = self.remarks();
+        column.remarks.extend((!remarks.is_empty()).then(|| format!("At {}, {}.", self.port, remarks.join("; "))));
+        column
     }
 
-    fn totals(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        line(f, "Seconds since counters were cleared", self.seconds_since_clear)?;
-        self.rows(f, TOTALS)?;
-        self.utilization.map_or(Ok(()), |share| line(f, "Tx utilization", format_args!("{:.1}%", share * 100.0)))
-    }
-
-    fn sink(&self, f: &mut fmt::Formatter, held: &str) -> fmt::Result {
-        let all = f.alternate();
-        let rows = [
-            (held, self.held()),
-            ("Sink frames with wrong content", self.sink.sink_content_errors),
-            ("Sink frames out of order", self.sink.sink_order_errors),
-            ("Sink frames missing", self.sink.sink_missing_frames),
+    /// What a number cannot say of the link and the login.
+    fn remarks(&self) -> Vec<String> {
+        let status = &self.status;
+        let has_no_login_trouble = matches!(status.login_status, LoginStatus::Done | LoginStatus::Waiting)
+            && status.login_failure == LoginFailure::Never;
+        let why_down = match has_no_login_trouble {
+            true => format!("{}: {}", status.link_state.name(), status.link_state.meaning()),
+            false => status.login_meaning().into(),
+        };
+        let remarks = [
+            (!status.link_up, format!("the link is down ({why_down})")),
+            (status.login_reject != 0, format!("the last login reject had {}", reject_in_words(status.login_reject))),
+            (status.login_failure == LoginFailure::FlowControl, "set the peer's port to R_RDY mode to log in".into()),
+            (status.port_address != 0, format!("the address (FCID) is 0x{:06x}", status.port_address)),
+            (status.bb_sc_refused, "BB_SC is off, since the peer rejected the login that offered it".into()),
+            (
+                status.reset_cause != ResetCause::Never && self.get(c::LINK_RESETS) > 0,
+                format!("the last link reset: {}", status.reset_cause.meaning()),
+            ),
+            (
+                status.failure_cause != FailureCause::Never && self.get(c::LINK_FAILURES) > 0,
+                format!("the last link failure: {}", status.failure_cause.meaning()),
+            ),
         ];
-        rows.into_iter().filter(|row| row.1 > 0 || all).try_for_each(|(label, count)| line(f, label, count))
-    }
-
-    fn under_pause(&self, f: &mut fmt::Formatter, own: &PauseReport) -> fmt::Result {
-        writeln!(f, "Port {} is an FCoE port{}", self.port, if own.paused { ", and paused" } else { "" })?;
-        line(f, "Buffer size, bytes", own.buffer_bytes)?;
-        line(f, "Pause threshold, bytes", own.pause_threshold)?;
-        line(f, "Resume threshold, bytes", own.resume_threshold)?;
-        self.totals(f)?;
-        line(f, "Rx Most bytes buffered", own.peak_buffered_bytes)?;
-        line(f, "Rx Pause frames", format_args!("{} ({} XOFF)", own.pause_frames_in, own.xoff_in))?;
-        line(f, "Tx Pause frames", format_args!("{} ({} XOFF)", own.pause_frames_out, own.xoff_out))?;
-        self.rows(f, CONGESTION.start..ERRORS.end)?;
-        self.sink(f, "Rx Bytes buffered")
+        remarks.into_iter().filter_map(|(applies, remark)| applies.then_some(remark)).collect()
     }
 }
 
 /// Rare counters are left out while they are zero, unless the format is `{:#}`.
 impl fmt::Display for Snapshot {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        if let Some(own) = &self.pause {
-            return self.under_pause(f, own);
-        }
-        let status = &self.status;
-        match (status.link_up, status.login_status) {
-            (true, _) => writeln!(f, "Port {} is up", self.port)?,
-            (false, LoginStatus::Done | LoginStatus::Waiting) if status.login_failure == LoginFailure::Never => {
-                writeln!(
-                    f,
-                    "Port {} is down ({}: {})",
-                    self.port,
-                    status.link_state.name(),
-                    status.link_state.meaning()
-                )?;
-            }
-            (false, _) => writeln!(f, "Port {} is down ({})", self.port, status.login_meaning())?,
-        }
-        if status.login_reject != 0 {
-            line(f, "Last login reject", reject_in_words(status.login_reject))?;
-        }
-        if status.login_failure == LoginFailure::FlowControl {
-            line(f, "To log in", "set the peer's port to R_RDY mode")?;
-        }
-        if status.port_address != 0 {
-            line(f, "Port address (FCID)", format_args!("0x{:06x}", status.port_address))?;
-        }
-        line(f, "Transmit B2B credit", status.tx_credits)?;
-        line(f, "Receive B2B credit", status.rx_credits)?;
-        line(f, "B2B state change number (BB_SC_N)", status.bb_sc_n)?;
-        if status.bb_sc_refused {
-            line(f, "BB_SC", "off, since the peer rejected the login that offered it")?;
-        }
-        self.totals(f)?;
-        line(f, "Rx B2B credit remaining", self.rx_credit_remaining)?;
-        if self.knows("tx_credit_remaining") {
-            line(f, "Tx B2B credit remaining", self.tx_credit_remaining)?;
-        }
-        self.rows(f, CONGESTION)?;
-        if self.longest_zero_credit_ticks > 0 || f.alternate() {
-            line(f, "Longest spell at zero Tx credit", span_of_ticks(self.longest_zero_credit_ticks.into()))?;
-        }
-        self.rows(f, ERRORS)?;
-        if status.reset_cause != ResetCause::Never && self.get(c::LINK_RESETS) > 0 {
-            line(f, "Last link reset", status.reset_cause.meaning())?;
-        }
-        if status.failure_cause != FailureCause::Never && self.get(c::LINK_FAILURES) > 0 {
-            line(f, "Last link failure", status.failure_cause.meaning())?;
-        }
-        self.sink(f, "Rx Buffers in use")
+        f.write_str(&side_by_side(&[self.column()], (!f.alternate()).then_some(usize::MAX)))
     }
 }
 
@@ -166,7 +137,7 @@ mod tests {
         let mut port = Snapshot::blank(PortId::A);
         (port.status.login_failure, port.status.login_reject) = (LoginFailure::Rejected, 0x0929);
         let text = port.to_string();
-        assert!(text.starts_with("Port a is down (the peer rejected our request)"), "{text}");
+        assert!(text.contains("Port a is down") && text.contains("the peer rejected our request"), "{text}");
         assert!(text.contains("reason 0x09 (unable to perform), explanation 0x29 (no resources)"), "{text}");
         port.status.login_failure = LoginFailure::FlowControl;
         assert!(port.to_string().contains("R_RDY mode"));

@@ -11,7 +11,7 @@ hardware's decoder.
 
 Addresses count 32-bit registers. Each register holds one value in its low bits, and an unused address reads as zero. On a
 board, port `a`'s window starts at {:#06x} and each further port's {:#x} later. A node on its own decodes only the offset, and
-a [core](integration.md#the-core) has each register at four times its offset. A tick is 2.5 us.
+a core has each register at four times its offset. A tick is 2.5 us.
 
 To read the counters, write `snapshot`, wait for `counters_busy` to read 0, and then read them in any order.
 ",

@@ -79,7 +79,7 @@ impl Sending {
         };
         let out: Vec<_> = link.monitor.frame_words().collect();
         let return_rate = count(c::FRAMES_IN) as f64 / it.span.max(link.receiving_span()).max(1) as f64;
-        let exchange = Exchange { out: &out, back: &link.received_words, return_rate };
+        let exchange = Exchange { out: &out, back: &link.received_words, return_rate, crowding: 0.0 };
         it.round = way.map(CreditLoop::cycles);
         it.needed = way.filter(|_| !out.is_empty()).map(|way| exchange.credits(way));
         Some(it)

@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::clock::Clock;
-use crate::driver::{PortId, counter_lines};
+use crate::driver::{Column, PortId, side_by_side};
 use crate::junit::{self, Verdict};
 use crate::scenario::Violation;
 use crate::text::counted;
@@ -158,7 +158,8 @@ impl fmt::Display for Report {
         writeln!(f, "{}, at {}, over {}", self.title(), self.speed, counted(self.cycles, "cycle"))?;
         self.notes.iter().try_for_each(|note| writeln!(f, "{note}"))?;
         if self.nothing_to_judge.is_none() {
-            writeln!(f, "\n{}", counter_lines(&self.counters))?;
+            let column = Column::new("Port a".into(), self.counters.iter().copied());
+            writeln!(f, "\n{}", side_by_side(&[column], Some(usize::MAX)))?;
             self.summary.iter().try_for_each(|sentence| writeln!(f, "{sentence}"))?;
             let mut by_reason = BTreeMap::<&str, Vec<_>>::new();
             self.not_judged.iter().for_each(|it| by_reason.entry(&it.reason).or_default().push(it.rule));

@@ -83,7 +83,7 @@ impl Rtl {
 
     /// What our gateware must know of it.
     pub(crate) fn guest(&self) -> Result<Guest, RtlError> {
-        let (Terms { latency, max_credits, max_bb_sc_n, transmits, receives, drops, .. }, width) =
+        let (Terms { latency, max_credits, max_bb_sc_n, transmits, receives, drops, interface, .. }, width) =
             (self.terms()?, self.wiring.data_width);
         let shows = Figures {
             tx_credit_remaining: transmits && self.has_pin("tx_credit_remaining"),
@@ -95,7 +95,8 @@ impl Rtl {
         let further_lanes = (0..3).filter(|lane| self.has_pin(&format!("lane_{lane}_s_axis_tdata")));
         Ok(match self.role() {
             Role::Engine => {
-                let (latency, word_spacing, reset_cycles) = (latency as u8, 3, 1);
+                let (latency, word_spacing, reset_cycles) =
+                    (latency as u8, interface.word_spacing as u8, interface.reset_cycles as u16);
                 Guest::Engine(GuestEngine {
                     latency,
                     word_spacing,

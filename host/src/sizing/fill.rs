@@ -26,11 +26,14 @@ pub(crate) struct Exchange<'a> {
     pub back: &'a [u32],
     /// The R_RDYs that the sender returns in a word time, which stretch its gaps.
     pub return_rate: f64,
+    /// The words by which checkpoints are sure to stretch a gap, on average.
+    pub crowding: f64,
 }
 
 impl Exchange<'_> {
     fn slot(&self, words: f64) -> f64 {
-        (words + GAP_WORDS as f64).max((words + RETURN_WORDS - 1.0) / (1.0 - RETURN_WORDS * self.return_rate).max(0.5))
+        (words + GAP_WORDS as f64 + self.crowding)
+            .max((words + RETURN_WORDS - 1.0) / (1.0 - RETURN_WORDS * self.return_rate).max(0.5))
     }
 
     /// The fewest credits for the frames `out`, on this way round.

@@ -126,17 +126,18 @@ impl BoardHealth {
 
 impl fmt::Display for BoardHealth {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let mut line = |label: &str, value: &str| writeln!(f, "    {label:<46} {value}");
         let megahertz = |kilohertz: u32| format!("{:.3} MHz", f64::from(kilohertz) / 1e3);
-        line("PLL:", if self.pll_locked { "locked" } else { "not locked" })?;
-        line("Word clock, as counted:", &megahertz(self.tx_clock_khz))?;
+        let lock = if self.pll_locked { "locked" } else { "not locked" };
+        write!(f, "PLL {lock}; word clock {}", megahertz(self.tx_clock_khz))?;
         if self.has_serdes {
-            let pin = |high, trouble| if high { format!("{trouble}, or not wired") } else { "ok".into() };
-            line("Recovered clock, as counted:", &megahertz(self.rx_clock_khz))?;
-            line("SERDES:", self.serdes_state.map_or("unknown", Code::name))?;
-            line("SFP module:", &pin(self.sfp_absent, "absent"))?;
-            line("SFP light:", &pin(self.sfp_rx_los, "none"))?;
-            line("SFP laser:", &pin(self.sfp_tx_fault, "faulty"))?;
+            let state = self.serdes_state.map_or("unknown", Code::name);
+            write!(f, "; recovered clock {}; SERDES: {state}", megahertz(self.rx_clock_khz))?;
+            let pins =
+                [(self.sfp_absent, "no module"), (self.sfp_rx_los, "no light"), (self.sfp_tx_fault, "laser fault")];
+            let high: Vec<_> = pins.into_iter().filter_map(|(is_high, trouble)| is_high.then_some(trouble)).collect();
+            if !high.is_empty() {
+                write!(f, "; SFP pins say {}, or are not wired", high.join(", "))?;
+            }
         }
         Ok(())
     }

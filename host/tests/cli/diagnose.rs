@@ -33,7 +33,9 @@ fn every_sample_gives_its_ports_and_their_figures() {
         let flags = flags.map(|(flag, key, unit)| given.get(key).map(|value| format!("--{flag}={value}{unit}")));
         let found = ports_in(text, &flags.iter().flatten().map(String::as_str).collect::<Vec<_>>());
         let expected = answers["ports"].as_object().unwrap();
-        assert_eq!(found.as_object().unwrap().len(), expected.len(), "{found}");
+        // A port whose verdict must be absent is another port's second name.
+        let real = expected.values().filter(|figures| figures.get("verdict") != Some(&Value::Null));
+        assert_eq!(found.as_object().unwrap().len(), real.count(), "{found}");
         for (port, figures) in expected {
             for (key, value) in figures.as_object().unwrap() {
                 assert_eq!(&found[port][key], value, "{port} {key}");
@@ -136,7 +138,7 @@ fn lanes_and_low_priority_credits_do_not_replace_the_totals() {
     let port = &ports_in(text, &[])["fc1/1"];
     assert_eq!(port["tx_credit_remaining"], 16);
     assert_eq!(port["mean_frame_bytes_out"], 2000);
-    assert!(port.get("txwait_ticks").is_none());
+    assert_eq!(port["txwait_ticks"], 36);
     assert_eq!(port["verdict"], "healthy");
 }
 

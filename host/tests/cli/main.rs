@@ -11,6 +11,7 @@ mod diagnose;
 mod driver;
 #[cfg(feature = "sim")]
 mod fabric;
+#[cfg(feature = "sim")]
 mod far_end;
 mod fleets;
 mod generate;
@@ -30,6 +31,8 @@ mod outputs;
 #[cfg(feature = "sim")]
 mod pause;
 mod pool;
+#[cfg(feature = "sim")]
+mod reference;
 #[cfg(feature = "sim")]
 mod results;
 mod run;

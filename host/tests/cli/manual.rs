@@ -7,7 +7,8 @@ use std::process::Command;
 use crate::support::{bbcredit, repo_root};
 
 fn pages() -> Vec<PathBuf> {
-    let docs = fs::read_dir(repo_root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let docs = ["docs", "docs/reference"].map(|folder| fs::read_dir(repo_root().join(folder)).unwrap());
+    let docs = docs.into_iter().flatten().map(|entry| entry.unwrap().path());
     docs.filter(|path| path.extension().is_some_and(|ending| ending == "md"))
         .chain([repo_root().join("README.md")])
         .collect()

@@ -85,16 +85,17 @@ fn an_overrun_or_a_stall_fails_either_unless_it_is_expected() {
     let surplus = |port| format!("events = [{{ at = '20us', port = '{port}', faults = ['rrdy-extra@next=3'] }}]\n");
     let (of_link, of_star) =
         ("traffic.a = { frames = 99, frame_bytes = 512 }\n", "traffic.a = { to = 'b', frame_bytes = 512 }\n");
-    for (start, port, sender) in
-        [(format!("{LINK}{of_link}"), "b", "a"), (format!("{STAR}{of_star}"), "ports.b", "s:b")]
-    {
+    for (start, port, sender, stall) in [
+        (format!("{LINK}{of_link}"), "b", "a", "expected no stall"),
+        (format!("{STAR}{of_star}"), "ports.b", "s:b", "expected traffic to keep moving"),
+    ] {
         for (cause, failure, expectation) in [
             (
                 overrun.to_owned() + &surplus(sender),
                 "b.overruns: expected 0",
                 format!("expect.{port}.overruns.min = 1"),
             ),
-            ("ports.b.drain = '0%'\n".into(), "expected no stall", "expect_stall = true".into()),
+            ("ports.b.drain = '0%'\n".into(), stall, "expect_stall = true".into()),
         ] {
             run(&format!("{start}{cause}")).exits(1).prints(failure);
             passes(&format!("{start}{cause}{expectation}"));

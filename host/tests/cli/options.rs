@@ -91,7 +91,7 @@ pub fn run_in(folder: &Path, line: &str) -> Run {
 #[track_caller]
 fn refusal(run: Run, what: &str) -> Option<String> {
     let text = run.stderr + &run.stdout;
-    let line = text.lines().find_map(|line| line.strip_prefix("skip  ").or(line.strip_prefix("error: ")));
+    let line = ["skip  ", "error: "].iter().find_map(|start| text.lines().find_map(|line| line.strip_prefix(start)));
     assert_eq!(run.status, line.map_or(0, |_| if text.contains("skip  ") { 1 } else { 2 }), "{what}: {text}");
     let words = line?.trim_start_matches("pair.toml: ");
     let words = words.strip_prefix("port ").and_then(|it| it.split_once(": ")).map_or(words, |it| it.1);
@@ -183,8 +183,8 @@ fn every_pair_runs_and_recovers_or_is_refused_alike_as_the_manual_says() {
         }
         table += &format!("{}\n", " |".repeat(names.len() - 1 - row));
     }
-    let manual = fs::read_to_string(repo_root().join("docs/integration.md")).unwrap();
-    assert!(manual.contains(&table), "docs/integration.md should have:\n{table}");
+    let manual = fs::read_to_string(repo_root().join("docs/status.md")).unwrap();
+    assert!(manual.contains(&table), "docs/status.md should have:\n{table}");
 }
 
 #[test]

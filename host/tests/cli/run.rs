@@ -142,7 +142,7 @@ fn a_board_runs_what_it_can_and_skips_the_rest_with_the_reason() {
     let result = board.run(&format!("run {shipped} {} --json", folder.path(""))).exits(1).json();
     assert_eq!(field(&result, "status"), [&["passed"; 2][..], &["failed"], &["skipped"; 5]].concat());
     for (index, reason) in
-        ["got 5", "needs 32G", "bit errors", "digest", "receive buffers", "utilization"].iter().enumerate()
+        ["got 5", "cannot have that speed", "bit errors", "digest", "receive buffers", "utilization"].iter().enumerate()
     {
         assert!(result["scenarios"][index + 2]["reason"].as_str().unwrap().contains(reason), "{reason}");
     }

@@ -1,5 +1,12 @@
 use crate::support::bbcredit;
 
+/// The commands that `--help` lists under its headings.
+pub fn commands() -> Vec<String> {
+    let help = bbcredit("--help").exits(0).stdout;
+    let listed = help.split_once("Simulate a link:").unwrap().1.split_once("Options:").unwrap().0;
+    listed.lines().filter_map(|line| Some(line.strip_prefix("  ")?.split(' ').next()?.to_owned())).collect()
+}
+
 #[test]
 fn an_unknown_subcommand_is_a_usage_error() {
     bbcredit("frobnicate").exits(2).complains("error:");
@@ -7,14 +14,20 @@ fn an_unknown_subcommand_is_a_usage_error() {
 
 #[test]
 fn every_subcommand_has_an_example_in_its_help() {
-    let help = bbcredit("--help").exits(0).prints("Exit status").stdout;
-    let names = (help.lines().skip_while(|line| *line != "Commands:").skip(1))
-        .take_while(|line| !line.is_empty())
-        .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
-        .filter(|name| !["", "help"].contains(name));
-    for name in names {
+    bbcredit("--help").exits(0).prints("Start with").prints("Exit status");
+    assert!(commands().len() > 15);
+    for name in commands() {
         let help = bbcredit(&format!("{name} --help")).exits(0);
         help.prints("Example").prints(&format!("bbcredit {name}"));
+    }
+}
+
+#[test]
+fn short_help_has_the_common_flags_and_long_help_has_all() {
+    for name in commands() {
+        let [short, long] = ["-h", "--help"].map(|flag| bbcredit(&format!("{name} {flag}")).exits(0).stdout);
+        assert!(!short.contains("--verilator-arg") && short.lines().count() <= 60, "{short}");
+        assert_eq!(long.contains("--verilator-arg"), short.contains("--rtl <"), "{name}");
     }
 }
 
@@ -37,7 +50,7 @@ fn no_output_replaces_another_or_a_log() {
 
 #[test]
 fn under_json_every_command_gives_its_error_in_an_object() {
-    let commands = "sim run pool diagnose size sweep generate check bitstream devices qualify show watch clear set inject \
+    let commands = "sim run pool diagnose size sweep generate check judge bitstream devices qualify show watch clear set inject \
                     trace serve completions man frobnicate";
     let bad_flags = commands.split_whitespace().map(|name| (format!("{name} --no-such-flag"), 2));
     let others = [

@@ -12,7 +12,7 @@ use crate::Source;
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 /// Changes with a longer code are always kept. There are 800,000 shorter ones.
 const CODE_LETTERS: usize = 3;
-/// Text with no line ending is taken for an unfinished line up to this length, and beyond it for a long one.
+/// Text with no line ending is taken for an unfinished change, unless it is longer than this or holds several.
 const UNFINISHED_BYTES: usize = 4096;
 
 pub(crate) fn is_vcd(start: &[u8]) -> bool {
@@ -89,6 +89,7 @@ impl Mesh {
             if length > 0 && self.passes(line) && !self.has_ended {
                 text.copy_within(taken..=taken + length, kept);
                 kept += length + 1;
+                text[kept - 1] = b'\n';
             }
             taken += length + 1;
         }
@@ -121,7 +122,8 @@ impl Read for Sieve {
             }
             let (taken, kept) = mesh.sift(&mut buffer[..filled]);
             if taken == 0 {
-                return Ok(if filled > UNFINISHED_BYTES { filled } else { 0 });
+                let mut tokens = buffer[..filled].split(u8::is_ascii_whitespace).filter(|token| !token.is_empty());
+                return Ok(if filled > UNFINISHED_BYTES || tokens.nth(2).is_some() { filled } else { 0 });
             }
             self.source.seek_relative(if mesh.has_ended { kept } else { taken } as i64 - filled as i64)?;
             if kept > 0 {

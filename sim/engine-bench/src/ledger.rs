@@ -10,7 +10,7 @@ use crate::{Handshake, Rule, Rules, Terms};
 pub(crate) struct Account {
     /// Credit left, or R_RDYs owed. The two differ only after an invented word, which engines may rightly take in two
     /// ways: a false BB_SCr is refused or clamped, and a surplus R_RDY cancels a frame near it or not. They meet again
-    /// when the engine runs out, and so shows which way it took.
+    /// when the engine runs out, and so shows which way it took. They also differ where a record begins in mid-traffic.
     pub least: u32,
     pub most: u32,
     /// Items sent since reset, and since the last checkpoint sent.
@@ -169,8 +169,7 @@ impl Ledger {
         }
 
         let [credit, owed] = &mut self.accounts;
-        owed.most += gains[RX];
-        owed.least = owed.most;
+        (owed.least, owed.most) = (owed.least + gains[RX], owed.most + gains[RX]);
         self.holding.earn(gains[RX]);
         let excess = (credit.most + gains[TX]).saturating_sub(login);
         if credit.least + gains[TX] <= login {
@@ -249,7 +248,8 @@ impl Ledger {
             let is_unoffered = offers & words == 0 && !is_behind && !is_owed && cycle >= account.settled_at;
             if side == RX {
                 self.holding.clock += u64::from(is_unoffered && cycle >= account.answerable_at);
-            } else if account.least != account.most {
+            }
+            if account.least != account.most && (side == TX || self.holding.most == 0) {
                 account.doubted_for = if is_unoffered && account.least == 0 { account.doubted_for + 1 } else { 0 };
                 account.most *= u32::from(account.doubted_for <= latency);
             }

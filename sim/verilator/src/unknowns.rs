@@ -66,7 +66,9 @@ fn is_in_name(c: char) -> bool {
 
 /// The first member of the design that `text` names.
 fn first_member(text: &str) -> Option<&str> {
-    let (_, rest) = text.split_once("vlSelf->").or(text.split_once("vlSelfRef."))?;
+    let rest = text
+        .match_indices("vlSelf")
+        .find_map(|(at, _)| ["vlSelf->", "vlSelfRef."].iter().find_map(|start| text[at..].strip_prefix(start)))?;
     rest.split(|c| !is_in_name(c)).next()
 }
 

@@ -31,7 +31,7 @@ macro_rules! with_pause_counters {
                 /// Bytes of the frames sent.
                 3 bytes_out: 4, 11 => 13 "Tx total bytes" always;
                 /// Time for which the peer held the port paused, in ticks.
-                6 txwait_ticks: 1, 5 => 20 "TxWait 2.5us paused by the peer" always;
+                6 txwait_ticks: 1, 5 => 1 "TxWait 2.5us paused by the peer" always;
                 /// Ticks since the counters were cleared.
                 7 elapsed_ticks: 1, 5;
             }
@@ -69,7 +69,7 @@ macro_rules! with_pause_counters {
                 /// Those sent that were XOFF.
                 3 xoff_out: 1, 5;
                 /// Time for which the port held its peer paused, in ticks.
-                4 rxwait_ticks: 1, 5 => 21 "RxWait 2.5us with the peer paused" always;
+                4 rxwait_ticks: 1, 5 => 2 "RxWait 2.5us with the peer paused" always;
                 /// Times an unbroken pause lasted for the pause time-out.
                 5 pause_timeouts: 1, 5 => 22 "Tx Pause timeouts" always;
             }

@@ -71,7 +71,7 @@ impl Args for LinkLists {
             arg if takes_list(&arg) => arg.value_parser(value_parser!(String)).value_name("VALUES"),
             arg => arg,
         };
-        sweep.args(link.get_arguments().map(listed))
+        sweep.groups(link.get_groups().cloned()).args(link.get_arguments().map(listed))
     }
 
     fn augment_args_for_update(sweep: Command) -> Command {

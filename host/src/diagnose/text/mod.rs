@@ -90,6 +90,7 @@ pub struct TextReader {
     host_keys: (String, Option<String>),
     table: brocade::ErrorTable,
     source: own::Source,
+    columns: own::Columns,
     json: json::JsonLines,
     /// The XML element that has just begun.
     element: Option<String>,
@@ -120,6 +121,7 @@ fn starts_anew(line: &str) -> bool {
         || brocade::state_row(line).is_some()
         || brocade::starts_table_line(line)
         || own::heading(line).is_some()
+        || own::Columns::under(line).is_some()
 }
 
 fn is_rule(line: &str) -> bool {
@@ -206,15 +208,29 @@ impl TextReader {
     fn flush(&mut self) {
         let held = self.unwrapper.finish();
         self.whole_line(&held);
+        self.end_columns();
     }
 
     fn whole_line(&mut self, line: &str) {
         let lower = line.trim_start_matches(['>', ' ']).trim_end().to_ascii_lowercase();
-        if !is_rule(&lower) {
-            self.end_row(Some(&lower));
-            let read = if self.heading(&lower) { Line::Used } else { self.values(&lower) };
-            self.tally(read, line);
+        if is_rule(&lower) || self.columns.take(&lower) {
+            return;
         }
+        self.end_columns();
+        match own::Columns::under(&lower) {
+            Some(columns) => self.columns = columns,
+            None => self.lower_line(&lower, line),
+        }
+    }
+
+    fn end_columns(&mut self) {
+        std::mem::take(&mut self.columns).0.iter().flatten().for_each(|line| self.lower_line(line, line));
+    }
+
+    fn lower_line(&mut self, lower: &str, line: &str) {
+        self.end_row(Some(lower));
+        let read = if self.heading(lower) { Line::Used } else { self.values(lower) };
+        self.tally(read, line);
     }
 
     fn tally(&mut self, read: Line, line: &str) {

@@ -156,8 +156,10 @@ impl Explainer<'_> {
             self.count(port, c::FRAMES_IN) as f64 / self.span(peer) / self.plan.speed_of(port).word_rate_hz() as f64;
         // A design that keeps a reserve, or holds R_RDYs back, would undo any advice.
         let is_plain = !is_extended && [port, peer].iter().all(|end| !self.record.with_own_policy.contains(end));
-        let needed =
-            (!out.is_empty() && is_plain).then(|| Exchange { out: &out, back: &back, return_rate }.credits(way));
+        // On a loop each gap holds an R_RDY, so each of a period's two checkpoints makes one gap 2 words longer.
+        let crowding = if peer == port && status.bb_sc_n > 0 { 4.0 / f64::from(1 << status.bb_sc_n) } else { 0.0 };
+        let needed = (!out.is_empty() && is_plain)
+            .then(|| Exchange { out: &out, back: &back, return_rate, crowding }.credits(way));
         Credit {
             given: Some(given),
             window: Some(way.window(given)),

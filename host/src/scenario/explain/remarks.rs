@@ -1,5 +1,7 @@
 //! What was lost or damaged on a port's way to its peer, whatever the verdict.
 
+use std::collections::BTreeSet;
+
 use bbcredit_hdl::registers::{counters as c, end_to_end};
 
 use super::Explainer;
@@ -15,7 +17,11 @@ impl Explainer<'_> {
         let (plan, peer) = (self.plan, self.plan.peer(port));
         let there = |counter| self.count(peer, counter);
         // A switch that streams a frame can only abort it once it proves damaged. It was lost on an earlier link.
-        let passed_on = self.count(port, c::ABORTED_OUT) * u64::from(plan.ports[port].on_switch);
+        let hops = plan.flows.iter().flat_map(|flow| flow.path.windows(2)).filter(|hop| hop[1] == port);
+        let inputs: BTreeSet<_> = hops.map(|hop| plan.peer(hop[0])).collect();
+        let spoiled = [c::CRC_ERRORS, c::TOO_LONG, c::TOO_SHORT, c::UNTERMINATED, c::ABORTED_IN];
+        let came_spoiled = inputs.iter().flat_map(|&input| spoiled.map(|counter| self.count(input, counter))).sum();
+        let passed_on = self.count(port, c::ABORTED_OUT).min(came_spoiled);
         let is_whole_run =
             plan.window.is_none() && plan.events.iter().all(|it| it.action != Some(Action::ClearCounters));
         let unseen = match plan.cable(port).extender_buffers {

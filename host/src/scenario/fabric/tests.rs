@@ -146,7 +146,7 @@ mod verdicts {
             ports.all.bb_sc_n = 1
             traffic.x = { to = 'z', frame_bytes = 128, load = '1%' }";
         let outcome = finds(lines, FabricVerdict::Healthy, "");
-        assert!(outcome.finding.summary.concat().contains("Credits that x lost and got back: 1"), "{outcome:#}");
+        assert!(outcome.finding.summary.concat().contains("x to s:x: BB_SC recovered 1 lost credit"), "{outcome:#}");
     }
 
     #[test]

@@ -18,7 +18,8 @@ impl Scenario {
 
     pub(in crate::scenario) fn plan(&self, speed: Speed) -> Result<Plan, ScenarioError> {
         let mut model = self.model();
-        model.fabric.speed = Some(speed);
+        // The default stays unstated, since only a speed that is named must suit the line code.
+        model.fabric.speed = if speed == self.link.speed() { self.link.speed } else { Some(speed) };
         model.plan()
     }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use crate::driver::{FlowControl, PortId};
+use crate::driver::{FlowControl, PortId, SCREEN, side_by_side};
 use crate::scenario::record::Mark;
 use crate::scenario::report::listed;
 use crate::scenario::{
@@ -14,7 +14,7 @@ use crate::scenario::{
 };
 use crate::units::{Distance, Speed};
 
-/// The result of running a scenario. It displays as a report for a person.
+/// The result of running a scenario. It displays as a report for a person, with `{:#}` with every counter.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Outcome {
@@ -131,40 +131,27 @@ impl fmt::Display for Outcome {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let (speed, distance) = (self.speed, self.distance);
         let kind = if self.flow == FlowControl::Pause { "FCoE at " } else { "" };
-        writeln!(f, "{kind}{speed} over {distance} (round trip {}), {} cycles", distance.round_trip(), self.cycles)?;
-        for note in &self.notes {
-            writeln!(f, "{note}")?;
-        }
-        for report in self.ports.values() {
-            write!(f, "\n{}", report.snapshot)?;
-            let line = report.line.unwrap_or_default();
-            for (label, count) in [
-                (
-                    if kind.is_empty() {
-                        "Faults injected in its credit loop:"
-                    } else {
-                        "Faults injected in its traffic and pauses:"
-                    },
-                    report.faults_injected,
-                ),
-                ("Rx Bit errors injected:", line.bit_errors),
-                ("Rx Fill words added for clock drift:", line.words_added),
-                ("Rx Fill words dropped for clock drift:", line.words_dropped),
-            ] {
-                if count > 0 {
-                    writeln!(f, "    {label:<46} {count}")?;
-                }
-            }
-        }
-        writeln!(f)?;
-        for sentence in self.summary.iter().chain(&self.warnings).chain(self.stall.as_ref().map(|stall| &stall.message))
-        {
-            writeln!(f, "{sentence}")?;
-        }
+        let mut text =
+            format!("{kind}{speed} over {distance} (round trip {}), {} cycles\n", distance.round_trip(), self.cycles);
+        let stall = self.stall.as_ref().map(|stall| &stall.message);
+        text.extend(self.summary.iter().chain(stall).chain(&self.warnings).flat_map(|sentence| [sentence, "\n"]));
         match (&self.violations[..], &self.digest) {
-            ([], Some(_)) => writeln!(f, "The wire monitor saw no violation."),
-            _ => f.write_str(&listed(&self.violations)),
+            ([], Some(_)) => text += "The wire monitor saw no violation.\n",
+            _ => text += &listed(&self.violations),
         }
+        text.extend(self.notes.iter().flat_map(|note| [note, "\n"]));
+
+        let column = |report: &PortReport| {
+            let (mut column, line) = (report.snapshot.column(), report.line.unwrap_or_default());
+            column.rare(9, "Credits needed to fill the link", report.credits_needed.unwrap_or(0));
+            column.rare(80, "Faults injected", report.faults_injected);
+            column.rare(81, "Rx Bit errors injected", line.bit_errors);
+            column.rare(82, "Rx Fill words added for clock drift", line.words_added);
+            column.rare(82, "Rx Fill words dropped for clock drift", line.words_dropped);
+            column
+        };
+        let room = (!f.alternate()).then(|| SCREEN.saturating_sub(text.lines().count() + 1));
+        write!(f, "{text}\n{}", side_by_side(&self.ports.values().map(column).collect::<Vec<_>>(), room))
     }
 }
 

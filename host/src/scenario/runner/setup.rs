@@ -28,6 +28,8 @@ impl Runner<'_> {
             let own = &plan.ports[port];
             own.settings.credits.unwrap_or(node::RX_CREDITS.default.min(own.spec.buffers.get().into()))
         };
+        // A design of the user's may hold back the R_RDY of each login frame.
+        let login_slack = TimeSpan::from_micros(if plan.rtl.is_some() { 5000 } else { 500 });
         PortSettings {
             mode: Some(own.mode),
             credits: Some(credits(port)),
@@ -37,7 +39,7 @@ impl Runner<'_> {
             port_name: name(0x30),
             node_name: name(0x31),
             ols_time: ticks(plan.cable(port).distance.round_trip() + TimeSpan::from_micros(10), node::OLS_TIME),
-            login_timeout: ticks(plan.round_trip(port) * 10 + TimeSpan::from_micros(500), node::LOGIN_TIMEOUT),
+            login_timeout: ticks(plan.round_trip(port) * 10 + login_slack, node::LOGIN_TIMEOUT),
             ..PortSettings::default()
         }
     }

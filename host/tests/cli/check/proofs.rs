@@ -42,8 +42,7 @@ fn the_prover_refutes_the_examples_bugs_and_not_the_example() {
         ("TAKE_HIDES_RETURN", "take-and-return"),
         ("SURPLUS_ACCEPTED", "surplus-rrdy"),
         ("DROP_MERGED_WITH_FREE", "dropped-frame"),
-        // The shortest run that ends a period has a lost frame in it.
-        ("CHECKPOINT_LATE", "lost-frame"),
+        ("CHECKPOINT_LATE", "bb-scr-place"),
         ("RESTORES_ONE", "lost-rrdy"),
         ("CHECKPOINT_HIDES_FREE", "lost-frame"),
         ("RECOVERY_NOT_CLAMPED", "false-checkpoint"),

@@ -7,9 +7,10 @@ use super::*;
 #[test]
 fn our_engine_and_the_example_pass_every_rule_at_full_size_and_meet_every_situation() {
     let ours = export(&CreditEngine::default(), "credit_engine").unwrap().source;
-    for source in [ours, example()] {
+    // Ours also shows its credit, transitions and recoveries.
+    for (source, rules) in [(ours, 26), (example(), 23)] {
         let report = Desk::new().check(&source, "--top credit_engine --json").exits(0).json();
-        assert_eq!(names(&report, "passed").len(), 22, "{report:#}");
+        assert_eq!(names(&report, "passed").len(), rules, "{report:#}");
         let groups = report["coverage"].as_array().unwrap();
         assert!(groups.len() == 6 && groups.iter().all(|group| group["hit"] == group["bins"]), "{groups:#?}");
     }
@@ -99,12 +100,12 @@ fn an_assertion_of_the_designs_own_fails_one_rule_which_may_be_waived() {
     let source = STARTER.replace("endmodule", &format!("{own}\nendmodule"));
     let run = finish(desk.command(&source, &format!("--top my_credit {QUICK} --json --junit")).arg(&junit));
     let report = run.exits(1).json();
-    assert_eq!((names(&report, "failed"), names(&report, "passed").len()), (vec!["surplus-rrdy"], 10));
+    assert_eq!((names(&report, "failed"), names(&report, "passed").len()), (vec!["surplus-rrdy"], 11));
     assert!(
         rules(&report, "failed")[0]["problem"].as_str().unwrap().contains("design.sv:45: Assertion failed"),
         "{report:#}"
     );
-    assert!(fs::read_to_string(junit).unwrap().contains(r#"tests="22" skipped="11" failures="1""#));
+    assert!(fs::read_to_string(junit).unwrap().contains(r#"tests="23" skipped="11" failures="1""#));
 
     let waiving =
         |more| desk.check_starter(own, &format!("{QUICK} --waive surplus-rrdy --json {more}")).exits(0).json();
@@ -138,7 +139,7 @@ fn latency_up_to_the_bound_passes_and_one_cycle_more_fails() {
         assign {frame_allowed, rrdy_due, bb_scs_due, bb_scr_due} = line[EXTRA];
         endmodule";
     let line = format!("{EXAMPLE} --top slow --port clock=clk --port reset=!rst_n --tie scan_enable=0 {QUICK} -G");
-    Desk::new().check(slow, &format!("{line} EXTRA=15")).exits(0).prints("19 passed");
+    Desk::new().check(slow, &format!("{line} EXTRA=15")).exits(0).prints("20 passed");
     Desk::new().check(slow, &format!("{line} EXTRA=16")).exits(1).prints("FAILED   credit-limit");
 }
 

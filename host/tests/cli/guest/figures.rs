@@ -47,7 +47,7 @@ fn a_scenario_that_the_design_cannot_run_as_written_is_skipped() {
     for (lines, reason) in [
         ("traffic.a.frames = 9\nports.all.bb_sc_n = 4", "needs a BB_SC_N of 4, and credit_engine supports up to 3"),
         ("traffic.a = { frames = 40, faults = ['rrdy-lost@5'] }", "needs a BB_SC_N of 4"),
-        ("traffic.a.frames = 9\nlink.flow = 'pause'", "a design of your own"),
+        ("traffic.a.frames = 9\nlink.flow = 'pause'", "means nothing under pause"),
     ] {
         run_text(lines, &flags).exits(1).prints(reason).prints("0 failed, 1 skipped");
     }

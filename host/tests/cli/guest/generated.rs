@@ -31,7 +31,7 @@ fn a_core_holds_an_engine_for_each_lane_and_its_defaults_fit() {
 
     let refused = |flags| with_example(&format!("generate --out {} {flags}", folder.path().display())).exits(2);
     refused("--block line-code").complains("--rtl is an option of a port");
-    refused("--block pause").complains("a design of your own");
+    refused("--block pause").complains("means nothing under pause");
 }
 
 #[test]

@@ -87,13 +87,12 @@ fn a_dump_may_start_at_any_moment_of_the_traffic() {
     let late = table(PINS, rows[start + 1500..].to_vec());
     judged(&late, "").exits(2).complains("--tx-credits");
     judged(&late, "--tx-credits 4 --rx-credits 4").exits(2).complains("BB_SC_N");
-    for (wrong, rule) in
-        [("--tx-credits 2 --bb-sc-n 2", "no-credit"), ("--tx-credits 4 --bb-sc-n 3", "checkpoint-early")]
-    {
-        assert!(
-            rules(&judged(&late, &format!("--rx-credits 4 {wrong}")).exits(1).json()["violations"])
-                .contains(&rule.into())
-        );
+    // A port that goes on sending after its last R_RDY, and one whose checkpoints come twice as often as stated.
+    let mut unanswered = rows[start + 1500..].to_vec();
+    unanswered[1000..].iter_mut().for_each(|row| row[2..].copy_from_slice(&[0xB5B5_95BC, 1]));
+    for (dump, n, rule) in [(&table(PINS, unanswered), 2, "no-credit"), (&late, 3, "checkpoint-early")] {
+        let report = judged(dump, &format!("--rx-credits 4 --tx-credits 4 --bb-sc-n {n}")).exits(1).json();
+        assert!(rules(&report["violations"]).contains(&rule.into()), "{report:#}");
     }
     // A login on the wire overrules the flags.
     judged(&table(PINS, rows.clone()), "--tx-credits 1 --rx-credits 1 --bb-sc-n 0").exits(0);

@@ -79,11 +79,8 @@ fn each_planted_bug_breaks_its_rule_at_its_time() {
     ] {
         let bug = planted(sent, heard);
         let mut edits: Vec<_> = bug.iter().map(|(old, new)| (*old, new.as_str())).collect();
-        edits.extend([
-            ("partner.wait_until_sent;", "partner.wait_until_sent; #9000 $finish;"),
-            ("partner.send(", "#4000 partner.send("),
-        ]);
-        edits.push(("METRES(500)", "METRES(200), .PATIENCE(1)"));
+        edits.extend([("partner.wait_until_sent;", "#9000 $finish;"), ("partner.send(", "#4000 partner.send(")]);
+        edits.push(("METRES(500)", "METRES(200)"));
         edits.push(("$dumpvars(1, dut.port)", "$dumpvars(1, dut)"));
         example(folder.path(), &edits);
         assert!(broken(&dump, "").iter().any(|it| it == rule), "{rule}: {:?}", broken(&dump, ""));
@@ -116,5 +113,5 @@ fn a_whole_bench_needs_no_scope_and_a_pause_in_its_dump_is_allowed_for() {
     let pause = "partner.send(20, 64); #3000 $dumpoff; #2500 $dumpon;";
     example(folder.path(), &[("$dumpvars(1, dut.port)", "$dumpvars(3, link_tb)"), ("partner.send(20, 64);", pause)]);
     let report = judge(&folder.path().join("link.vcd"), "").exits(0).json();
-    assert!(report["scope"] == "link_tb.dut" && counts(&report, ["frames_out"])[0] < 40, "{report:#}");
+    assert!(report["scope"] == "link_tb.dut" && counts(&report, ["frames_in"])[0] < 19, "{report:#}");
 }

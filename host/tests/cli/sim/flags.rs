@@ -85,7 +85,7 @@ fn bad_flags_are_refused_with_the_cause() {
         ("--distance 10", "10km"),
         ("--distance 1001km", "limit is 1000km"),
         ("--credits 0", "1 to 8192"),
-        ("--credits-b 9000", "port b has 8192 receive buffers, so it cannot advertise 9000 credits"),
+        ("--credits-b 9000", "port b: it has 8192 receive buffers, so `credits` cannot be 9000"),
         ("--bb-sc-n 16", "0 to 15"),
         ("--frame-bytes 35", "36 to 2148"),
         ("--frames 5 --duration 1ms", "cannot be used with"),

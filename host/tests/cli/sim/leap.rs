@@ -65,6 +65,8 @@ fn take_cycles_simulated(result: &mut Value) -> u64 {
     match result {
         Value::Object(keys) => {
             keys.shift_remove("seconds");
+            // It repeats the flags.
+            keys.shift_remove("replay");
             let own = keys.shift_remove("cycles_simulated").map_or(0, |cycles| cycles.as_u64().unwrap());
             own + keys.values_mut().map(take_cycles_simulated).sum::<u64>()
         }

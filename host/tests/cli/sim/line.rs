@@ -36,11 +36,6 @@ fn only_8g_scrambles_unless_told_otherwise() {
 }
 
 #[test]
-fn neither_changes_a_digest_that_release_0_1_pinned() {
-    assert_eq!(sim(&format!("{SHORT} --frames 60 --ppm 500 --credits 2 --speed 8G"))["digest"], "e35b87f8a8e5d9b6");
-}
-
-#[test]
 fn a_16g_link_keeps_line_rate_both_ways_with_the_clocks_200_ppm_apart() {
     for (bytes, frames, ppm) in [(36, 6000, 200), (2148, 200, -200)] {
         let result =

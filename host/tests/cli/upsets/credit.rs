@@ -41,6 +41,7 @@ struct Upsets {
     faults: Vec<&'static str>,
     armed: Vec<(&'static str, &'static str)>,
     has_noise: bool,
+    has_guest: bool,
 }
 
 impl Upsets {
@@ -55,6 +56,7 @@ impl Upsets {
             faults: Vec::new(),
             armed: Vec::new(),
             has_noise: false,
+            has_guest: false,
         }
     }
 
@@ -158,7 +160,8 @@ impl Upsets {
         let mut text = format!("link_up = true\noverruns.max = {invented}\nsink_content_errors = 0\n");
         if !self.has_noise {
             let claims = ["bb_scs_actions", "bb_scs_credits_resent", "bb_scr_actions", "bb_scr_credits_restored"];
-            text.extend(claims.map(|key| format!("{key}.max = {lost}\n")));
+            // What a user's engine recovered before a link reset cannot be known.
+            text.extend(claims.iter().filter(|_| !self.has_guest).map(|key| format!("{key}.max = {lost}\n")));
             text.extend((invented == 0).then_some("credit_excess = 0\n"));
         }
         text
@@ -166,6 +169,7 @@ impl Upsets {
 
     /// An engine of the user's on one of `places`: the example, or the starter, which has no BB_SC.
     fn guest(&mut self, random: &mut Rng, places: &[&str]) -> String {
+        self.has_guest = true;
         let has_bb_sc = !self.faults.is_empty() || random.bool();
         let (file, top) =
             if has_bb_sc { (EXAMPLE, "credit_engine") } else { ("host/src/check/starter.v", "my_credit") };

@@ -86,7 +86,7 @@ pub(super) struct Lanes {
     frame_allowed: DFF<Bit>,
     discard: DFF<Bit>,
     /// The line could have taken a frame, and had none.
-    unused: DFF<Bit>,
+    line_empty: DFF<Bit>,
     /// What the arbiter was allowed in the last 3 cycles, which a frame takes to pass it. The oldest is highest.
     was_allowed: DFF<Bits<12>>,
     /// In the last 2 cycles, a frame waited for credit or was catching up.
@@ -131,7 +131,7 @@ impl Logic for Lanes {
     fn update(&mut self) {
         dff_setup!(self, clock, data_1, data_2, data_3, first, last, good, cutting, arriving_lane, by_lane);
         dff_setup!(self, clock, second_1, second_2, second_3, was_served, was_allowed, frame_allowed, discard);
-        dff_setup!(self, clock, unused, starved, plenty);
+        dff_setup!(self, clock, line_empty, starved, plenty);
         clock!(self, clock, arbiter, congestion, deliveries, discards);
         self.data_1.d.next = self.frame.data.val();
         self.data_2.d.next = self.data_1.q.val();
@@ -306,10 +306,10 @@ impl Logic for Lanes {
             (self.arbiter.offered.val() & !(self.arbiter.allowed.val() & self.was_allowed.q.val().get_bits::<4>(8)))
                 .any(),
         );
-        self.unused.d.next = self.departure.line_free.val() & !self.departure.offered.val();
+        self.line_empty.d.next = self.departure.line_free.val() & !self.departure.offered.val();
         self.congestion.exhausted.next = self.starved.q.val().get_bit(0);
         self.congestion.frame_offered.next = self.starved.q.val().get_bit(1);
-        self.congestion.line_free.next = self.unused.q.val();
+        self.congestion.line_free.next = self.line_empty.q.val();
         self.balance.waiting.next = self.congestion.waiting.val();
         self.balance.longest_spell.next = self.congestion.longest_spell.val();
 
