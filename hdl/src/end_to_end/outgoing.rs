@@ -27,7 +27,7 @@ pub(super) struct Outgoing {
     words: PerWord<Fifo<4, 32>>,
     /// From the lowest bit: `tlast`, `tuser`, and whether the second word is kept.
     marks: Fifo<4, 3>,
-    /// The queue is under half full, which leaves room for the beats that come before `tready` falls.
+    /// The queue is under three quarters full, which leaves room for the beats that come before `tready` falls.
     roomy: DFF<Bit>,
     open: DFF<Bit>,
     /// A first beat waits for 2 cycles, as it does at the port, so that a source's pauses make the same gaps.
@@ -107,7 +107,7 @@ impl Logic for Outgoing {
             self.is_occupied.next = self.is_occupied.val() | self.header.first.val();
         }
         self.occupied.d.next = self.is_occupied.val();
-        self.roomy.d.next = !self.marks.level.val().get_bit(3);
+        self.roomy.d.next = !(self.marks.level.val().get_bit(3) & self.marks.level.val().get_bit(2));
         self.knocked.d.next = self.user.tvalid.val() & !self.open.q.val();
         self.open.d.next =
             self.roomy.q.val() & (!self.between_frames.val() | (self.knocked.q.val() & !self.is_occupied.val()));

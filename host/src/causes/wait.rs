@@ -11,6 +11,8 @@ const MOSTLY: f64 = 0.75;
 const SLACK: f64 = 3.0;
 /// Frames between checkpoints, where that is not known.
 const USUAL_PERIOD: u64 = 16;
+/// The credits of a port, likewise: the fewest that switches give.
+const USUAL_CREDITS: u64 = 8;
 
 impl Figures {
     pub(super) fn loses_credit(&self) -> bool {
@@ -26,7 +28,10 @@ impl Figures {
         let credit = &self.credit;
         let known = credit.given.zip(credit.window).zip(self.frames).filter(|_| credit.timeouts == 0);
         let Some(((given, window), frames)) = known.filter(|_| self.loses_credit()) else {
-            return if self.loses_credit() { (1.0, 1.0) } else { (0.0, 0.0) };
+            // A few credits of many may be the whole cause of a wait, or none of it.
+            let is_few = credit.timeouts == 0
+                && credit.missing.saturating_add(credit.recovered) <= credit.given.unwrap_or(USUAL_CREDITS) / 2;
+            return if self.loses_credit() { (f64::from(!is_few), 1.0) } else { (0.0, 0.0) };
         };
         let (given, missing, recovered) = (given.max(1) as f64, credit.missing as f64, credit.recovered as f64);
         let slowed = |lost: f64| 1.0 - (window * (1.0 - lost / given)).clamp(0.0, 1.0) / window.min(1.0);

@@ -160,8 +160,12 @@ pub(super) fn add_wait(port: &PortFigures, figures: &mut Figures, evidence: &mut
 
     let sent = credits as f64 * each;
     let busy = waiting * sent / (return_time(credits) - sent).max(f64::MIN_POSITIVE);
-    let scale = (busy + waiting).max(1.0);
-    if is_far(credits) || is_short(credits) || lost + figures.credit.recovered > 0 {
+    // With the counters' age unknown, only the time with frames to send is weighed.
+    let has_share = port.txwait_share().is_some() || port.txwait_windows().next().is_some();
+    let scale = (busy + waiting).max(if has_share { 1.0 } else { f64::MIN_POSITIVE });
+    // What a loss cost cannot be told without the time of a frame.
+    let has_lost = lost + figures.credit.recovered > 0;
+    if (has_lost && sending.is_some()) || (!has_lost && (is_far(credits) || is_short(credits))) {
         (figures.busy, figures.waiting) = (Some(busy / scale), Some(waiting / scale));
         let credit = &mut figures.credit;
         credit.given = Some(credits);

@@ -113,6 +113,7 @@ fn figures(port: &PortFigures, peer: &PortFigures, evidence: &mut Vec<String>) -
     let has_direction = port.timeouts_lack_direction != Some(true);
     let (dropped, timeouts) = (total([port.timeout_discards.filter(|_| has_direction)]), total([port.credit_loss]));
     let stalls = credit_loop::is_timed(port)
+        || (port.kind.is_none() && credit_loop::waits(port))
         || causes::matters(dropped.saturating_add(timeouts), damage::frames(port), STALL_RATE);
     let errors = damage::risky_errors(port).saturating_add(damage::risky_errors(peer));
     // Each error may have cost a credit, but no credit that is at hand is lost.
@@ -124,7 +125,7 @@ fn figures(port: &PortFigures, peer: &PortFigures, evidence: &mut Vec<String>) -
         dropped,
         damaged: damage::bit_errors(port),
         interruptions: total([port.link_failures, port.link_resets]),
-        credit: Credit { recovered, missing, timeouts, period, ..Credit::default() },
+        credit: Credit { given: port.tx_credits, recovered, missing, timeouts, period, ..Credit::default() },
         ..Figures::default()
     };
     credit_loop::add_wait(port, &mut figures, evidence);
@@ -181,6 +182,7 @@ fn decide(port: &PortFigures, peer: &PortFigures, evidence: &mut Vec<String>) ->
         Some(Cause::LostCredits) => return PortVerdict::LostCredits,
         Some(Cause::TooFewCredits) => return PortVerdict::TooFewCredits,
         Some(Cause::SlowDrain) => return PortVerdict::SlowDrain,
+        _ if found.contains(&Cause::LostCredits) && found.contains(&Cause::Undecided) => {}
         // With no time counted, damage is the better lead.
         _ if found.contains(&Cause::FrameLoss) && !credit_loop::is_timed(port) => return PortVerdict::DamagedLink,
         _ => {}

@@ -24,7 +24,7 @@ pub(super) fn doubts(port: &PortFigures) -> Vec<String> {
     let of_losses = [port.timeout_discards, port.credit_loss, port.discards_out, port.discards, port.crc_errors];
     let is_blind = port.txwait_seconds().is_none()
         && port.txwait_windows().next().is_none()
-        && of_credit.iter().chain(&of_losses).all(Option::is_none);
+        && of_credit.iter().chain(of_losses.iter().filter(|_| port.kind.is_some())).all(Option::is_none);
     let blind = is_blind.then(|| "none of its figures could show trouble".into());
     let down = (port.tx_credit_remaining == Some(0) && may_be_down(port))
         .then(|| "it has no transmit credit, and nothing shows that the link is up".into());

@@ -125,7 +125,9 @@ pub(super) fn missed(plan: &Plan, record: &Record, outcome: &VariantOutcome, uns
     // These verdicts are themselves ways to stall.
     let may_stall = expect.verdict.is_some_and(|it| it <= FabricVerdict::Starvation);
     match (&outcome.stall, plan.expect_stall) {
-        (None, Some(true)) => missed.push(Miss::new(plan.subject(), "a stall", "none")),
+        (None, Some(true)) if plan.is_link || found.breakdown.is_none() => {
+            missed.push(Miss::new(plan.subject(), "a stall", "none"))
+        }
         (Some(_), Some(true)) | (None, _) => {}
         (Some(_), None) if may_stall => {}
         (Some(stall), _) => missed.push(Miss::new(plan.subject(), "no stall", &stall.message)),

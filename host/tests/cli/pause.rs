@@ -201,8 +201,8 @@ fn what_is_out_of_order_or_means_nothing_is_refused_by_name() {
         ("sweep --flow pause --pause-threshold 5000,9000 --resume-threshold 6000", "--resume-threshold cannot be 6000"),
         ("size --flow pause --distance 1km --measure --cut-through", "--cut-through means nothing"),
         ("size --flow pause --speed 40G --distance 900km --measure", "16 MiB"),
-        ("size --fcoe --rate 7Gbps --distance 1km --measure", "--rate"),
-        ("run --flow pause tests/scenarios/fabric/victim.toml", "cannot be 1G under pause"),
+        ("size --fcoe --rate 7Gbps --distance 1km --measure", "only 10, 25 or 40G"),
+        ("run --flow pause tests/scenarios/fabric/victim.toml", "means nothing under pause"),
     ] {
         bbcredit(line).exits(2).complains(name);
     }

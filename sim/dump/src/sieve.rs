@@ -86,7 +86,8 @@ impl Mesh {
             text[taken..].iter().position(|it| matches!(it, b'\n' | b'\r')).filter(|_| !self.has_ended)
         {
             let line = &text[taken..][..length];
-            if length > 0 && self.passes(line) && !self.has_ended {
+            // Empty lines stay, so that the library finds the header's end at its true offset.
+            if self.passes(line) && !self.has_ended {
                 text.copy_within(taken..=taken + length, kept);
                 kept += length + 1;
                 text[kept - 1] = b'\n';
@@ -122,6 +123,8 @@ impl Read for Sieve {
             }
             let (taken, kept) = mesh.sift(&mut buffer[..filled]);
             if taken == 0 {
+                // The library skips the rest of the line on which the header ends.
+                buffer[..filled].iter_mut().filter(|it| **it == b' ').for_each(|it| *it = b'\n');
                 let mut tokens = buffer[..filled].split(u8::is_ascii_whitespace).filter(|token| !token.is_empty());
                 return Ok(if filled > UNFINISHED_BYTES || tokens.nth(2).is_some() { filled } else { 0 });
             }

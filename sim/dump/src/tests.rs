@@ -27,7 +27,7 @@ fn a_cycle_has_the_values_from_before_its_edge() {
     let endings = ["\n", "\r\n", "\r"].map(|ending| VCD.replace('\n', ending));
     let one_line = VCD.replace('\n', &" ".repeat(200));
     for text in endings.into_iter().chain([one_line, format!("\u{feff}{VCD}"), format!("{VCD}#6\nb101")]) {
-        assert_eq!(cycles(text).unwrap(), "x,0 bc,0 11,1");
+        assert_eq!(cycles(&text).unwrap(), "x,0 bc,0 11,1", "{:?}", &text[..40]);
     }
 }
 

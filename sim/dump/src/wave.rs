@@ -2,8 +2,9 @@
 
 use std::io::{BufReader, Seek};
 
+use wellen::simple::Waveform;
 use wellen::stream::{Filter, StreamError, StreamingWaveform};
-use wellen::{Hierarchy, LoadOptions, SignalRef, SignalValueRef, WellenError};
+use wellen::{BitVecRef, Hierarchy, LoadOptions, SignalRef, SignalValue, SignalValueRef, WellenError};
 
 use crate::sampler::Sampler;
 use crate::sieve::{SharedMesh, Sieve};
@@ -81,7 +82,7 @@ impl Body for Vcd {
     }
 }
 
-struct Ghw(wellen::simple::Waveform, Vec<SignalRef>);
+struct Ghw(Waveform, Vec<SignalRef>);
 
 pub(crate) fn open_ghw(source: BufReader<Box<dyn Source>>) -> Result<(Header, Box<dyn Body>), DumpError> {
     let wave = wellen::simple::read_from_reader(source).map_err(failed)?;
@@ -92,13 +93,30 @@ pub(crate) fn open_ghw(source: BufReader<Box<dyn Source>>) -> Result<(Header, Bo
 impl Body for Ghw {
     fn play(mut self: Box<Self>, sampler: &mut Sampler) -> Result<(), DumpError> {
         let sources = wanted(&self.1, sampler);
-        self.0.load_signals(&sources);
-        let changes_of = |&source| Some((source, self.0.get_signal(source)?.iter_changes().peekable()));
+        let whole =
+            |wave: &Waveform, source| wave.hierarchy().get_derived_signal(source).map_or(source, |it| it.inputs()[0]);
+        self.0.load_signals(&sources.iter().map(|&source| whole(&self.0, source)).collect::<Vec<_>>());
+        let changes_of = |&source| Some((source, self.0.get_signal(whole(&self.0, source))?.iter_changes().peekable()));
         let mut changes: Vec<_> = sources.iter().filter_map(changes_of).collect();
         for (step, &time) in (0..).zip(self.0.time_table()) {
             for (source, changes) in &mut changes {
                 while let Some((_, value)) = changes.next_if(|(at, _)| *at <= step) {
-                    change(sampler, time, *source, value);
+                    match (self.0.hierarchy().get_derived_signal(*source), value) {
+                        // The library counts a slice from the wrong end of its vector, so both are mirrored here.
+                        (Some(slice), SignalValueRef::BitVec(bits)) => {
+                            let mirror: SignalValue = bits
+                                .bit_string()
+                                .chars()
+                                .rev()
+                                .collect::<String>()
+                                .parse()
+                                .map_err(|()| damaged("a vector has an unknown level"))?;
+                            let SignalValueRef::BitVec(mirror) = (&mirror).into() else { continue };
+                            let part = BitVecRef::from(&slice.on_change(&[Some(mirror)])).bit_string();
+                            sampler.change(time, source.index(), |bit| level(*part.as_bytes().get(bit as usize)?));
+                        }
+                        _ => change(sampler, time, *source, value),
+                    }
                 }
             }
         }

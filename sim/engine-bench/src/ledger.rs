@@ -37,7 +37,7 @@ pub(crate) struct Account {
     ready_for: u32,
     checkpoint_for: u32,
     /// The same for credit that is in doubt, and not on offer.
-    doubted_for: u32,
+    pub doubted_for: u32,
 }
 
 /// An output that a correct engine would not give.
@@ -159,7 +159,7 @@ impl Ledger {
             if strobes & SIDES[side].checkpoint_received != 0 {
                 let (claim, account) = (self.claim(side), &mut self.accounts[side]);
                 if std::mem::take(&mut account.spoiled) && self.period != 0 {
-                    (account.most, account.claimed) = (login, (self.period, false));
+                    (account.most, account.claimed, account.doubted_for) = (login, (self.period, false), 0);
                 } else {
                     gains[side] += claim;
                     account.claimed = (claim, side == RX || account.most + claim <= login);
@@ -251,7 +251,9 @@ impl Ledger {
             }
             if account.least != account.most && (side == TX || self.holding.most == 0) {
                 account.doubted_for = if is_unoffered && account.least == 0 { account.doubted_for + 1 } else { 0 };
-                account.most *= u32::from(account.doubted_for <= latency);
+                if account.doubted_for > latency {
+                    (account.most, account.doubted_for) = (0, 0);
+                }
             }
         }
     }

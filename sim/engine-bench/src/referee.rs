@@ -114,7 +114,7 @@ impl Referee {
             }
             if shown & names.checkpoint_received != 0 {
                 let unheard = period.checked_sub(std::mem::take(&mut account.seen)).unwrap_or(period);
-                account.most = (account.most + unheard).min(credits.max(account.most));
+                (account.most, account.doubted_for) = ((account.most + unheard).min(credits.max(account.most)), 0);
             }
         }
         self.unplaced &= !shown;

@@ -158,14 +158,18 @@ impl Bench<'_> {
     /// Brings each set about at every level from which it can cross `carry`, and then stays near it in dense traffic.
     pub fn visit(&mut self, count: Count, carry: u32, random: &mut Rng) -> Run {
         let (sets, side) = (count.sets(self.terms, self.open), &SIDES[count.side()]);
-        let (mut nearest, mut stuck_for) = (self.level(count).abs_diff(carry), 0);
+        let (mut nearest, mut least_owed, mut stuck_for) =
+            (self.level(count).abs_diff(carry), self.level(Count::Owed), 0);
         while nearest > 1 {
             if sets.is_empty() || stuck_for > 3 * self.patience() {
                 return Ok(());
             }
             self.cycle(self.towards(count, carry, 0).wish(self, random))?;
             let distance = self.level(count).abs_diff(carry);
-            (nearest, stuck_for) = if distance < nearest { (distance, 0) } else { (nearest, stuck_for + 1) };
+            // Frames can come only once the R_RDYs that were owed have gone.
+            let has_moved = distance < nearest || self.level(Count::Owed) < least_owed;
+            least_owed = least_owed.min(self.level(Count::Owed));
+            (nearest, stuck_for) = (distance.min(nearest), if has_moved { 0 } else { stuck_for + 1 });
         }
         let levels = carry.saturating_sub(3)..=self.ledger.credits(count.side()).min(carry + 1);
         let mut unmet: Vec<_> = levels.flat_map(|level| sets.iter().map(move |&set| (level, set))).collect();

@@ -101,7 +101,7 @@ pub(crate) fn advertised_credits(frame: &[u8]) -> Option<u32> {
 }
 
 /// What a port is held to.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct LoginTerms {
     pub tx_credits: u32,
     pub rx_credits: u32,
@@ -207,7 +207,10 @@ impl Login {
             (Kind::Reject, Some(_)) => return self.unanswered -= 1,
             _ => return,
         };
-        (self.agreed, self.in_doubt, self.changed_at) = (agreed, !sure, Some(now));
+        // Where both ends accept, the second accept changes nothing, whether the port took it or not.
+        if agreed.is_none() || agreed != self.agreed || self.in_doubt {
+            (self.agreed, self.in_doubt, self.changed_at) = (agreed, !sure, Some(now));
+        }
     }
 
     /// Takes a sound frame of either direction. Off a fabric, a PLOGI and its accept settle BB_SC_N.

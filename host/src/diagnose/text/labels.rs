@@ -55,7 +55,7 @@ const LABELS: &[(Meaning, &str)] = &[
     (Count(field!(tx_credit_remaining)), "tx credit remaining | tx_b2b_credit_remain"),
     (Count(field!(rx_transitions_to_zero)), "rx credit transitions to zero | rx credit transitions from zero | rx transitions to zero | rx_b2b_credit_to_zero | =rx_b2b_credits | =b2b_credits_receive"),
     (Count(field!(tx_transitions_to_zero)), "tx credit transitions to zero | tx credit transitions from zero | tx transitions to zero | bb credit transitions from zero | tx_b2b_credit_to_zero | =tx_b2b_credits | =b2b_credits_transmit"),
-    (Count(field!(txwait_ticks)), "txwait | txwait due* | txwait_ticks | tim_txcrd_z | tim64_txcrd_z | bb-credit-zero"),
+    (Count(field!(txwait_ticks)), "txwait | txwait due* | txwait paused* | txwait_ticks | tim_txcrd_z | tim64_txcrd_z | bb-credit-zero"),
     (Percent(|it| &mut it.recent_txwait_share), "txwait_percent_1m | tx_wait_unavbl_1m"),
     (Percent(|it| &mut it.hour_txwait_share), "txwait_percent_1hr | tx_wait_unavbl_1hr"),
     (Percent(|it| &mut it.three_day_txwait_share), "txwait_percent_72hr | tx_wait_unavbl_72hr"),

@@ -16,7 +16,8 @@ pub(super) struct Source {
 /// `4g over 10km (round trip ...` or `usb:1: ulx3s board, 2 ports at 2g`.
 pub(super) fn heading(line: &str) -> Option<Source> {
     if line.ends_with(" cycles") {
-        let (speed, distance) = line.split_once(" (round trip ")?.0.split_once(" over ")?;
+        let (speed, distance) =
+            line.split_once(" (round trip ")?.0.trim_start_matches("fcoe at ").split_once(" over ")?;
         return Some(Source { device: None, speed: Some(speed.parse().ok()?), distance: Some(distance.parse().ok()?) });
     }
     let (device, rest) = Some(line)

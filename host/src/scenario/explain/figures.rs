@@ -157,7 +157,8 @@ impl Explainer<'_> {
         // A design that keeps a reserve, or holds R_RDYs back, would undo any advice.
         let is_plain = !is_extended && [port, peer].iter().all(|end| !self.record.with_own_policy.contains(end));
         // On a loop each gap holds an R_RDY, so each of a period's two checkpoints makes one gap 2 words longer.
-        let crowding = if peer == port && status.bb_sc_n > 0 { 4.0 / f64::from(1 << status.bb_sc_n) } else { 0.0 };
+        let (period, frames) = (1 << status.bb_sc_n, self.count(port, c::FRAMES_OUT));
+        let crowding = if peer == port && (2..=frames).contains(&period) { 4.0 / period as f64 } else { 0.0 };
         let needed = (!out.is_empty() && is_plain)
             .then(|| Exchange { out: &out, back: &back, return_rate, crowding }.credits(way));
         Credit {
@@ -167,7 +168,7 @@ impl Explainer<'_> {
             round: is_plain.then(|| roughly(self.plan.speed_of(port).time(way.cycles() as u64))),
             needed,
             recovered,
-            period: Some(1 << status.bb_sc_n),
+            period: Some(period),
             missing: short.max(most.saturating_sub(recovered)),
             // With some credit left, only a peer that held its frames can have kept the port at zero.
             has_leaked: short > 0 || (timeouts > 0 && most >= given),

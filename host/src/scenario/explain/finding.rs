@@ -77,7 +77,8 @@ impl Explainer<'_> {
             Cause::SlowDrain => FabricVerdict::SlowDrain,
             Cause::TooFewCredits | Cause::Thresholds => FabricVerdict::TooFewCredits,
             Cause::Oversubscribed => FabricVerdict::Oversubscribed,
-            Cause::Undecided | Cause::LostXon => FabricVerdict::Undecided,
+            Cause::LostXon => FabricVerdict::CreditLoss,
+            Cause::Undecided => FabricVerdict::Undecided,
             Cause::Returns | Cause::OfferedLoad => FabricVerdict::Healthy,
         }
     }

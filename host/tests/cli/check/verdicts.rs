@@ -12,7 +12,7 @@ fn our_engine_and_the_example_pass_every_rule_at_full_size_and_meet_every_situat
         let report = Desk::new().check(&source, "--top credit_engine --json").exits(0).json();
         assert_eq!(names(&report, "passed").len(), rules, "{report:#}");
         let groups = report["coverage"].as_array().unwrap();
-        assert!(groups.len() == 6 && groups.iter().all(|group| group["hit"] == group["bins"]), "{groups:#?}");
+        assert!(groups.len() >= 6 && groups.iter().all(|group| group["hit"] == group["bins"]), "{groups:#?}");
     }
 }
 

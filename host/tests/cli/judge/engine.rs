@@ -49,5 +49,5 @@ fn our_engine_passes_from_its_reset_or_from_mid_traffic() {
         &[("$dumpvars(1, dut.port);", ""), ("partner.send(20, 64);", &format!("partner.send(20, 64); #7000 {engine}"))],
     );
     judge(&dump, "").exits(0).prints("begins on an active link");
-    assert_eq!(broken(&dump, "--tx-credits 2")[0], "credit-limit");
+    assert_eq!(broken(&dump, "--bb-sc-n 3")[0], "bb-scs-place");
 }

@@ -18,10 +18,10 @@ const LINK_CAUSES: [[&str; 3]; 7] = [
     ["interruptions", "link-down", "damaged-link"],
     ["line-rate", "frame-loss", "damaged-link"],
 ];
-/// The same under pause, two of whose causes `diagnose` has no name for.
+/// The same under pause, where counters show that a port was paused and not why.
 const PAUSE_CAUSES: [[&str; 3]; 5] = [
     ["line-rate", "healthy", "healthy"],
-    ["drain", "slow-drain", "slow-drain"],
+    ["drain", "slow-drain", "undecided"],
     ["thresholds", "too-few-credits", "undecided"],
     ["lost-xon", "credit-loss", "undecided"],
     ["offered-load", "healthy", "healthy"],
@@ -36,6 +36,7 @@ const OPTIONAL: [&[&str]; 7] = [
     &["txwait_ticks"],
     &["tx_credit_remaining", "rx_credit_remaining"],
 ];
+const NO_AGE: usize = 1 << 3;
 const FABRIC_CAUSES: [&str; 7] =
     ["too-few-credits", "slow-drain", "oversubscribed", "frame-loss", "credit-loss", "link-down", "healthy"];
 
@@ -115,6 +116,8 @@ fn fabric(seed: u64) -> String {
             (more = format!("traffic.y = {{ to = 'z', load = '{share}%', frame_bytes = 256 }}"), "s:t").1
         }
         "frame-loss" => {
+            // A whole period that is lost would take its credits with it.
+            more = "ports.s.bb_sc_n = 2".into();
             let kind = if random.bool() { "crc" } else { "sof-lost" };
             (events.push(format!("{{ at = '{at}us', port = 's:t', faults = ['{kind}@rate=0.{}'] }}", share / 2)), "s:t")
                 .1
@@ -182,8 +185,11 @@ fn dissent(text: &str, [limit, verdict, diagnosis]: [&str; 3]) -> Vec<String> {
     let (found, why) = diagnosed([&ports[0].figures, &ports[1].figures]);
     wrong.extend((found != diagnosis).then(|| format!("diagnose, from the text: {why}")));
     let named = (0..1 << OPTIONAL.len()).map(|missing| (missing, diagnosed(figures(&outcome, missing).each_ref())));
-    let mut others =
-        named.filter(|(missing, (found, _))| found != diagnosis && (*missing == 0 || found != "undecided"));
+    // With no age to compare them with, a few frames are next to no traffic.
+    let cannot_tell = |missing: usize, found: &str| {
+        missing != 0 && (found == "undecided" || (found == "idle" && missing & NO_AGE != 0))
+    };
+    let mut others = named.filter(|(missing, (found, _))| found != diagnosis && !cannot_tell(*missing, found));
     wrong.extend(others.next().map(|(missing, (_, why))| format!("diagnose, without {missing:07b}: {why}")));
     wrong
 }

@@ -147,6 +147,7 @@ impl Guests {
         let Some(Design { terms, guest, .. }) = self.at(port) else { return };
         self.waived.iter().for_each(|&rule| monitor.waive(rule));
         monitor.allow_guest(terms.latency);
+        monitor.allow_holding(terms.interface.max_hold);
         if matches!(guest, Guest::Port { .. }) {
             monitor.allow_guest_port();
         }
