@@ -26,7 +26,7 @@ const COMMON: [(&str, &str); 6] = [
     ("sweep", "speed distance credits bb-sc-n frame-bytes drain loss-rate vary csv plot rtl top"),
     ("run", "device junit seeds shard wave-dir fail-on-skip bless verbose plot rtl top"),
     ("check", "rtl file-list top port handshake max-credits max-latency waive prove junit coverage"),
-    ("size", "speed distance frame-bytes credits margin measure fcoe"),
+    ("size", "speed distance frame-bytes credits margin measure fcoe rtl top"),
     ("set", "device port credits bb-sc-n mode traffic frame-bytes drain return-delay distance restart"),
 ];
 const RTL_HEADING: &str = "Your own RTL";

@@ -70,6 +70,38 @@ fn a_few_recovered_credits_do_not_hide_that_there_are_too_few() {
 }
 
 #[test]
+fn the_text_of_release_0_2_is_still_read() {
+    let ports = diagnosed(include_str!("../../../tests/fixtures/sim-of-0.2.0.txt"), "");
+    let [a, b] = ["a", "b"].map(|port| &ports[port]);
+    assert_eq!([&a["bb_scr_credits_restored"], &a["frames_out"], &b["frames_in"]], [3, 256, 255]);
+    assert_eq!([&a["verdict"], &a["distance"]], ["too-few-credits", "50km"]);
+}
+
+#[test]
+fn a_report_fits_in_30_lines_and_loses_no_counter() {
+    let noisy = "sim --distance 1km --ber 2e-4 --ppm 200 --duplex --duration 2ms --frame-bytes 36-600 --drain 70%";
+    for sim in ["sim --frames 9", "sim --flow pause --frames 9 --fault crc@2", noisy] {
+        let [short, all] = ["", "--all"].map(|flag| bbcredit(&format!("{sim} {flag}")).exits(0).stdout);
+        assert!(short.lines().count() <= 30 && short.lines().nth(1).unwrap().starts_with("a to b ran at"), "{short}");
+        assert_eq!(short.contains("More: "), sim == noisy, "{short}");
+        let [short, all] = [short, all].map(|text| diagnosed(&text, ""));
+        for (port, key, value) in ["a", "b"]
+            .iter()
+            .flat_map(|port| all[port].as_object().unwrap().iter().map(move |(key, value)| (port, key, value)))
+        {
+            assert!(
+                short[port][key] == *value || (*value == 0 && short[port].get(key).is_none()),
+                "{sim}: {port} {key}"
+            );
+        }
+    }
+    for board in [Served::start(), Served::versa(""), Served::pair("")] {
+        let text = board.run("show").exits(0).prints("Diagnosis of a: ").stdout;
+        assert!(text.lines().count() <= 30, "{text}");
+    }
+}
+
+#[test]
 fn a_restart_under_traffic_is_not_blamed_on_the_fibre() {
     let board = Served::start();
     for line in ["set --traffic on", "set --restart --port a --traffic on"] {

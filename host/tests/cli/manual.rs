@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use crate::board::Served;
 use crate::support::{bbcredit, repo_root};
 
 fn pages() -> Vec<PathBuf> {
@@ -14,16 +15,26 @@ fn pages() -> Vec<PathBuf> {
         .collect()
 }
 
-/// Each command of a page's `console` blocks, with the lines shown under it.
-fn sessions(page: &str) -> Vec<(String, Vec<&str>)> {
+/// Each command of a page, with the lines shown under it. A `console` block shows output, and an `sh` block does not.
+/// A `shell` block needs hardware, days or files of the reader's, so only its flags are checked.
+fn commands(page: &str) -> Vec<(String, Vec<&str>)> {
     let mut commands: Vec<(String, Vec<&str>)> = Vec::new();
-    for block in page.split("```console\n").skip(1) {
-        for line in block.lines().take_while(|line| *line != "```") {
-            match (line.strip_prefix("$ "), commands.last_mut()) {
-                (Some(command), _) => commands.push((command.replace("./dev run ", "bbcredit "), Vec::new())),
-                (None, Some((command, _))) if command.ends_with('\\') => *command += &format!("\n{line}"),
-                (None, Some((_, shown))) => shown.push(line),
-                (None, None) => panic!("a console block starts with output: {line}"),
+    for (kind, block) in page.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n')) {
+        let (start, mut lines) = (commands.len(), block.lines());
+        while let Some(line) = lines.next().filter(|_| ["console", "sh", "shell"].contains(&kind)) {
+            let Some(mut command) = line.strip_prefix(if kind == "console" { "$ " } else { "" }).map(String::from)
+            else {
+                commands[start..].last_mut().expect("a console block starts with a command").1.push(line);
+                continue;
+            };
+            while command.ends_with('\\') {
+                command = format!("{command}\n{}", lines.next().unwrap());
+            }
+            let command = command.replace("./dev run ", "bbcredit ");
+            if kind != "shell" {
+                commands.push((command, Vec::new()));
+            } else if command.starts_with("bbcredit ") {
+                commands.push((format!("{} --help", command.split(['#', '&']).next().unwrap()), Vec::new()));
             }
         }
     }
@@ -62,9 +73,12 @@ fn commands_print_what_the_manual_shows() {
         for name in ["target", "docs/images"] {
             fs::create_dir_all(folder.path().join(name)).unwrap();
         }
-        for (command, shown) in sessions(&fs::read_to_string(&page).unwrap()) {
-            let output =
-                Command::new("sh").args(["-c", &command]).current_dir(&folder).env("PATH", &path).output().unwrap();
+        let text = fs::read_to_string(&page).unwrap();
+        let board = text.contains("\nbbcredit inject ").then(|| Served::versa("--distance 1km"));
+        for (command, shown) in commands(&text) {
+            let mut shell = Command::new("sh");
+            shell.envs(board.iter().map(|board| ("BBCREDIT_DEVICE", &board.device)));
+            let output = shell.args(["-c", &command]).current_dir(&folder).env("PATH", &path).output().unwrap();
             let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
             let both = format!("{stderr}{stdout}");
             let agrees = |text: &str| is_shown(&shown, &text.lines().collect::<Vec<_>>());
@@ -75,20 +89,38 @@ fn commands_print_what_the_manual_shows() {
             run += 1;
         }
     }
-    assert!(run > 10 && wrong.is_empty(), "{run} commands run; these printed something else:\n{wrong}");
+    assert!(run > 40 && wrong.is_empty(), "{run} commands run; these printed something else:\n{wrong}");
+}
+
+fn has_heading(page: &Path, anchor: &str) -> bool {
+    let slug = |heading: &str| {
+        let words = heading.trim_start_matches(['#', ' ']).to_lowercase().replace(' ', "-");
+        words.replace(|it: char| !it.is_alphanumeric() && !"-_".contains(it), "")
+    };
+    fs::read_to_string(page).unwrap().lines().any(|line| line.starts_with('#') && slug(line) == anchor)
 }
 
 #[test]
-fn every_link_leads_to_a_file() {
+fn every_link_leads_to_a_file_and_a_heading() {
     let mut broken = Vec::new();
-    for page in pages() {
+    let examples = fs::read_dir(repo_root().join("examples")).unwrap().map(|it| it.unwrap().path().join("README.md"));
+    for page in pages().into_iter().chain(examples.filter(|it| it.exists())).chain([repo_root().join("CHANGELOG.md")]) {
         let text = fs::read_to_string(&page).unwrap();
-        let targets = text.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
-        for target in targets.filter(|target| !target.is_empty() && !target.starts_with("http")) {
-            broken.extend((!page.with_file_name(target).exists()).then(|| format!("{}: {target}", page.display())));
+        for target in text.split("](").skip(1).filter_map(|rest| rest.split(')').next()) {
+            let (file, anchor) = target.split_once('#').unwrap_or((target, ""));
+            let file = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            let leads = file.exists() && (anchor.is_empty() || has_heading(&file, anchor));
+            broken.extend((!leads && !target.starts_with("http")).then(|| format!("{}: {target}", page.display())));
         }
     }
     assert!(broken.is_empty(), "{broken:#?}");
+}
+
+#[test]
+fn the_manual_is_short() {
+    let written = pages().into_iter().filter(|page| !page.parent().unwrap().ends_with("reference"));
+    let words: usize = written.map(|page| fs::read_to_string(page).unwrap().split_whitespace().count()).sum();
+    assert!(words <= 24_000, "{words}");
 }
 
 #[test]

@@ -124,7 +124,10 @@ impl Read for Sieve {
             let (taken, kept) = mesh.sift(&mut buffer[..filled]);
             if taken == 0 {
                 // The library skips the rest of the line on which the header ends.
-                buffer[..filled].iter_mut().filter(|it| **it == b' ').for_each(|it| *it = b'\n');
+                buffer[..filled]
+                    .iter_mut()
+                    .filter(|it| **it == b' ' && !mesh.drops.is_empty())
+                    .for_each(|it| *it = b'\n');
                 let mut tokens = buffer[..filled].split(u8::is_ascii_whitespace).filter(|token| !token.is_empty());
                 return Ok(if filled > UNFINISHED_BYTES || tokens.nth(2).is_some() { filled } else { 0 });
             }

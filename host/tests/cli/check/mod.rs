@@ -28,8 +28,7 @@ impl Desk {
         let file = self.0.path().join("design.sv");
         fs::write(&file, source).unwrap();
         let mut command = command();
-        // The prover's tools, where `./dev setup` puts them.
-        command.env("PATH", format!("{}:{}/.tools/bin", std::env::var("PATH").unwrap(), repo_root().display()));
+        command.env("PATH", path_with_provers());
         command.env("BBCREDIT_CACHE", env!("CARGO_TARGET_TMPDIR")).args(["check", "--wave-dir"]).arg(self.0.path());
         command.arg("--rtl").arg(file).args(line.split_whitespace());
         command
@@ -43,6 +42,11 @@ impl Desk {
     fn check_starter(&self, extra: &str, line: &str) -> Run {
         self.check(&STARTER.replace("endmodule", &format!("{extra}\nendmodule")), &format!("--top my_credit {line}"))
     }
+}
+
+/// `./dev setup` puts them in `.tools`.
+fn path_with_provers() -> String {
+    format!("{}:{}/.tools/bin", std::env::var("PATH").unwrap(), repo_root().display())
 }
 
 pub fn finish(command: &mut Command) -> Run {

@@ -51,6 +51,7 @@ fn check_fixtures(more: impl Fn(i32) -> Option<&'static str>) {
         let Some(more) = more(status) else { continue };
         let line = format!("{} {more}", text.lines().nth(1).unwrap().replace("// Run: bbcredit", "").replace('\'', ""));
         let mut command = command();
+        command.env("PATH", path_with_provers());
         command.current_dir(&folder).env("BBCREDIT_CACHE", env!("CARGO_TARGET_TMPDIR")).args(line.split_whitespace());
         finish(command.arg("--wave-dir").arg(waves.path())).exits(status);
         ran += 1;
@@ -66,6 +67,50 @@ fn each_wrong_fixture_fails() {
 #[test]
 fn each_fixture_gives_the_result_on_its_first_line() {
     check_fixtures(|_| Some(""));
+}
+
+const STREAM_ENGINE: &str = "--rtl examples/stream-engine/check.toml";
+
+fn check_stream_engine(more: &str) -> Run {
+    let waves = tempfile::tempdir().unwrap();
+    let mut command = command();
+    command
+        .env("PATH", path_with_provers())
+        .current_dir(repo_root())
+        .args(["check", "--json", "--wave-dir"])
+        .arg(waves.path());
+    finish(command.args(format!("{STREAM_ENGINE} {more}").split_whitespace()))
+}
+
+#[test]
+fn the_valid_ready_example_passes_and_each_of_its_bugs_fails() {
+    let report = check_stream_engine("").exits(0).json();
+    assert!(
+        names(&report, "skipped").is_empty() && report["code_coverage"]["lines_hit"].as_u64() > Some(0),
+        "{report:#}"
+    );
+    let table = fs::read_to_string(repo_root().join("examples/stream-engine/README.md")).unwrap();
+    let bugs = table.lines().filter_map(|row| row.split('|').nth(1)?.trim().parse::<u32>().ok());
+    let missed: Vec<_> =
+        bugs.filter(|bug| check_stream_engine(&format!("-G BUG={bug} --fail-fast")).status != 1).collect();
+    assert_eq!(missed, [0; 0]);
+}
+
+#[test]
+fn an_unknown_is_named_and_the_coverage_of_the_sources_is_written() {
+    let desk = Desk::new();
+    let source = STARTER.replace("credit != 0;", "credit != 0 && !tripped;").replace(
+        "  wire returned",
+        "  reg tripped;\n  always @(posedge clock) if (credit == 77 && owed == 7777) tripped <= 1;\n  wire returned",
+    );
+    desk.check(&source, &format!("--top my_credit {QUICK}"))
+        .exits(1)
+        .prints("FAILED   unknown-values")
+        .prints("`my_credit.tripped`");
+    let lcov = desk.0.path().join("it.info");
+    let mut command = desk.command(&source, &format!("--top my_credit {QUICK} --power-up zero --coverage"));
+    finish(command.arg(&lcov)).exits(0).prints("never ran: ");
+    assert!(fs::read_to_string(lcov).unwrap().contains("design.sv\nDA:"));
 }
 
 #[test]
