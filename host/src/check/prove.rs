@@ -18,7 +18,9 @@ use crate::rtl::{self, Rtl, RtlError};
 type Stage = (&'static str, f64);
 const SEARCH_FROM_POWER_UP: Stage = ("bmc3 -g", 0.03);
 const PROOF: Stage = ("scorr -F STEPS -C 20000; dc2; pdr", 0.62);
-const PROOF_WITH_GUESSES: Stage = ("scorr -C 1000; dc2; pdr", 0.55);
+const PROOF_WITH_GUESSES: Stage = ("scorr -C 1000; dc2; pdr", 0.5);
+/// The share that goes to a proof without guesses before one with them, since it is often enough.
+const QUICK_PROOF: f64 = 0.08;
 const SEARCH_IN_TRAFFIC: Stage = ("dc2; bmc3 -g", 0.35);
 /// With more, random runs leave out too many states for their guesses to be right.
 const MOST_CREDITS_GUESSED: u16 = 16;
@@ -179,8 +181,12 @@ impl<'a> Prover<'a> {
         let guesses = (self.terms.max_credits <= MOST_CREDITS_GUESSED).then(|| self.problem.guesses(&walks)).flatten();
         let from_power_up = |&side: &usize| {
             let mut seconds = PROOF.1 * self.seconds;
-            if guesses.clone().map_or(Ok(false), |guesses| self.proves_with(guesses, side, &mut seconds))? {
-                return Ok(Some(FOR_EVER));
+            if let Some(guesses) = guesses.clone() {
+                seconds -= QUICK_PROOF * self.seconds;
+                let quick = self.search(&Start::POWER_UP, &[side], PROOF.0, QUICK_PROOF * self.seconds)?;
+                if quick == Some(FOR_EVER) || self.proves_with(guesses, side, &mut seconds)? {
+                    return Ok(Some(FOR_EVER));
+                }
             }
             match self.search(&Start::POWER_UP, &[side], PROOF.0, seconds)? {
                 Some(FOR_EVER) => Ok(Some(FOR_EVER)),

@@ -1,5 +1,7 @@
 //! `check --prove`.
 
+use bbcredit_hdl::{CreditEngine, verilog::export};
+
 use super::*;
 
 const PROVE: &str = "--top my_credit --prove --waive long-run,long-stall,faulty-link --json";
@@ -51,6 +53,36 @@ fn the_prover_refutes_the_examples_bugs_and_not_the_example() {
         assert_eq!((&proof["rule"], &proof["halted"]), (&rule.into(), &false.into()), "{proof:#}");
         assert!(!proof["problem"].as_str().unwrap().contains("as synthesized"), "{bug}");
     }
+}
+
+#[test]
+#[ignore = "long"]
+fn our_engine_and_the_example_are_proved_with_bb_sc() {
+    let ours = export(&CreditEngine::default(), "credit_engine").unwrap().source;
+    for (source, limits) in [
+        (ours, "--max-credits 2 --max-bb-sc-n 1 --max-latency 7"),
+        (example(), "--max-credits 7 --max-bb-sc-n 2 --max-latency 1"),
+    ] {
+        let report =
+            Desk::new().check(&source, &format!("--top credit_engine --prove --prove-time 120s --json {limits}"));
+        assert_eq!(report.exits(0).json()["proof"]["status"], "proved", "{limits}");
+    }
+}
+
+#[test]
+#[ignore = "long"]
+fn the_prover_refutes_each_bug_of_the_example_on_the_default_terms() {
+    let table = fs::read_to_string(repo_root().join("examples/credit-engine/README.md")).unwrap();
+    // That one needs 256 R_RDYs to be owed at once.
+    let bugs = table
+        .lines()
+        .filter_map(|row| row.strip_prefix("| `")?.split('`').next())
+        .filter(|&it| it != "BUG_NARROW_COUNTER");
+    let is_refuted = |bug: &&str| {
+        let line = format!("--top credit_engine -D {bug} --prove --fail-fast --json");
+        Desk::new().check(&example(), &line).json()["proof"]["status"] == "refuted"
+    };
+    assert_eq!(bugs.filter(|bug| !is_refuted(bug)).collect::<Vec<_>>(), [""; 0]);
 }
 
 #[test]

@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::circuit::{Circuit, Lanes, Literal, constant};
+use super::circuit::{Circuit, Lanes, Latch, Literal, constant};
 use super::walks::Walks;
 use super::{BROKEN, FAIR, Problem, Run};
 
@@ -40,6 +40,14 @@ impl Problem<'_> {
                 .collect(),
         };
         walks.inputs.iter().for_each(|inputs| _ = guesses.watch(inputs));
+        // A flag that only follows a counter's upper bits would be refuted by a run too long to find.
+        let latches = || self.circuit.latches.iter().map(place_in_word).zip(guesses.signatures.clone());
+        let upper: HashSet<_> =
+            latches().filter(|(place, _)| place.is_some_and(|it| it.1 >= LEAST_TOTAL_BITS)).map(|it| it.1).collect();
+        let flags: Vec<_> = latches()
+            .map(|(place, signature)| place.is_none() && signature != 0 && upper.contains(&signature))
+            .collect();
+        guesses.drop_where(|latch| flags[latch]);
         Some(guesses)
     }
 }
@@ -62,12 +70,25 @@ impl Guesses {
     /// # Errors
     /// The run up to a broken promise, if it has one.
     pub fn learn(&mut self, run: Run) -> Result<bool, Run> {
-        let kinds = |this: &Self| this.signatures.iter().chain([&0]).collect::<HashSet<_>>().len();
-        let before = kinds(self);
-        match self.watch(&run.lanes()) {
-            Some(step) => Err(Run(run.0[..=step].into())),
-            None => Ok(kinds(self) > before),
+        let before = self.signatures.clone();
+        if let Some(step) = self.watch(&run.lanes()) {
+            return Err(Run(run.0[..=step].into()));
         }
+        let mut firsts = HashMap::from([(0, 0)]);
+        let is_wrong =
+            |&latch: &usize| *firsts.entry(before[latch]).or_insert(self.signatures[latch]) != self.signatures[latch];
+        let wrong: Vec<_> = (0..before.len()).filter(is_wrong).collect();
+        // A counter that has run further than was guessed would refute its bits one by one, in ever longer runs.
+        let words: Vec<_> = self.circuit.latches.iter().map(|it| place_in_word(it).map(|it| it.0.to_owned())).collect();
+        let counters: HashSet<_> = wrong.iter().filter_map(|&latch| words[latch].as_ref()).collect();
+        self.drop_where(|latch| words[latch].as_ref().is_some_and(|word| counters.contains(word)));
+        Ok(!wrong.is_empty())
+    }
+
+    /// Guesses nothing of these latches.
+    fn drop_where(&mut self, is_dropped: impl Fn(usize) -> bool) {
+        let dropped = self.signatures.iter_mut().enumerate().filter(|(latch, _)| is_dropped(*latch));
+        dropped.for_each(|(latch, signature)| *signature = latch as u64 + 2);
     }
 
     /// As [`Problem::question`] from power-up, with one output, which a wrong guess raises too.
@@ -119,6 +140,12 @@ impl Guesses {
         }
         latches
     }
+}
+
+/// The register that a latch is a bit of, and which bit.
+fn place_in_word(latch: &Latch) -> Option<(&str, usize)> {
+    let (word, bit) = latch.names.last()?.strip_suffix(']')?.rsplit_once('[')?;
+    Some((word, bit.parse().ok()?))
 }
 
 /// The pairs of the engine's registers that run far and stay close. A prover cannot learn such a relation bit by bit.
