@@ -49,7 +49,7 @@ wire [BITS-1:0] picked_as_stored = picked_word;
 `endif
 wire picked_is_last = picked_word[BITS-1];
 // The buffer's indexes count words, and ours count beats.
-wire [9:0] written = \dut.u_writer.index / WORDS, issued = \dut.u_reader.index / WORDS;
+wire [9:0] written = \dut.u_writer.index >> (WORDS - 1), issued = \dut.u_reader.index >> (WORDS - 1);
 
 localparam COUNT_MASK = (1 << $clog2(SLOTS + 1)) - 1;
 wire reading = \dut.u_reader.reading ;
@@ -73,7 +73,7 @@ end
 
 `INVARIANT(writer_state, {\dut.u_writer.storing , \dut.u_writer.refusing } == {storing, refusing} && !(storing && refusing))
 `INVARIANT(writer_index, in_index <= LAST_INDEX && in_index == (storing ? written + 11'd1 : 11'd0))
-`INVARIANT(indexes_are_of_beats, \dut.u_writer.index % WORDS == 0 && \dut.u_reader.index % WORDS == 0)
+`INVARIANT(indexes_are_of_beats, WORDS == 1 || !(storing && \dut.u_writer.index [0]) && !\dut.u_reader.index [0])
 `INVARIANT(writer_slot, \dut.u_writer.slot < SLOTS && in_slot == wrapped(\dut.u_writer.slot + \dut.u_writer.kept ))
 
 // The reader, up to the word that comes back from memory.
@@ -136,6 +136,15 @@ reg [DEPTH:0] in_use;
 wire pops = in_use[0] && (!stream_tvalid || stream_tready);
 wire [DEPTH:0] staying = in_use >> pops;
 always @(posedge clock) in_use <= reset ? 0 : arrives ? {staying, 1'b1} : staying;
+// Following the picked word's address keeps its bits out of the assertions on each entry.
+reg picked_is_queued;
+reg [3:0] picked_at;
+wire [3:0] ahead_of_picked = picked_at - popped;
+always @(posedge clock) begin
+  if (pops && ahead_of_picked == 0) picked_is_queued <= 0;
+  if (arrives && picked_arrives) {picked_is_queued, picked_at} <= {1'b1, pushed};
+  if (reset) picked_is_queued <= 0;
+end
 wire [DEPTH-1:0] is_shadowed;
 wire [15:0] marks, holds_picked_word, is_whole_or_last;
 wire [7:0] is_short;
@@ -162,8 +171,8 @@ for (at = 0; at < DEPTH; at = at + 1) begin : entry
   always @* if (live && !is_free) begin
     assert (after(place, ends[at]) == (in_use[at+1] ? next_place : read_place));
     assert (`RANK(place) < `RANK(read_place) && place[9:0] <= LAST_INDEX);
-    if (watching && place[12:10] == picked_frame)
-      assert (place == picked_place ? holds_picked_word[address] : !ends[at] || place[9:0] > picked_index);
+    if (watching) assert ((place == picked_place) == (picked_is_queued && address == picked_at));
+    if (watching && place[12:10] == picked_frame && ends[at]) assert (place[9:0] >= picked_index);
   end
 end
 wire [12:0] next_out = stream_tvalid ? after(out_place, stream_tlast) : out_place;
@@ -173,5 +182,6 @@ wire [12:0] next_out = stream_tvalid ? after(out_place, stream_tlast) : out_plac
 `INVARIANT(queue_has_room, queued + reads_in_flight + 0 <= DEPTH)
 `INVARIANT(queue_follows_the_output, next_out == (in_use[0] ? places[12:0] : read_place))
 `INVARIANT(output_is_in_range, `RANK(out_place) + stream_tvalid + 0 <= `RANK(read_place))
+`INVARIANT(picked_is_in_the_queue, !picked_is_queued || watching && ahead_of_picked < queued && holds_picked_word[picked_at])
 `INVARIANT(queue_is_shadowed, &is_shadowed)
 `endif
