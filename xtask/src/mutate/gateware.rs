@@ -30,7 +30,7 @@ pub fn fates(name: &'static str, block: Block, args: &Args) -> Result<Vec<Fate>>
 fn test_program() -> Result<PathBuf> {
     let mut cargo = Command::new(env!("CARGO"));
     let log = support::run(
-        cargo.current_dir(repo_root()).args("test -p bbcredit-sim --test gateware --no-run --color never".split(' ')),
+        cargo.current_dir(repo_root()).args("test --workspace --test gateware --no-run --color never".split(' ')),
     )?;
     let path = log.lines().rfind(|line| line.contains("Executable")).and_then(|line| line.split(['(', ')']).nth(1));
     Ok(repo_root().join(path.context("cargo named no test program")?))
