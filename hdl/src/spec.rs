@@ -88,6 +88,8 @@ pub enum Refusal {
     LanesWithBbSc,
     #[error("lanes need a login, which gives each its credit")]
     LanesWithoutLogin,
+    #[error("extenders learn the credit from the login, so without one they would do nothing")]
+    ExtendersWithoutLogin,
     #[error("extenders answer with R_RDY, so they cannot carry lanes")]
     LanesWithExtenders,
     #[error("the line code of a 64-bit port is 64b/66b, which always scrambles")]
@@ -210,6 +212,7 @@ impl PortSpec {
             (is_wide && demands.no_scrambling, Refusal::Unscrambled),
             (demands.extenders && is_coded, Refusal::ExtendersWithCode),
             (demands.extenders && demands.bb_sc, Refusal::ExtendersWithBbSc),
+            (demands.extenders && demands.no_login, Refusal::ExtendersWithoutLogin),
             (layer == Layer::Line && gfc > 16, Refusal::NoCode(gfc)),
             (is_coded && is_wide && (1..=8).contains(&gfc), Refusal::NarrowCode(gfc)),
             (is_coded && !is_wide && gfc > 8, Refusal::WideCode(gfc)),

@@ -252,6 +252,7 @@ impl Plan {
             || self.events_on(port).any(|event| event.set.mode == Some(LoginMode::Off));
         demands.extenders = cable.extender_buffers.is_some();
         demands.bb_sc &= !(demands.extenders && self.shows_false_checkpoints());
+        demands.no_login &= !(demands.extenders && self.version == 1);
         (demands.line_code, demands.no_scrambling) = (self.is_coded(port), cable.scrambling == Some(false));
         // Version 1 has either line code at any speed of Fibre Channel.
         let is_any_code = self.version == 1 && !spec.pause && !cable.speed.is_ethernet();

@@ -157,8 +157,10 @@ impl Bench {
         }
         if let Some(words) = spelt(|it| it.link) {
             // Extenders answer the frames whose R_RDYs are to be lost, so there the fault comes to nothing.
-            let link = if has("Extenders") { link.replace("expect.a.credit_loss = 1", "") } else { link.into() };
-            answers.push(self.file(&format!("{LINK}\n{link}\n{}", words.join("\n")), has("A board's pool")));
+            // The link reset discards the 8 frames that extenders store, and the 4 that they have not answered.
+            let start =
+                if has("Extenders") { LINK.replace("good_frames = 40", "good_frames = 28") } else { LINK.into() };
+            answers.push(self.file(&format!("{start}\n{link}\n{}", words.join("\n")), has("A board's pool")));
         }
         if let Some(words) = spelt(|it| it.fabric) {
             let (keys, lines): (Vec<_>, Vec<_>) = words.into_iter().partition(|it| it.starts_with(','));

@@ -231,6 +231,49 @@ fn a_last_word_held_through_a_stall_frees_one_buffer() {
 }
 
 #[test]
+fn a_warm_reset_ends_the_packet_under_way_and_frees_no_buffer_for_it() {
+    let (mut cut, mut whole, mut unseen) = (0, 0, 0);
+    for seed in 0..600 {
+        let mut buffer = Buffer::new(3, false, [100, 60, 25][seed % 3]);
+        buffer.random.seed(seed as u64);
+        buffer.bench.set("warm", true);
+        let before = [(); 2].map(|()| buffer.receive(9, true));
+        buffer.idle(seed / 20);
+        let freed = buffer.delivered.len() as u64;
+        buffer.bench.set("reset", true);
+        buffer.idle(1);
+        let ended = buffer.delivered.len();
+        let is_under_way = !buffer.partial.is_empty() || buffer.bench.is_high("stream_tvalid");
+        buffer.idle(seed % 4);
+        buffer.bench.set("reset", false);
+        // A reader that waits leaves the old packet on the stream while the next frame comes in.
+        let eagerness = std::mem::replace(&mut buffer.eagerness, [100, 0][seed / 4 % 2]);
+        buffer.idle(3);
+        let after = buffer.receive(9, true);
+        buffer.idle(12);
+        buffer.eagerness = eagerness;
+        buffer.idle(200);
+
+        assert_eq!(buffer.delivered.pop_back(), Some((after, false)), "seed {seed}");
+        assert_eq!(buffer.delivered.len(), ended + usize::from(is_under_way), "seed {seed}");
+        assert_eq!(buffer.strobes[..2], [freed + 1; 2], "seed {seed}");
+        let Some((packet, flagged)) = buffer.delivered.get(ended) else {
+            unseen += 1;
+            continue;
+        };
+        assert!(flagged, "seed {seed}");
+        if *packet == before[ended] {
+            whole += 1;
+        } else {
+            let (last, words) = packet.split_last().unwrap();
+            assert!(*last == EOF_NI && before[ended][..8].starts_with(words), "seed {seed}");
+            cut += 1;
+        }
+    }
+    assert!(cut > 0 && whole > 0 && unseen > 0, "{cut} {whole} {unseen}");
+}
+
+#[test]
 fn frames_four_words_apart_never_back_up() {
     let mut buffer = Buffer::new(3, false, 100);
     for _ in 0..300 {

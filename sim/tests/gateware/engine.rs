@@ -294,6 +294,18 @@ fn a_checkpoint_that_claims_one_too_many_is_provably_false() {
     }
 }
 
+#[test]
+fn a_false_claim_is_refused_whichever_one_bit_it_has() {
+    for bit in 0..15 {
+        let mut engine = Engine::new(40_000, 15);
+        let returned = (1 << 15) - (1 << bit);
+        engine.send_frames(returned);
+        engine.repeat(returned, &["rrdy_received"]);
+        engine.repeat(1, &["bb_scr_received"]);
+        assert_eq!((engine.total("false_bb_scr"), engine.tx_remaining()), (1, 40_000), "bit {bit}");
+    }
+}
+
 fn drive(engine: &mut CreditEngine, random: &mut Rng, cycle: usize) {
     engine.reset.next = cycle.is_multiple_of(150);
     let few = chance(random, 70);
