@@ -2,6 +2,7 @@
 
 use bbcredit::driver::{DriverError, FlowControl, PortSettings};
 use bbcredit_hdl::registers::Under;
+#[cfg(feature = "sim")]
 use bbcredit_hdl::registers::pause::PAUSE_KEYS;
 use clap::parser::ValueSource;
 

@@ -51,7 +51,6 @@ pub use port::{Port, PortInfo};
 pub use port_id::{PortId, PortIdError};
 pub use settings::PortSettings;
 pub use snapshot::{LinkStatus, SinkCounts, Snapshot};
-#[cfg(feature = "sim")]
 #[doc(hidden)]
 pub use table::{Column, SCREEN, side_by_side};
 pub use traffic::Traffic;

@@ -31,8 +31,6 @@ pub(crate) struct Account {
     pub answerable_at: u64,
     /// A bit for each cycle up to that item's, which is bit 0: whether an item went.
     recent: u64,
-    /// So many frames sent before this cycle may be cancelled by an invented word.
-    forgiven: (u32, u64),
     /// For how long an item, and a checkpoint, has had no reason not to be on offer.
     ready_for: u32,
     checkpoint_for: u32,
@@ -95,6 +93,8 @@ pub(crate) struct Ledger {
     /// Those of the last cycle that were not taken.
     standing: Strobes,
     holding: Holding,
+    /// For each invented word, oldest first: so many frames sent before this cycle may be cancelled by it.
+    forgiven: VecDeque<(u32, u64)>,
 }
 
 impl Ledger {
@@ -181,7 +181,8 @@ impl Ledger {
         credit.ungranted = credit.ungranted.saturating_sub(gains[TX]);
         credit.doubted_for *= u32::from(gains[TX] == 0);
         if excess > 0 {
-            credit.forgiven = (excess, cycle + u64::from(self.latency));
+            self.forgiven.retain(|(_, until)| cycle < *until);
+            self.forgiven.push_back((excess, cycle + u64::from(self.latency)));
             credit.spoiled |= strobes & RRDY_RECEIVED != 0;
         }
     }
@@ -232,7 +233,9 @@ impl Ledger {
             let (account, names) = (&mut self.accounts[side], &SIDES[side]);
             let words = names.sent | names.checkpoint_sent;
             if sent & words != 0 {
-                account.take(sent, names, cycle, latency);
+                let mut pardons = self.forgiven.iter_mut();
+                let pardon = pardons.find(|(count, until)| side == TX && *count > 0 && cycle < *until);
+                account.take(sent, names, cycle, latency, pardon.map(|(count, _)| count));
                 account.settled_at = if sent & words & !self.prompt != 0 { settled_at } else { account.settled_at };
                 if side == RX && sent & RRDY_SENT != 0 {
                     self.holding.pay();
@@ -260,13 +263,12 @@ impl Ledger {
 }
 
 impl Account {
-    fn take(&mut self, sent: Strobes, names: &Side, cycle: u64, latency: u32) {
+    fn take(&mut self, sent: Strobes, names: &Side, cycle: u64, latency: u32, pardon: Option<&mut u32>) {
         if sent & names.checkpoint_sent != 0 {
             self.since_checkpoint = 0;
         }
         if sent & names.sent != 0 {
-            let (count, until) = &mut self.forgiven;
-            let spared = if *count > 0 && cycle < *until { count } else { &mut self.most };
+            let spared = pardon.unwrap_or(&mut self.most);
             *spared = spared.saturating_sub(1);
             self.least = self.least.saturating_sub(1);
             self.sent = self.sent.wrapping_add(1);

@@ -97,6 +97,13 @@ fn the_valid_ready_example_passes_and_each_of_its_bugs_fails() {
 }
 
 #[test]
+fn each_of_several_surplus_rrdys_in_a_pipeline_may_cancel_a_frame() {
+    for (credits, n) in [(1, 1), (2, 1), (4, 2)] {
+        check_stream_engine(&format!("--max-credits {credits} --max-bb-sc-n {n}")).exits(0);
+    }
+}
+
+#[test]
 fn an_unknown_is_named_and_the_coverage_of_the_sources_is_written() {
     let desk = Desk::new();
     let source = STARTER.replace("credit != 0;", "credit != 0 && !tripped;").replace(
