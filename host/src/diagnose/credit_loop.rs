@@ -109,7 +109,8 @@ pub(super) fn add_wait(port: &PortFigures, figures: &mut Figures, evidence: &mut
     figures.waiting = Some(waiting);
     // The totals say nothing of the pace in some past hour.
     let is_past = port.recent_txwait_share < Some(WAIT_SHARE) && !waits_in_total(port);
-    let Some(distance) = port.distance.filter(|_| !is_past && port.kind != Some(PortKind::PortChannel)) else { return };
+    let has_one_loop = port.kind != Some(PortKind::PortChannel) && port.pause_threshold.is_none();
+    let Some(distance) = port.distance.filter(|_| !is_past && has_one_loop) else { return };
     if let Some(warning) = beyond_l0(port) {
         return evidence.push(warning);
     }

@@ -169,6 +169,8 @@ figures! {
         credits_needed: u64,
         /// The BB_SC_N in force.
         bb_sc_n: u64,
+        /// The bytes buffered at which it pauses its peer. Only a port without credit has one.
+        pause_threshold: u64,
         /// The time that the counters cover.
         seconds_since_clear: f64,
         /// The share of the last minute spent without transmit credit, 0 to 1.

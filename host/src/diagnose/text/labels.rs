@@ -63,6 +63,7 @@ const LABELS: &[(Meaning, &str)] = &[
     (Rare(field!(credit_loss)), "credit loss | other_credit_loss"),
     (Rare(field!(credit_excess)), "credit excess | excess credit returns | too-many-rdys"),
     (Rare(field!(overruns)), "overruns | buffer overruns"),
+    (Count(field!(pause_threshold)), "pause threshold*"),
     (Count(field!(bb_sc_n)), "state change number | state change number (bb_sc_n)"),
     (Rare(field!(bb_scs_actions)), "bb_scs credit resend actions | bb_scs_actions | bb_scs_resend"),
     (Rare(field!(bb_scr_actions)), "bb_scr credit increment actions | bb_scr_actions | bb_scr_incr"),

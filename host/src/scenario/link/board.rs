@@ -118,6 +118,13 @@ impl Scenario {
         }
         let changed = self.events.iter_mut().filter_map(|event| event.set.return_delay.as_mut());
         changed.for_each(|changed| *changed = *changed + delay);
+        // The frames' half of the way is now added to the R_RDYs', so a receiver's settings are that much early.
+        for event in &mut self.events {
+            let only_receives = matches!(event.port, PortChoice::One(id) if !self.traffic.contains_key(&id));
+            if only_receives && event.action.is_none() && event.faults.is_empty() && event.expect.is_empty() {
+                event.at = event.at - delay / 2;
+            }
+        }
     }
 
     /// Runs the scenario on ports behind a bus of your own, which are cabled as it says and fresh from reset.

@@ -246,12 +246,16 @@ fn a_whole_port_runs_at_64_bits_and_with_lanes() {
 }
 
 #[test]
-#[ignore = "builds six models"]
+#[ignore = "builds seven models"]
 fn an_engine_counts_each_lane_of_a_class_2_fabric_at_both_widths() {
     let scenarios = "tests/scenarios/fabric/lanes.toml tests/scenarios/fabric/end-to-end.toml";
     for width in [32, 64] {
         with_example(&format!("run {scenarios} --rtl-on all --width {width}")).exits(0).prints("2 passed");
     }
     let stuck = "run tests/scenarios/fabric/lanes.toml --rtl-on core:edge -D BUG_STUCK_AT_ZERO";
-    with_example(stuck).exits(1).prints("credit-count");
+    with_example(stuck).exits(1).prints("The link of core:edge did not come up");
+    let folder = starter_with("credit != 0;", "credit > tx_credits / 4;");
+    fs::copy(repo_root().join("tests/scenarios/fabric/lanes.toml"), folder.path().join("lanes.toml")).unwrap();
+    let reserving = "run lanes.toml --rtl-on core:edge --rtl my.v --top my_credit";
+    run_in(folder.path(), reserving).exits(1).prints("core:edge broke the rule `credit-count`");
 }
