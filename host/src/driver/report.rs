@@ -73,9 +73,9 @@ impl Snapshot {
             column.figure(RECEIVING, "Rx Pause frames", own.pause_frames_in);
             column.figure(RECEIVING, "Rx Pause frames that were XOFF", own.xoff_in);
             column.figure(RECEIVING, "Rx Most bytes buffered", own.peak_buffered_bytes);
-            column.figure(TERMS, "Buffer size, bytes", own.buffer_bytes);
-            column.figure(TERMS, "Pause threshold, bytes", own.pause_threshold);
-            column.figure(TERMS, "Resume threshold, bytes", own.resume_threshold);
+            column.figure(TERMS, "Buffer size (bytes)", own.buffer_bytes);
+            column.figure(TERMS, "Pause threshold (bytes)", own.pause_threshold);
+            column.figure(TERMS, "Resume threshold (bytes)", own.resume_threshold);
             column.remarks.extend(own.paused.then(|| format!("The peer has paused {}.", self.port)));
             return column;
         }
