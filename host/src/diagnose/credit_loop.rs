@@ -34,6 +34,13 @@ pub(super) fn is_timed(port: &PortFigures) -> bool {
     waits(port) && (port.txwait_seconds().is_some() || port.txwait_windows().next().is_some())
 }
 
+/// Whether it may have run dry once and for good, which only a count of time would show.
+pub(super) fn may_be_stuck(port: &PortFigures) -> bool {
+    port.txwait_seconds().is_none()
+        && port.tx_transitions_to_zero > Some(0)
+        && port.tx_credit_remaining.is_none_or(|left| left == 0)
+}
+
 fn waits_in_total(port: &PortFigures) -> bool {
     if let Some(share) = port.txwait_share() {
         return share >= WAIT_SHARE;

@@ -113,7 +113,7 @@ fn figures(port: &PortFigures, peer: &PortFigures, evidence: &mut Vec<String>) -
     let has_direction = port.timeouts_lack_direction != Some(true);
     let (dropped, timeouts) = (total([port.timeout_discards.filter(|_| has_direction)]), total([port.credit_loss]));
     let stalls = credit_loop::is_timed(port)
-        || (port.kind.is_none() && credit_loop::waits(port))
+        || (port.kind.is_none() && (credit_loop::waits(port) || credit_loop::may_be_stuck(port)))
         || causes::matters(dropped.saturating_add(timeouts), damage::frames(port), STALL_RATE);
     let errors = damage::risky_errors(port).saturating_add(damage::risky_errors(peer));
     // Each error may have cost a credit, but no credit that is at hand is lost.

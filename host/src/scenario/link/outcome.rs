@@ -143,7 +143,9 @@ impl fmt::Display for Outcome {
 
         let column = |report: &PortReport| {
             let (mut column, line) = (report.snapshot.column(), report.line.unwrap_or_default());
-            column.rare(9, "Credits needed to fill the link", report.credits_needed.unwrap_or(0));
+            if let Some(needed) = report.credits_needed {
+                column.rare(9, "Credits needed to fill the link", needed);
+            }
             column.rare(80, "Faults injected", report.faults_injected);
             column.rare(81, "Rx Bit errors injected", line.bit_errors);
             column.rare(82, "Rx Fill words added for clock drift", line.words_added);

@@ -117,7 +117,13 @@ fn an_unknown_is_named_and_the_coverage_of_the_sources_is_written() {
     let lcov = desk.0.path().join("it.info");
     let mut command = desk.command(&source, &format!("--top my_credit {QUICK} --power-up zero --coverage"));
     finish(command.arg(&lcov)).exits(0).prints("never ran: ");
-    assert!(fs::read_to_string(lcov).unwrap().contains("design.sv\nDA:"));
+    let (lcov, trip) =
+        (fs::read_to_string(lcov).unwrap(), source.lines().position(|it| it.contains("7777")).unwrap() + 1);
+    let never_taken = |row: &str| row.starts_with(&format!("BRDA:{trip},")) && row.ends_with(",0");
+    assert!(
+        lcov.contains("design.sv\n") && lcov.contains(&format!("\nDA:{trip},")) && lcov.lines().any(never_taken),
+        "{lcov}"
+    );
 }
 
 #[test]

@@ -37,9 +37,6 @@ const OPTIONAL: [&[&str]; 7] = [
     &["tx_credit_remaining", "rx_credit_remaining"],
 ];
 const NO_AGE: usize = 1 << 3;
-/// Every credit is lost at once, to 48 damaged words. Without TxWait the counters are those of a damaged link, and
-/// `diagnose` says so.
-const NOT_MENDED: [u64; 11] = [52, 101, 178, 220, 227, 269, 304, 346, 353, 374, 409];
 const FABRIC_CAUSES: [&str; 7] =
     ["too-few-credits", "slow-drain", "oversubscribed", "frame-loss", "credit-loss", "link-down", "healthy"];
 
@@ -202,11 +199,7 @@ fn assert_named(seeds: Range<u64>) {
     for seed in seeds {
         let (cause, paused) = (LINK_CAUSES[seed as usize % 7], PAUSE_CAUSES[seed as usize % 5]);
         for (text, cause) in [(link(seed, cause), cause), (paused_link(seed, paused), paused)] {
-            let mut dissent = dissent(&text, cause);
-            if NOT_MENDED.contains(&seed) && cause[0] == "lost-credits" {
-                let known = "diagnose, without 0100000: [Diagnosis { verdict: DamagedLink";
-                assert!(dissent.pop().is_some_and(|it| it.starts_with(known)), "seed {seed} has changed");
-            }
+            let dissent = dissent(&text, cause);
             wrong.extend(dissent.iter().map(|it| format!("seed {seed}, {cause:?}\n{text}{it}\n\n")));
         }
         let outcome = fabric(seed).parse::<Fabric>().unwrap().simulate().unwrap();

@@ -20,12 +20,17 @@ fn the_report_has_every_key_of_the_contract() {
 
 #[test]
 fn the_text_says_what_limited_the_link_and_that_timers_were_shortened() {
-    bbcredit(&format!("sim {SHORT} --credits 16 --bb-sc-n 0 --frame-bytes 64 --frames 200 --fault rrdy-lost@1-9"))
-        .exits(0)
-        .prints("Bring-up timers are shortened")
-        .prints("Tx B2B credit remaining:                       7")
-        .prints("lost credits limited it: 9 went missing")
-        .prints("The wire monitor saw no violation");
+    let run =
+        bbcredit(&format!("sim {SHORT} --credits 16 --bb-sc-n 0 --frame-bytes 64 --frames 200 --fault rrdy-lost@1-9"))
+            .exits(0)
+            .prints("Bring-up timers are shortened")
+            .prints("lost credits limited it: 9 went missing")
+            .prints("The wire monitor saw no violation");
+    let row = |label| {
+        Vec::from_iter(run.stdout.lines().find_map(|it| it.trim().strip_prefix(label)).unwrap().split_whitespace())
+    };
+    assert_eq!(row("Tx B2B credit remaining:"), ["7", "16"]);
+    assert_eq!(row("Credits needed to fill the link:"), ["25", "-"]);
 }
 
 #[test]
