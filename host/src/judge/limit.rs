@@ -8,7 +8,7 @@ use engine_bench::RecordedEngine;
 use super::Report;
 use crate::causes::{self, Cause, Credit, Figures, percent};
 use crate::scenario::{Limit, roughly};
-use crate::sizing::{CreditLoop, Exchange};
+use crate::sizing::{Back, CreditLoop, Exchange};
 use crate::text::counted;
 use crate::units::{Speed, Width};
 
@@ -78,8 +78,10 @@ impl Sending {
             quickest_way(link, stored)
         };
         let out: Vec<_> = link.monitor.frame_words().collect();
-        let return_rate = count(c::FRAMES_IN) as f64 / it.span.max(link.receiving_span()).max(1) as f64;
-        let exchange = Exchange { out: &out, back: &link.received_words, return_rate, crowding: 0.0 };
+        let words_in = count(c::BYTES_IN) / 4 + GAP_WORDS as u64 * count(c::FRAMES_IN);
+        let back =
+            Back::Frames(&link.received_words, words_in as f64 / it.span.max(link.receiving_span()).max(1) as f64);
+        let exchange = Exchange { out: &out, back, bb_sc_n };
         it.round = way.map(CreditLoop::cycles);
         it.needed = way.filter(|_| !out.is_empty()).map(|way| exchange.credits(way));
         Some(it)

@@ -28,7 +28,7 @@ pub use credit_loop::FIXED_LATENCY_CYCLES;
 pub(crate) use fcoe::{PORT_RESPONSE_WORDS, headroom_with};
 pub use fcoe::{PauseHeadroom, pause_headroom};
 pub(crate) use fcoe::{headroom_for, with_thresholds};
-pub(crate) use fill::{Exchange, MAX_FRAMES};
+pub(crate) use fill::{Back, Exchange, MAX_FRAMES};
 
 use crate::units::{BitRate, Distance, MeanFrameSize, Percent, Speed, TimeSpan, Width};
 use serde::Serialize;

@@ -93,9 +93,6 @@ impl Monitor {
             }
             Meaning::BbScs => self.ledger.bb_scs_received(&terms, now),
         }
-        if meaning != Meaning::Fill {
-            self.trips.last_heard = now;
-        }
         self.handshake.in_doubt |= self.ledger.refusal > if self.is_foreign { Refusal::Never } else { Refusal::Sure };
     }
 

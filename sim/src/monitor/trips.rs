@@ -2,16 +2,12 @@
 
 /// Frames after these are not timed.
 const MAX_FRAMES: usize = 1 << 14;
-/// An R_RDY this soon after another word may have waited for the line.
-const QUEUED_WITHIN: u64 = 8;
 
 /// The first frames that a port sent, and the quickest round that a credit made. Times are in word times.
 #[derive(Default)]
 pub(super) struct Trips {
     /// When each began, and its words.
     pub frames: Vec<(u64, u32)>,
-    /// When the last word that was not fill arrived.
-    pub last_heard: u64,
     /// From an EOF to its R_RDY; and the same less the time to read the frame.
     answer: [Option<u64>; 2],
     /// When an R_RDY ended a spell at zero credit.
@@ -45,8 +41,7 @@ impl Trips {
     pub fn answered(&mut self, now: u64, outstanding: u32, credits: u32) {
         self.relieved = self.relieved.or((outstanding >= credits).then_some(now));
         let oldest = self.frames.len().checked_sub(outstanding as usize).and_then(|at| self.frames.get(at));
-        let is_timed = self.frames.len() < MAX_FRAMES && now > self.last_heard + QUEUED_WITHIN;
-        if let Some(&(began, words @ 1..)) = oldest.filter(|_| is_timed) {
+        if let Some(&(began, words @ 1..)) = oldest.filter(|_| self.frames.len() < MAX_FRAMES) {
             for (passes, least) in (1..).zip(&mut self.answer) {
                 lower(least, (now - began).saturating_sub(passes * u64::from(words)));
             }

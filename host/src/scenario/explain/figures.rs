@@ -9,7 +9,7 @@ use crate::causes::{Credit, Figures, Pace, Pause, Reader};
 use crate::driver::{FaultKind, LoginMode, PortSettings};
 use crate::scenario::record::{Reading, Seen};
 use crate::scenario::report::roughly;
-use crate::sizing::{CreditLoop, Exchange, MAX_FRAMES, headroom_for};
+use crate::sizing::{Back, CreditLoop, Exchange, MAX_FRAMES, headroom_for};
 use crate::units::{FrameSize, TimeSpan};
 
 /// Word times by which an elastic buffer may make a credit's round longer than its quickest.
@@ -152,15 +152,16 @@ impl Explainer<'_> {
         let (recovered, (short, most)) = (recovered * u64::from(!is_extended), self.shortfall(port));
         let way = self.way(port);
         let (out, back) = (self.frame_words(port), self.frame_words(peer));
-        let return_rate =
-            self.count(port, c::FRAMES_IN) as f64 / self.span(peer) / self.plan.speed_of(port).word_rate_hz() as f64;
         // A design that keeps a reserve, or holds R_RDYs back, would undo any advice.
         let is_plain = !is_extended && [port, peer].iter().all(|end| !self.record.with_own_policy.contains(end));
-        // On a loop each gap holds an R_RDY, so each of a period's two checkpoints makes one gap 2 words longer.
-        let (period, frames) = (1 << status.bb_sc_n, self.count(port, c::FRAMES_OUT));
-        let crowding = if peer == port && (2..=frames).contains(&period) { 4.0 / period as f64 } else { 0.0 };
-        let needed = (!out.is_empty() && is_plain)
-            .then(|| Exchange { out: &out, back: &back, return_rate, crowding }.credits(way));
+        // More credit lets the peer send all that it has, unless it is this port's reader that holds it back.
+        let offered = plan.flow_from(peer).filter(|flow| {
+            plan.traffic(flow).gap == TimeSpan::ZERO && self.is_prompt(port) && !plan.ports[port].on_switch
+        });
+        let load = offered.map(|flow| flow.shape.load()).or(self.record.ports[peer].snapshot.utilization);
+        let back = if peer == port { Back::Looped } else { Back::Frames(&back, load.unwrap_or(1.0)) };
+        let exchange = Exchange { out: &out, back, bb_sc_n: status.bb_sc_n };
+        let needed = (!out.is_empty() && is_plain).then(|| exchange.credits(way));
         Credit {
             given: Some(given),
             window: Some(way.window(given)),
@@ -168,13 +169,19 @@ impl Explainer<'_> {
             round: is_plain.then(|| roughly(self.plan.speed_of(port).time(way.cycles() as u64))),
             needed,
             recovered,
-            period: Some(period),
+            period: Some(1 << status.bb_sc_n),
             missing: short.max(most.saturating_sub(recovered)),
             // With some credit left, only a peer that held its frames can have kept the port at zero.
             has_leaked: short > 0 || (timeouts > 0 && most >= given),
             timeouts,
             false_claims: self.count(port, c::CREDIT_EXCESS) + actions * u64::from(is_extended),
         }
+    }
+
+    fn is_prompt(&self, port: usize) -> bool {
+        self.record.settings[port].iter().all(|(_, it)| {
+            it.drain.is_none_or(|rate| rate.fraction() >= 1.0) && it.drain_hold.unwrap_or_default() == TimeSpan::ZERO
+        })
     }
 
     /// A credit's way round with a prompt peer: as the run measured it, or else by the formula.
@@ -188,10 +195,11 @@ impl Explainer<'_> {
             cut_through: states(peer).all(|it| it.cut_through == Some(true)),
             width: plan.ports[port].spec.width,
         };
-        let is_prompt = |it: &PortSettings| {
-            it.drain.is_none_or(|rate| rate.fraction() >= 1.0) && it.drain_hold.unwrap_or_default() == TimeSpan::ZERO
-        };
-        let timed = self.wire.filter(|_| states(peer).all(is_prompt) && plan.cable(port).extender_buffers.is_none());
+        // Even the quickest R_RDY may have waited for a gap, so the formula is better wherever it is exact.
+        let has_other_stages = plan.rtl.is_some() || plan.is_coded(port);
+        let timed = self
+            .wire
+            .filter(|_| has_other_stages && self.is_prompt(peer) && plan.cable(port).extender_buffers.is_none());
         let Some(latency) = timed.and_then(|wire| wire.trips[port].latency[usize::from(!formula.cut_through)]) else {
             return formula;
         };

@@ -9,9 +9,9 @@ use super::{sim, simulate};
 use crate::support::bbcredit;
 
 /// Links with small frames both ways, where the advice depends on how R_RDYs happen to fall between frames. On these it
-/// is one credit short, and on the others one more than may be spare.
-const TOO_FEW: [u64; 7] = [85, 127, 229, 304, 337, 511, 575];
-const TOO_MANY: [u64; 10] = [70, 86, 94, 163, 190, 364, 367, 391, 515, 574];
+/// is short, and on the others more than may be spare. 367 is also short the other way.
+const TOO_FEW: [u64; 5] = [895, 1045, 1282, 1477, 1507];
+const TOO_MANY: [u64; 10] = [190, 367, 427, 535, 944, 1090, 1114, 1139, 1639, 1771];
 
 /// A link with no fault, and the credits left open.
 struct Link {
@@ -151,5 +151,5 @@ fn a_summary_says_what_was_lost_or_damaged() {
 #[test]
 #[ignore = "long"]
 fn so_they_do_on_many_more_links() {
-    assert_sound(60..600);
+    assert_sound(60..1800);
 }
