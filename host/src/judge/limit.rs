@@ -41,6 +41,9 @@ pub(super) struct Sending {
     /// A credit's quickest round, and the credits that would fill the link.
     round: Option<f64>,
     needed: Option<u64>,
+    /// The share of line rate that its credits allow, where its frames are known one by one.
+    window: Option<f64>,
+    longest_frame: f64,
     recovered: u64,
     lost: u64,
 }
@@ -52,7 +55,7 @@ impl Sending {
         let (start, frames) = (usage.first_sof?, Some(count(c::FRAMES_OUT)).filter(|&frames| frames > 0)?);
         let is_stuck = link.status.tx_credit_remaining == 0 && (link.is_waiting() || !link.status.link_up);
         let frame_words = count(c::BYTES_OUT) as f64 / 4.0 / frames as f64;
-        let (slot, [credits, _, bb_sc_n]) = (frame_words + GAP_WORDS as f64, link.terms());
+        let (slot, [credits, peer_credits, bb_sc_n]) = (frame_words + GAP_WORDS as f64, link.terms());
         let mut it = Self {
             frames,
             span: (if is_stuck { link.cycle } else { usage.busy_until }).saturating_sub(start),
@@ -78,12 +81,19 @@ impl Sending {
             quickest_way(link, stored)
         };
         let out: Vec<_> = link.monitor.frame_words().collect();
-        let words_in = count(c::BYTES_IN) / 4 + GAP_WORDS as u64 * count(c::FRAMES_IN);
-        let back =
-            Back::Frames(&link.received_words, words_in as f64 / it.span.max(link.receiving_span()).max(1) as f64);
-        let exchange = Exchange { out: &out, back, bb_sc_n };
         it.round = way.map(CreditLoop::cycles);
-        it.needed = way.filter(|_| !out.is_empty()).map(|way| exchange.credits(way));
+        let words_in = (count(c::BYTES_IN) / 4 + GAP_WORDS as u64 * count(c::FRAMES_IN)) as f64;
+        let load = words_in / it.span.max(link.receiving_span()).max(1) as f64;
+        // A peer that sent all that its credits allow will send more once it has enough.
+        let allowed = f64::from(peer_credits) * words_in / count(c::FRAMES_IN).max(1) as f64;
+        let is_held = it.round.is_some_and(|round| load * round * (1.0 + 2.0 * TOLERANCE) >= allowed);
+        let exchange =
+            Exchange { out: &out, back: Back::Frames(&link.received_words, if is_held { 1.0 } else { load }), bb_sc_n };
+        let way = way.filter(|_| !out.is_empty());
+        it.needed = way.map(|way| exchange.credits(way));
+        let window = way.map(|way| exchange.window(way, credits.into()));
+        it.window = window.map(|window| if window < 1.0 { window / (1.0 + TOLERANCE / 2.0) } else { window });
+        it.longest_frame = out.iter().max().map_or(0.0, |&words| words.into());
         Some(it)
     }
 
@@ -134,8 +144,9 @@ impl Sending {
             interruptions: self.resets,
             credit: Credit {
                 given: Some(given),
-                window: self.round.map(|round| given as f64 * self.slot / round),
-                tolerance: TOLERANCE,
+                window: self.window.or(self.round.map(|round| given as f64 * self.slot / round)),
+                // The quickest answer may have been to a damaged frame, which nobody read.
+                tolerance: TOLERANCE + self.round.map_or(0.0, |round| self.longest_frame / round),
                 round: self.round.map(|round| roughly(speed.time(round as u64))),
                 needed: self.needed,
                 recovered: self.recovered,
@@ -149,12 +160,12 @@ impl Sending {
     }
 }
 
-/// A credit's way round as the monitor timed it.
+/// A credit's way round as the monitor timed it, with the kind of peer that leaves less of the time unexplained.
 fn quickest_way(link: &RecordedLink, stored: CreditLoop) -> Option<CreditLoop> {
-    let [cutting, storing] = [link.monitor.credit_latency(false)?, link.monitor.credit_latency(true)?];
-    // A peer that answers sooner than it could have read a stored frame cuts through.
-    let cut_through = cutting.saturating_sub(storing) < u64::from(link.monitor.frame_words().min()?);
-    Some(CreditLoop { cut_through, ..stored }.with_latency(if cut_through { cutting } else { storing }))
+    let way = |cut_through: bool| {
+        Some(CreditLoop { cut_through, ..stored }.with_latency(link.monitor.credit_latency(!cut_through)?))
+    };
+    [way(true)?, way(false)?].into_iter().max_by(|a, b| a.cycles().total_cmp(&b.cycles()))
 }
 
 /// Adds the utilization and what limited it.

@@ -15,6 +15,8 @@ use crate::units::Width;
 pub(crate) const MAX_FRAMES: usize = 1 << 14;
 /// Frames of one size meet those of the other end in every phase within so many.
 const MIN_FRAMES: usize = 128;
+/// The rounds of all credits over which a rate is worked out.
+const ROUNDS: usize = 256;
 /// The share of time that a sender may still wait: half of that which counts as a limit.
 const RARELY: f64 = 0.0005;
 /// Where a round holds thousands of frames, their number stays within this factor of its mean.
@@ -71,6 +73,16 @@ impl Exchange<'_> {
             skews.iter().any(|&skew| self.waits(way, credits, skew).take(count).any(|waited| waited > patience))
         };
         Vec::from_iter(1..count).partition_point(is_short) as u64 + 1
+    }
+
+    /// The share of line rate that so many credits allow, which passes 1 if some are to spare.
+    pub fn window(&self, way: CreditLoop, credits: u64) -> f64 {
+        let (nominal, credits) = (way.window(credits), credits.clamp(1, self.out.len() as u64) as usize);
+        let count = self.out.len().min(ROUNDS * credits);
+        let waited = |&skew: &f64| self.waits(way, credits, skew).nth(count - 1).unwrap_or(0.0);
+        let waited = SKEWS.iter().map(waited).fold(0.0, f64::max);
+        let sent: f64 = self.out[..count].iter().map(|&words| f64::from(words) + GAP).sum();
+        if waited > 0.0 { nominal.min(sent / (sent + waited)) } else { nominal }
     }
 
     /// The word times for which the sender has waited for one of its `credits`, after each of its frames.

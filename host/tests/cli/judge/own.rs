@@ -50,3 +50,30 @@ fn at_either_width_with_each_cause_of_a_slow_link() {
         agrees(link, "link.fst", "");
     }
 }
+
+#[test]
+fn a_prompt_peer_is_not_called_slow_for_mixed_frames_both_ways_or_a_damaged_one() {
+    let folder = tempfile::tempdir().unwrap();
+    let (wave, mut undecided) = (folder.path().join("link.fst"), 0);
+    for seed in 0..60 {
+        let random = &mut fastrand::Rng::with_seed(seed);
+        let mut one_of = |choices: &'static str| random.choice(Vec::from_iter(choices.split('|'))).unwrap();
+        let link = [
+            one_of("--speed 2G|--speed 16G"),
+            one_of("--distance 0m|--distance 100m|--distance 1km"),
+            one_of("--credits 1|--credits 2|--credits 3"),
+            one_of("--frame-bytes 100|--frame-bytes 36-400|--frame-bytes 36-2148"),
+            one_of("|--duplex"),
+            one_of("|--fault crc@3"),
+            one_of("||--cut-through"),
+        ]
+        .join(" ");
+        let recording = format!("--wave {} --wave-to 1s --wave-bring-up", wave.display());
+        let simulated = bbcredit(&format!("sim --json --frames 60 --seed {seed} {link} {recording}")).exits(0).json();
+        let judged = judge(&wave, "--scope link.a").exits(0).json();
+        let [found, truth] = [&judged, &simulated].map(|it| &it["ports"]["a"]["limited_by"]);
+        assert!(found.is_null() || found == truth, "seed {seed}, {link}: {found}, and sim says {truth}");
+        undecided += usize::from(found.is_null());
+    }
+    assert!(undecided <= 10, "{undecided}");
+}

@@ -30,7 +30,7 @@ fn the_text_says_what_limited_the_link_and_that_timers_were_shortened() {
         Vec::from_iter(run.stdout.lines().find_map(|it| it.trim().strip_prefix(label)).unwrap().split_whitespace())
     };
     assert_eq!(row("Tx B2B credit remaining:"), ["7", "16"]);
-    assert_eq!(row("Credits needed to fill the link:"), ["25", "-"]);
+    assert_eq!(row("Credits needed to fill the link:"), ["16", "-"]);
 }
 
 #[test]
