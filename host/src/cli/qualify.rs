@@ -52,7 +52,7 @@ pub(crate) struct Args {
     /// Also write the checks and outages as JUnit XML
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
-    /// Keep the log of `watch` through the test, in this .csv or .jsonl file
+    /// Keep the log of `watch` through the error test, in this .csv or .jsonl file
     #[arg(long, value_name = "FILE")]
     log: Option<PathBuf>,
     /// The circuit's name, for the report

@@ -45,15 +45,9 @@ impl std::fmt::Display for Spread {
 }
 
 fn checkpoints(peer: &Peer) -> Check {
-    let said = |name, sends| match sends {
-        Some(true) => format!("it sends {name}"),
-        Some(false) => format!("it sends no {name}"),
-        None => format!("{name} is not judged, since it sent us no frames"),
-    };
-    let (sends, finding) = (
-        [peer.sends_bb_scr, peer.sends_bb_scs],
-        [said("BB_SCr", peer.sends_bb_scr), said("BB_SCs", peer.sends_bb_scs)],
-    );
+    let said = |(name, sends): (_, Option<bool>)| Some(format!("it sends {}{name}", if sends? { "" } else { "no " }));
+    let sends = [peer.sends_bb_scr, peer.sends_bb_scs];
+    let finding: Vec<_> = ["BB_SCr", "BB_SCs"].into_iter().zip(sends).filter_map(said).collect();
     match sends {
         _ if peer.bb_sc_n_in_force == 0 => Check::unjudged("checkpoints", "its login leaves BB_SC off"),
         [None, None] => Check::unjudged("checkpoints", NOT_TESTED),
@@ -71,7 +65,11 @@ impl Report {
         };
         checks.extend([Self::light, Self::distance, Self::credits].into_iter().flat_map(each));
         checks.extend(self.peer.iter().map(checkpoints));
-        checks.extend(each(Self::recovery).chain([self.outages()]));
+        checks.extend(each(Self::recovery));
+        if self.peer.is_some_and(|peer| peer.bb_sc_n_in_force > 0 && peer.sends_bb_scs.is_none()) {
+            checks.extend(["BB_SCs", "lost R_RDYs"].map(|name| Check::unjudged(name, "it sent us no frames")));
+        }
+        checks.push(self.outages());
         checks.extend([Self::errors, Self::error_rate].into_iter().flat_map(each));
         checks
     }
@@ -147,15 +145,12 @@ impl Report {
 
     fn recovery(&self, way: &Direction) -> Check {
         let (good, all) = (way.recovery.iter().filter(|test| test.passed).count(), way.recovery.len());
-        let mut finding = format!("all credit came back in {good} of {}", counted(all as u64, "test"));
+        let finding = format!("all credit came back in {good} of {}", counted(all as u64, "test"));
         match self.peer {
             Some(peer) if peer.bb_sc_n_in_force == 0 => {
                 return Check::unjudged("recovery", "its login leaves BB_SC off");
             }
             _ if all == 0 => return Check::unjudged("recovery", NOT_TESTED),
-            Some(peer) if peer.sends_bb_scs.is_none() => {
-                finding += "; lost R_RDYs are not judged, since it sent us no frames"
-            }
             _ => {}
         }
         Check::new("recovery", good == all, "all", finding)

@@ -90,7 +90,7 @@ pub trait Observer {
     /// Answers false to stop. The board is free for others during the first call of each phase.
     fn progress(&mut self, progress: Progress) -> bool;
 
-    /// The ports were read.
+    /// The ports were read during the error test. Before that, their counters show what the tests did on purpose.
     fn reading(&mut self, _reading: &Reading) {}
 
     /// Nothing is known from now until the next reading.

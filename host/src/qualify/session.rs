@@ -111,7 +111,6 @@ impl<'a> Session<'a> {
         let first = Reading::take(board, &ids)?;
         let saved = board.save()?;
         let report = Report::new(board, far_end, options, &saved, first.health(PortId::A))?;
-        observer.reading(&first);
         Ok(Self {
             witness: Witness::new(&first, far_end),
             plain: saved.plain(),
@@ -210,7 +209,9 @@ impl<'a> Session<'a> {
             self.lacks_settings = true;
             self.observer.gap(RESTARTED);
         }
-        self.observer.reading(&reading);
+        if self.witness.is_soaking {
+            self.observer.reading(&reading);
+        }
         Ok(self.witness.take(&reading, has_restarted))
     }
 

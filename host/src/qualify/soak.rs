@@ -28,7 +28,10 @@ impl Session<'_> {
             }
             let left = Duration::from_secs_f64(duration - done);
             let step = self.keep_sending().and_then(|()| {
-                began.get_or_insert(self.witness.seconds);
+                if began.is_none() {
+                    (began, self.witness.is_soaking) = (Some(self.witness.seconds), true);
+                    self.look()?;
+                }
                 // A virtual board is far behind the wall clock, so its reading tells how far it has got.
                 let share = Duration::from_secs_f64(duration / LOOKS * if self.is_simulated() { 20.0 } else { 1.0 });
                 self.rest(left.min(share).min(LONGEST_REST))?;
@@ -41,6 +44,7 @@ impl Session<'_> {
                 Err(other) => return Err(other),
             }
         }
+        self.witness.is_soaking = false;
         if matches!(self.report.far_end, FarEnd::Loop | FarEnd::Emulated) {
             // A loss of sync clears the figures, and then those of the probes stand.
             self.board.bus().round_trip()?.into_iter().for_each(|trip| self.note_round_trip(PortId::A, trip));

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use bbcredit_hdl::registers::counters as c;
+use bbcredit_hdl::registers::{counters as c, node};
 use jiff::Timestamp;
 
 use super::FarEnd;
 use super::report::{ErrorTest, Outage};
 use crate::driver::PortId;
 use crate::lab::Alarms;
+use crate::units::TimeSpan;
 use crate::watch::{Interval, Reading, Sample};
 
 /// What counts as an error. One flipped bit may be in two of these, so the rate errs on the high side.
@@ -26,7 +27,7 @@ const ERRORS: [&str; 12] = [
     "link_failures",
     "elastic_slips",
 ];
-/// Losses that follow from those. They count only without any, as when a box on the line swallows frames or credits.
+/// Each error may cause one of each of these. More count too, as when a box on the line swallows frames or credits.
 const LOSSES: [&str; 4] = ["sink_missing_frames", "bb_scr_credits_restored", "bb_scs_credits_resent", "credit_excess"];
 /// The counts that show an outage, with its cause and whether a new login raises them too.
 const OUTAGES: [(&str, &str, bool); 6] = [
@@ -37,6 +38,8 @@ const OUTAGES: [(&str, &str, bool); 6] = [
     ("ols_in", "saw its far end go offline", true),
     ("link_resets", "saw a link reset", true),
 ];
+/// The seconds at zero credit that are an outage. Light takes so long for a round trip over 1000 km.
+const STALL: f64 = 0.01;
 /// The outages listed, and the points of the plot. More are merged into the last.
 const MOST_KEPT: usize = 1000;
 
@@ -69,6 +72,19 @@ struct End {
     /// Words, seconds and frames, outside outages.
     checked: (u64, f64, u64),
     levels: Option<Alarms>,
+    /// The seconds for which it has waited for credit since its last frame.
+    stalled: f64,
+}
+
+impl End {
+    /// Whether it has been without credit for long, up to `sample` or since the last one.
+    fn stalls(&mut self, sample: &Sample) -> bool {
+        let interval = Interval::between(&self.last, sample);
+        let is_still = interval.count(c::FRAMES_OUT) == 0 && interval.count(c::TXWAIT_TICKS) > 0;
+        self.stalled = if is_still { self.stalled + interval.seconds() } else { 0.0 };
+        let [before, longest] = [&self.last, sample].map(|it| it.get(node::LONGEST_ZERO_CREDIT_TICKS.name));
+        self.stalled >= STALL || (longest > before && (TimeSpan::TXWAIT_TICK * longest).seconds() >= STALL)
+    }
 }
 
 pub(super) struct Witness {
@@ -76,6 +92,8 @@ pub(super) struct Witness {
     far_end: FarEnd,
     ends: BTreeMap<PortId, End>,
     expects_login: bool,
+    /// No test withholds credit any more, and the traffic is meant to flow.
+    pub is_soaking: bool,
     /// Link time since the first reading.
     pub seconds: f64,
     pub outages: Vec<Outage>,
@@ -90,12 +108,12 @@ impl Witness {
         let end = |(sample, _): &(Sample, _)| {
             // A link that has yet to come up may fail on its way.
             let expected = was_down.then_some(("link_failures", u64::MAX)).into_iter().collect();
-            let (counts, checked, levels) = Default::default();
-            (sample.port, End { last: sample.clone(), counts, expected, checked, levels })
+            let (counts, checked, levels, stalled) = Default::default();
+            (sample.port, End { last: sample.clone(), counts, expected, checked, levels, stalled })
         };
-        let (phase, seconds, outages, clock_error) = Default::default();
+        let (phase, seconds, outages, clock_error, is_soaking) = Default::default();
         let (ends, history) = (first.ports.iter().map(end).collect(), vec![(0.0, 0)]);
-        Self { phase, far_end, ends, expects_login: was_down, seconds, outages, history, clock_error }
+        Self { phase, far_end, ends, expects_login: was_down, is_soaking, seconds, outages, history, clock_error }
     }
 
     /// The link is about to go down and up, until a reading finds it up.
@@ -166,9 +184,13 @@ impl Witness {
 
     /// Takes the next reading. True if the link was out since the last one.
     pub fn take(&mut self, reading: &Reading, has_restarted: bool) -> bool {
-        let is_up = reading.ports.iter().all(|(sample, _)| !sample.is_down());
+        let mut is_up = reading.ports.iter().all(|(sample, _)| !sample.is_down());
         let (mut causes, mut seconds) = (Vec::new(), 0.0_f64);
         for ((sample, _), end) in reading.ports.iter().zip(self.ends.values_mut()) {
+            if end.stalls(sample) && self.is_soaking {
+                causes.push((OUTAGES.len(), format!("port {} had no credit to send with", sample.port)));
+                is_up &= sample.get("tx_credit_remaining") > 0;
+            }
             let interval = Interval::between(&end.last, sample);
             let mut rises = BTreeMap::new();
             for kind in ERRORS.into_iter().chain(LOSSES) {
@@ -238,15 +260,21 @@ impl Witness {
 
     /// What the chosen ports have received.
     pub fn received(&self, is_chosen: impl Fn(PortId) -> bool) -> ErrorTest {
-        let has_errors =
-            self.ends.values().flat_map(|end| &end.counts).any(|(kind, &count)| count > 0 && ERRORS.contains(kind));
+        let errors = self.ends.values().flat_map(|end| &end.counts).filter(|(kind, _)| ERRORS.contains(kind));
+        // An outage may take any number of frames and credits with it.
+        let explained = if self.counted_outages() > 0 && errors.clone().any(|(_, &count)| count > 0) {
+            u64::MAX
+        } else {
+            errors.map(|(_, count)| count).sum()
+        };
         let mut test = ErrorTest::default();
         for (_, End { counts, checked: (words, seconds, frames), .. }) in self.ends.iter().filter(|it| is_chosen(*it.0))
         {
-            for (&kind, &count) in
-                counts.iter().filter(|&(kind, &count)| count > 0 && ERRORS.contains(kind) == has_errors)
-            {
-                *test.kinds.entry(kind).or_default() += count;
+            for (&kind, &count) in counts {
+                let count = if LOSSES.contains(&kind) { count.saturating_sub(explained) } else { count };
+                if count > 0 {
+                    *test.kinds.entry(kind).or_default() += count;
+                }
             }
             // Every word on the line is checked, fill words too. An emulated fibre has no line code.
             test.bits += words * if self.far_end == FarEnd::Emulated { 32 } else { 40 };

@@ -95,6 +95,44 @@ fn a_fibre_that_stays_dark_fails_and_so_does_a_clear_that_could_hide_errors() {
     assert!(report.verdict == Verdict::Fail && report.outages[0].cause.contains("cleared"), "{report}");
 }
 
+#[test]
+fn one_error_does_not_hide_many_false_credits() {
+    let meddle = |board: &mut Board, phase: &str| {
+        let (mut port, mut traffic) = (board.port(PortId::A).unwrap(), Traffic::of(FrameSize::MIN));
+        if phase == PHASES[4] {
+            traffic.frames = Some(8);
+            port.inject(&["crc@next=1", "rrdy-extra@next=5"].map(|it| it.parse().unwrap()), 1).unwrap();
+            port.prepare_traffic(&traffic).and_then(|()| port.start_traffic()).unwrap();
+            board.bus().wait(TimeSpan::from_micros(20)).unwrap();
+        }
+    };
+    let errors = meddled(false, &meddle).0.errors.unwrap();
+    assert!(errors.kinds["crc_errors"] == 1 && errors.count >= 5, "{errors:?}");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_soak_whose_traffic_stands_still_fails() {
+    let board = Served::versa("--distance 100m");
+    let line = format!("qualify --json --frame-bytes 2148 --duration 72h --max-ber 1e-6 --device {}", board.device);
+    let mut soak = Background::spawn(support::command().args(line.split(' ')).stderr(Stdio::piped()));
+    let mut told = BufReader::new(soak.0.stderr.take().unwrap()).lines().map_while(Result::ok);
+    assert!(told.any(|line| line.contains("counting errors")));
+    eventually(|| (board.json("show")["ports"]["a"]["traffic_busy"] == true).then_some(()));
+    board.run("set --drain 0%").exits(0);
+    assert!(told.any(|line| line.contains("1 outage")));
+    let (status, printed) = soak.interrupt();
+    assert!(status == Some(1) && printed.contains("port a had no credit to send with"), "{printed}");
+}
+
+#[test]
+fn the_log_of_a_sound_loop_is_healthy() {
+    let (board, folder) = (Served::versa("--distance 5km"), tempfile::tempdir().unwrap());
+    let log = folder.path().join("soak.csv");
+    board.run(&format!("qualify --frame-bytes 2148 --log {}", log.display())).exits(0);
+    support::bbcredit(&format!("diagnose {}", log.display())).exits(0).prints(": healthy");
+}
+
 /// A cable to a board, and whether it is loose. It then breaks each connection after a few bytes.
 fn cable(board: &Served) -> (String, Arc<AtomicBool>) {
     let (listener, is_loose) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(AtomicBool::new(false)));
