@@ -70,6 +70,7 @@ impl Decoder {
             Some(Cargo::Mds(payload)) => Found::Frame(mds(payload, missing)),
             Some(Cargo::Tcp(segment)) => Found::Tcp(segment),
             Some(Cargo::Other(name)) => Found::Other(name),
+            Some(Cargo::Part(why)) => Found::Frame(Err(why)),
             None => Found::Frame(Err("whose headers are cut short or damaged")),
         }
     }

@@ -11,6 +11,7 @@ const TAGS: [(u16, usize); 7] =
     [(0x8100, 2), (0x88A8, 2), (0x9100, 2), (0x8926, 4), (0x893F, 6), (0x8909, 6), (0x22E9, 2)];
 const NAMES: [(u16, &str); 5] =
     [(0x8914, "FIP"), (0x88CC, "LLDP"), (0x8808, "pause"), (0x0806, "ARP"), (0x8888, "Boardwalk")];
+const ERSPAN_TRUNCATED: u8 = 0x04;
 const MAX_LAYERS: usize = 16;
 
 /// A piece of a TCP stream, which may be FCIP.
@@ -29,6 +30,8 @@ pub(super) enum Cargo<'a> {
     Tcp(Segment),
     /// Its name.
     Other(String),
+    /// Why only a part of it is here.
+    Part(&'static str),
 }
 
 fn number(bytes: &[u8], at: usize) -> Option<u16> {
@@ -50,6 +53,16 @@ pub(super) fn cargo((mut kind, mut rest): (u16, &[u8]), missing: usize) -> Optio
             _ if [EtherType::IPV4, EtherType::IPV6].contains(&kind.into()) => {
                 let layers = LaxSlicedPacket::from_ip(rest).ok()?;
                 match (layers.ip_payload()?.ip_number, layers.net.as_ref()?.ip_payload_ref()?.payload) {
+                    _ if layers.ip_payload()?.fragmented => {
+                        return Some(Cargo::Part("that IP has split into fragments"));
+                    }
+                    (
+                        IpNumber::GRE,
+                        &[0x10, _, 0x88, 0xBE, _, _, _, _, _, _, flags, ..]
+                        | &[0x10, _, 0x22, 0xEB, _, _, _, _, _, _, flags, ..],
+                    ) if flags & ERSPAN_TRUNCATED != 0 => {
+                        return Some(Cargo::Part("that the switch truncated for ERSPAN"));
+                    }
                     (IpNumber::GRE, tunnel) => tunnelled(tunnel)?,
                     (IpNumber::TCP, _) => return segment(&layers, missing).map(Cargo::Tcp),
                     (other, _) => return Some(Cargo::Other(other.keyword_str().unwrap_or("IP").into())),

@@ -84,9 +84,13 @@ fn mds() -> Vec<u8> {
 #[test]
 fn what_cannot_be_read_is_named() {
     let typed = |kind: u16| [&[0; 12][..], &kind.to_be_bytes(), &[0; 46]].concat();
+    let mut fragment = gre(&[0, 0, 0x88, 0xBE], &typed(0x8906));
+    fragment[20] = 0x20;
     let files = [
         (pcap(1, &[typed(0x8914), typed(0x1234), typed(0x8914)]), "3 of another protocol (2 FIP, 1 EtherType 0x1234)"),
         (pcap(1, &[gre(&[0, 0, 0x65, 0x58], &typed(0x88CC))]), "1 LLDP"),
+        (pcap(1, &[gre(&[&[0x10, 0, 0x88, 0xBE][..], &[0x14; 12]].concat(), &typed(0x8906))]), "switch truncated"),
+        (pcap(1, &[fragment]), "IP has split"),
         (pcap(105, &[typed(0)]), "link type 105, IEEE802_11"),
         (pcap(1, &[mds()[..40].into()]), "of a size that no frame has"),
         (b"snoop\0\0\0".into(), "snoop"),

@@ -76,6 +76,9 @@ fn a_worrying_line_that_is_not_understood_is_shown_and_stops_healthy() {
         ("Credit shortfall events: 12", "12"),
         ("xq_wait_cycles 900", "900"),
         ("Egress time-outs seen: 1", "1"),
+        ("900000 class-3 frames discarded due to errors", "900000"),
+        ("Percentage RxWait for last 1s/1m/1h/72h: 0%/90%/90%/90%", "90"),
+        ("Slowport credit delay: 450ms", "450"),
     ] {
         run(&["diagnose", "-"], port(line).as_bytes()).prints("fc1/1: undecided").prints("not understood");
         assert_eq!(ports_in(port(&line.replace(count, "0")), &[])["fc1/1"]["verdict"], "healthy", "{line}");
@@ -111,6 +114,19 @@ fn every_counter_that_comes_by_lane_is_summed() {
     });
     let port = &ports_in(lanes.fold("fc1/1\n 5000000 frames output\n".to_owned(), |text, it| text + &it), &[])["fc1/1"];
     assert_eq!([&port["tx_transitions_to_zero"], &port["rx_transitions_to_zero"], &port["txwait_ticks"]], [6, 40, 400]);
+}
+
+#[test]
+fn a_lanes_value_is_checked_as_any_other_is() {
+    let port = |lanes: &str| {
+        ports_in(format!("fc1/1\n 5000000 frames output\n Timeout discards for VL 0-3: {lanes}\n"), &[])["fc1/1"]
+            .clone()
+    };
+    for value in ["-7", "4294967295", "18446744073709551000", "12x"] {
+        let port = port(&format!("0, 0, 0, {value}"));
+        assert!(port["verdict"] == "undecided" && port["evidence"].to_string().contains(value), "{port}");
+    }
+    assert_eq!([port("0,0,100,900"), port("0, 0, 1,000, 900")].map(|it| it["timeout_discards"].clone()), [1000, 1900]);
 }
 
 #[test]

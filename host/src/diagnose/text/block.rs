@@ -45,6 +45,15 @@ pub(super) fn count(word: &str) -> Option<u64> {
     }
 }
 
+fn is_impossible(meaning: Meaning, word: &str) -> bool {
+    // What adding a 32-bit -1 leaves in a wider counter.
+    let is_overflow = |count: u64| count >= 1 << 31 && (count as i32).unsigned_abs() < 1 << 12;
+    let is_rare = matches!(meaning, Meaning::Rare(_) | Meaning::Part(_));
+    let is_beyond = count(word).is_some_and(|n| n >= 1 << 62 || (is_rare && is_overflow(n)));
+    (is_rare || matches!(meaning, Meaning::Count(_) | Meaning::Words(_)))
+        && (is_beyond || word.parse::<i64>().is_ok_and(i64::is_negative))
+}
+
 /// One port's figures, as far as they have been read.
 #[derive(Default)]
 pub(super) struct Block {
@@ -119,20 +128,13 @@ impl Block {
         }
         let first = value.split_whitespace().next().unwrap_or_default();
         let number = count(first);
-        // What adding a 32-bit -1 leaves in a wider counter.
-        let is_overflow = |count: u64| count >= 1 << 31 && (count as i32).unsigned_abs() < 1 << 12;
         let figures = &mut self.snapshot.figures;
         let read = match labels::meaning(label, context) {
             None => return self.unknown(label, value),
             Some(Meaning::Harmless) => return Line::Unknown,
             // Linux's way to say that the adapter does not count this.
             _ if number == Some(u64::MAX) || first == "0xffffffff" => return Line::Used,
-            Some(meaning @ (Meaning::Count(_) | Meaning::Rare(_) | Meaning::Part(_) | Meaning::Words(_)))
-                if first.parse::<i64>().is_ok_and(i64::is_negative)
-                    || number.is_some_and(|n| {
-                        n >= 1 << 62 || (matches!(meaning, Meaning::Rare(_) | Meaning::Part(_)) && is_overflow(n))
-                    }) =>
-            {
+            Some(meaning) if is_impossible(meaning, first) => {
                 self.doubt(IMPOSSIBLE, label, first);
                 return Line::Unusable;
             }
@@ -199,8 +201,10 @@ impl Block {
     /// A label that means nothing to us matters if it sounds like trouble, and has counted some.
     fn unknown(&mut self, label: &str, value: &str) -> Line {
         let mut numbers = if value.is_empty() { label } else { value }.split([' ', '/', '(', ')', '%', '=']);
-        let is_some =
-            |word: &str| count(word).map_or(word.parse().is_ok_and(f64::is_normal), |n| n > 0 && n < u64::MAX);
+        let is_some = |word: &str| {
+            let number = if value.is_empty() { word } else { word.trim_end_matches(['m', 'u', 'n', 's', 'e', 'c']) };
+            count(word).map_or(number.parse().is_ok_and(f64::is_normal), |n| n > 0 && n < u64::MAX)
+        };
         let has_counted = count(value.split(' ').next().unwrap_or_default()) != Some(0) && numbers.any(is_some);
         if !(has_counted && (labels::sounds_grave(label) || labels::sounds_grave(value))) {
             return Line::Unknown;
@@ -228,7 +232,7 @@ impl Block {
             self.snapshot.figures.seconds_since_clear = clock::age(rest.split_once("counters")?.1);
         } else if let Some((label, shares)) = line.split_once("1s/1m/1h/72h") {
             if !label.contains("tx") || label.contains("vl") {
-                return Some(Line::Unknown);
+                return Some(if label.contains("tx") { Line::Unknown } else { self.unknown(label, shares) });
             }
             let shares = shares.split('/').skip(1).chain([""; 3]);
             let read = ["1m", "1hr", "72hr"].iter().zip(shares);
@@ -243,16 +247,22 @@ impl Block {
     /// `... for VL 0-3: 0, 0, 0, 9`, `9 ... for VL 2`, `txwait_vl2` or `tim_txcrd_z_vc 0- 3: 0 0 0 9`.
     fn lanes(&mut self, label: &str, values: &str) -> Option<Line> {
         let before = |mark| label.split_once(mark).filter(|(_, lane)| !lane.starts_with(char::is_alphabetic));
-        let label = ["_vc", "_vl", " for vl", " vl"].into_iter().find_map(before)?.0;
+        let (label, lanes) = ["_vc", "_vl", " for vl", " vl"].into_iter().find_map(before)?;
         let (values, label) = label.split_once(' ').filter(|it| count(it.0).is_some()).unwrap_or((values, label));
-        let (Meaning::Count(field) | Meaning::Rare(field) | Meaning::Part(field)) = (match labels::meaning(label, None)
-        {
-            None => return Some(self.unknown(label, values.replace(',', " ").trim_start_matches([' ', '0']))),
-            Some(meaning) => meaning,
-        }) else {
+        let Some(meaning) = labels::meaning(label, None) else {
+            return Some(self.unknown(label, values.replace(',', " ").trim_start_matches([' ', '0'])));
+        };
+        let (Meaning::Count(field) | Meaning::Rare(field) | Meaning::Part(field)) = meaning else {
             return Some(Line::Unknown);
         };
-        for count in values.split(", ").flat_map(str::split_whitespace).flat_map(split_clauses).filter_map(count) {
+        // Where only commas can part the lanes, they are not between thousands.
+        let values =
+            if lanes.contains('-') && !values.trim().contains(' ') { &values.replace(',', " ") } else { values };
+        for word in values.split_whitespace().flat_map(split_clauses).filter(|word| word.contains(char::is_numeric)) {
+            let Some(count) = count(word).filter(|_| !is_impossible(meaning, word)) else {
+                self.doubt(IMPOSSIBLE, label, word);
+                continue;
+            };
             let waited = self.parts.txwait_ticks;
             self.add_part(field, count);
             let longest = &mut self.parts.lane_txwait_ticks;
@@ -285,11 +295,8 @@ impl Block {
     fn clauses(&mut self, line: &str) -> Line {
         // Class rows look like totals, and what follows their comma has no label of its own.
         if let Some(class) = ["class-", "class 2", "class 3", "class f"].iter().find(|&class| line.contains(class)) {
-            return if line.contains("time") {
-                self.unknown(&line.replace(class, "class_"), "")
-            } else {
-                Line::Unknown
-            };
+            let line = line.replace(class, "class_");
+            return split_clauses(&line).map(|clause| self.unknown(clause, "")).max().unwrap_or(Line::Unknown);
         }
         if let Some(value) = line.strip_prefix("operating speed is ") {
             return self.value("speed", value, None);

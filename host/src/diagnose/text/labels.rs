@@ -75,7 +75,7 @@ const LABELS: &[(Meaning, &str)] = &[
     (UndirectedTimeouts, "er_c3_timeout | er64_c3_timeout"),
     (Rare(field!(discards_in)), "rx discards | rx_discard_frames | dumped_frames"),
     (Rare(field!(discards_out)), "tx discards | tx_discard_frames"),
-    (Rare(field!(discards)), "disc c3 | er_disc_c3 | er64_disc_c3 | class-3-discards"),
+    (Rare(field!(discards)), "disc c3 | frames discarded | er_disc_c3 | er64_disc_c3 | class-3-discards"),
 
     (Rare(field!(errors_in)), "rx errors | rx_error_frames | =error_frames | =error frames"),
     (Rare(field!(crc_errors)), "crc | crc/fcs | crc errors | crc err | invalid crc | invalid crc/fcs | inv_crc | er_crc | er64_crc"),
@@ -89,7 +89,7 @@ const LABELS: &[(Meaning, &str)] = &[
     (Rare(field!(unterminated)), "unterminated frames"),
     (Rare(field!(sink_content_errors)), "sink frames with wrong content"),
     (Rare(field!(sink_order_errors)), "sink frames out of order"),
-    (Part(field!(other_errors)), "*protocol errors | *protocol err | *prot err | *delimiter errors | delim_err | address errors | address_err | address id errors | framing errors | tx errors | tx_error_frames"),
+    (Part(field!(other_errors)), "*protocol errors | *protocol err | *prot err | *delimiter errors | delim_err | address errors | address_err | address id errors | framing errors | remote-crc-errors | remote-link-failures | tx errors | tx_error_frames"),
 
     (Part(field!(lost_credits)), "er_single_credit_loss | er_multi_credit_loss | er64_single_credit_loss | er64_multi_credit_loss | fpin_cn_lost_credit"),
     (Part(field!(stall_notices)), "fpin_cn_credit_stall"),
@@ -101,7 +101,7 @@ const LABELS: &[(Meaning, &str)] = &[
     (Rare(field!(link_failures)), "link failures | link fail | link_faliures"),
     (Rare(field!(sync_losses)), "sync losses | loss sync | loss-of-sync"),
     (Rare(field!(signal_losses)), "signal losses | loss sig | loss-of-signal | loss_of_sig | loss of signals"),
-    (Rare(field!(link_resets)), "=link resets | =link_resets"),
+    (Rare(field!(link_resets)), "=link resets | =link_resets | =in-link-resets | =out-link-resets"),
     (Rare(field!(ols_in)), "rx ols | rx offline sequences | rx offline sequences(ols) | rx offline sequence errors | rx_off_seq_err"),
     (Rare(field!(ols_out)), "tx ols | tx offline sequences | tx offline sequences(ols) | tx offline sequence errors | tx_off_seq_err"),
     (Rare(field!(lrr_in)), "rx lrr | rx link reset responses | rx link reset responses(lrr) | rx_link_reset_resp"),
@@ -116,11 +116,11 @@ const LABELS: &[(Meaning, &str)] = &[
     (Index, "portindex | =index | =default-index"),
     (UnixTime, "time-generated"),
 
-    (Harmless, "remote* | fcp* | xbar* | *enabled | *lip sequence errors | *lip_seq_err | multicast-timeouts | frames discarded"),
+    (Harmless, "remote* | fcp* | xbar* | *enabled | *lip sequence errors | *lip_seq_err | multicast-timeouts"),
     // Real switches seem to give these two the other way round from their schema.
     (Harmless, "=bb-credit | =peer-bb-credit"),
     (Harmless, "*active | low pri* | credit performance* | port desc* | description* | portname | fpin_cn | fpin_cn_clear | fpin_dn"),
-    (Harmless, "txwait_percent_1s | tx_wait_unavbl_1s | =in-crc-errors | crc g_eof | er_crc_good_eof | er64_crc_good_eof | invalid-ordered-sets | er_bad_os | er64_bad_os"),
+    (Harmless, "txwait_percent_1s | tx_wait_unavbl_1s | crc g_eof | er_crc_good_eof | er64_crc_good_eof | invalid-ordered-sets | er_bad_os | er64_bad_os"),
     (Harmless, "*other_discard | *dest_unreach | er_unreachable | er_unroutable | *miss | er_zone_discard | er_inv_arb"),
 ];
 
