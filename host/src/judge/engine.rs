@@ -175,11 +175,14 @@ impl Hearing<'_> {
             self.clock.note(self.options.speed, words, speed),
             self.engine.has_joined.then(|| super::JOINED.into()),
             (!unseen.is_empty()).then(|| {
-                format!("Without {}, it can be caught only in sending too much, and not in losing credit.", unseen.join(" and "))
+                format!(
+                    "Without {}, it can be caught only in sending too much, and not in losing credit.",
+                    unseen.join(" and ")
+                )
             }),
             (self.engine.counts.frames[0] > 0).then(|| {
-                "An engine does not show when a frame is ready. TxWait is its time at zero credit, and line rate is the \
-                 closest that two of its frames came."
+                "An engine does not show when a frame is ready. Line rate is the closest that two of its frames came, \
+                 and TxWait is each spell at zero credit less that time."
                     .into()
             }),
         ];

@@ -93,6 +93,9 @@ impl Sending {
         it.needed = way.map(|way| exchange.credits(way));
         let window = way.map(|way| exchange.window(way, credits.into()));
         it.window = window.map(|window| if window < 1.0 { window / (1.0 + TOLERANCE / 2.0) } else { window });
+        // Most fit in the gaps. The rest are estimated, so they get room to spare.
+        let stretch = way.map(|way| 2.0 * exchange.stretch(way) + 1.0);
+        it.returns = stretch.map_or(it.returns, |words| it.returns.min((words * frames as f64) as u64));
         it.longest_frame = out.iter().max().map_or(0.0, |&words| words.into());
         Some(it)
     }

@@ -70,7 +70,7 @@ impl Exchange<'_> {
         let way = CreditLoop { round_trip_cycles: way.round_trip_cycles + doubt, ..way };
         let patience = RARELY * count as f64 * (frame_words + GAP);
         let is_short = |&credits: &usize| {
-            skews.iter().any(|&skew| self.waits(way, credits, skew).take(count).any(|waited| waited > patience))
+            skews.iter().any(|&skew| self.waits(way, credits, skew).take(count).any(|(waited, _)| waited > patience))
         };
         Vec::from_iter(1..count).partition_point(is_short) as u64 + 1
     }
@@ -79,14 +79,21 @@ impl Exchange<'_> {
     pub fn window(&self, way: CreditLoop, credits: u64) -> f64 {
         let (nominal, credits) = (way.window(credits), credits.clamp(1, self.out.len() as u64) as usize);
         let count = self.out.len().min(ROUNDS * credits);
-        let waited = |&skew: &f64| self.waits(way, credits, skew).nth(count - 1).unwrap_or(0.0);
+        let waited = |&skew: &f64| self.waits(way, credits, skew).nth(count - 1).map_or(0.0, |it| it.0);
         let waited = SKEWS.iter().map(waited).fold(0.0, f64::max);
         let sent: f64 = self.out[..count].iter().map(|&words| f64::from(words) + GAP).sum();
         if waited > 0.0 { nominal.min(sent / (sent + waited)) } else { nominal }
     }
 
-    /// The word times for which the sender has waited for one of its `credits`, after each of its frames.
-    fn waits(&self, way: CreditLoop, credits: usize, skew: f64) -> impl Iterator<Item = f64> {
+    /// The word times by which R_RDYs and checkpoints stretch a mean gap, on a full line.
+    pub fn stretch(&self, way: CreditLoop) -> f64 {
+        let count = self.out.len().min(MANY_FRAMES);
+        let end = self.waits(way, count, 0.0).nth(count - 1).map_or(0.0, |it| it.1);
+        (end - self.out[..count].iter().map(|&words| f64::from(words) + GAP).sum::<f64>()) / count as f64
+    }
+
+    /// After each of the sender's frames: how long it has waited for one of its `credits`, and the time.
+    fn waits(&self, way: CreditLoop, credits: usize, skew: f64) -> impl Iterator<Item = (f64, f64)> {
         let mut ends = vec![End { credits: Some(vec![0.0; credits].into()), ..End::new(self.out, 1.0) }];
         if let Back::Frames(frames, load) = self.back {
             ends.push(End::new(frames, load));
@@ -101,7 +108,7 @@ impl Exchange<'_> {
                     let stored = start + words + if turn == 0 { outward } else { homeward };
                     far.read = if way.cut_through { stored + 1.0 } else { stored.max(far.read + READER_GAP) + words };
                     far.owed.push_back(far.read);
-                    return (turn == 0).then_some(ends[0].waited);
+                    return (turn == 0).then_some((ends[0].waited, ends[0].frame_from));
                 }
                 Sent::Rrdy(at) => far.credits.iter_mut().for_each(|credits| credits.push_back(at + homeward)),
                 Sent::Checkpoint => {}

@@ -40,6 +40,8 @@ pub enum DumpError {
     Damaged(String),
     #[error("a GHW file is read whole, so its limit is {} MiB; have GHDL write --fst or --vcd", MAX_GHW_BYTES >> 20)]
     GhwTooLarge,
+    #[error("it holds only one bit of the integer `{0}`; have GHDL write --vcd or --wave")]
+    LostInteger(String),
     #[error("line {line}: {problem}")]
     Row { line: u64, problem: String },
 }

@@ -34,6 +34,17 @@ fn ghdls_three_formats_give_one_verdict() {
 }
 
 #[test]
+fn an_integer_that_ghdl_did_not_store_is_not_read_as_zero() {
+    let folder = tempfile::tempdir().unwrap();
+    let bench = std::fs::read_to_string(in_repo("tests/fixtures/dumps/engine_tb.vhd")).unwrap();
+    let bench = bench.replacen("  signal ", "  signal bb_sc_n : integer := 2;\n  signal ", 1);
+    std::fs::write(folder.path().join("it.vhd"), bench).unwrap();
+    quietly(folder.path(), "ghdl", &["-a", "it.vhd"]);
+    quietly(folder.path(), "ghdl", &["-r", "engine_tb", "--fst=it.fst", "--ieee-asserts=disable"]);
+    judge(&folder.path().join("it.fst"), "").exits(2).complains("one bit of the integer `bb_sc_n`");
+}
+
+#[test]
 fn our_engine_passes_from_its_reset_or_from_mid_traffic() {
     let folder = generated(BOTH);
     let dump = folder.path().join("link.vcd");

@@ -44,6 +44,8 @@ fn at_either_width_with_each_cause_of_a_slow_link() {
         "--speed 16G --distance 300m --credits 6 --frames 60 --frame-bytes 36-900 --duplex --fault crc@3",
         "--speed 8G --distance 10m --credits 4 --frames 30 --drain 50% --login flogi",
         "--distance 100m --frames 30 --load 40%",
+        "--speed 2G --distance 100m --frame-bytes 64 --duplex --load 70% --frames 400",
+        "--speed 2G --distance 100m --frame-bytes 64 --duplex --frames 400",
         "--distance 100m --frames 30",
         "--distance 10m --credits 4 --frames 20 --fault rrdy-lost@1-4 --credit-loss-timeout 5ms",
     ] {
