@@ -133,6 +133,12 @@ impl Checker {
             _ => (engine_bench::judge(library, terms, seeds.clone(), options.fail_fast), terms.max_credits),
         };
         for rule in &mut findings.rules {
+            if rule.name == Rule::UnknownValues.name()
+                && matches!(rule.verdict, Verdict::Passed { .. })
+                && self.may_float()
+            {
+                rule.verdict = Verdict::Skipped { reason: "the design drives Z, which Verilator takes for 0".into() };
+            }
             let evidence = if let Verdict::Failed(evidence) = &mut rule.verdict { Some(&mut **evidence) } else { None };
             self.save_wave(rule.name, evidence)?;
         }
@@ -152,6 +158,21 @@ impl Checker {
             findings,
             proof,
         })
+    }
+
+    /// Whether a source assigns a literal with a Z in it. One in a `casez` label is only a wildcard.
+    fn may_float(&self) -> bool {
+        let assigns_z = |text: String| {
+            text.match_indices('\'').any(|(at, _)| {
+                let mut digits = text[at + 1..].chars().take_while(|&c| c.is_ascii_alphanumeric() || c == '_');
+                let before = text[..at].trim_end_matches(|c: char| c.is_ascii_digit() || c.is_whitespace() || c == '{');
+                digits.any(|c| c.eq_ignore_ascii_case(&'z'))
+                    && before.ends_with(['=', '?', ':'])
+                    && !before.ends_with("==")
+                    && !before.ends_with("=?")
+            })
+        };
+        self.inputs().iter().flat_map(std::fs::read).any(|bytes| assigns_z(String::from_utf8_lossy(&bytes).into()))
     }
 
     fn save_wave(&self, name: &str, evidence: Option<&mut Evidence>) -> Result<(), WriteError> {

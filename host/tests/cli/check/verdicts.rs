@@ -127,6 +127,16 @@ fn an_unknown_is_named_and_the_coverage_of_the_sources_is_written() {
 }
 
 #[test]
+fn a_design_that_drives_z_is_not_said_to_be_free_of_unknowns() {
+    let source = STARTER.replace("credit != 0;", "credit != 0 ? 1'b1 : 1'bz;");
+    let report = Desk::new().check(&source, &format!("--top my_credit {QUICK} --json")).json();
+    assert!(
+        names(&report, "skipped").iter().any(|it| *it == "unknown-values") && report.to_string().contains("drives Z"),
+        "{report}"
+    );
+}
+
+#[test]
 fn bugs_in_far_corners_fail_the_rule_that_they_break() {
     let restore = "if (bb_scr_received) next_credit";
     let earn = "if (bb_scs_received) next_owed";

@@ -199,7 +199,7 @@ impl<'a> Bench<'a> {
             } else if at + 1 == length {
                 EOF
             } else {
-                self.random.u32(..)
+                payload_word(&mut self.random)
             }
         };
         let words: Vec<_> = (0..length).map(word).collect();
@@ -251,5 +251,18 @@ impl<'a> Bench<'a> {
             return Err(Failure::Breach(Breach(format!("the packet that reset cut short {problem}"), None)));
         }
         self.idle(2 * self.latency() + 2)
+    }
+}
+
+/// Data may look like an empty memory, or like any SOF or EOF.
+fn payload_word(random: &mut Rng) -> u32 {
+    const SECOND: [u8; 4] = [0xB5, 0x95, 0x8A, 0xAA];
+    const LAST: [u8; 11] = [0x56, 0x36, 0x55, 0x35, 0x17, 0x57, 0x37, 0x58, 0xD5, 0x75, 0xF5];
+    let (second, last) = (SECOND[random.usize(..SECOND.len())], LAST[random.usize(..LAST.len())]);
+    match random.u8(..32) {
+        0 => 0,
+        1 => u32::MAX,
+        2 | 3 => u32::from_le_bytes([0xBC, second, last, last]),
+        _ => random.u32(..),
     }
 }
