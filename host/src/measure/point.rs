@@ -178,6 +178,7 @@ impl Point {
             (FaultKind::RrdyLost | FaultKind::XonLost, &Trigger::Rate(rate)) => Some(rate),
             _ => None,
         });
+        let most = far.data_field_size.map_or(u32::MAX, |size| size + FrameSize::MIN.bytes());
         let levels = (link.link.flow == FlowControl::Pause).then(|| with_thresholds(far.clone(), speed, distance));
         Self {
             link: LinkFigures {
@@ -185,7 +186,8 @@ impl Point {
                 width: link.link.width.or((link.version == 1 && !speed.is_ethernet()).then_some(Width::Bits32)),
                 distance,
                 credits: far.credits.unwrap_or(far.buffers.unwrap_or(u32::MAX).min(RX_CREDITS.default)),
-                frame_bytes: FrameSize::new(sizes.min.bytes().midpoint(sizes.max.bytes())).unwrap_or(sizes.max),
+                frame_bytes: FrameSize::new(sizes.min.bytes().min(most).midpoint(sizes.max.bytes().min(most)))
+                    .unwrap_or(sizes.max),
                 cut_through: far.cut_through == Some(true),
                 bb_sc_n: far.bb_sc_n.unwrap_or(if link.link.lanes > Some(1) { 0 } else { BB_SC_N.default }),
             },

@@ -22,6 +22,7 @@ pub(super) enum Target {
     Parameter,
 }
 
+#[derive(Clone)]
 pub(super) struct Given {
     pub target: Target,
     pub name: String,

@@ -144,6 +144,25 @@ impl Args {
         Ok(scenario)
     }
 
+    /// A flag whose values would head the rows, although a key has the last word on what it sets.
+    fn overridden<'a>(&self, given: &'a [Given]) -> Option<&'a Given> {
+        let flags: Vec<_> = given.iter().filter(|it| it.target == Target::Flag).cloned().collect();
+        let matters = |flag: &Given, among: &[Given]| {
+            let at = |place: usize| match self.scenario(
+                among,
+                |it| &it.values.each[if it.name == flag.name { place } else { 0 }],
+                None,
+            ) {
+                Ok(ScenarioFile::Link(link)) => Some(Point::of(&link)),
+                _ => None,
+            };
+            at(0).zip(at(flag.values.each.len() - 1)).map(|(first, last)| first != last)
+        };
+        given.iter().find(|it| {
+            it.target == Target::Flag && matters(it, &flags) == Some(true) && matters(it, given) == Some(false)
+        })
+    }
+
     /// What varies, and each run.
     fn plan(&self, design: Option<&Source>) -> Result<(Sweep, Vec<Run>), Failure> {
         // Read alone, its mistakes are given with their lines.
@@ -156,6 +175,10 @@ impl Args {
             rtl::isolate()?;
         }
         let given = self.given(design)?;
+        if let Some(flag) = self.overridden(&given) {
+            let clash = format!("--vary sets what --{} would vary", flag.name.replace('_', "-"));
+            return Err(Failure::new(clash).help("leave one of them out"));
+        }
         let named = given.iter().map(|it| (it.name.clone(), it.values.clone()));
         let sweep = Sweep::new(named, self.against.as_deref()).map_err(|error| {
             let help = match error {
