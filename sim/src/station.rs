@@ -268,6 +268,12 @@ impl Station {
         self.attachments().counts_deliveries = true;
     }
 
+    /// Has it also verify each Fibre Channel frame. The sink checks only the words that its generator can foresee.
+    pub fn verify_deliveries(&mut self) {
+        self.count_deliveries();
+        self.tally.whole.get_or_insert_default();
+    }
+
     /// The cycle at which the word that it sends last changed.
     pub fn last_stirred(&self) -> u64 {
         self.stirred.1

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use bbcredit_hdl::protocol::GAP_WORDS;
 
-use crate::Beat;
-use crate::monitor::PortStatus;
+use crate::monitor::{PortStatus, RESIDUE};
+use crate::word::Meaning;
+use crate::{Beat, Word};
 
 /// Cycles between glances at the status pins. A prime, so as not to keep step with the frames.
 pub(crate) const GLANCE_CYCLES: u64 = 17;
@@ -43,9 +44,21 @@ pub struct Tally {
     pub waiting: u64,
     /// By S_ID, once [`count_deliveries`](crate::Station::count_deliveries) has been called.
     pub delivered: BTreeMap<u32, Delivered>,
+    /// Frames read as good whose delimiters or CRC were not, once [`verify_deliveries`](crate::Station::verify_deliveries)
+    /// has been called.
+    pub garbled: u64,
+    /// The frame being read, if frames are verified.
+    pub(crate) whole: Option<Vec<u32>>,
     /// The start of the frame being read, and its length so far.
     header: [u32; SERIAL_WORD + 1],
     words: usize,
+}
+
+fn is_sound(frame: &[u32]) -> bool {
+    let &[sof, ref content @ .., eof] = frame else { return false };
+    let bytes: Vec<_> = content.iter().flat_map(|word| word.to_le_bytes()).collect();
+    matches!([sof, eof].map(|word| Word::new(word, true).meaning()), [Meaning::Sof, Meaning::Eof { .. }])
+        && crc32fast::hash(&bytes) == RESIDUE
 }
 
 impl Tally {
@@ -60,6 +73,7 @@ impl Tally {
         if let Some(word) = self.header.get_mut(self.words) {
             *word = beat.data;
         }
+        self.whole.iter_mut().for_each(|whole| whole.push(beat.data));
         self.words += 1;
         if beat.last {
             self.end_frame(cycle, beat.bad);
@@ -68,6 +82,10 @@ impl Tally {
 
     #[inline(never)]
     fn end_frame(&mut self, cycle: u64, is_bad: bool) {
+        if let Some(whole) = &mut self.whole {
+            self.garbled += u64::from(!is_bad && !is_sound(whole));
+            whole.clear();
+        }
         if !is_bad {
             let seen = self.delivered.entry(self.header[SOURCE_WORD].swap_bytes() & 0xFF_FFFF).or_default();
             seen.frames += 1;

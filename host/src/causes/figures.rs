@@ -32,6 +32,8 @@ pub struct Figures {
     pub interruptions: u64,
     pub ended_down: bool,
     pub credit: Credit,
+    /// Only for a sender in class 2.
+    pub acks: Option<Acks>,
     /// Only under pause.
     pub pause: Option<Pause>,
     /// What empties its receive buffers.
@@ -62,6 +64,17 @@ pub struct Credit {
     pub timeouts: u64,
     /// Claims of credit that was not owed.
     pub false_claims: u64,
+}
+
+/// A sender's end-to-end credit.
+#[derive(Debug, Clone, Default)]
+pub struct Acks {
+    /// The frames that may be unacknowledged.
+    pub given: u64,
+    /// Time for which so many were.
+    pub waiting: f64,
+    /// Something on the way, or at its end, could take no more frames.
+    pub is_paced: bool,
 }
 
 /// A port that its peer pauses.
@@ -116,6 +129,19 @@ impl Figures {
     /// The time lost to flow control. A frame that is dropped stands for the time that it would have taken.
     pub(super) fn waited(&self) -> f64 {
         self.waiting.unwrap_or(0.0).max(self.dropped_share() * self.wanted()).min(1.0 - self.busy())
+    }
+
+    /// The pace of its reader that cost the most, if any was below line rate.
+    pub fn slowest_pace(&self) -> Option<&Pace> {
+        let Reader::Device { paces, .. } = &self.reader else { return None };
+        let cost = |pace: &&Pace| pace.time * (1.0 - pace.rate);
+        paces.iter().max_by(|a, b| cost(a).total_cmp(&cost(b))).filter(|pace| pace.rate < 1.0)
+    }
+
+    /// The output of its switch for which its frames waited longest, and that time.
+    pub(super) fn worst_output(&self) -> Option<(usize, f64)> {
+        let Reader::Switch(outputs) = &self.reader else { return None };
+        outputs.iter().copied().max_by(|a, b| a.1.total_cmp(&b.1))
     }
 
     pub(super) fn has_stopped(&self) -> bool {

@@ -10,7 +10,7 @@ mod words;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-pub use figures::{Credit, Figures, Pace, Pause, Reader};
+pub use figures::{Acks, Credit, Figures, Pace, Pause, Reader};
 pub use words::{percent, reason, sentence};
 
 /// Utilization from which a link counts as full.
@@ -35,11 +35,16 @@ pub enum Cause {
     LostXon,
     Thresholds,
     TooFewCredits,
+    /// The credits cover the fibre, but not the frames that queue for a link that could carry them all.
+    Bursts,
+    TooFewEndToEndCredits,
     /// More is offered to a link than it can carry, as when a fast one feeds a slow one.
     Oversubscribed,
     /// The port waits, and the figures do not say why.
     Undecided,
     FrameLoss,
+    /// End-to-end credit held a sender to what its frames' way could take.
+    Paced,
     /// R_RDYs, checkpoints or pause frames took room on the line.
     Returns,
     OfferedLoad,
@@ -101,7 +106,15 @@ pub fn rank(ports: &[Figures], among: Range<usize>, notable: f64) -> Vec<Charge>
         for (root, cost, trail) in judge.waits(port) {
             charge(root, cost, false, Some(trail));
         }
-        let idle = 1.0 - it.busy() - it.waited();
+        if let Some(output) = judge.swamped_behind(port) {
+            charge((Cause::Oversubscribed, output), notable, false, None);
+        }
+        let mut idle = 1.0 - it.busy() - it.waited();
+        if let Some(acks) = it.acks.as_ref().filter(|acks| acks.waiting.min(idle) > notable) {
+            let cause = if acks.is_paced { Cause::Paced } else { Cause::TooFewEndToEndCredits };
+            charge((cause, port), acks.waiting.min(idle), false, None);
+            idle -= acks.waiting.min(idle);
+        }
         let outage = (it.down * it.wanted()).min(idle);
         if outage > 0.0 && outage >= notable {
             charge(judge.outage(port, &mut Vec::new()), outage, false, None);

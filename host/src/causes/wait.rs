@@ -3,7 +3,7 @@
 //! At each moment the tightest limit, the credits or the reader's pace, takes all the time that it explains. What is
 //! left goes to lost credit if enough was lost, and otherwise to the likeliest of the rest.
 
-use super::{Cause, Figures, Pace, Reader, Root, STALL_RATE, matters};
+use super::{Cause, FULL, Figures, Pace, Reader, Root, STALL_RATE, matters};
 
 /// The part of the time that frames wait for a port, for which it must be busy to be called oversubscribed.
 const MOSTLY: f64 = 0.75;
@@ -129,9 +129,7 @@ impl Judge<'_> {
         let (it, input) = (&self.ports[port], self.ports[port].peer);
         let (output, time) = match (it.ring, cause, &self.ports[input].reader) {
             (Some(first), ..) => return (Cause::Deadlock, first),
-            (_, Cause::SlowDrain, Reader::Switch(outputs)) => {
-                outputs.iter().copied().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or((port, 0.0))
-            }
+            (_, Cause::SlowDrain, Reader::Switch(_)) => self.ports[input].worst_output().unwrap_or((port, 0.0)),
             (_, Cause::SlowDrain, Reader::Device { stopped: true, .. }) => return (Cause::Stopped, input),
             (_, Cause::SlowDrain, _) => return (cause, input),
             _ => return (cause, port),
@@ -143,9 +141,21 @@ impl Judge<'_> {
             self.outage(output, trail)
         } else if self.is_waiting(next) && !is_swamped && !trail.contains(&output) {
             self.follow(output, trail)
+        } else if next.busy() < MOSTLY * time {
+            (Cause::Undecided, output)
+        } else if next.load.is_some_and(|load| load <= 1.0) && next.busy() < FULL - self.notable {
+            (Cause::Bursts, port)
         } else {
-            (if next.busy() >= MOSTLY * time { Cause::Oversubscribed } else { Cause::Undecided }, output)
+            (Cause::Oversubscribed, output)
         }
+    }
+
+    /// A link that is offered more than it can carry, while the buffers before it still hide that from `port`.
+    pub fn swamped_behind(&self, port: usize) -> Option<usize> {
+        let (output, time) = self.ports[self.ports[port].peer].worst_output()?;
+        let (next, is_hidden) = (&self.ports[output], !self.is_waiting(&self.ports[port]));
+        let is_swamped = next.load > Some(1.0 + self.notable) && !self.is_waiting(next) && next.down == 0.0;
+        (is_hidden && is_swamped && time > self.notable).then_some(output)
     }
 
     /// Why a port's link was down.

@@ -1,6 +1,6 @@
 //! A cause and its cure, in words.
 
-use super::{Cause, Charge, Figures, Pace, Reader};
+use super::{Cause, Charge, Figures};
 use crate::text::counted;
 use crate::units::Speed;
 
@@ -39,12 +39,7 @@ pub fn reason(ports: &[Figures], charge: &Charge, traffic: &str) -> String {
         Cause::LinkDown => format!("link resets or time with the link down limited {traffic}"),
         Cause::Stopped => format!("{name} holds frames and has stopped reading{no_cure}"),
         Cause::SlowDrain => {
-            let cost = |pace: &&Pace| pace.time * (1.0 - pace.rate);
-            let slowest = match &it.reader {
-                Reader::Device { paces, .. } => paces.iter().max_by(|a, b| cost(a).total_cmp(&cost(b))),
-                _ => None,
-            };
-            let manner = slowest.map_or("returned credit far later than it can", |pace| &pace.manner);
+            let manner = it.slowest_pace().map_or("returned credit far later than it can", |pace| &pace.manner);
             format!("slow drain limited {traffic}, since {name} {manner}{no_cure}")
         }
         Cause::LostXon => format!("a lost XON left {name} paused for longer than {peer} asked"),
@@ -56,9 +51,28 @@ pub fn reason(ports: &[Figures], charge: &Charge, traffic: &str) -> String {
         Cause::TooFewCredits => {
             let given = credit.given.map_or("credits".into(), |given| counted(given, "credit"));
             let round = credit.round.map(|round| format!(", since one takes {round} to come back"));
-            let cure = credit.needed.map(|needed| format!("; {needed} would fill the link"));
+            let slow = ports[it.peer].slowest_pace().map(|pace| format!(" if {peer} kept up, but it {}", pace.manner));
+            let cure =
+                credit.needed.map(|needed| format!("; {needed} would fill the link{}", slow.unwrap_or_default()));
             format!("its {given} limited {traffic}{}{}", round.unwrap_or_default(), cure.unwrap_or_default())
         }
+        Cause::Bursts => {
+            let output = &ports[ports[it.peer].worst_output().map_or(it.peer, |it| it.0)];
+            format!(
+                "its credits ran out while frames queued for {}, which is only {} busy; more would hold that queue",
+                output.name,
+                percent(output.busy())
+            )
+        }
+        Cause::TooFewEndToEndCredits => {
+            let (given, waiting) = it.acks.as_ref().map_or((0, 0.0), |acks| (acks.given, acks.waiting));
+            // The first frames went with no wait.
+            let frames = it.frames.unwrap_or(0).max(given + 1);
+            let busy = it.busy() * ((frames - 1) / given.max(1) * given) as f64 / frames as f64;
+            let needed = (given as f64 * (1.0 + waiting / busy)).ceil() + 1.0;
+            format!("its {} limited {traffic}; it needs about {needed}", counted(given, "end-to-end credit"))
+        }
+        Cause::Paced => format!("end-to-end credit held {name} to what its frames' way could take"),
         Cause::Oversubscribed => oversubscribed(ports, it),
         Cause::Undecided => format!("frames waited at {name}, and neither its load nor its distance explains that"),
         Cause::FrameLoss => format!("frames from {name} reach {peer} damaged, cut short or not at all"),

@@ -141,9 +141,13 @@ impl Expected {
         Some((port.trim(), Key::named(key)?))
     }
 
-    /// Whether no count but 0 meets it.
-    pub(super) fn is_only_zero(&self) -> bool {
-        self.admits(&0.into()) && !self.admits(&1.into())
+    /// The highest count that can meet it.
+    pub(super) fn most(&self) -> f64 {
+        match self {
+            Self::Exactly(value) => value.as_f64(),
+            Self::Within { max, .. } => max.as_ref().and_then(Number::as_f64),
+        }
+        .unwrap_or(f64::INFINITY)
     }
 
     /// Checks that `key`, whose values are like `example`, could hold this.

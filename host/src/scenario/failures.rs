@@ -51,11 +51,11 @@ impl Expect {
     }
 }
 
-/// Whether the scenario expects a port to count some of `key`, at the end or on the way.
-fn expects_some(plan: &Plan, port: usize, key: &str) -> bool {
+/// Whether the scenario expects a port to count so many of `key`, at the end and on the way together.
+fn expects(plan: &Plan, port: usize, key: &str, count: u64) -> bool {
     let at_end = plan.expect.ports.iter().filter(|(choice, _)| plan.ports[port].is_named(choice)).map(|it| it.1);
-    let mut wanted = at_end.chain(plan.events_on(port).map(|event| &event.expect)).flatten();
-    wanted.any(|(own, expected)| own.name() == key && !expected.is_only_zero())
+    let wanted = at_end.chain(plan.events_on(port).map(|event| &event.expect)).flatten();
+    wanted.filter(|(own, _)| own.name() == key).map(|(_, expected)| expected.most()).sum::<f64>() >= count as f64
 }
 
 /// What a port counted over the whole run, however often its counters were cleared.
@@ -68,6 +68,7 @@ pub(super) fn bad_deliveries(plan: &Plan, record: &Record, cycle: u64) -> Vec<Fa
     let mut found = Vec::new();
     for port in plan.all_ports() {
         let damaged = total(record, port, |it| it.sink.sink_content_errors.into());
+        let damaged = damaged.max(record.last.ports.get(port).map_or(0, |seen| seen.garbled));
         // A sink follows one sender's serial numbers, and the simulator each sender's.
         let disordered = match record.last.ports.get(port).filter(|seen| seen.delivered.len() > 1) {
             Some(_) if plan.receives_replay(port) => 0,
@@ -78,7 +79,7 @@ pub(super) fn bad_deliveries(plan: &Plan, record: &Record, cycle: u64) -> Vec<Fa
             ("delivered-content", "sink_content_errors", damaged, "damaged frames were delivered as good"),
             ("delivered-order", "sink_order_errors", disordered, "frames were delivered twice or out of order"),
         ] {
-            if count > 0 && !expects_some(plan, port, key) {
+            if !expects(plan, port, key, count) {
                 let (port, detail) = (plan.name(port).into(), format!("{count} {what}"));
                 found.push(FabricViolation { port, cycle, rule, detail, words: Vec::new() });
             }
@@ -99,7 +100,7 @@ fn losses(plan: &Plan, record: &Record, verdict: FabricVerdict) -> Vec<Miss> {
         for port in plan.all_ports() {
             match total(record, port, |it| it.get(counter)) {
                 0 => {}
-                _ if expects_some(plan, port, counter.name) => is_expected = true,
+                count if expects(plan, port, counter.name, count) => is_expected = true,
                 count => found.push(Miss::new(format!("{}.{}", plan.name(port), counter.name), 0, count)),
             }
         }

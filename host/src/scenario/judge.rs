@@ -32,9 +32,24 @@ fn flow_report(plan: &Plan, flow: &PlannedFlow, record: &Record) -> FlowReport {
         share(before, after, Some(after.last - before.last).filter(|&it| it < 2 * span).unwrap_or(span)).min(1.0)
     };
     let (opening, closing) = (at(&record.opening), at(&record.closing));
-    // With no set end, the time spent draining does not count.
-    let end = if plan.window.is_some() { record.closing.cycle } else { closing.last };
-    let rate = share(opening, closing, end.saturating_sub(record.opening.cycle));
+    // The time before the first frame can arrive does not count. Each hop may store it whole.
+    let slot = (closing.cycles / closing.frames.max(1)) as f64 * plan.speed.word_rate_hz() as f64;
+    let hop = |&port: &usize| {
+        plan.speed.cycles(plan.cable(port).distance.one_way())
+            + (slot / plan.speed_of(port).word_rate_hz() as f64) as u64
+    };
+    let traffic_start = record.wire.as_ref().map_or(0, |wire| wire.traffic_start);
+    let due = traffic_start + plan.speed.cycles(flow.shape.start) + flow.path.iter().map(hop).sum::<u64>();
+    // Nor does the time after the last, once no more is to come.
+    let is_complete =
+        flow.shape.frames.is_some_and(|frames| closing.frames + u64::from(closing.missing) >= u64::from(frames));
+    let offered_until = flow.shape.duration.map_or(u64::MAX, |duration| due + plan.speed.cycles(duration));
+    let end = if plan.window.is_none() || is_complete {
+        closing.last
+    } else {
+        offered_until.clamp(closing.last, record.closing.cycle)
+    };
+    let rate = share(opening, closing, end.saturating_sub(record.opening.cycle.max(due))).min(1.0);
     FlowReport {
         to: plan.name(flow.destination).into(),
         load: flow.shape.load(),

@@ -67,6 +67,8 @@ pub(super) struct Seen {
     pub blocked_by: BTreeMap<usize, u64>,
     /// By the sender's address.
     pub delivered: BTreeMap<u32, Delivered>,
+    /// With the user's design: frames that were read as good, and were not.
+    pub garbled: u64,
     /// The most at any time, and those at the last look.
     pub credits_lost: u32,
     pub credits_still_lost: u32,

@@ -41,6 +41,8 @@ pub enum Limit {
     LineRate,
     /// Too few credits for the time that one takes to come back.
     Credits,
+    /// In class 2: too few end-to-end credits for the time that an ACK takes to come back.
+    EndToEndCredits,
     /// Credits that went missing.
     LostCredits,
     /// The receiver emptied its buffer too slowly.

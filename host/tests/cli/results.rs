@@ -116,3 +116,65 @@ fn the_virtual_board_waits_out_a_true_timer() {
     let board = Served::start();
     run(text, &format!("--device {}", board.device)).1.exits(0).prints("1 passed");
 }
+
+#[test]
+fn an_early_allowance_does_not_excuse_later_overruns() {
+    let link = "link.flow = 'pause'\ntraffic.a.duration = '400us'
+        ports.b = { drain = '10%', buffer_bytes = 20000, pause_threshold = 15000, resume_threshold = 10000 }
+        events = [{ at = '1us', port = 'b', expect.overruns = { max = 1 } }]\n";
+    run(link, "").1.exits(1).prints("b.overruns: expected 0, got");
+    run(&format!("{link}expect.b.overruns = {{ min = 2 }}"), "").1.exits(0);
+}
+
+#[test]
+fn too_few_end_to_end_credits_are_named_and_the_advice_cures_them() {
+    let link = |more| {
+        format!("link.distance = '20km'\nports.all.credits = 64\ntraffic.a = {{ class = 2, duration = '2ms'{more} }}\n")
+    };
+    let short = link("") + "expect = { verdict = 'too-few-credits', a.limited_by = 'end-to-end-credits' }";
+    let told = run(&short, "").1.exits(0).stdout;
+    let needed = told.split_once("16 end-to-end credits limited the traffic; it needs about ").unwrap().1;
+    let needed: u32 = needed.split('.').next().unwrap().parse().unwrap();
+    let more = format!(", ee_credits = {needed}");
+    run(&(link(&more) + "expect = { verdict = 'healthy', a.utilization = { min = 0.99 } }"), "").1.exits(0);
+    assert!(needed <= 48, "41 would do, and it says {needed}");
+}
+
+#[test]
+fn a_link_is_oversubscribed_by_its_load_and_not_by_its_queue() {
+    let mismatch = "links = [{ ends = ['a', 's'], speed = '8G' }, { ends = ['s', 'b'], speed = '4G' }]
+        fabric = { devices = ['a', 'b'], switches = ['s'], duration = '300us' }
+        traffic.a.to = 'b'\nports.all.credits = 500\nexpect = { verdict = 'oversubscribed', culprit = 's:b' }";
+    run(mismatch, "").1.exits(0);
+    let bursts = "links = [{ ends = ['x', 's'] }, { ends = ['y', 's'] }, { ends = ['s', 't'] }, { ends = ['t', 'v'] }, { ends = ['t', 'w'], speed = '2G' }]
+        fabric = { speed = '8G', switches = ['s', 't'], devices = ['x', 'y', 'v', 'w'], duration = '400us', warm_up = '100us' }
+        traffic = { x = { to = 'v', load = '60%' }, y = { to = 'w', load = '20%', frame_bytes = 256 } }
+        ports.all.credits = 4\n";
+    run(&format!("{bursts}expect.verdict = 'too-few-credits'"), "").1.exits(0).prints("`credits` of its peer, t:s.");
+    run(&format!("{bursts}ports.'t:s'.credits = 32\nexpect.verdict = 'healthy'"), "").1.exits(0);
+}
+
+#[test]
+fn a_flow_keeps_its_rate_however_short_or_late_it_is() {
+    for traffic in ["frames = 10", "start = '1ms'", "frames = 100, start = '200us'", "duration = '500us'"] {
+        let fabric = "links = [{ ends = ['a', 'b'], distance = '5km' }]\nfabric.devices = ['a', 'b']";
+        let kept = "expect.traffic.a.kept = { min = 0.98, max = 1 }";
+        run(&format!("{fabric}\ntraffic.a = {{ to = 'b', {traffic} }}\n{kept}"), "").1.exits(0);
+    }
+}
+
+#[test]
+fn a_sweep_heads_no_row_with_a_value_that_it_did_not_run() {
+    for flags in ["--distance 2km,20km --vary link.distance=1km", "--credits 2,8 --vary ports.b.credits=4"] {
+        bbcredit(&format!("sweep {flags}")).exits(2).complains("--vary sets what --");
+    }
+    bbcredit("sweep --distance 1km --credits 64 --vary ports.b.data_field_size=256,2112")
+        .prints("344.3")
+        .prints("413.3");
+}
+
+#[test]
+fn advice_on_credits_names_a_reader_that_would_undo_it() {
+    bbcredit("sim --distance 20km --credits 8 --drain 50% --frames 100")
+        .prints("42 would fill the link if b kept up, but");
+}

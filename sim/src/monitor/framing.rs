@@ -11,7 +11,7 @@ const CRC_BYTES: usize = 4;
 pub(super) const MAX_DATA_FIELD: usize = 2112;
 const KEPT_WORDS: usize = (HEADER_BYTES + MAX_DATA_FIELD + CRC_BYTES) / 4;
 /// The CRC-32 of anything followed by its own CRC-32.
-pub(super) const RESIDUE: u32 = 0x2144_DF1C;
+pub(crate) const RESIDUE: u32 = 0x2144_DF1C;
 
 /// The words between an SOF and an EOF.
 pub(super) struct Body {

@@ -28,6 +28,7 @@ use crate::word::Meaning;
 pub use accounts::Account;
 use accounts::Lanes;
 use audit::{Returns, Suspicion};
+pub(crate) use framing::RESIDUE;
 pub use framing::Usage;
 use framing::{Body, Framing, MAX_DATA_FIELD};
 use handshake::Handshake;

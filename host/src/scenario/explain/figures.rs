@@ -2,11 +2,12 @@
 
 use bbcredit_hdl::pause::ethernet::OVERHEAD_BYTES;
 use bbcredit_hdl::protocol::GAP_WORDS;
-use bbcredit_hdl::registers::counters as c;
+use bbcredit_hdl::registers::{Register, counters as c, end_to_end};
 
 use super::Explainer;
-use crate::causes::{Credit, Figures, Pace, Pause, Reader};
+use crate::causes::{Acks, Credit, Figures, Pace, Pause, Reader};
 use crate::driver::{FaultKind, LoginMode, PortSettings};
+use crate::scenario::plan::PlannedFlow;
 use crate::scenario::record::{Reading, Seen};
 use crate::scenario::report::roughly;
 use crate::sizing::{Back, CreditLoop, Exchange, MAX_FRAMES, headroom_for};
@@ -14,6 +15,8 @@ use crate::units::{FrameSize, TimeSpan};
 
 /// Word times by which an elastic buffer may make a credit's round longer than its quickest.
 const DRIFT_WORDS: u64 = 4;
+/// The share of what a link or a reader can take from which it sets the pace.
+const NEARLY: f64 = 0.9;
 
 impl Explainer<'_> {
     pub(super) fn struck(&self, port: usize, kind: FaultKind) -> u64 {
@@ -92,9 +95,25 @@ impl Explainer<'_> {
                     * self.struck(port, FaultKind::XonLost).min(1) as f64,
                 resume_needed: headroom_for(self.plan.speed_of(port), plan.cable(port).distance),
             }),
+            acks: None,
             reader: self.reader(port),
             ring: ring.filter(|ring| ring.contains(&port)).map(|ring| ring[0]),
             credit: if plan.is_pause() { Credit::default() } else { self.credit(port) },
+        }
+    }
+
+    /// It needs the figures of every port on the flow's way.
+    pub(super) fn acks(&self, flow: &PlannedFlow) -> Acks {
+        let read = |register: Register| *self.record.ports[flow.source()].end_to_end.get(register.name).unwrap_or(&0);
+        let is_full =
+            |&port: &usize| self.ports[port].busy.unwrap_or(0.0) + self.ports[port].waiting.unwrap_or(0.0) >= NEARLY;
+        let arriving = self.ports[self.plan.peer(flow.destination)].busy.unwrap_or(0.0);
+        let is_slow = self.ports[flow.destination].slowest_pace().is_some_and(|pace| pace.rate * NEARLY <= arriving);
+        Acks {
+            given: flow.shape.ee_credits.unwrap_or(end_to_end::EE_CREDITS.default).into(),
+            waiting: (TimeSpan::TXWAIT_TICK * read(end_to_end::EE_WAIT_TICKS).into()).seconds()
+                / self.span(flow.source()),
+            is_paced: is_slow || flow.path[1..].iter().any(is_full) || read(end_to_end::ACK_TIMEOUTS) > 0,
         }
     }
 
@@ -140,7 +159,7 @@ impl Explainer<'_> {
 
     fn credit(&self, port: usize) -> Credit {
         let (plan, peer, status) = (self.plan, self.plan.peer(port), &self.record.ports[port].snapshot.status);
-        let has_login = self.record.settings[port][0].1.mode != Some(LoginMode::Off);
+        let has_login = self.has_login(port);
         let stated = self.record.settings[if has_login { peer } else { port }].iter();
         let stated = stated.filter_map(|(_, it)| if has_login { it.credits } else { it.tx_credits });
         let given = u64::from(stated.chain(status.link_up.then_some(status.tx_credits)).min().unwrap_or(1).max(1));
@@ -176,6 +195,10 @@ impl Explainer<'_> {
             timeouts,
             false_claims: self.count(port, c::CREDIT_EXCESS) + actions * u64::from(is_extended),
         }
+    }
+
+    pub(super) fn has_login(&self, port: usize) -> bool {
+        self.record.settings[port][0].1.mode != Some(LoginMode::Off)
     }
 
     fn is_prompt(&self, port: usize) -> bool {

@@ -75,11 +75,13 @@ impl Explainer<'_> {
             Cause::LinkDown => FabricVerdict::LinkDown,
             Cause::Stopped => FabricVerdict::Starvation,
             Cause::SlowDrain => FabricVerdict::SlowDrain,
-            Cause::TooFewCredits | Cause::Thresholds => FabricVerdict::TooFewCredits,
+            Cause::TooFewCredits | Cause::Bursts | Cause::TooFewEndToEndCredits | Cause::Thresholds => {
+                FabricVerdict::TooFewCredits
+            }
             Cause::Oversubscribed => FabricVerdict::Oversubscribed,
             Cause::LostXon => FabricVerdict::CreditLoss,
             Cause::Undecided => FabricVerdict::Undecided,
-            Cause::Returns | Cause::OfferedLoad => FabricVerdict::Healthy,
+            Cause::Paced | Cause::Returns | Cause::OfferedLoad => FabricVerdict::Healthy,
         }
     }
 
@@ -110,6 +112,12 @@ impl Explainer<'_> {
             (Cause::FalseCredit, _) if self.plan.cable(port).extender_buffers.is_some() && status.bb_sc_n > 0 => {
                 format!(
                     "{reason}: its checkpoints count the far port's R_RDYs, and it gets the extender's. Set bb_sc_n to 0."
+                )
+            }
+            (Cause::TooFewCredits | Cause::Bursts, _) if self.has_login(port) => {
+                format!(
+                    "The culprit is {name}: {reason}. They are the `credits` of its peer, {}.",
+                    self.plan.name(self.plan.peer(port))
                 )
             }
             (Cause::Undecided, _) => format!("No culprit is known: {reason}."),

@@ -22,6 +22,9 @@ impl<'a> Explainer<'a> {
     pub fn new(plan: &'a Plan, record: &'a Record) -> Self {
         let mut explainer = Self { plan, record, wire: record.wire.as_ref(), ports: Vec::new() };
         explainer.ports = plan.all_ports().map(|port| explainer.figures(port)).collect();
+        for flow in plan.flows.iter().filter(|flow| flow.shape.class == Some(2)) {
+            explainer.ports[flow.source()].acks = Some(explainer.acks(flow));
+        }
         for port in plan.all_ports() {
             // The run itself has the last word on whether its credits were enough.
             let limit = causes::limit(&explainer.ports, port).map(|charge| (charge.cause, charge.culprit));
@@ -67,9 +70,10 @@ impl Limit {
     /// The name in reports of a port's [`causes::limit`].
     pub(crate) fn of(charge: Option<&Charge>) -> Self {
         charge.map_or(Self::LineRate, |charge| match charge.cause {
-            Cause::TooFewCredits | Cause::Undecided => Self::Credits,
+            Cause::TooFewCredits | Cause::Bursts | Cause::Undecided => Self::Credits,
+            Cause::TooFewEndToEndCredits => Self::EndToEndCredits,
             Cause::LostCredits | Cause::FrameLoss => Self::LostCredits,
-            Cause::SlowDrain | Cause::Stopped | Cause::Oversubscribed | Cause::Deadlock => Self::Drain,
+            Cause::SlowDrain | Cause::Stopped | Cause::Oversubscribed | Cause::Paced | Cause::Deadlock => Self::Drain,
             Cause::LinkDown | Cause::FalseCredit => Self::Interruptions,
             Cause::LostXon => Self::LostXon,
             Cause::Thresholds => Self::Thresholds,

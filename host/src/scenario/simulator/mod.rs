@@ -163,6 +163,9 @@ impl Rig for Simulator<'_> {
         for flow in plan.flows.iter().filter(|flow| plan.is_audited || plan.has_throughput(flow)) {
             self.station(flow.destination).count_deliveries();
         }
+        for flow in plan.flows.iter().filter(|_| plan.rtl.is_some()) {
+            self.station(flow.destination).verify_deliveries();
+        }
         self.seen.opening = self.reading();
         let Some(window) = &plan.window else { return };
         let history = (0..=HISTORY_STEPS).map(|step| (window.end * step / HISTORY_STEPS, Cue::History));

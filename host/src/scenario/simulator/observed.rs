@@ -31,6 +31,7 @@ impl Simulator<'_> {
                 waiting: cycles(tally.waiting),
                 blocked_by: blocked.range((port, 0)..(port + 1, 0)).map(|(ends, &cycles)| (ends.1, cycles)).collect(),
                 delivered: tally.delivered.iter().map(|(&source, it)| (source, delivered(it))).collect(),
+                garbled: tally.garbled,
                 credits_lost: lost.most,
                 credits_still_lost: lost.latest,
                 holds_frames: station.status().buffers_used > 0,

@@ -32,6 +32,23 @@ fn the_packed_buffer_holds_what_its_memory_does_and_no_more() {
 }
 
 #[test]
+fn a_buffer_that_takes_data_for_a_delimiter_or_damages_a_header_fails() {
+    let broken = |word: &str| packed("packed_buffer.v").replace("{frame_last, frame_data}", word);
+    let by_value = broken("{frame_last || frame_data == 32'h757595BC, frame_data}");
+    Desk::new()
+        .check(&by_value, "--top packed_buffer --max-credits 8 --fail-fast")
+        .exits(1)
+        .prints("FAILED   whole-frames");
+
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("it.v"), broken("{frame_last, frame_data ^ {31'b0, frame_last}}")).unwrap();
+    let line = "sim --rtl it.v --top packed_buffer --credits 4 --frames 20 --distance 100m";
+    super::finish(crate::support::command().current_dir(folder.path()).args(line.split(" ")))
+        .exits(1)
+        .prints("20 damaged frames were delivered as good");
+}
+
+#[test]
 fn each_bug_in_the_packed_buffer_fails_its_rule_first() {
     let (source, table) = (packed("packed_buffer.v"), packed("README.md"));
     let rows: Vec<Vec<_>> =
