@@ -80,7 +80,9 @@ fn diagnosis(report: &str) -> Result<String, Failure> {
         let peer = ports.iter().find(|peer| peer.name != port.name).map(|peer| peer.figures.clone());
         let found = judge_with_peer(&port.figures, &peer.unwrap_or_default());
         let step = found.next_step.map(|step| format!("; {step}")).unwrap_or_default();
-        format!("Diagnosis of {}: {}{step}\n", port.name, found.verdict)
+        let verdict =
+            if port.figures.link_up == Some(false) { "its link is down".into() } else { found.verdict.to_string() };
+        format!("Diagnosis of {}: {verdict}{step}\n", port.name)
     };
     Ok(ports.iter().map(line).collect())
 }

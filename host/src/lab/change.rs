@@ -199,6 +199,14 @@ impl Board {
         Ok(())
     }
 
+    /// Takes port a offline and back, so that it logs in again.
+    pub(crate) fn restart_link(&mut self) -> Result<(), DriverError> {
+        let online = self.port(PortId::A)?.read(node::ONLINE)?;
+        self.port(PortId::A)?.write(node::ONLINE, 0)?;
+        self.bus().wait(LINK_TIMEOUT.1)?;
+        self.port(PortId::A)?.write(node::ONLINE, online)
+    }
+
     /// Waits for every port, so that the next command finds a working link. False if that should have happened and did not.
     pub(crate) fn await_link(&mut self) -> Result<bool, DriverError> {
         let mut meant_to_be_down = !self.has_light()?;

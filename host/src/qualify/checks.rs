@@ -97,7 +97,10 @@ impl Report {
                         .flatten()
                         .filter(|_| low < high)
                 {
-                    beyond.push(format!("; {name} reached {level:.1} {unit}, and its alarm is at {alarm:.1}"));
+                    beyond.push(format!(
+                        "; in {}'s SFP {name} reached {level:.1} {unit}, and its alarm is at {alarm:.1}",
+                        way.to
+                    ));
                 }
             }
         }
@@ -132,9 +135,12 @@ impl Report {
         };
         let (here, bytes) = (largest.credits_needed, largest.bytes);
         let mut finding = format!("{here} fill the link with {bytes}-byte frames");
+        // A span is measured one way. An R_RDY may also wait for one frame that goes the other.
+        let both_ways = here + u32::from(self.far_end == FarEnd::Span);
+        finding.extend((both_ways > here).then(|| format!(" one way, {both_ways} both ways")));
         finding.extend(self.for_speed.iter().map(|it| format!(", and {} at {}", it.credits_needed, it.speed)));
         finding.extend(self.peer.iter().map(|peer| format!("; it offers {}", peer.credits)));
-        let needed = self.for_speed.as_ref().map_or(here.into(), |it| it.credits_needed);
+        let needed = self.for_speed.as_ref().map_or(both_ways.into(), |it| it.credits_needed);
         Check::against(
             "credits",
             self.options.max_credits,

@@ -61,6 +61,6 @@ impl ForSpeed {
             FarEnd::Emulated => format!("for a span as long as the emulated fibre, {km} km"),
             FarEnd::Device => format!("for a span of {km} km, which counts the device's own time as fibre"),
         };
-        format!("Calculated {fibre}.")
+        format!("Calculated {fibre}. Traffic both ways takes one credit more.")
     }
 }

@@ -330,6 +330,10 @@ impl<'a> Session<'a> {
         self.quieten()?;
         let plain = self.plain.clone();
         self.log_in_with(|board| Ok(board.restore(&plain).and_then(|()| board.await_link().map(drop))?))?;
+        if !self.board.is_up()? {
+            // Noise may have taken a login frame, and its time-out is seconds away.
+            self.log_in_with(|board| Ok(board.restart_link().and_then(|()| board.await_link().map(drop))?))?;
+        }
         if self.board.is_up()? {
             return Ok(());
         }

@@ -21,6 +21,12 @@ fn a_span_is_measured_and_judged_in_each_direction() {
 }
 
 #[test]
+fn a_spans_credits_are_judged_for_traffic_both_ways() {
+    let run = Served::pair("--distance 3km").run("qualify --frame-bytes 2148 --duration 1ms --max-credits 6");
+    run.exits(1).prints("6 fill the link with 2148-byte frames one way, 7 both ways");
+}
+
+#[test]
 fn each_command_takes_the_second_board_for_port_b() {
     let boards = Served::pair("--distance 2km");
     assert_eq!(boards.json("set --port b --credits 5")["ports"]["b"]["rx_credits"], 5);

@@ -59,6 +59,11 @@ fn a_noisy_loop_fails_and_so_does_one_beyond_a_limit() {
 }
 
 #[test]
+fn a_login_that_noise_has_spoiled_is_begun_again() {
+    Served::versa("--distance 5km --ber 1e-5").run("qualify --frame-bytes 2148 --max-ber 1e-3 --duration 2ms").exits(0);
+}
+
+#[test]
 fn light_is_held_to_the_modules_own_alarm_and_too_little_is_no_link() {
     let flags = "qualify --json --frame-bytes 2148 --duration 10us";
     let dim = Served::versa("--distance 100m --loss 26dB").run(flags).exits(1).json();
