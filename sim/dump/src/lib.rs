@@ -36,6 +36,8 @@ pub enum DumpError {
     UnknownFormat,
     #[error("it is compressed; unpack it first")]
     Compressed,
+    #[error("it is a VCD in UTF-16; save it as UTF-8")]
+    WideVcd,
     #[error("it is damaged or unfinished: {0}")]
     Damaged(String),
     #[error("a GHW file is read whole, so its limit is {} MiB; have GHDL write --fst or --vcd", MAX_GHW_BYTES >> 20)]
@@ -95,6 +97,9 @@ impl Dump {
             .any(|it| start.starts_with(it))
         {
             return Err(DumpError::Compressed);
+        }
+        if [b"\xff\xfe$\0", b"\xfe\xff\0$"].iter().any(|it| start.starts_with(*it)) {
+            return Err(DumpError::WideVcd);
         }
         // Whatever follows, an FST file begins with its header block or its wrapper.
         let is_fst = start.starts_with(&[0; 7]) || start.starts_with(&[254, 0, 0]);
