@@ -71,6 +71,8 @@ pub struct Credit {
 pub struct Acks {
     /// The frames that may be unacknowledged.
     pub given: u64,
+    /// As many as cover the way there and back.
+    pub needed: u64,
     /// Time for which so many were.
     pub waiting: f64,
     /// Something on the way, or at its end, could take no more frames.

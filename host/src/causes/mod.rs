@@ -15,6 +15,8 @@ pub use words::{percent, reason, sentence};
 
 /// Utilization from which a link counts as full.
 pub const FULL: f64 = 0.999;
+/// The share of its load that paced traffic reaches if nothing holds it back.
+const KEPT: f64 = 0.95;
 /// The share of frames from which damage matters: five times what a bit error rate of 1e-12 costs full frames.
 pub const DAMAGE_RATE: f64 = 1e-7;
 /// The same for time-outs and lost credits, each of which holds up many frames.
@@ -42,6 +44,8 @@ pub enum Cause {
     Oversubscribed,
     /// The port waits, and the figures do not say why.
     Undecided,
+    /// It waits for ACKs, although its end-to-end credits cover the way.
+    LateAcks,
     FrameLoss,
     /// End-to-end credit held a sender to what its frames' way could take.
     Paced,
@@ -111,7 +115,8 @@ pub fn rank(ports: &[Figures], among: Range<usize>, notable: f64) -> Vec<Charge>
         }
         let mut idle = 1.0 - it.busy() - it.waited();
         if let Some(acks) = it.acks.as_ref().filter(|acks| acks.waiting.min(idle) > notable) {
-            let cause = if acks.is_paced { Cause::Paced } else { Cause::TooFewEndToEndCredits };
+            let unpaced = if acks.given < acks.needed { Cause::TooFewEndToEndCredits } else { Cause::LateAcks };
+            let cause = if acks.is_paced { Cause::Paced } else { unpaced };
             charge((cause, port), acks.waiting.min(idle), false, None);
             idle -= acks.waiting.min(idle);
         }
@@ -140,7 +145,10 @@ pub fn limit(ports: &[Figures], port: usize) -> Option<Charge> {
     let it = &ports[port];
     let is_short = it.credit.window.is_some_and(|window| window < 1.0) && it.waiting > Some(0.0);
     let ranked = rank(ports, port..port + 1, 0.0);
-    let of_time = || ranked.iter().filter(|charge| charge.cause != Cause::FrameLoss && charge.cost > 0.0);
+    // Paced traffic leaves the line idle by design, which does not explain a rate well below its load.
+    let is_held = it.wanted() < 1.0 && it.waited() > 0.0 && it.busy() < KEPT * it.wanted();
+    let is_beside = |cause| cause == Cause::FrameLoss || (is_held && cause == Cause::OfferedLoad);
+    let of_time = || ranked.iter().filter(|charge| !is_beside(charge.cause) && charge.cost > 0.0);
     // A line that carries R_RDYs is as full as it can be, so they do not hide a wait that more credits would end.
     let hidden = of_time().find(|charge| charge.cause != Cause::Returns);
     let curable = hidden.filter(|charge| charge.cause == Cause::TooFewCredits && charge.cost >= 1.0 - FULL);

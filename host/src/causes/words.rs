@@ -65,13 +65,14 @@ pub fn reason(ports: &[Figures], charge: &Charge, traffic: &str) -> String {
             )
         }
         Cause::TooFewEndToEndCredits => {
-            let (given, waiting) = it.acks.as_ref().map_or((0, 0.0), |acks| (acks.given, acks.waiting));
-            // The first frames went with no wait.
-            let frames = it.frames.unwrap_or(0).max(given + 1);
-            let busy = it.busy() * ((frames - 1) / given.max(1) * given) as f64 / frames as f64;
-            let needed = (given as f64 * (1.0 + waiting / busy)).ceil() + 1.0;
-            format!("its {} limited {traffic}; it needs about {needed}", counted(given, "end-to-end credit"))
+            let (given, needed) = it.acks.as_ref().map_or((0, 0), |acks| (acks.given, acks.needed));
+            let beyond = if needed > u64::from(u8::MAX) { ", and a port has at most 255" } else { "" };
+            format!("its {} limited {traffic}; it needs about {needed}{beyond}", counted(given, "end-to-end credit"))
         }
+        Cause::LateAcks => format!(
+            "{name} waited for ACKs, although its end-to-end credits cover the way; a lost frame holds one until its \
+             `ack_timeout`, and once in each of those it pauses"
+        ),
         Cause::Paced => format!("end-to-end credit held {name} to what its frames' way could take"),
         Cause::Oversubscribed => oversubscribed(ports, it),
         Cause::Undecided => format!("frames waited at {name}, and neither its load nor its distance explains that"),

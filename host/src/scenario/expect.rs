@@ -141,13 +141,12 @@ impl Expected {
         Some((port.trim(), Key::named(key)?))
     }
 
-    /// The highest count that can meet it.
-    pub(super) fn most(&self) -> f64 {
+    /// The highest count that can meet it, unless that is another key's.
+    pub(super) fn most(&self) -> Option<f64> {
         match self {
             Self::Exactly(value) => value.as_f64(),
-            Self::Within { max, .. } => max.as_ref().and_then(Number::as_f64),
+            Self::Within { max, .. } => max.as_ref().map_or(Some(f64::INFINITY), Number::as_f64),
         }
-        .unwrap_or(f64::INFINITY)
     }
 
     /// Checks that `key`, whose values are like `example`, could hold this.

@@ -52,10 +52,13 @@ impl Expect {
 }
 
 /// Whether the scenario expects a port to count so many of `key`, at the end and on the way together.
-fn expects(plan: &Plan, port: usize, key: &str, count: u64) -> bool {
-    let at_end = plan.expect.ports.iter().filter(|(choice, _)| plan.ports[port].is_named(choice)).map(|it| it.1);
-    let wanted = at_end.chain(plan.events_on(port).map(|event| &event.expect)).flatten();
-    wanted.filter(|(own, _)| own.name() == key).map(|(_, expected)| expected.most()).sum::<f64>() >= count as f64
+fn expects(plan: &Plan, record: &Record, port: usize, key: &str, count: u64) -> bool {
+    let at_end = plan.expect.ports.iter().filter(|(choice, _)| plan.ports[port].is_named(choice)).flat_map(|it| it.1);
+    // What a reference came to is known only at the end.
+    let last = || values(&record.ports[port]).get(key)?.as_f64();
+    let at_end = at_end.filter(|it| it.0.name() == key).filter_map(|it| it.1.most().or_else(last));
+    let on_the_way = plan.events_on(port).flat_map(|event| &event.expect).filter(|it| it.0.name() == key);
+    at_end.chain(on_the_way.filter_map(|it| it.1.most())).sum::<f64>() >= count as f64
 }
 
 /// What a port counted over the whole run, however often its counters were cleared.
@@ -79,7 +82,7 @@ pub(super) fn bad_deliveries(plan: &Plan, record: &Record, cycle: u64) -> Vec<Fa
             ("delivered-content", "sink_content_errors", damaged, "damaged frames were delivered as good"),
             ("delivered-order", "sink_order_errors", disordered, "frames were delivered twice or out of order"),
         ] {
-            if !expects(plan, port, key, count) {
+            if !expects(plan, record, port, key, count) {
                 let (port, detail) = (plan.name(port).into(), format!("{count} {what}"));
                 found.push(FabricViolation { port, cycle, rule, detail, words: Vec::new() });
             }
@@ -100,7 +103,7 @@ fn losses(plan: &Plan, record: &Record, verdict: FabricVerdict) -> Vec<Miss> {
         for port in plan.all_ports() {
             match total(record, port, |it| it.get(counter)) {
                 0 => {}
-                count if expects(plan, port, counter.name, count) => is_expected = true,
+                count if expects(plan, record, port, counter.name, count) => is_expected = true,
                 count => found.push(Miss::new(format!("{}.{}", plan.name(port), counter.name), 0, count)),
             }
         }

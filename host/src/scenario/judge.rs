@@ -40,21 +40,24 @@ fn flow_report(plan: &Plan, flow: &PlannedFlow, record: &Record) -> FlowReport {
     };
     let traffic_start = record.wire.as_ref().map_or(0, |wire| wire.traffic_start);
     let due = traffic_start + plan.speed.cycles(flow.shape.start) + flow.path.iter().map(hop).sum::<u64>();
-    // Nor does the time after the last, once no more is to come.
-    let is_complete =
-        flow.shape.frames.is_some_and(|frames| closing.frames + u64::from(closing.missing) >= u64::from(frames));
+    // Nor does the time after the last frame's turn, once all are sent.
+    let (load, sent) = (plan.load(flow), record.spans[source].iter().map(|it| it.get(c::FRAMES_OUT)).sum::<u64>());
+    let is_over = plan.window.is_none() || flow.shape.frames.is_some_and(|frames| sent >= u64::from(frames));
+    let lost_at_end = flow
+        .shape
+        .frames
+        .map_or(0, |frames| u64::from(frames).saturating_sub(closing.frames + u64::from(closing.missing)));
+    let turns = (lost_at_end + 1) as f64 / load - 1.0;
+    let last_turn = closing.last + (turns * slot / plan.speed_of(source).word_rate_hz() as f64) as u64;
     let offered_until = flow.shape.duration.map_or(u64::MAX, |duration| due + plan.speed.cycles(duration));
-    let end = if plan.window.is_none() || is_complete {
-        closing.last
-    } else {
-        offered_until.clamp(closing.last, record.closing.cycle)
-    };
+    let end = if is_over { last_turn } else { offered_until.max(closing.last) };
+    let end = if plan.window.is_some() { end.min(record.closing.cycle) } else { end };
     let rate = share(opening, closing, end.saturating_sub(record.opening.cycle.max(due))).min(1.0);
     FlowReport {
         to: plan.name(flow.destination).into(),
-        load: flow.shape.load(),
+        load,
         rate,
-        kept: rate / flow.shape.load(),
+        kept: rate / load,
         frames_delivered: closing.frames - opening.frames,
         history: record.history.windows(2).map(step).collect(),
     }

@@ -289,6 +289,12 @@ impl Flow {
         self.load.unwrap_or(Percent::FULL).fraction()
     }
 
+    /// The share of line rate that is offered, by its load or by its gap. Each frame takes `overhead` words more.
+    pub(crate) fn load_at(&self, speed: Speed, overhead: f64) -> f64 {
+        let words = f64::from(self.frame_bytes.min.words() + self.frame_bytes.max.words()) / 2.0;
+        self.load().min((words + overhead) / (words + speed.cycles(self.gap) as f64))
+    }
+
     /// How long it is offered, unless it is counted.
     pub(super) fn span(&self) -> Option<TimeSpan> {
         let is_counted = self.frames.is_some() || self.replay.is_some();

@@ -217,6 +217,11 @@ impl Plan {
         }
     }
 
+    /// The share of its sender's line rate that a flow offers.
+    pub fn load(&self, flow: &PlannedFlow) -> f64 {
+        flow.shape.load_at(self.speed_of(flow.source()), (GAP_WORDS as u64 + self.extra_overhead_words()) as f64)
+    }
+
     /// Whether BB_SC may cross extenders, to show the harm that it does there.
     fn shows_false_checkpoints(&self) -> bool {
         self.version == 1 || self.expect.verdict == Some(FabricVerdict::FalseCredit)

@@ -41,7 +41,7 @@ pub enum Limit {
     LineRate,
     /// Too few credits for the time that one takes to come back.
     Credits,
-    /// In class 2: too few end-to-end credits for the time that an ACK takes to come back.
+    /// In class 2: waits for an ACK.
     EndToEndCredits,
     /// Credits that went missing.
     LostCredits,

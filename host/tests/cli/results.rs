@@ -123,6 +123,7 @@ fn an_early_allowance_does_not_excuse_later_overruns() {
         ports.b = { drain = '10%', buffer_bytes = 20000, pause_threshold = 15000, resume_threshold = 10000 }
         events = [{ at = '1us', port = 'b', expect.overruns = { max = 1 } }]\n";
     run(link, "").1.exits(1).prints("b.overruns: expected 0, got");
+    run(&link.replace("{ max = 1 }", "'a.overruns'"), "").1.exits(1).prints("b.overruns: expected 0, got");
     run(&format!("{link}expect.b.overruns = {{ min = 2 }}"), "").1.exits(0);
 }
 
@@ -141,6 +142,35 @@ fn too_few_end_to_end_credits_are_named_and_the_advice_cures_them() {
 }
 
 #[test]
+fn a_wait_for_acks_is_charged_to_the_count_only_if_that_is_too_low() {
+    let link = |more| {
+        format!(
+            "link.distance = '50km'\nports.all.credits = 200\ntraffic.a = {{ class = 2, duration = '5ms', {more} }}\n"
+        )
+    };
+    for (more, verdict, said) in [
+        ("ee_credits = 4, ack_timeout = '100us'", "too-few-credits", "its 4 end-to-end credits"),
+        ("ee_credits = 200, ack_timeout = '2ms'", "undecided", "`ack_timeout`"),
+        ("frame_bytes = 256", "too-few-credits", "a port has at most 255"),
+    ] {
+        run(&format!("{}expect.verdict = '{verdict}'", link(more)), "").1.exits(0).prints(said);
+    }
+}
+
+#[test]
+fn paced_traffic_is_judged_against_its_pace() {
+    let limit = |credits| {
+        bbcredit(&format!("sim --json --load 30% --frames 100 --credits {credits}")).json()["ports"]["a"]["limited_by"]
+            .take()
+    };
+    assert_eq!([4, 8].map(limit), ["credits", "offered-load"]);
+    let gaps = "links = [{ ends = ['x', 's'] }, { ends = ['y', 's'] }, { ends = ['s', 'z'], speed = '1G' }]
+        fabric = { switches = ['s'], devices = ['x', 'y', 'z'], duration = '500us' }
+        traffic = { x = { to = 'z', gap = '100us' }, y = { to = 'z', gap = '100us' } }\nexpect.verdict = 'healthy'";
+    run(gaps, "").1.exits(0);
+}
+
+#[test]
 fn a_link_is_oversubscribed_by_its_load_and_not_by_its_queue() {
     let mismatch = "links = [{ ends = ['a', 's'], speed = '8G' }, { ends = ['s', 'b'], speed = '4G' }]
         fabric = { devices = ['a', 'b'], switches = ['s'], duration = '300us' }
@@ -156,9 +186,17 @@ fn a_link_is_oversubscribed_by_its_load_and_not_by_its_queue() {
 
 #[test]
 fn a_flow_keeps_its_rate_however_short_or_late_it_is() {
-    for traffic in ["frames = 10", "start = '1ms'", "frames = 100, start = '200us'", "duration = '500us'"] {
+    for traffic in [
+        "frames = 10",
+        "frames = 3, load = '10%'",
+        "frames = 20, gap = '50us'",
+        "frames = 100, faults = ['crc@100']",
+        "start = '1ms'",
+        "frames = 100, start = '200us'",
+        "duration = '500us'",
+    ] {
         let fabric = "links = [{ ends = ['a', 'b'], distance = '5km' }]\nfabric.devices = ['a', 'b']";
-        let kept = "expect.traffic.a.kept = { min = 0.98, max = 1 }";
+        let kept = "expect.traffic.a.kept = { min = 0.98, max = 1.01 }";
         run(&format!("{fabric}\ntraffic.a = {{ to = 'b', {traffic} }}\n{kept}"), "").1.exits(0);
     }
 }

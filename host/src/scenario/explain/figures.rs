@@ -15,7 +15,7 @@ use crate::units::{FrameSize, TimeSpan};
 
 /// Word times by which an elastic buffer may make a credit's round longer than its quickest.
 const DRIFT_WORDS: u64 = 4;
-/// The share of what a link or a reader can take from which it sets the pace.
+/// The share of what a link can take from which it sets the pace.
 const NEARLY: f64 = 0.9;
 
 impl Explainer<'_> {
@@ -81,7 +81,7 @@ impl Explainer<'_> {
             waiting: Some(self.seen(port, |seen| seen.waiting).unwrap_or(counted_wait) / span),
             down: self.seen(port, |seen| seen.down).map_or(f64::from(was_down), |down| down / span),
             returns: f64::from(!is_paced),
-            load: Some(flows.iter().map(|flow| flow.shape.load() * rate(flow.source()) / rate(port)).sum()),
+            load: Some(flows.iter().map(|flow| plan.load(flow) * rate(flow.source()) / rate(port)).sum()),
             sources: flows.iter().map(|flow| flow.source()).collect(),
             payload_rate: Some(arrived * payload / self.slot(port)),
             frames: Some(count(c::FRAMES_OUT)),
@@ -107,13 +107,21 @@ impl Explainer<'_> {
         let read = |register: Register| *self.record.ports[flow.source()].end_to_end.get(register.name).unwrap_or(&0);
         let is_full =
             |&port: &usize| self.ports[port].busy.unwrap_or(0.0) + self.ports[port].waiting.unwrap_or(0.0) >= NEARLY;
-        let arriving = self.ports[self.plan.peer(flow.destination)].busy.unwrap_or(0.0);
-        let is_slow = self.ports[flow.destination].slowest_pace().is_some_and(|pace| pace.rate * NEARLY <= arriving);
+        // Each hop takes a credit's round, and as long again for the ACK as for a frame of its size.
+        let hop = |&port: &usize| {
+            let ack = CreditLoop { frame_words: FrameSize::MIN.words().into(), round_trip_cycles: 0, ..self.way(port) };
+            (self.way(port).cycles() + ack.cycles()) / self.plan.speed_of(port).word_rate_hz() as f64
+        };
+        let round: f64 = flow.path.iter().map(hop).sum();
+        let given = flow.shape.ee_credits.unwrap_or(end_to_end::EE_CREDITS.default);
+        let allowed = f64::from(given) * self.slot(self.plan.peer(flow.destination)) / round;
+        let is_slow = self.ports[flow.destination].slowest_pace().is_some_and(|pace| pace.rate < allowed);
         Acks {
-            given: flow.shape.ee_credits.unwrap_or(end_to_end::EE_CREDITS.default).into(),
+            given: given.into(),
             waiting: (TimeSpan::TXWAIT_TICK * read(end_to_end::EE_WAIT_TICKS).into()).seconds()
                 / self.span(flow.source()),
-            is_paced: is_slow || flow.path[1..].iter().any(is_full) || read(end_to_end::ACK_TIMEOUTS) > 0,
+            is_paced: is_slow || flow.path[1..].iter().any(is_full),
+            needed: (round * self.plan.load(flow) / self.slot(flow.source())).ceil() as u64 + 1,
         }
     }
 
@@ -174,10 +182,8 @@ impl Explainer<'_> {
         // A design that keeps a reserve, or holds R_RDYs back, would undo any advice.
         let is_plain = !is_extended && [port, peer].iter().all(|end| !self.record.with_own_policy.contains(end));
         // More credit lets the peer send all that it has, unless it is this port's reader that holds it back.
-        let offered = plan.flow_from(peer).filter(|flow| {
-            plan.traffic(flow).gap == TimeSpan::ZERO && self.is_prompt(port) && !plan.ports[port].on_switch
-        });
-        let load = offered.map(|flow| flow.shape.load()).or(self.record.ports[peer].snapshot.utilization);
+        let offered = plan.flow_from(peer).filter(|_| self.is_prompt(port) && !plan.ports[port].on_switch);
+        let load = offered.map(|flow| plan.load(flow)).or(self.record.ports[peer].snapshot.utilization);
         let back = if peer == port { Back::Looped } else { Back::Frames(&back, load.unwrap_or(1.0)) };
         let exchange = Exchange { out: &out, back, bb_sc_n: status.bb_sc_n };
         let needed = (!out.is_empty() && is_plain).then(|| exchange.credits(way));

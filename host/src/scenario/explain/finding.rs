@@ -80,7 +80,7 @@ impl Explainer<'_> {
             }
             Cause::Oversubscribed => FabricVerdict::Oversubscribed,
             Cause::LostXon => FabricVerdict::CreditLoss,
-            Cause::Undecided => FabricVerdict::Undecided,
+            Cause::Undecided | Cause::LateAcks => FabricVerdict::Undecided,
             Cause::Paced | Cause::Returns | Cause::OfferedLoad => FabricVerdict::Healthy,
         }
     }

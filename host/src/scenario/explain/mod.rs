@@ -71,7 +71,7 @@ impl Limit {
     pub(crate) fn of(charge: Option<&Charge>) -> Self {
         charge.map_or(Self::LineRate, |charge| match charge.cause {
             Cause::TooFewCredits | Cause::Bursts | Cause::Undecided => Self::Credits,
-            Cause::TooFewEndToEndCredits => Self::EndToEndCredits,
+            Cause::TooFewEndToEndCredits | Cause::LateAcks => Self::EndToEndCredits,
             Cause::LostCredits | Cause::FrameLoss => Self::LostCredits,
             Cause::SlowDrain | Cause::Stopped | Cause::Oversubscribed | Cause::Paced | Cause::Deadlock => Self::Drain,
             Cause::LinkDown | Cause::FalseCredit => Self::Interruptions,

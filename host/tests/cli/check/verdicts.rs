@@ -131,7 +131,7 @@ fn a_design_that_drives_z_is_not_said_to_be_free_of_unknowns() {
     let source = STARTER.replace("credit != 0;", "credit != 0 ? 1'b1 : 1'bz;");
     let report = Desk::new().check(&source, &format!("--top my_credit {QUICK} --json")).json();
     assert!(
-        names(&report, "skipped").iter().any(|it| *it == "unknown-values") && report.to_string().contains("drives Z"),
+        names(&report, "skipped").contains(&"unknown-values") && report.to_string().contains("drives Z"),
         "{report}"
     );
 }
