@@ -105,8 +105,10 @@ impl Explainer<'_> {
     /// It needs the figures of every port on the flow's way.
     pub(super) fn acks(&self, flow: &PlannedFlow) -> Acks {
         let read = |register: Register| *self.record.ports[flow.source()].end_to_end.get(register.name).unwrap_or(&0);
-        let is_full =
-            |&port: &usize| self.ports[port].busy.unwrap_or(0.0) + self.ports[port].waiting.unwrap_or(0.0) >= NEARLY;
+        let is_full = |&port: &usize| {
+            let it = &self.ports[port];
+            it.waiting > Some(1.0 - NEARLY) || (it.load > Some(1.0) && it.busy >= Some(NEARLY))
+        };
         // Each hop takes a credit's round, and as long again for the ACK as for a frame of its size.
         let hop = |&port: &usize| {
             let ack = CreditLoop { frame_words: FrameSize::MIN.words().into(), round_trip_cycles: 0, ..self.way(port) };
