@@ -407,7 +407,9 @@ pub struct Event<P = PortChoice> {
 impl<P> Event<P> {
     /// Whether it may cut a frame.
     pub(super) fn breaks_link(&self) -> bool {
-        self.action.is_some_and(|it| it != Action::ClearCounters) || self.set.online.is_some()
+        let PortSettings { credits, bb_sc_n, data_field_size, mode, online, .. } = self.set;
+        let logs_in = credits.or(bb_sc_n).or(data_field_size).is_some() || mode.is_some() || online.is_some();
+        logs_in || self.action.is_some_and(|it| it != Action::ClearCounters)
     }
 
     /// Whether it does more than check and clear counters.

@@ -26,7 +26,7 @@ fn sim(flags: &str) -> Value {
 
 /// The same from a link's TOML, whatever it finds.
 #[track_caller]
-fn simulate(text: &str) -> Outcome {
+pub fn simulate(text: &str) -> Outcome {
     let mut options = SimOptions::default();
     options.threads = Some(std::num::NonZeroUsize::MIN);
     text.parse::<Scenario>().unwrap_or_else(|error| panic!("{error}\n{text}")).simulate(&options).unwrap()

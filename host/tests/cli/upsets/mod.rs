@@ -16,6 +16,8 @@ const LONG_SEEDS: u64 = 20_000;
 /// Two N ports lose the R_RDY of a login frame, and one logs in again late. Just before the link reset that follows,
 /// its peer answers a BB_SCs with 7 R_RDYs that nobody lost. They arrive in the reset and count for nothing.
 const NOT_MENDED: u64 = 19_049;
+/// A pull of 4 ns destroys a frame and leaves the link up. The generator allows a pull no recovery, and one is due.
+const BRIEF_PULL: u64 = 2061;
 
 fn pick<T: Copy>(random: &mut Rng, choices: &[T]) -> T {
     choices[random.usize(..choices.len())]
@@ -54,7 +56,23 @@ fn random_runs_end_with_the_link_whole() {
 #[test]
 #[ignore = "long"]
 fn many_more_random_runs_end_with_the_link_whole() {
-    assert_survived((SEEDS..SEEDS + LONG_SEEDS).filter(|&seed| seed != NOT_MENDED));
+    assert_survived((SEEDS..SEEDS + LONG_SEEDS).filter(|seed| ![NOT_MENDED, BRIEF_PULL].contains(seed)));
+}
+
+#[test]
+fn a_new_login_may_cut_a_frame() {
+    assert_survived([4335, 14_505]);
+}
+
+#[test]
+fn a_pull_too_brief_to_lose_sync_costs_a_credit_that_is_recovered() {
+    let outcome = crate::sim::simulate(&scenario(BRIEF_PULL));
+    assert_eq!(outcome.failures().lines().count(), 2, "{}", outcome.failures());
+    let ports = serde_json::json!(outcome.ports);
+    assert_eq!(
+        [&ports["b"]["frames_out"], &ports["a"]["frames_in"], &ports["a"]["bb_scs_credits_resent"]],
+        [43, 42, 1]
+    );
 }
 
 #[test]
