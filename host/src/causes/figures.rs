@@ -73,7 +73,7 @@ pub struct Acks {
     pub given: u64,
     /// As many as cover the way there and back.
     pub needed: u64,
-    /// Time for which so many were.
+    /// Time with none of them at hand.
     pub waiting: f64,
     /// Something on the way, or at its end, could take no more frames.
     pub is_paced: bool,

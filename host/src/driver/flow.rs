@@ -1,5 +1,7 @@
 //! The two kinds of flow control.
 
+use bbcredit_hdl::pause::ethernet::OVERHEAD_BYTES;
+use bbcredit_hdl::protocol::GAP_WORDS;
 use bbcredit_hdl::registers::counters::{self, Counter};
 use bbcredit_hdl::registers::{Under, node, pause};
 use bbcredit_hdl::{Demands, Layer, PortSpec};
@@ -23,6 +25,11 @@ impl FlowControl {
     /// `credit` or `pause`.
     pub fn name(self) -> &'static str {
         if self == Self::Pause { "pause" } else { "credit" }
+    }
+
+    /// What a frame takes of the line beyond its own words.
+    pub(crate) fn overhead_words(self) -> u64 {
+        if self == Self::Pause { u64::from(OVERHEAD_BYTES / 4) } else { GAP_WORDS as u64 }
     }
 
     /// The simulator's port under it.

@@ -178,11 +178,6 @@ impl Point {
             (FaultKind::RrdyLost | FaultKind::XonLost, &Trigger::Rate(rate)) => Some(rate),
             _ => None,
         });
-        let overhead = if link.link.flow == FlowControl::Pause {
-            f64::from(OVERHEAD_BYTES / 4)
-        } else {
-            bbcredit_hdl::protocol::GAP_WORDS as f64
-        };
         let most = far.data_field_size.map_or(u32::MAX, |size| size + FrameSize::MIN.bytes());
         let levels = (link.link.flow == FlowControl::Pause).then(|| with_thresholds(far.clone(), speed, distance));
         Self {
@@ -202,7 +197,7 @@ impl Point {
             utilization: 0.0,
             payload_bytes_per_second: 0.0,
             ideal_utilization: 0.0,
-            ceiling: drain.fraction().min(flow.load_at(speed, overhead)),
+            ceiling: drain.fraction().min(flow.load_at(speed, link.link.flow)),
             credits_lost: 0,
             credits_restored: 0,
             stalled: false,

@@ -9,7 +9,6 @@ use super::expect::{misses, values};
 use super::plan::Plan;
 use super::record::Record;
 use super::{Expectations, Expected, FabricVerdict, FabricViolation, FlowReport, Miss, VariantOutcome, validate};
-use crate::driver::Snapshot;
 use crate::text::did_you_mean;
 
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -61,22 +60,17 @@ fn expects(plan: &Plan, record: &Record, port: usize, key: &str, count: u64) -> 
     at_end.chain(on_the_way.filter_map(|it| it.1.most())).sum::<f64>() >= count as f64
 }
 
-/// What a port counted over the whole run, however often its counters were cleared.
-fn total(record: &Record, port: usize, count: impl Fn(&Snapshot) -> u64) -> u64 {
-    record.spans[port].iter().map(count).sum()
-}
-
 /// What only a sink can see: a port that delivers the wrong thing as good.
 pub(super) fn bad_deliveries(plan: &Plan, record: &Record, cycle: u64) -> Vec<FabricViolation> {
     let mut found = Vec::new();
     for port in plan.all_ports() {
-        let damaged = total(record, port, |it| it.sink.sink_content_errors.into());
+        let damaged = record.total(port, |it| it.sink.sink_content_errors.into());
         let damaged = damaged.max(record.last.ports.get(port).map_or(0, |seen| seen.garbled));
         // A sink follows one sender's serial numbers, and the simulator each sender's.
         let disordered = match record.last.ports.get(port).filter(|seen| seen.delivered.len() > 1) {
             Some(_) if plan.receives_replay(port) => 0,
             Some(seen) => seen.delivered.values().map(|it| u64::from(it.disordered)).sum(),
-            None => total(record, port, |it| it.sink.sink_order_errors.into()),
+            None => record.total(port, |it| it.sink.sink_order_errors.into()),
         };
         for (rule, key, count, what) in [
             ("delivered-content", "sink_content_errors", damaged, "damaged frames were delivered as good"),
@@ -101,7 +95,7 @@ fn losses(plan: &Plan, record: &Record, verdict: FabricVerdict) -> Vec<Miss> {
     let (mut found, mut is_expected) = (Vec::new(), false);
     for counter in [c::OVERRUNS].into_iter().chain(damage) {
         for port in plan.all_ports() {
-            match total(record, port, |it| it.get(counter)) {
+            match record.total(port, |it| it.get(counter)) {
                 0 => {}
                 count if expects(plan, record, port, counter.name, count) => is_expected = true,
                 count => found.push(Miss::new(format!("{}.{}", plan.name(port), counter.name), 0, count)),

@@ -16,6 +16,32 @@ fn models(plan: &Plan) -> Vec<String> {
     forwarding.into_iter().chain(extenders).collect()
 }
 
+/// The cycles in which a flow's frames were due at its destination, which had `closing` of them at the end.
+fn arrival_cycles(plan: &Plan, flow: &PlannedFlow, record: &Record, closing: Delivered) -> u64 {
+    let source = flow.source();
+    // The time before the first frame can arrive does not count. Each hop may store it whole.
+    let slot = (closing.cycles / closing.frames.max(1)) as f64 * plan.speed.word_rate_hz() as f64;
+    let hop = |&port: &usize| {
+        plan.speed.cycles(plan.cable(port).distance.one_way())
+            + (slot / plan.speed_of(port).word_rate_hz() as f64) as u64
+    };
+    let traffic_start = record.wire.as_ref().map_or(0, |wire| wire.traffic_start);
+    let due = traffic_start + plan.speed.cycles(flow.shape.start) + flow.path.iter().map(hop).sum::<u64>();
+    // Nor does the time after the last frame's turn, once all are sent.
+    let (load, sent) = (plan.load(flow), record.total(source, |it| it.get(c::FRAMES_OUT)));
+    let is_over = plan.window.is_none() || flow.shape.frames.is_some_and(|frames| sent >= u64::from(frames));
+    let lost_at_end = flow
+        .shape
+        .frames
+        .map_or(0, |frames| u64::from(frames).saturating_sub(closing.frames + u64::from(closing.missing)));
+    let turns = (lost_at_end + 1) as f64 / load - 1.0;
+    let last_turn = closing.last + (turns * slot / plan.speed_of(source).word_rate_hz() as f64) as u64;
+    let offered_until = flow.shape.duration.map_or(u64::MAX, |duration| due + plan.speed.cycles(duration));
+    let end = if is_over { last_turn } else { offered_until.max(closing.last) };
+    let end = if plan.window.is_some() { end.min(record.closing.cycle) } else { end };
+    end.saturating_sub(record.opening.cycle.max(due))
+}
+
 fn flow_report(plan: &Plan, flow: &PlannedFlow, record: &Record) -> FlowReport {
     let (source, address) = (flow.source(), plan.ports[flow.source()].address);
     let at = |reading: &Reading| -> Delivered {
@@ -32,27 +58,8 @@ fn flow_report(plan: &Plan, flow: &PlannedFlow, record: &Record) -> FlowReport {
         share(before, after, Some(after.last - before.last).filter(|&it| it < 2 * span).unwrap_or(span)).min(1.0)
     };
     let (opening, closing) = (at(&record.opening), at(&record.closing));
-    // The time before the first frame can arrive does not count. Each hop may store it whole.
-    let slot = (closing.cycles / closing.frames.max(1)) as f64 * plan.speed.word_rate_hz() as f64;
-    let hop = |&port: &usize| {
-        plan.speed.cycles(plan.cable(port).distance.one_way())
-            + (slot / plan.speed_of(port).word_rate_hz() as f64) as u64
-    };
-    let traffic_start = record.wire.as_ref().map_or(0, |wire| wire.traffic_start);
-    let due = traffic_start + plan.speed.cycles(flow.shape.start) + flow.path.iter().map(hop).sum::<u64>();
-    // Nor does the time after the last frame's turn, once all are sent.
-    let (load, sent) = (plan.load(flow), record.spans[source].iter().map(|it| it.get(c::FRAMES_OUT)).sum::<u64>());
-    let is_over = plan.window.is_none() || flow.shape.frames.is_some_and(|frames| sent >= u64::from(frames));
-    let lost_at_end = flow
-        .shape
-        .frames
-        .map_or(0, |frames| u64::from(frames).saturating_sub(closing.frames + u64::from(closing.missing)));
-    let turns = (lost_at_end + 1) as f64 / load - 1.0;
-    let last_turn = closing.last + (turns * slot / plan.speed_of(source).word_rate_hz() as f64) as u64;
-    let offered_until = flow.shape.duration.map_or(u64::MAX, |duration| due + plan.speed.cycles(duration));
-    let end = if is_over { last_turn } else { offered_until.max(closing.last) };
-    let end = if plan.window.is_some() { end.min(record.closing.cycle) } else { end };
-    let rate = share(opening, closing, end.saturating_sub(record.opening.cycle.max(due))).min(1.0);
+    let load = plan.load(flow);
+    let rate = share(opening, closing, arrival_cycles(plan, flow, record, closing)).min(1.0);
     FlowReport {
         to: plan.name(flow.destination).into(),
         load,

@@ -289,9 +289,9 @@ impl Flow {
         self.load.unwrap_or(Percent::FULL).fraction()
     }
 
-    /// The share of line rate that is offered, by its load or by its gap. Each frame takes `overhead` words more.
-    pub(crate) fn load_at(&self, speed: Speed, overhead: f64) -> f64 {
-        let words = f64::from(self.frame_bytes.min.words() + self.frame_bytes.max.words()) / 2.0;
+    /// The share of line rate that is offered, by its load or by its gap.
+    pub(crate) fn load_at(&self, speed: Speed, control: FlowControl) -> f64 {
+        let (words, overhead) = (self.frame_bytes.mean_words(), control.overhead_words() as f64);
         self.load().min((words + overhead) / (words + speed.cycles(self.gap) as f64))
     }
 
@@ -309,6 +309,12 @@ pub struct FrameSizes {
     pub min: FrameSize,
     /// The largest.
     pub max: FrameSize,
+}
+
+impl FrameSizes {
+    pub(super) fn mean_words(self) -> f64 {
+        f64::from(self.min.words() + self.max.words()) / 2.0
+    }
 }
 
 impl Default for FrameSizes {

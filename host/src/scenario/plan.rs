@@ -4,14 +4,13 @@ use std::collections::BTreeMap;
 use std::num::NonZeroU16;
 use std::ops::Range;
 
-use bbcredit_hdl::pause::ethernet::OVERHEAD_BYTES;
 use bbcredit_hdl::protocol::GAP_WORDS;
 use bbcredit_hdl::{Demands, Layer, PortSpec};
 
 use super::failures::Expect;
 use super::validate::require;
 use super::{Event, FabricVerdict, Flow};
-use crate::driver::{Fault, LoginMode, PortId, PortSettings, Traffic};
+use crate::driver::{Fault, FlowControl, LoginMode, PortId, PortSettings, Traffic};
 use crate::units::{Distance, Speed, TimeSpan};
 
 /// The most receive buffers of a simulated port, and so the most credits that it can give.
@@ -117,6 +116,10 @@ impl Plan {
         self.ports[0].spec.pause
     }
 
+    pub fn flow_control(&self) -> FlowControl {
+        if self.is_pause() { FlowControl::Pause } else { FlowControl::Credit }
+    }
+
     pub fn peer(&self, port: usize) -> usize {
         self.ports[port].peer
     }
@@ -157,7 +160,7 @@ impl Plan {
 
     /// What a frame takes of the line beyond its own words and Fibre Channel's gap.
     pub fn extra_overhead_words(&self) -> u64 {
-        if self.is_pause() { u64::from(OVERHEAD_BYTES / 4) - GAP_WORDS as u64 } else { 0 }
+        self.flow_control().overhead_words() - GAP_WORDS as u64
     }
 
     pub fn flow_from(&self, port: usize) -> Option<&PlannedFlow> {
@@ -203,8 +206,7 @@ impl Plan {
     /// What a flow's generator is to do.
     pub fn traffic(&self, flow: &PlannedFlow) -> Traffic {
         let (shape, sizes) = (&flow.shape, flow.shape.frame_bytes);
-        let words = f64::from(sizes.min.words() + sizes.max.words()) / 2.0;
-        let overhead = (GAP_WORDS as u64 + self.extra_overhead_words()) as f64;
+        let (words, overhead) = (sizes.mean_words(), self.flow_control().overhead_words() as f64);
         let paced = |load: f64| self.speed_of(flow.source()).time(((words + overhead) / load - words).round() as u64);
         Traffic {
             frames: shape.frames,
@@ -219,7 +221,7 @@ impl Plan {
 
     /// The share of its sender's line rate that a flow offers.
     pub fn load(&self, flow: &PlannedFlow) -> f64 {
-        flow.shape.load_at(self.speed_of(flow.source()), (GAP_WORDS as u64 + self.extra_overhead_words()) as f64)
+        flow.shape.load_at(self.speed_of(flow.source()), self.flow_control())
     }
 
     /// Whether BB_SC may cross extenders, to show the harm that it does there.

@@ -116,6 +116,11 @@ pub(super) struct Record {
 }
 
 impl Record {
+    /// What a port counted over the whole run, however often its counters were cleared.
+    pub fn total(&self, port: usize, count: impl Fn(&Snapshot) -> u64) -> u64 {
+        self.spans[port].iter().map(count).sum()
+    }
+
     /// The share of the counters' time that a port's `total` took.
     pub fn share(&self, port: usize, total: impl Fn(&Seen) -> u64) -> f64 {
         let at = |reading: &Reading| reading.ports.get(port).map_or(0, &total);

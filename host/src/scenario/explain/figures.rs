@@ -1,6 +1,5 @@
 //! What the judge is told of each port of a run.
 
-use bbcredit_hdl::pause::ethernet::OVERHEAD_BYTES;
 use bbcredit_hdl::protocol::GAP_WORDS;
 use bbcredit_hdl::registers::{Register, counters as c, end_to_end};
 
@@ -29,7 +28,7 @@ impl Explainer<'_> {
 
     /// The seconds that a port's mean frame and its gap take.
     fn slot(&self, port: usize) -> f64 {
-        let gap = if self.plan.is_pause() { f64::from(OVERHEAD_BYTES / 4) } else { GAP_WORDS as f64 };
+        let gap = self.plan.flow_control().overhead_words() as f64;
         (self.mean_words(port) + gap) / self.plan.speed_of(port).word_rate_hz() as f64
     }
 
